@@ -1,0 +1,114 @@
+package pairing
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"strings"
+
+	"golang.org/x/crypto/cryptobyte"
+)
+
+// Ticket is an invitation together with where to take it, for use off the LAN.
+type Ticket struct {
+	Kind Kind
+	// Payload is a [Code] for ForDevice, and the team's own business for ForTeam.
+	Payload []byte
+	Peers   []Peer
+}
+
+// Kind says which command a ticket is for.
+type Kind uint8
+
+// The kinds of ticket.
+const (
+	ForDevice Kind = iota + 1 // engrim pair
+	ForTeam                   // engrim team join
+)
+
+// Peer is a host to contact.
+type Peer struct {
+	ID    string   `json:"id"`
+	Addrs []string `json:"addrs"`
+	// Relay marks a relay, which is no member of the space.
+	Relay bool `json:"relay,omitempty"`
+}
+
+const (
+	ticketPrefix  = "engrim"
+	ticketVersion = 1
+	checksumSize  = 4
+	maxTicket     = 16 << 10
+)
+
+// String returns the ticket as one word. Tickets hold a secret.
+func (t Ticket) String() string {
+	var b cryptobyte.Builder
+	add := func(data []byte) {
+		b.AddUint16LengthPrefixed(func(b *cryptobyte.Builder) { b.AddBytes(data) })
+	}
+	b.AddUint8(ticketVersion)
+	b.AddUint8(uint8(t.Kind))
+	add(t.Payload)
+	for _, p := range t.Peers {
+		var flags uint8
+		if p.Relay {
+			flags = 1
+		}
+		b.AddUint8(flags)
+		add([]byte(strings.Join(append([]string{p.ID}, p.Addrs...), " ")))
+	}
+	body := b.BytesOrPanic() // only for a field of more than 64 KiB
+	sum := sha256.Sum256(body)
+	return ticketPrefix + strings.ToLower(encoding().EncodeToString(append(body, sum[:checksumSize]...)))
+}
+
+// IsTicket reports whether text is meant as a ticket and not as a code.
+func IsTicket(text string) bool {
+	return len(normalise(text)) > 2*(codeLength+checkLength)
+}
+
+// ParseTicket reads a ticket of the wanted kind, even one broken over lines.
+func ParseTicket(text string, want Kind) (Ticket, error) {
+	damaged := errors.New("the ticket is cut short or altered; copy all of it again")
+	if len(text) > maxTicket {
+		return Ticket{}, damaged
+	}
+	text, ok := strings.CutPrefix(normalise(text), normalise(ticketPrefix))
+	if !ok {
+		return Ticket{}, errors.New("that is no ticket: one starts with \"" + ticketPrefix + "\"; copy all of it again")
+	}
+	data, err := encoding().DecodeString(text)
+	// Encoding again catches a change to the last character's spare bits.
+	if err != nil || len(data) < 2+checksumSize || encoding().EncodeToString(data) != text {
+		return Ticket{}, damaged
+	}
+	body := data[:len(data)-checksumSize]
+	if sum := sha256.Sum256(body); !bytes.Equal(sum[:checksumSize], data[len(body):]) {
+		return Ticket{}, damaged
+	}
+	t := Ticket{Kind: Kind(body[1])}
+	switch {
+	case body[0] != ticketVersion || (t.Kind != ForDevice && t.Kind != ForTeam):
+		return Ticket{}, errors.New("the ticket is from a newer engrim; upgrade this one")
+	case t.Kind == ForTeam && want != ForTeam:
+		return Ticket{}, errors.New("this ticket is for a team; run `engrim team join` with it")
+	case t.Kind != want:
+		return Ticket{}, errors.New("this ticket pairs one person's devices; run `engrim pair` with it")
+	}
+
+	in := cryptobyte.String(body[2:])
+	if !in.ReadUint16LengthPrefixed((*cryptobyte.String)(&t.Payload)) || (t.Kind == ForDevice && len(t.Payload) != len(Code{})) {
+		return Ticket{}, damaged
+	}
+	for !in.Empty() {
+		var flags uint8
+		var peer cryptobyte.String
+		if !in.ReadUint8(&flags) || !in.ReadUint16LengthPrefixed(&peer) {
+			return Ticket{}, damaged
+		}
+		fields := strings.Split(string(peer), " ")
+		t.Peers = append(t.Peers, Peer{ID: fields[0], Addrs: fields[1:], Relay: flags&1 != 0})
+	}
+	return t, nil
+}
