@@ -1,0 +1,126 @@
+package crdt
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// A Record is what a set of ops amounts to.
+type Record struct {
+	// Forgotten reports a tombstone among the ops. Nothing else is set then.
+	Forgotten bool
+	// Fields holds the winning value of every field, known to this release or not.
+	Fields map[string]string
+	// Writer names the op that won each field.
+	Writer map[string]OpID
+	// Conflicts lists, in field order, the concurrent changes that nobody has reviewed.
+	Conflicts []Conflict
+}
+
+// A Conflict is a value that lost to one written without knowledge of it.
+type Conflict struct {
+	Field string
+	Value string // the losing value
+	Op    OpID   // the op that wrote it
+}
+
+// Merge derives a record from its ops, which must come from [Decode].
+//
+// Each field goes to the last writer by (stamp, op id), except that an op never
+// loses to its ancestor. A tombstone beats everything.
+func Merge(ops []Op) Record {
+	if slices.ContainsFunc(ops, func(op Op) bool { return op.Forget }) {
+		return Record{Forgotten: true}
+	}
+	g := newGraph(ops)
+	writers := map[string][]*Op{}
+	for _, op := range g.ops {
+		for field := range op.Set {
+			writers[field] = append(writers[field], op)
+		}
+	}
+	rec := Record{Fields: make(map[string]string, len(writers)), Writer: make(map[string]OpID, len(writers))}
+	for _, field := range slices.Sorted(maps.Keys(writers)) {
+		rivals := g.newest(writers[field])
+		winner := rivals[len(rivals)-1]
+		rec.Fields[field], rec.Writer[field] = winner.Set[field], winner.ID
+		for _, loser := range rivals[:len(rivals)-1] {
+			if !g.reviewed(field, winner, loser) {
+				rec.Conflicts = append(rec.Conflicts, Conflict{field, loser.Set[field], loser.ID})
+			}
+		}
+	}
+	return rec
+}
+
+// Sorted returns the distinct ops, oldest first.
+func Sorted(ops []Op) []Op {
+	sorted := make([]Op, 0, len(ops))
+	for _, op := range newGraph(ops).ops {
+		sorted = append(sorted, *op)
+	}
+	return sorted
+}
+
+// A graph is the ops of one record, linked by their parents.
+type graph struct {
+	ops  []*Op // distinct, by (stamp, id)
+	byID map[OpID]*Op
+}
+
+func newGraph(ops []Op) graph {
+	g := graph{byID: make(map[OpID]*Op, len(ops))}
+	for i := range ops {
+		if op := &ops[i]; g.byID[op.ID] == nil {
+			g.byID[op.ID] = op
+			g.ops = append(g.ops, op)
+		}
+	}
+	slices.SortFunc(g.ops, func(a, b *Op) int {
+		return cmp.Or(cmp.Compare(a.Stamp, b.Stamp), compareIDs(a.ID, b.ID))
+	})
+	return g
+}
+
+// ancestors returns every op that one of from had seen. A missing parent ends its line.
+func (g graph) ancestors(from ...*Op) map[*Op]bool {
+	seen := map[*Op]bool{}
+	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
+		for _, id := range todo[0].Parents {
+			if p := g.byID[id]; p != nil && !seen[p] {
+				seen[p] = true
+				todo = append(todo, p)
+			}
+		}
+	}
+	return seen
+}
+
+// newest returns, in order, those of ops that none of the others had seen. Ids
+// are hashes, so there is no cycle and at least one remains.
+func (g graph) newest(ops []*Op) []*Op {
+	if len(ops) < 2 {
+		return ops
+	}
+	seen := g.ancestors(ops...)
+	return slices.DeleteFunc(slices.Clone(ops), func(op *Op) bool { return seen[op] })
+}
+
+// reviewed reports that nothing was lost unseen: the winner's author knew the
+// losing value, or someone has since written with both in view.
+func (g graph) reviewed(field string, winner, loser *Op) bool {
+	known := g.ancestors(winner)
+	known[winner] = true
+	for op := range known {
+		// Only a loser without parents, such as the same import on another machine,
+		// can be old news. One that restored an earlier value meant to.
+		if v, ok := op.Set[field]; ok && v == loser.Set[field] && (op == winner || len(loser.Parents) == 0) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(g.newest(g.ops), func(head *Op) bool {
+		seen := g.ancestors(head)
+		return seen[winner] && seen[loser]
+	})
+}

@@ -1,0 +1,127 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"engrim/crdt"
+)
+
+// ErrForgotten refuses a change to a record that has a tombstone.
+var ErrForgotten = errors.New("the record was forgotten")
+
+// Origin says who signed an op. It is zero for one written on this machine.
+type Origin struct {
+	Author string // empty for the user's own devices
+	Device string
+}
+
+// A StoredOp is an op as this machine holds it.
+type StoredOp struct {
+	crdt.Op
+	Origin
+	Seq      int64 // grows with every op stored here
+	Space    Space
+	Body     []byte
+	Received int64 // when it was stored here, in Unix milliseconds
+}
+
+func (v view) storedOps(rest string, args ...any) ([]StoredOp, error) {
+	ops, err := collect(v, func(o *StoredOp) []any { return []any{&o.Seq, &o.Space, &o.Body, &o.Author, &o.Device, &o.Received} },
+		"SELECT seq, space, body, author, device, received FROM ops "+rest, args...)
+	for i := 0; i < len(ops) && err == nil; i++ {
+		if ops[i].Op, err = crdt.Decode(ops[i].Body); err != nil {
+			err = fmt.Errorf("%w: op %d: %w", ErrDamaged, ops[i].Seq, err)
+		}
+	}
+	return ops, err
+}
+
+// Ops returns the ops of one record in the order of their arrival.
+func (v view) Ops(space Space, uid crdt.UID) ([]StoredOp, error) {
+	return v.storedOps("WHERE uid = ? AND space = ? ORDER BY seq", uid[:], space)
+}
+
+// OpsAfter returns up to limit ops of any space whose Seq is above seq, in order.
+func (v view) OpsAfter(seq int64, limit int) ([]StoredOp, error) {
+	return v.storedOps("WHERE seq > ? ORDER BY seq LIMIT ?", seq, limit)
+}
+
+// Known reports whether any space holds an op of this record, even a tombstone.
+func (v view) Known(uid crdt.UID) (bool, error) {
+	return scalar[bool](v, "SELECT 1 FROM ops WHERE uid = ? LIMIT 1", uid[:])
+}
+
+// Bare returns the ops without what this machine adds to them.
+func Bare(stored []StoredOp) []crdt.Op {
+	ops := make([]crdt.Op, len(stored))
+	for i := range stored {
+		ops[i] = stored[i].Op
+	}
+	return ops
+}
+
+func forgotten(ops []StoredOp) bool {
+	return slices.ContainsFunc(ops, func(o StoredOp) bool { return o.Forget })
+}
+
+// Apply stores an encoded op and derives its record again. It reports false for
+// an op that is already here or whose record was forgotten. A tombstone deletes
+// the record's other ops; follow the transaction with [Store.Scrub].
+func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
+	op, err := crdt.Decode(body)
+	if err != nil {
+		return false, err
+	}
+	ops, err := tx.Ops(space, op.UID)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(ops, func(o StoredOp) bool { return o.ID == op.ID }) || forgotten(ops) && !op.Forget {
+		return false, nil
+	}
+	fresh := len(ops) == 0
+	if op.Forget && !fresh && !forgotten(ops) {
+		if err := tx.erase(space, op.UID); err != nil {
+			return false, err
+		}
+		ops = nil
+	}
+	if err := tx.run("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		space, op.UID[:], op.ID[:], body, from.Author, from.Device, time.Now().UnixMilli()); err != nil {
+		return false, err
+	}
+	return true, tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from}), fresh)
+}
+
+// erase deletes what a record said, and notes that the file needs scrubbing.
+func (tx *Tx) erase(space Space, uid crdt.UID) error {
+	if err := tx.run("DELETE FROM ops WHERE uid = ? AND space = ?", uid[:], space); err != nil {
+		return err
+	}
+	return tx.needScrub()
+}
+
+// Change writes an op that sets fields of a record, new or not. With no fields
+// it marks the record's conflicts as reviewed.
+func (tx *Tx) Change(space Space, uid crdt.UID, set map[string]string, now time.Time) error {
+	ops, err := tx.Ops(space, uid)
+	if err != nil {
+		return err
+	}
+	if forgotten(ops) {
+		return ErrForgotten
+	}
+	_, err = tx.Apply(space, crdt.Next(uid, Bare(ops), set, now.UnixMilli()).Encode(), Origin{})
+	return err
+}
+
+// Withdraw takes an op out again, as if it had never arrived.
+func (tx *Tx) Withdraw(space Space, uid crdt.UID, id crdt.OpID) error {
+	if err := tx.run("DELETE FROM ops WHERE uid = ? AND space = ? AND id = ?", uid[:], space, id[:]); err != nil {
+		return err
+	}
+	return tx.Derive(space, uid)
+}

@@ -1,0 +1,159 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"engrim/crdt"
+)
+
+// A Record is the current state of one memory.
+type Record struct {
+	ID        int64 // holds on this machine only
+	UID       crdt.UID
+	Space     Space
+	SpaceName string
+	Project   string
+	Type      string
+	Status    string
+	Summary   string
+	Detail    string
+	HasDetail bool // tells an empty detail from none
+	Tags      []string
+	Links     []string
+	Source    string
+	Agent     string // the host that wrote it
+	Author    string // empty for the user's own
+	TS        string // when it became true, with its author's UTC offset
+	At        int64  // TS in Unix microseconds
+
+	Pinned       bool
+	Conflicted   bool
+	Supersedes   string // a uid, or empty
+	SupersededBy string // a uid, or empty
+}
+
+// HasTag reports whether the record has any of tags, in any letter case.
+func (r Record) HasTag(tags ...string) bool {
+	return slices.ContainsFunc(r.Tags, func(have string) bool {
+		return slices.ContainsFunc(tags, func(want string) bool { return strings.EqualFold(have, want) })
+	})
+}
+
+// A Filter selects records. Its zero value selects every active one.
+type Filter struct {
+	Projects   []string // nil for every project
+	Type       string
+	Tags       []string // any of them
+	Stale      bool     // also the records that are not active
+	Conflicted bool     // only those with an unreviewed conflict
+}
+
+// where gives the conditions on "records r". Tags are left to the caller,
+// because SQLite folds the case of ASCII alone.
+func (f Filter) where() *where {
+	w := new(where)
+	w.in("r.project", f.Projects)
+	if !f.Stale {
+		w.add("r.status = 'active'")
+	}
+	if f.Type != "" {
+		w.add("r.type = ?", f.Type)
+	}
+	if f.Conflicted {
+		w.add("r.conflicted")
+	}
+	if len(f.Tags) > 0 {
+		w.add("r.tags != '[]'")
+	}
+	return w
+}
+
+type uidColumn crdt.UID
+
+// Scan implements sql.Scanner.
+func (u *uidColumn) Scan(src any) error {
+	if b, _ := src.([]byte); copy(u[:], b) != len(u) {
+		return fmt.Errorf("%w: a uid is cut short", ErrDamaged)
+	}
+	return nil
+}
+
+// records runs a query that ends in rest, on "records r".
+func (v view) records(rest string, args ...any) ([]Record, error) {
+	return collect(v, func(r *Record) []any {
+		return []any{&r.ID, (*uidColumn)(&r.UID), &r.Space, &r.SpaceName, &r.Project, &r.Type, &r.Status, &r.Summary, &r.Detail, &r.HasDetail,
+			(*list)(&r.Tags), (*list)(&r.Links), &r.Source, &r.Agent, &r.Author, &r.TS, &r.At, &r.Pinned, &r.Conflicted, &r.Supersedes, &r.SupersededBy}
+	}, `SELECT r.id, r.uid, r.space, (SELECT name FROM spaces WHERE id = r.space), r.project, r.type, r.status, r.summary,
+		ifnull(r.detail, ''), r.detail IS NOT NULL, r.tags, r.links, r.source, r.agent, r.author, r.ts, r.at, r.pinned, r.conflicted,
+		r.supersedes, r.superseded_by FROM records r `+rest, args...)
+}
+
+// Records returns the records with these ids, in that order. Unknown ids are left out.
+func (v view) Records(ids ...int64) ([]Record, error) {
+	return v.records("JOIN json_each(?) wanted ON r.id = wanted.value ORDER BY wanted.key", strings.ReplaceAll(fmt.Sprint(ids), " ", ","))
+}
+
+// RecordsByUID returns the first few records, of any space, whose uid starts
+// with these hex digits.
+func (v view) RecordsByUID(prefix string) ([]Record, error) {
+	padding := max(0, hex.EncodedLen(len(crdt.UID{}))-len(prefix))
+	low, ok := crdt.ParseUID(prefix + strings.Repeat("0", padding))
+	high, _ := crdt.ParseUID(prefix + strings.Repeat("f", padding))
+	if !ok || prefix == "" {
+		return nil, nil
+	}
+	return v.records("JOIN record_ids i ON i.id = r.id WHERE i.uid BETWEEN ? AND ? ORDER BY i.uid, i.space LIMIT 5", low[:], high[:])
+}
+
+// IDs returns the ids of the newest limit records that pass f, newest first. A
+// negative limit means all.
+func (v view) IDs(f Filter, limit int) ([]int64, error) {
+	w := f.where()
+	const order = " ORDER BY r.at DESC, r.uid"
+	if len(f.Tags) == 0 {
+		return column[int64](v, "SELECT r.id FROM records r"+w.String()+order+" LIMIT ?", append(w.args, limit)...)
+	}
+	var ids []int64
+	err := v.each(func(rows *sql.Rows) error {
+		var r Record
+		err := rows.Scan(&r.ID, (*list)(&r.Tags))
+		if len(ids) != limit && r.HasTag(f.Tags...) {
+			ids = append(ids, r.ID)
+		}
+		return err
+	}, "SELECT r.id, r.tags FROM records r"+w.String()+order, w.args...)
+	return ids, err
+}
+
+// List is [Store.IDs] with the records themselves.
+func (v view) List(f Filter, limit int) ([]Record, error) {
+	ids, err := v.IDs(f, limit)
+	if err != nil {
+		return nil, err
+	}
+	return v.Records(ids...)
+}
+
+// A Tally counts the records of one project, type and status.
+type Tally struct {
+	Project, Type, Status string
+	Count                 int
+	Newest                int64 // the greatest At among them
+}
+
+// Tallies counts the records that pass f, whose Tags it ignores.
+func (v view) Tallies(f Filter) ([]Tally, error) {
+	f.Tags = nil
+	w := f.where()
+	return collect(v, func(t *Tally) []any { return []any{&t.Project, &t.Type, &t.Status, &t.Count, &t.Newest} },
+		"SELECT r.project, r.type, r.status, count(*), max(r.at) FROM records r"+w.String()+" GROUP BY r.project, r.status, r.type", w.args...)
+}
+
+// HasProject reports whether any record or turn is filed under this name.
+func (v view) HasProject(name string) (bool, error) {
+	return scalar[bool](v, "SELECT EXISTS (SELECT 1 FROM records WHERE project = ?1) OR EXISTS (SELECT 1 FROM turns WHERE project = ?1)", name)
+}

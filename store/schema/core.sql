@@ -1,0 +1,85 @@
+-- A Python engrim may share this file, so none of its names appears here:
+-- memories, memories_fts, log, engrim_meta, embedding.
+
+CREATE TABLE spaces (
+    id   INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    me   TEXT NOT NULL DEFAULT '' -- the name that my records carry there
+);
+INSERT INTO spaces (id, name) VALUES (1, 'personal');
+
+-- The source of truth.
+CREATE TABLE ops (
+    seq      INTEGER PRIMARY KEY AUTOINCREMENT,
+    space    INTEGER NOT NULL,
+    uid      BLOB NOT NULL,
+    id       BLOB NOT NULL,
+    body     BLOB NOT NULL,
+    author   TEXT NOT NULL, -- empty for my own
+    device   TEXT NOT NULL, -- empty when written here
+    received INTEGER NOT NULL -- Unix milliseconds
+);
+CREATE INDEX ops_record ON ops (uid, space);
+
+-- The integer ids of this machine. They outlive a rebuild and are never reused.
+CREATE TABLE record_ids (
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    space INTEGER NOT NULL,
+    uid   BLOB NOT NULL,
+    UNIQUE (uid, space)
+);
+
+-- Derived from ops. The long columns come last, so that a scan need not read past them.
+CREATE TABLE records (
+    id            INTEGER PRIMARY KEY,
+    space         INTEGER NOT NULL,
+    uid           BLOB NOT NULL,
+    project       TEXT NOT NULL,
+    type          TEXT NOT NULL,
+    status        TEXT NOT NULL,
+    at            INTEGER NOT NULL, -- ts in Unix microseconds: the order on every machine
+    ts            TEXT NOT NULL,
+    pinned        INTEGER NOT NULL,
+    conflicted    INTEGER NOT NULL,
+    author        TEXT NOT NULL,
+    agent         TEXT NOT NULL,
+    supersedes    TEXT NOT NULL,
+    superseded_by TEXT NOT NULL,
+    source        TEXT NOT NULL,
+    tags          TEXT NOT NULL, -- a JSON array
+    links         TEXT NOT NULL, -- a JSON array
+    summary       TEXT NOT NULL,
+    detail        TEXT
+);
+CREATE INDEX records_project ON records (project, status, type, at);
+CREATE INDEX records_conflicted ON records (id) WHERE conflicted;
+
+-- Derived from ops.
+CREATE TABLE settings (
+    space INTEGER NOT NULL,
+    key   TEXT NOT NULL,
+    uid   BLOB NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (space, key)
+) WITHOUT ROWID;
+
+-- What this machine remembers for itself: folders, read positions, pending upkeep.
+CREATE TABLE local_state (
+    key   TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Transcripts. They stay on this machine.
+CREATE TABLE turns (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    project TEXT NOT NULL,
+    session TEXT NOT NULL,
+    key     TEXT NOT NULL, -- the host's id for the turn, or empty
+    role    TEXT NOT NULL,
+    at      INTEGER NOT NULL, -- Unix microseconds
+    ts      TEXT NOT NULL,
+    content TEXT NOT NULL
+);
+CREATE INDEX turns_project ON turns (project, at);
+CREATE INDEX turns_session ON turns (session, project, at);
+CREATE INDEX turns_key ON turns (key);

@@ -1,0 +1,149 @@
+// Package store keeps everything in one SQLite file: the ops, which are the
+// truth, and the rows and indexes derived from them.
+//
+// Call [Open] first. Reads are methods of [Store] and never wait for a writer.
+// Changes happen inside [Store.Write], whose [Tx] offers the same reads; when
+// it returns nil the change is on disk. Several processes may share a file.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// Failures that callers tell apart.
+var (
+	ErrLocked  = errors.New("another process holds the store's write lock")
+	ErrDamaged = errors.New("the store is damaged")
+	ErrNewer   = errors.New("the store was written by a newer engrim")
+)
+
+// DefaultWait is how long a write waits for other writers.
+const DefaultWait = 30 * time.Second
+
+// A Store is an open database. It is safe for concurrent use.
+type Store struct {
+	view
+	path    string
+	wait    time.Duration
+	readers *sql.DB
+	writer  *sql.DB // one connection, opened by the first write
+}
+
+// Open opens the store at path, creating it and its folder if need be.
+func Open(path string) (*Store, error) { return OpenWaiting(path, DefaultWait) }
+
+// OpenWaiting is [Open] for a caller that can wait only so long for a lock.
+func OpenWaiting(path string, wait time.Duration) (*Store, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := createPrivate(path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, fmt.Errorf("cannot create the store: %w", err)
+	}
+	s := connect(path, wait, "")
+	if err := s.migrate(); err != nil {
+		_ = s.Close()
+		return nil, s.explain(err)
+	}
+	return s, nil
+}
+
+func connect(path string, wait time.Duration, options string) *Store {
+	s := &Store{path: path, wait: wait}
+	// sql.Open fails only for an unknown driver.
+	s.readers, _ = sql.Open("sqlite", dsn(path, fmt.Sprintf("_pragma=busy_timeout(%d)%s", wait.Milliseconds(), options)))
+	// The writer has no busy timeout: SQLite's own backs off for so long that a
+	// busy process starves the others. It polls instead.
+	s.writer, _ = sql.Open("sqlite", dsn(path,
+		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-8192)&_pragma=journal_size_limit(8388608)"+options))
+	s.writer.SetMaxOpenConns(1)
+	s.view = view{s.readers}
+	return s
+}
+
+func dsn(path, query string) string {
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: query}).String()
+}
+
+// createPrivate makes an empty file that only its owner can read. It never opens
+// an existing one: closing that would drop this process's SQLite locks on it.
+func createPrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+// Path returns the database file's absolute path.
+func (s *Store) Path() string { return s.path }
+
+// Close releases the file.
+func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writer.Close()) }
+
+// Write runs change in one durable transaction, which an error rolls back.
+// change must read through its Tx and must not call Write.
+func (s *Store) Write(change func(*Tx) error) error { return s.WriteWithin(s.wait, change) }
+
+// WriteWithin is [Store.Write], but returns [ErrLocked] once it has waited this long.
+func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
+	var raw *sql.Tx
+	if err := whileBusy(wait, func() (err error) { raw, err = s.writer.Begin(); return err }); err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = raw.Rollback() }()
+	if err := change(newTx(raw)); err != nil {
+		return s.explain(err)
+	}
+	return s.explain(raw.Commit())
+}
+
+func whileBusy(wait time.Duration, try func() error) error {
+	for deadline := time.Now().Add(wait); ; {
+		err := try()
+		if !errors.Is(err, ErrLocked) && code(err) != sqlite3.SQLITE_BUSY || !time.Now().Before(deadline) {
+			return err
+		}
+		time.Sleep(time.Millisecond + rand.N(4*time.Millisecond))
+	}
+}
+
+// code returns SQLite's primary result code for err, or 0.
+func code(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
+
+// explain turns SQLite's failures into ones that a person can act on.
+func (s *Store) explain(err error) error {
+	switch code(err) {
+	case sqlite3.SQLITE_BUSY:
+		return fmt.Errorf("%w (%s); try again", ErrLocked, s.path)
+	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+		return fmt.Errorf("%w: %s: %v; it was left as it is: move it aside, then restore a backup or sync from another device", ErrDamaged, s.path, err.Error())
+	case sqlite3.SQLITE_FULL:
+		return fmt.Errorf("the disk that holds %s is full, and nothing was written; free some space and try again", s.path)
+	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
+		return fmt.Errorf("cannot use %s: %w; check that the file and its folder are yours and writable", s.path, err)
+	}
+	return err
+}

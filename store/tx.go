@@ -1,0 +1,169 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+// A view holds the reads that a Store and a Tx share.
+type view struct {
+	db interface {
+		Query(query string, args ...any) (*sql.Rows, error)
+	}
+}
+
+// each calls row for every result of query.
+func (v view) each(row func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := v.db.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := row(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// collect returns every result of query. fields names where the columns go.
+func collect[T any](v view, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	var all []T
+	err := v.each(func(rows *sql.Rows) error {
+		all = append(all, *new(T))
+		return rows.Scan(fields(&all[len(all)-1])...)
+	}, query, args...)
+	return all, err
+}
+
+// column returns the results of a query for one column.
+func column[T any](v view, query string, args ...any) ([]T, error) {
+	return collect(v, func(x *T) []any { return []any{x} }, query, args...)
+}
+
+// scalar returns the one result of query, or the zero value if it has none.
+func scalar[T any](v view, query string, args ...any) (x T, err error) {
+	err = v.each(func(rows *sql.Rows) error { return rows.Scan(&x) }, query, args...)
+	return x, err
+}
+
+// A where collects the conditions of a query with their arguments.
+type where struct {
+	conditions []string
+	args       []any
+}
+
+func (w *where) add(condition string, args ...any) {
+	w.conditions = append(w.conditions, condition)
+	w.args = append(w.args, args...)
+}
+
+// in requires column to be one of values, unless values is nil.
+func (w *where) in(column string, values []string) {
+	if values == nil {
+		return
+	}
+	args := make([]any, len(values))
+	for i, v := range values {
+		args[i] = v
+	}
+	w.add(column+" IN ("+strings.TrimPrefix(strings.Repeat(",?", len(values)), ",")+")", args...)
+}
+
+func (w *where) String() string {
+	return " WHERE " + strings.Join(append([]string{"1"}, w.conditions...), " AND ")
+}
+
+// A list is a column that holds a JSON array of strings.
+type list []string
+
+func (l list) text() string {
+	if len(l) == 0 {
+		return "[]"
+	}
+	b, _ := json.Marshal(l) // strings always marshal
+	return string(b)
+}
+
+// Scan implements sql.Scanner.
+func (l *list) Scan(src any) error {
+	text, ok := src.(string)
+	if !ok {
+		return errors.New("a list column holds no text")
+	}
+	if text == "[]" {
+		return nil
+	}
+	return json.Unmarshal([]byte(text), l)
+}
+
+// A Tx is a write transaction. It is for one goroutine.
+type Tx struct {
+	view
+	stmts *statements
+}
+
+func newTx(raw *sql.Tx) *Tx {
+	stmts := &statements{raw, map[string]*sql.Stmt{}}
+	return &Tx{view{stmts}, stmts}
+}
+
+// exec runs one statement and returns how many rows it changed.
+func (tx *Tx) exec(query string, args ...any) (int, error) {
+	res, err := tx.stmts.Exec(query, args...)
+	if err != nil {
+		return 0, err
+	}
+	n, err := res.RowsAffected()
+	return int(n), err
+}
+
+// run is exec for a caller that needs no count.
+func (tx *Tx) run(query string, args ...any) error {
+	_, err := tx.stmts.Exec(query, args...)
+	return err
+}
+
+// insert runs an INSERT and returns the new rowid.
+func (tx *Tx) insert(query string, args ...any) (int64, error) {
+	res, err := tx.stmts.Exec(query, args...)
+	if err != nil {
+		return 0, err
+	}
+	return res.LastInsertId()
+}
+
+// statements prepares each query once per transaction, since parsing would
+// dominate a bulk write. A query must not be run again while its rows are open.
+type statements struct {
+	tx       *sql.Tx
+	prepared map[string]*sql.Stmt
+}
+
+func (s *statements) prepare(query string) (stmt *sql.Stmt, err error) {
+	if stmt = s.prepared[query]; stmt == nil {
+		if stmt, err = s.tx.Prepare(query); err == nil {
+			s.prepared[query] = stmt
+		}
+	}
+	return stmt, err
+}
+
+func (s *statements) Query(query string, args ...any) (*sql.Rows, error) {
+	stmt, err := s.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Query(args...)
+}
+
+func (s *statements) Exec(query string, args ...any) (sql.Result, error) {
+	stmt, err := s.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Exec(args...)
+}

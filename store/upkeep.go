@@ -1,0 +1,101 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// scrubKey is set while erased text may remain in the files. Its value
+// changes with every erasure.
+const scrubKey = "scrub"
+
+func (tx *Tx) needScrub() error {
+	return tx.SetLocal(scrubKey, time.Now().Format(time.RFC3339Nano))
+}
+
+// Scrub clears erased text out of the files, and costs one read when there is
+// none. If a reader stays in the way it returns [ErrLocked]; the work is then
+// still pending for the next call, from any process.
+func (s *Store) Scrub() error {
+	pending, err := s.Local(scrubKey)
+	if pending == "" {
+		return err
+	}
+	if err := s.checkpoint(); err != nil {
+		return err
+	}
+	// secure_delete misses the copies that SQLite leaves in a page's unused space
+	// when it moves rows between pages. Only rewriting the file removes those.
+	if err := s.Vacuum(); err != nil {
+		return err
+	}
+	return s.Write(func(tx *Tx) error {
+		return tx.run("DELETE FROM local_state WHERE key = ? AND value = ?", scrubKey, pending)
+	})
+}
+
+// checkpoint moves the write-ahead log into the file and empties it.
+func (s *Store) checkpoint() error {
+	return s.explain(whileBusy(min(s.wait, 3*time.Second), func() error {
+		// A blocked checkpoint is a result row, not an error.
+		var blocked, pages, moved int
+		err := s.writer.QueryRow("PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &pages, &moved)
+		if err == nil && blocked != 0 {
+			return ErrLocked
+		}
+		return err
+	}))
+}
+
+// Vacuum gives the file's free space back.
+func (s *Store) Vacuum() error {
+	if err := whileBusy(s.wait, func() error { _, err := s.writer.Exec("VACUUM"); return err }); err != nil {
+		return s.explain(err)
+	}
+	return s.checkpoint()
+}
+
+// CopyTo writes a consistent copy of the store to dest, for its owner's eyes
+// only. An earlier file there is replaced only once the copy is whole.
+func (s *Store) CopyTo(dest string) error {
+	partial := dest + ".partial"
+	_ = os.Remove(partial)
+	defer os.Remove(partial)
+	if err := createPrivate(partial); err != nil {
+		return err
+	}
+	partial, err := filepath.Abs(partial)
+	if err != nil {
+		return err
+	}
+	if _, err := s.readers.Exec("VACUUM INTO ?", partial); err != nil {
+		return fmt.Errorf("cannot copy the store to %s: %w", dest, s.explain(err))
+	}
+	f, err := os.OpenFile(partial, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	// A log left by an earlier database of that name would be replayed into the copy.
+	_ = os.Remove(dest + "-wal")
+	return os.Rename(partial, dest)
+}
+
+// Health is what SQLite says of the file.
+type Health struct {
+	Integrity   string // "ok", or the first problem
+	JournalMode string
+}
+
+// Check reads the whole file and reports its health.
+func (s *Store) Check() (h Health, err error) {
+	if h.Integrity, err = scalar[string](s.view, "PRAGMA integrity_check(1)"); err == nil {
+		h.JournalMode, err = scalar[string](s.view, "PRAGMA journal_mode")
+	}
+	return h, s.explain(err)
+}
