@@ -1,0 +1,293 @@
+package roster
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"filippo.io/age"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+)
+
+// These limits keep each record below MaxRecordSize.
+const (
+	idsPerRecord   = 8192
+	seatsPerGrant  = 256
+	epochsPerGrant = 1024
+)
+
+// Errors of an [Editor] that lacks the right to do something.
+var (
+	ErrNotMember = errors.New("this device is not a member")
+	ErrNotAdmin  = errors.New("only an admin can do that")
+	ErrOutranked = errors.New("a device can remove only itself or a junior")
+)
+
+// An Editor writes records as one device. Its Roster and Keys follow each
+// change; the caller stores Written, all or nothing.
+type Editor struct {
+	*Roster
+	Keys    Keys
+	Written [][]byte
+
+	device *identity.Device
+	now    time.Time
+}
+
+// Found starts a space whose first admin is d.
+func Found(d *identity.Device, note Note, now time.Time) (*Editor, error) {
+	key, err := entry.GenerateKey()
+	if err != nil {
+		return nil, err
+	}
+	r := record{kind: kindFound, card: d.Card()}
+	recipient, err := r.card.ParseRecipient()
+	if err != nil {
+		return nil, err
+	}
+	if r.box, err = entry.Encrypt([]byte(key.Secret()), recipient); err != nil {
+		return nil, err
+	}
+	if err := r.attach(note, key); err != nil {
+		return nil, err
+	}
+	signed, err := r.sign(d)
+	if err != nil {
+		return nil, err
+	}
+	e := New(signed.id).Edit(d, Keys{key.Epoch(): key}, now)
+	e.add(signed)
+	return e, nil
+}
+
+// Edit returns an editor for d, which holds keys. The time decides only which
+// tickets have expired.
+func (r *Roster) Edit(d *identity.Device, keys Keys, now time.Time) *Editor {
+	return &Editor{Roster: r, Keys: r.Keys(d, keys), device: d, now: now}
+}
+
+func (e *Editor) add(records ...*record) {
+	var written [][]byte
+	e.Roster, written = e.with(records, false)
+	e.Written = append(e.Written, written...)
+}
+
+// write signs r as a descendant of every valid record, and adds it.
+func (e *Editor) write(r record) (ID, error) {
+	me, ok := e.SeatOf(e.device.ID())
+	if !ok {
+		return ID{}, ErrNotMember
+	}
+	if r.seat == (ID{}) {
+		r.seat = me.ID
+	}
+	r.space = e.space
+	covered := e.ancestors(e.valid...)
+	for _, n := range e.valid {
+		if !covered[n.id] {
+			r.parents = append(r.parents, n.id)
+		}
+	}
+	signed, err := r.sign(e.device)
+	if err != nil {
+		return ID{}, err
+	}
+	e.add(signed)
+	return signed.id, nil
+}
+
+// Admit seats another device of this device's person, and grants it every key.
+func (e *Editor) Admit(card identity.Card, note Note) error {
+	_, err := e.seat(record{kind: kindAdmit, card: card}, note)
+	return err
+}
+
+func (e *Editor) seat(r record, note Note) (ID, error) {
+	key, err := e.Rotate()
+	if err != nil {
+		return ID{}, err
+	}
+	if err := r.attach(note, key); err != nil {
+		return ID{}, err
+	}
+	id, err := e.write(r)
+	if err != nil {
+		return ID{}, err
+	}
+	return id, e.grantMissing()
+}
+
+// Promote makes a person an admin, junior to all who already are.
+func (e *Editor) Promote(person ID) error {
+	if me, _ := e.SeatOf(e.device.ID()); !me.Admin {
+		return ErrNotAdmin
+	}
+	_, err := e.write(record{kind: kindPromote, target: person, parents: []ID{person}})
+	return err
+}
+
+// Move tells the members that another space has taken the place of this one.
+// It counts only from an admin.
+func (e *Editor) Move(to entry.SpaceID) error {
+	_, err := e.write(record{kind: kindMove, target: ID(to)})
+	return err
+}
+
+// Signed returns the valid records of a seat that its removal should keep: all
+// but its moves, and the invitations still open, whose secrets it may know.
+func (r *Roster) Signed(seat ID) (ids []ID) {
+	for _, n := range r.valid {
+		if n.seat == seat && n.kind != kindMove && (n.kind != kindInvite || r.byID[n.id].Removed) {
+			ids = append(ids, n.id)
+		}
+	}
+	return ids
+}
+
+// Remove unseats a junior, or this device itself. Of all that the seat has
+// signed or ever will, only the entries and records in keep stay valid. Call
+// [Editor.Rotate] after the last removal.
+func (e *Editor) Remove(seat ID, keep []ID) (err error) {
+	r := record{kind: kindRemove, target: seat}
+	me, ok := e.SeatOf(e.device.ID())
+	switch target := e.byID[seat]; {
+	case !ok:
+		return ErrNotMember
+	case target != nil && me.Outranks(target.Seat):
+	case target != nil && target.Card.ID == me.Card.ID:
+		r.seat = seat
+	default:
+		return ErrOutranked
+	}
+	for ; len(keep) > idsPerRecord; keep = keep[idsPerRecord:] {
+		list, err := e.write(record{kind: kindList, seat: r.seat, ids: keep[:idsPerRecord]})
+		if err != nil {
+			return err
+		}
+		r.lists = append(r.lists, list)
+	}
+	r.ids = keep
+	_, err = e.write(r)
+	return err
+}
+
+// Rotate returns the key to seal with, and first mints one if none is safe.
+func (e *Editor) Rotate() (*entry.Key, error) {
+	if _, ok := e.SeatOf(e.device.ID()); !ok {
+		return nil, ErrNotMember
+	}
+	if key := e.SealingKey(e.Keys); key != nil {
+		return key, nil
+	}
+	key, err := entry.GenerateKey()
+	if err != nil {
+		return nil, err
+	}
+	e.Keys[key.Epoch()] = key
+	return key, e.grant(kindMint, []entry.Epoch{key.Epoch()}, e.entitled())
+}
+
+// entitled returns the seats that should hold every key.
+func (e *Editor) entitled() (seats []ID) {
+	for _, s := range e.seats {
+		if !s.Removed && (!s.Ticket || e.now.Before(s.Expires)) {
+			seats = append(seats, s.ID)
+		}
+	}
+	return seats
+}
+
+func (e *Editor) grant(k kind, epochs []entry.Epoch, seats []ID) error {
+	for epochs := range slices.Chunk(epochs, epochsPerGrant) {
+		var secrets []string
+		for _, epoch := range epochs {
+			secrets = append(secrets, e.Keys[epoch].Secret())
+		}
+		for seats := range slices.Chunk(seats, seatsPerGrant) {
+			var to []age.Recipient
+			for _, id := range seats {
+				to = append(to, e.known[id].recipient)
+			}
+			box, err := entry.Encrypt([]byte(strings.Join(secrets, "\n")), to...)
+			if err != nil {
+				return err
+			}
+			if _, err := e.write(record{kind: k, ids: seats, epochs: epochs, box: box}); err != nil {
+				return err
+			}
+			k = kindGrant
+		}
+	}
+	return nil
+}
+
+// grantMissing gives every member the keys that this device holds and they lack.
+func (e *Editor) grantMissing() error {
+	type holding struct {
+		seat  ID
+		epoch entry.Epoch
+	}
+	granted := map[holding]bool{}
+	for _, n := range e.valid {
+		// Nobody but its grantee can tell whether a box is good, so those of
+		// removed devices are not relied on.
+		if n.kind == kindFound || !e.byID[n.seat].Removed {
+			for _, seat := range n.grantees() {
+				for _, epoch := range n.epochs {
+					granted[holding{seat, epoch}] = true
+				}
+			}
+		}
+	}
+	held := slices.SortedFunc(maps.Keys(e.Keys), func(a, b entry.Epoch) int { return bytes.Compare(a[:], b[:]) })
+	var epochs []entry.Epoch
+	var seats []ID
+	for _, seat := range e.entitled() {
+		for _, epoch := range held {
+			if !granted[holding{seat, epoch}] {
+				if !slices.Contains(epochs, epoch) {
+					epochs = append(epochs, epoch)
+				}
+				seats = append(seats, seat)
+			}
+		}
+	}
+	return e.grant(kindGrant, epochs, slices.Compact(seats))
+}
+
+// Tend does what a member owes the space without being asked: it confirms the
+// departures of its juniors and the tickets they used, and grants the keys that
+// others lack. It writes nothing when nothing is owed.
+func (e *Editor) Tend() error {
+	for {
+		me, ok := e.SeatOf(e.device.ID())
+		if !ok {
+			return nil
+		}
+		i := slices.IndexFunc(e.seats, func(s *seat) bool { return s.Removed && !s.Confirmed && me.Outranks(s.Seat) })
+		if i < 0 {
+			return e.grantMissing()
+		}
+		if err := e.Remove(e.seats[i].ID, e.kept(e.seats[i])); err != nil {
+			return err
+		}
+	}
+}
+
+// kept lists what stays valid of a removed seat.
+func (r *Roster) kept(s *seat) []ID {
+	first := s.removals[0]
+	ids := slices.Clone(first.ids)
+	if s.Ticket {
+		ids = []ID{first.id}
+	}
+	for _, list := range first.lists {
+		ids = append(ids, r.known[list].ids...)
+	}
+	return slices.DeleteFunc(ids, func(id ID) bool { return !s.keeps(id) })
+}

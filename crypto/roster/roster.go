@@ -1,0 +1,290 @@
+// Package roster says who belongs to a space, and which keys they share.
+//
+// A roster is a hash graph of signed records, rooted in the founding record,
+// whose hash is the space's id. Who belongs is a pure function of the set of
+// records: neither the order of arrival nor any clock matters.
+//
+// A holder with no keys, such as a relay, calls [New], feeds [Roster.Add], and
+// asks [Roster.Access] and [Roster.Accepts]. A device calls [Found] or
+// [Roster.Edit] to write records, and [Roster.Keys] to read what was granted
+// to it. Names appear only in encrypted notes.
+package roster
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+)
+
+// maxWaiting bounds the bytes held for records that do not count yet.
+const maxWaiting = 16 << 20
+
+// ErrOtherSpace means that a record belongs to another roster.
+var ErrOtherSpace = errors.New("the roster record belongs to another space")
+
+// A Roster never changes, so it is safe for concurrent use: adding records
+// returns a new one.
+type Roster struct {
+	space   entry.SpaceID
+	known   map[ID]node    // every record that counts, or once did
+	waiting map[ID]*record // records that lack a parent, or never counted
+	verdict
+}
+
+// A node is a record whose ancestors are all known.
+type node struct {
+	*record
+	height int // the length of the longest path to the founding record
+}
+
+// compare orders records so that each follows its ancestors.
+func (n node) compare(m node) int {
+	return cmp.Or(cmp.Compare(n.height, m.height), compareIDs(n.id, m.id))
+}
+
+// New returns the empty roster of a space.
+func New(space entry.SpaceID) *Roster { return &Roster{space: space} }
+
+// Load returns the roster made of records that Add once returned. Unlike Add,
+// it also keeps those that no longer count.
+func Load(space entry.SpaceID, records [][]byte) (*Roster, error) {
+	return New(space).Reload(records)
+}
+
+// Reload is like Load, but starts from what r already holds.
+func (r *Roster) Reload(records [][]byte) (*Roster, error) {
+	parsed, err := r.parseNew(records)
+	next, _ := r.with(parsed, true)
+	return next, err
+}
+
+// Add returns the roster with records added, which may come in any order, and
+// those among them that the caller should store. A record that lacks a parent,
+// or whose signer has no say, is only held in memory, in case a later call
+// makes it count. The error describes the records that were refused; the
+// other results are good even then.
+func (r *Roster) Add(records ...[]byte) (next *Roster, store [][]byte, err error) {
+	parsed, err := r.parseNew(records)
+	next, store = r.with(parsed, false)
+	return next, store, err
+}
+
+func (r *Roster) parseNew(records [][]byte) (parsed []*record, err error) {
+	for _, b := range records {
+		id := sha256.Sum256(b)
+		if _, ok := r.known[id]; ok {
+			continue
+		}
+		rec, bad := parse(b)
+		switch {
+		case bad != nil:
+		case rec.kind == kindFound && id != ID(r.space), rec.kind != kindFound && rec.space != r.space:
+			bad = ErrOtherSpace
+		default:
+			parsed = append(parsed, rec)
+			continue
+		}
+		err = errors.Join(err, fmt.Errorf("record %x: %w", id[:4], bad))
+	}
+	return parsed, err
+}
+
+func (r *Roster) with(records []*record, keepVoid bool) (next *Roster, store [][]byte) {
+	if len(records) == 0 {
+		return r, nil
+	}
+	next = &Roster{space: r.space, known: map[ID]node{}, waiting: map[ID]*record{}}
+	maps.Copy(next.known, r.known)
+	maps.Copy(next.waiting, r.waiting)
+	for _, rec := range records {
+		next.waiting[rec.id] = rec
+	}
+	linked := next.link()
+	next.verdict = next.judge(nil)
+	for _, n := range linked {
+		if next.shared[n.id] || keepVoid {
+			store = append(store, n.bytes)
+			delete(next.waiting, n.id)
+		} else {
+			delete(next.known, n.id)
+		}
+	}
+	size := 0
+	for _, rec := range next.waiting {
+		size += len(rec.bytes)
+	}
+	if size > maxWaiting {
+		clear(next.waiting) // peers offer again whatever matters
+	}
+	return next, store
+}
+
+// link makes known each waiting record whose ancestors are, parents first.
+func (r *Roster) link() (linked []node) {
+	var ready []*record
+	missing := map[ID]int{}
+	blocked := map[ID][]*record{}
+	for _, rec := range r.waiting {
+		for _, id := range rec.needs() {
+			if _, ok := r.known[id]; !ok {
+				missing[rec.id]++
+				blocked[id] = append(blocked[id], rec)
+			}
+		}
+		if missing[rec.id] == 0 {
+			ready = append(ready, rec)
+		}
+	}
+	for ; len(ready) > 0; ready = ready[1:] {
+		n := node{record: ready[0]}
+		if n.kind != kindFound {
+			if seat := r.known[n.seat]; !seat.seats() || seat.card.ID != n.signer {
+				continue
+			}
+		}
+		for _, id := range n.needs() {
+			n.height = max(n.height, r.known[id].height+1)
+		}
+		r.known[n.id] = n
+		linked = append(linked, n)
+		for _, child := range blocked[n.id] {
+			if missing[child.id]--; missing[child.id] == 0 {
+				ready = append(ready, child)
+			}
+		}
+	}
+	slices.SortFunc(linked, node.compare)
+	return linked
+}
+
+// ancestors returns the set of all that the given records descend from.
+func (r *Roster) ancestors(of ...node) map[ID]bool {
+	seen := map[ID]bool{}
+	for stack := slices.Clone(of); len(stack) > 0; {
+		n := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		for _, id := range n.needs() {
+			if !seen[id] {
+				seen[id] = true
+				stack = append(stack, r.known[id])
+			}
+		}
+	}
+	return seen
+}
+
+// Space returns the id of the space.
+func (r *Roster) Space() entry.SpaceID { return r.space }
+
+// IDs returns the replicated set, in ascending order: the records that count,
+// and their ancestors.
+func (r *Roster) IDs() []ID { return slices.SortedFunc(maps.Keys(r.shared), compareIDs) }
+
+// Record returns the bytes of a record, or nil.
+func (r *Roster) Record(id ID) []byte {
+	if n, ok := r.known[id]; ok {
+		return n.bytes
+	}
+	return nil
+}
+
+// Records returns the replicated set, parents first.
+func (r *Roster) Records() [][]byte {
+	var records [][]byte
+	for _, n := range slices.SortedFunc(maps.Values(r.known), node.compare) {
+		if r.shared[n.id] {
+			records = append(records, n.bytes)
+		}
+	}
+	return records
+}
+
+// Access is how far a device may sync a space.
+type Access int
+
+const (
+	// Stranger may do nothing.
+	Stranger Access = iota
+	// Former may exchange roster records, and no entries. That is how a device
+	// announces that it has left, or learns that it was removed.
+	Former
+	// Member may exchange everything.
+	Member
+)
+
+// Access says how far a device may sync.
+func (r *Roster) Access(device identity.ID) Access {
+	if _, ok := r.SeatOf(device); ok {
+		return Member
+	}
+	for _, n := range r.known {
+		if n.seats() && n.kind != kindInvite && n.card.ID == device {
+			return Former
+		}
+	}
+	return Stranger
+}
+
+// Accepts reports whether an entry belongs in the space: its signer is a
+// member, or the removal of its signer kept it.
+func (r *Roster) Accepts(signer identity.ID, id entry.ID) bool {
+	return slices.ContainsFunc(r.byDevice[signer], func(s *seat) bool { return s.keeps(id) })
+}
+
+// Seats returns every seat that was validly given, the most senior first.
+func (r *Roster) Seats() []Seat {
+	seats := make([]Seat, len(r.seats))
+	for i, s := range r.seats {
+		seats[i] = s.Seat
+	}
+	return seats
+}
+
+// SeatOf returns the most senior seat that a device holds now. If it holds
+// none, ok is false and the seat is one that it was removed from, or zero.
+func (r *Roster) SeatOf(device identity.ID) (_ Seat, ok bool) {
+	var former Seat
+	for _, s := range r.byDevice[device] {
+		if !s.Removed {
+			return s.Seat, true
+		}
+		former = s.Seat
+	}
+	return former, false
+}
+
+// Moves returns the spaces that admins have moved to, the most senior's first.
+func (r *Roster) Moves() (to []entry.SpaceID) {
+	for _, n := range r.valid {
+		if n.kind == kindMove {
+			to = append(to, entry.SpaceID(n.target))
+		}
+	}
+	return to
+}
+
+// Newer reports whether a member wrote records that this version cannot read.
+func (r *Roster) Newer() bool {
+	return slices.ContainsFunc(r.valid, func(n node) bool { return n.kind == kindUnknown })
+}
+
+// Overrule returns the roster as it would be if someone senior to all had
+// removed the devices, and kept those of their records and entries that keep
+// accepts. No peer would agree, so it is only good for deciding what to take
+// along to a new space.
+func (r *Roster) Overrule(devices []identity.ID, keep func(ID) bool) *Roster {
+	next := &Roster{space: r.space, known: r.known}
+	next.verdict = next.judge(func(s *seat) {
+		if slices.Contains(devices, s.Card.ID) {
+			before := s.keeps
+			s.Removed, s.keeps = true, func(id ID) bool { return before(id) && keep(id) }
+		}
+	})
+	return next
+}
