@@ -1,0 +1,198 @@
+package embed
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const (
+	tokenizerFile = "tokenizer.json"
+	weightsFile   = "model.safetensors"
+)
+
+// stamp changes whenever the model in folder does. It is empty if folder holds no model.
+func stamp(folder string) string {
+	var s string
+	for _, name := range []string{tokenizerFile, weightsFile} {
+		info, err := os.Stat(filepath.Join(folder, name))
+		if err != nil {
+			return ""
+		}
+		s += fmt.Sprintf("%d@%d ", info.Size(), info.ModTime().UnixNano())
+	}
+	return s
+}
+
+// compile writes the model in folder as a table at path.
+func compile(folder, path string) error {
+	h := header{Stamp: stamp(folder)}
+	description, err := os.ReadFile(filepath.Join(folder, tokenizerFile))
+	if err != nil {
+		return err
+	}
+	weights, err := os.ReadFile(filepath.Join(folder, weightsFile))
+	if err != nil {
+		return err
+	}
+	tokens, scores, err := h.Pipeline.parse(bytes.TrimPrefix(description, []byte("\ufeff")))
+	if err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(folder, tokenizerFile), err)
+	}
+	rows, dim, err := tokenVectors(weights, len(tokens))
+	if err != nil {
+		return fmt.Errorf("%s: %w", filepath.Join(folder, weightsFile), err)
+	}
+	slots := hashVocabulary(tokens)
+	id := sha256.New()
+	id.Write(description)
+	id.Write(weights)
+	h.ID = max(1, binary.LittleEndian.Uint32(id.Sum(nil)))
+	h.Dim, h.Tokens, h.Slots = dim, len(tokens), len(slots)/8
+	t, err := newTokenizer(h.Pipeline, vocabulary{slots: slots, scores: scores, size: len(tokens)})
+	if err != nil {
+		return err
+	}
+	m := Model{head: h, tokenizer: t, rows: rows}
+	m.calibrate()
+	return writeTable(path, m.head, slots, scores, rows)
+}
+
+// tokenVectors returns one quantized row for each token.
+func tokenVectors(file []byte, tokens int) (rows []byte, dim int, err error) {
+	all, err := parseTensors(file)
+	if err != nil {
+		return nil, 0, err
+	}
+	vectors, err1 := all.get(2, "embeddings", "embedding.weight")
+	weights, err2 := all.get(1, "weights")
+	mapping, err3 := all.get(1, "mapping")
+	if err := errors.Join(err1, err2, err3); err != nil {
+		return nil, 0, err
+	}
+	if vectors == nil {
+		return nil, 0, errors.New("it has no table of embeddings, so it is not a model2vec model")
+	}
+	if mapping == nil && vectors.shape[0] < tokens || mapping != nil && mapping.shape[0] < tokens ||
+		weights != nil && weights.shape[0] < tokens {
+		return nil, 0, fmt.Errorf("it has fewer vectors than the tokenizer's %d tokens", tokens)
+	}
+	v := make([]float32, vectors.shape[1])
+	rows = make([]byte, 0, tokens*(rowHead+len(v)))
+	for id := range tokens {
+		row, weight := id, float32(1)
+		if mapping != nil {
+			row = int(mapping.at(id))
+		}
+		if weights != nil {
+			weight = weights.at(id)
+		}
+		if row < 0 || row >= vectors.shape[0] {
+			return nil, 0, fmt.Errorf("token %d maps to no vector", id)
+		}
+		for i := range v {
+			v[i] = weight * vectors.at(row*len(v)+i)
+		}
+		if length := Dot(v, v); math.IsNaN(length) || math.IsInf(length, 0) {
+			return nil, 0, fmt.Errorf("the vector of token %d is not finite", id)
+		}
+		rows = Quantize(rows, v)
+	}
+	return rows, len(v), nil
+}
+
+// parse reads a Hugging Face tokenizer.json into p, and returns its tokens by id and their Unigram scores.
+func (p *pipeline) parse(description []byte) (tokens []string, scores []byte, err error) {
+	var file struct {
+		Added        []addedToken `json:"added_tokens"`
+		Normalizer   *step        `json:"normalizer"`
+		PreTokenizer *step        `json:"pre_tokenizer"`
+		Model        struct {
+			Type     string
+			Vocab    json.RawMessage
+			UnkToken string `json:"unk_token"`
+			UnkID    *int32 `json:"unk_id"`
+			Prefix   string `json:"continuing_subword_prefix"`
+			MaxWord  int    `json:"max_input_chars_per_word"`
+		}
+	}
+	if err := json.Unmarshal(description, &file); err != nil {
+		return nil, nil, err
+	}
+	model := file.Model
+	*p = pipeline{
+		Added: file.Added, Normalizers: file.Normalizer.flatten(), Splitters: file.PreTokenizer.flatten(),
+		Prefix: model.Prefix, MaxWord: model.MaxWord, Unigram: model.Type == "Unigram", Unknown: -1,
+	}
+	switch {
+	case p.Unigram:
+		if model.UnkID != nil {
+			p.Unknown = *model.UnkID
+		}
+		tokens, scores, err = p.unigramVocabulary(model.Vocab)
+	case model.Type == "WordPiece" || model.Type == "" && model.MaxWord > 0:
+		tokens, err = wordPieceVocabulary(model.Vocab)
+		p.Unknown = int32(slices.Index(tokens, model.UnkToken))
+	default:
+		err = fmt.Errorf("engrim reads WordPiece and Unigram tokenizers, not %q", model.Type)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, added := range p.Added {
+		if added.ID < 0 || int(added.ID) > len(tokens) {
+			return nil, nil, fmt.Errorf("the added token %q has an id out of range", added.Content)
+		}
+		if int(added.ID) == len(tokens) {
+			tokens = append(tokens, "")
+		}
+	}
+	if p.Unigram {
+		scores = append(scores, make([]byte, 8*len(tokens)-len(scores))...)
+	}
+	for _, token := range tokens {
+		p.MaxToken = max(p.MaxToken, len(token))
+	}
+	_, err = newTokenizer(*p, vocabulary{})
+	return tokens, scores, err
+}
+
+func wordPieceVocabulary(raw json.RawMessage) ([]string, error) {
+	var ids map[string]int
+	if err := json.Unmarshal(raw, &ids); err != nil {
+		return nil, err
+	}
+	tokens := make([]string, len(ids))
+	for token, id := range ids {
+		if id < 0 || id >= len(tokens) {
+			return nil, fmt.Errorf("the token %q has an id out of range", token)
+		}
+		tokens[id] = token
+	}
+	return tokens, nil
+}
+
+func (p *pipeline) unigramVocabulary(raw json.RawMessage) (tokens []string, scores []byte, err error) {
+	var pairs [][2]any
+	if err := json.Unmarshal(raw, &pairs); err != nil {
+		return nil, nil, err
+	}
+	for _, pair := range pairs {
+		token, isText := pair[0].(string)
+		score, isNumber := pair[1].(float64)
+		if !isText || !isNumber {
+			return nil, nil, fmt.Errorf("%v is not a token and its score", pair)
+		}
+		tokens = append(tokens, token)
+		scores = binary.LittleEndian.AppendUint64(scores, math.Float64bits(score))
+		p.MinScore = min(p.MinScore, score)
+	}
+	return tokens, scores, nil
+}

@@ -1,0 +1,163 @@
+package embed
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// hub is one model on a Hugging Face hub, and its place in the cache that other tools share.
+type hub struct {
+	url     string // of the model's main branch
+	cache   string // the model's folder in the cache
+	home    string
+	token   string
+	offline bool
+	stall   time.Duration
+}
+
+func (s Source) hub() hub {
+	env := s.Getenv
+	home := cmp.Or(env("HF_HOME"), filepath.Join(cmp.Or(env("XDG_CACHE_HOME"), filepath.Join(s.home(), ".cache")), "huggingface"))
+	cache := cmp.Or(env("HF_HUB_CACHE"), env("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))
+	endpoint := strings.TrimRight(cmp.Or(env("HF_ENDPOINT"), "https://huggingface.co"), "/")
+	seconds, err := strconv.Atoi(env("HF_HUB_DOWNLOAD_TIMEOUT"))
+	if err != nil || seconds <= 0 {
+		seconds = 10
+	}
+	return hub{
+		url:     endpoint + "/" + s.Name() + "/resolve/main/",
+		cache:   filepath.Join(cache, "models--"+strings.ReplaceAll(s.Name(), "/", "--")),
+		home:    home,
+		token:   env("HF_TOKEN"),
+		offline: slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(env("HF_HUB_OFFLINE"))),
+		stall:   time.Duration(seconds) * time.Second,
+	}
+}
+
+// isHubID reports whether name has the form owner/model.
+func isHubID(name string) bool {
+	owner, model, _ := strings.Cut(name, "/")
+	return isPlain(owner) && isPlain(model)
+}
+
+// isPlain reports whether s is safe as one element of a path or a URL.
+func isPlain(s string) bool {
+	return s != "" && s[0] != '.' && !strings.ContainsFunc(s, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._-", r)
+	})
+}
+
+// snapshot returns the cached folder of the main branch, or "".
+func (h hub) snapshot() string {
+	ref, err := os.ReadFile(filepath.Join(h.cache, "refs", "main"))
+	if commit := strings.TrimSpace(string(ref)); err == nil && isPlain(commit) {
+		return filepath.Join(h.cache, "snapshots", commit)
+	}
+	return ""
+}
+
+var errNotOnHub = errors.New("the hub has no such model or file")
+
+func (h hub) download(ctx context.Context, progress Progress) error {
+	if h.offline {
+		return errors.New("HF_HUB_OFFLINE is set and the model is not in the cache")
+	}
+	if h.token == "" {
+		saved, _ := os.ReadFile(filepath.Join(h.home, "token")) // most people have none
+		h.token = strings.TrimSpace(string(saved))
+	}
+	prefix := ""
+	commit, err := h.file(ctx, tokenizerFile, "", progress)
+	if errors.Is(err, errNotOnHub) {
+		prefix = "0_StaticEmbedding/"
+		commit, err = h.file(ctx, prefix+tokenizerFile, "", progress)
+	}
+	if err != nil {
+		return err
+	}
+	if _, err := h.file(ctx, prefix+weightsFile, commit, progress); err != nil {
+		return err
+	}
+	// engrim does not read config.json, but the model2vec package wants it in a cached model.
+	if _, err := h.file(ctx, "config.json", commit, nil); err != nil && !errors.Is(err, errNotOnHub) {
+		return err
+	}
+	return replaceFile(filepath.Join(h.cache, "refs", "main"), func(w io.Writer) error {
+		_, err := io.WriteString(w, commit)
+		return err
+	})
+}
+
+// file downloads one file into the snapshot of commit or, if that is empty, of the commit that the hub names.
+func (h hub) file(ctx context.Context, name, commit string, progress Progress) (string, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(h.stall, func() { cancel(fmt.Errorf("the hub sent nothing for %s", h.stall)) })
+	defer watchdog.Stop()
+
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, h.url+name, nil)
+	if err != nil {
+		return "", err
+	}
+	if h.token != "" {
+		req.Header.Set("Authorization", "Bearer "+h.token)
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	switch {
+	case resp.StatusCode == http.StatusNotFound:
+		return "", errNotOnHub
+	case resp.StatusCode != http.StatusOK:
+		return "", fmt.Errorf("the hub answered %s", resp.Status)
+	}
+	// The hub describes a file in its own answer, before it redirects to the store that holds it.
+	first := resp
+	for first.Request.Response != nil {
+		first = first.Request.Response
+	}
+	if commit = cmp.Or(commit, first.Header.Get("X-Repo-Commit")); !isPlain(commit) {
+		commit = "main"
+	}
+	want := strings.Trim(first.Header.Get("X-Linked-Etag"), `"`)
+
+	var done int64
+	seen := writerFunc(func(n int) {
+		watchdog.Reset(h.stall)
+		if done += int64(n); progress != nil {
+			progress(name, done, resp.ContentLength)
+		}
+	})
+	return commit, replaceFile(filepath.Join(h.cache, "snapshots", commit, name), func(w io.Writer) error {
+		sum := sha256.New()
+		if _, err := io.Copy(io.MultiWriter(w, sum, seen), resp.Body); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if len(want) == 2*sha256.Size && want != hex.EncodeToString(sum.Sum(nil)) {
+			return fmt.Errorf("%s does not match its checksum", name)
+		}
+		return nil
+	})
+}
+
+// writerFunc is told the size of each write.
+type writerFunc func(n int)
+
+func (f writerFunc) Write(p []byte) (int, error) {
+	f(len(p))
+	return len(p), nil
+}

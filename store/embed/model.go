@@ -1,0 +1,112 @@
+// Package embed turns text into vectors with a model2vec model, in pure Go.
+//
+// A [Source] names a model. [Source.Fetch] downloads it, [Source.Load] compiles it once into a
+// table, and [Source.Open] maps that table into memory, which takes a fraction of a
+// millisecond. Only Fetch uses the network.
+package embed
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/edsrzf/mmap-go"
+)
+
+// maxTokens is how much of a text counts, as in the model2vec package.
+const maxTokens = 512
+
+// Model is a compiled model. It is safe for concurrent use.
+type Model struct {
+	head      header
+	tokenizer *tokenizer
+	rows      []byte
+	mapped    mmap.MMap
+}
+
+// ID identifies the model's weights and tokenizer, whatever it is called. It is never 0.
+// Vectors are comparable only if their models have the same ID.
+func (m *Model) ID() uint32 { return m.head.ID }
+
+// Dim is the length of the model's vectors.
+func (m *Model) Dim() int { return m.head.Dim }
+
+// Close releases the table. The model must not be used afterwards.
+func (m *Model) Close() error { return m.mapped.Unmap() }
+
+// Tokens returns the ids of the first 512 tokens of text, without the unknown ones.
+func (m *Model) Tokens(text string) []int32 { return m.tokenizer.encode(text, maxTokens) }
+
+// Embed returns the unit vector of text, or nil if the model knows none of its tokens.
+func (m *Model) Embed(text string) []float32 { return Unit(m.Sum(text)) }
+
+// Sum returns the sum of the vectors of text's tokens. A model2vec model gives common tokens
+// short vectors, so the length of the sum tells how much the text says.
+func (m *Model) Sum(text string) []float32 {
+	sum := make([]float32, m.head.Dim)
+	for _, id := range m.Tokens(text) {
+		addQuantized(sum, 1, m.row(int(id)))
+	}
+	return sum
+}
+
+func (m *Model) row(id int) []byte { return m.rows[id*(rowHead+m.head.Dim):][:rowHead+m.head.Dim] }
+
+func addQuantized(sum []float32, weight float32, q []byte) {
+	weight *= math.Float32frombits(binary.LittleEndian.Uint32(q))
+	for i, b := range q[rowHead:] {
+		sum[i] += weight * float32(int8(b))
+	}
+}
+
+// Dot is the dot product of two vectors of one model, and so the cosine of two unit vectors.
+// It is 0 if either is nil.
+func Dot(a, b []float32) float64 {
+	if len(a) != len(b) {
+		return 0
+	}
+	var sum float32
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return float64(sum)
+}
+
+// Unit scales v to length 1 in place and returns it, or nil if v is all zeros.
+func Unit(v []float32) []float32 {
+	length := math.Sqrt(Dot(v, v))
+	if length == 0 {
+		return nil
+	}
+	for i := range v {
+		v[i] /= float32(length)
+	}
+	return v
+}
+
+// Quantize appends v to dst as a float32 scale and a signed byte for each element.
+func Quantize(dst []byte, v []float32) []byte {
+	var peak float32
+	for _, x := range v {
+		peak = max(peak, x, -x)
+	}
+	dst = binary.LittleEndian.AppendUint32(dst, math.Float32bits(peak/127))
+	if peak == 0 {
+		return append(dst, make([]byte, len(v))...)
+	}
+	for _, x := range v {
+		dst = append(dst, byte(int8(math.Floor(float64(x/peak)*127+0.5))))
+	}
+	return dst
+}
+
+// DotQuantized is [Dot] with a vector that [Quantize] wrote.
+func DotQuantized(a []float32, q []byte) float64 {
+	if len(q) != rowHead+len(a) {
+		return 0
+	}
+	var sum float32
+	for i, b := range q[rowHead:] {
+		sum += a[i] * float32(int8(b))
+	}
+	return float64(sum * math.Float32frombits(binary.LittleEndian.Uint32(q)))
+}

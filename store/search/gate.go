@@ -1,0 +1,75 @@
+package search
+
+import "math"
+
+// gate weighs the evidence that a doc bears on a query. A ranking always has a first place,
+// so rank says nothing of that. The gate asks instead how much more the doc shares with the
+// query than chance would give in a corpus of this size.
+type gate struct {
+	corpus   *corpus
+	worth    []float64 // of a full mention of each term
+	expected float64   // what a doc of mean length gets by chance
+	scale    float64
+	meaning  bool
+	luck     float64 // the Meaning that the luckiest unrelated doc reaches
+}
+
+// The evidence needed from words alone, and from words and meaning together.
+const (
+	neededFromWords = 0.35
+	neededFromBoth  = 0.26
+)
+
+func newGate(c *corpus, terms []term, meaning bool) gate {
+	// A store of a few records says little about which words are common, so it is treated as
+	// part of a larger one in which they are not.
+	const unseen = 30
+	larger := corpus{size: c.size + unseen}
+	g := gate{corpus: c, meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, unseen))))}
+	total := 0.0
+	for _, t := range terms {
+		worth := t.specificity * math.Sqrt(larger.idf(t.frequency)/larger.idf(1))
+		g.worth = append(g.worth, worth)
+		g.expected += worth * float64(max(0, t.frequency-1)) / float64(larger.size)
+		total += worth
+	}
+	// Chance matches add up like noise, with the root of the query's length: one word in three
+	// is evidence, and so are three in thirty. The constant keeps "run it again" from passing
+	// on its one weak word.
+	g.scale = math.Sqrt(total + 0.5)
+	return g
+}
+
+func (g gate) wordEvidence(counts []float64, length float64) float64 {
+	// A word in the title of a doc of mean length counts in full.
+	const k1, full = 0.6, 0.8
+	sum := 0.0
+	for i, n := range counts {
+		sum += g.worth[i] * min(1, g.corpus.saturate(n, length, k1)/full)
+	}
+	return max(0, sum-g.expected/2) / g.scale
+}
+
+func (g gate) relevance(words, meaning float64) float64 {
+	if !g.meaning {
+		return words / neededFromWords
+	}
+	return max(0, words+MeaningWeight*(meaning-g.luck)) / neededFromBoth
+}
+
+// Relevant returns the hits that are worth offering unasked: those with enough evidence, and
+// with a fair share of the best one's. It keeps their order.
+func Relevant(hits []Hit) []Hit {
+	const share = 0.4
+	needed := 1.0
+	for _, h := range hits {
+		needed = max(needed, share*h.Relevance)
+	}
+	var kept []Hit
+	for _, h := range hits {
+		if h.Relevance >= needed {
+			kept = append(kept, h)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,153 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"engrim/store/embed"
+)
+
+// Effort says how much of a large index a search may read.
+type Effort int
+
+const (
+	// Thorough reads all postings, and scores a thousand docs exactly.
+	Thorough Effort = iota
+	// Quick is for a hook: it skips the postings of the commonest terms, and scores fewer docs exactly.
+	Quick
+	// Exhaustive scores every doc exactly. The others are measured against it.
+	Exhaustive
+)
+
+// limits returns how many postings may be read, and how many docs are scored exactly.
+func (e Effort) limits(docs, wanted int) (postings, shortlist int) {
+	switch e {
+	case Quick:
+		return 8000 + docs/8, max(min(wanted, docs), 48+int(math.Sqrt(float64(docs))/3))
+	case Thorough:
+		return math.MaxInt, 1000 + min(wanted, docs)
+	}
+	return math.MaxInt, docs
+}
+
+// Query is a search.
+type Query struct {
+	Text   string
+	Limit  int
+	Model  *embed.Model // nil searches by keyword alone
+	Effort Effort
+	// Allow, if set, tells which docs may be returned.
+	Allow func(id int64) bool
+	// Prompt says that nobody asked for this search: a text of stop words alone then finds nothing.
+	Prompt bool
+	// MeaningOnly ranks by vectors alone, for comparison.
+	MeaningOnly bool
+}
+
+// Hit is a doc that a search found.
+type Hit struct {
+	ID    int64
+	Score float64 // Keyword plus MeaningWeight times Meaning
+	// Keyword is the doc's BM25 score as a share of the highest possible for the query.
+	Keyword float64
+	// Meaning is how far the doc's cosine with the query is above that of unrelated texts, in standard deviations.
+	Meaning float64
+	// Relevance is the evidence that the doc bears on the query at all, as a multiple of what
+	// is needed to offer it unasked. Unlike Score, it compares between queries.
+	Relevance float64
+	// Words are the query's words that the doc has.
+	Words []string
+}
+
+const (
+	// MeaningWeight makes a perfect match of meaning worth about as much as a perfect match of keywords.
+	MeaningWeight = 0.09
+	// minMeaning is the Meaning that makes a doc a hit without any of the query's words.
+	minMeaning = 2.3
+	// k1 is BM25's saturation.
+	k1 = 1.2
+	// maxLacking is how many of the newest docs without a vector are embedded for one search.
+	maxLacking = 64
+)
+
+// Rank returns the best docs for q, best first.
+//
+// It estimates a score for every doc from its card and from the postings, and then scores the
+// best of them exactly from their terms and vectors.
+func Rank(index Index, q Query) ([]Hit, error) {
+	terms := parse(q.Text, !q.Prompt)
+	if len(terms) == 0 || q.Limit <= 0 {
+		return nil, nil
+	}
+	c, err := readCorpus(index)
+	if err != nil || c.size == 0 {
+		return nil, err
+	}
+	budget, size := q.Effort.limits(c.size, q.Limit)
+	if err := c.lookUp(terms, budget); err != nil {
+		return nil, err
+	}
+	like := newLikeness(terms, q.Model)
+	gate := newGate(c, terms, like != nil)
+
+	var hits []Hit
+	counts := make([]float64, len(terms))
+	meaning, err := like.measure(c, c.shortlist(terms, like, q, size), func(id int64, doc Doc) {
+		count(counts, terms, doc.Terms)
+		hit := Hit{ID: id, Relevance: gate.wordEvidence(counts, doc.Card.length())}
+		for i, t := range terms {
+			if counts[i] > 0 && !q.MeaningOnly {
+				hit.Keyword += t.weight * c.saturate(counts[i], doc.Card.length(), k1)
+				hit.Words = append(hit.Words, t.word)
+			}
+		}
+		hits = append(hits, hit)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i := range hits {
+		h := &hits[i]
+		if q.MeaningOnly {
+			h.Relevance = 0
+		}
+		h.Meaning = meaning[h.ID]
+		h.Score = h.Keyword + MeaningWeight*h.Meaning
+		h.Relevance = gate.relevance(h.Relevance, h.Meaning)
+	}
+	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Keyword == 0 && h.Meaning < minMeaning })
+	sortHits(hits)
+	return hits[:min(len(hits), q.Limit)], nil
+}
+
+// shortlist returns the docs most likely to score well.
+func (c *corpus) shortlist(terms []term, like *likeness, q Query, size int) []int64 {
+	// Postings say only that a doc has a term. Assume that it has it once, in the title.
+	matched := make([]float32, c.endID)
+	skipped := false
+	for _, t := range terms {
+		skipped = skipped || len(t.docs) < t.frequency
+		for _, id := range t.docs {
+			if id < c.endID && !q.MeaningOnly {
+				matched[id] += float32(t.weight)
+			}
+		}
+	}
+	best, lacking := newShortlist(size), newShortlist(maxLacking)
+	for id, card := range c.cards() {
+		if like == nil && matched[id] == 0 && !skipped || q.Allow != nil && !q.Allow(id) {
+			continue
+		}
+		score := MeaningWeight * like.estimate(card)
+		if matched[id] > 0 {
+			score += float64(matched[id]) * c.saturate(titleWeight, card.length(), k1)
+		}
+		best.offer(id, score)
+		if like.lacks(card) {
+			lacking.offer(id, float64(id))
+		}
+	}
+	ids := append(best.ids(), lacking.ids()...)
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
