@@ -1,0 +1,197 @@
+// Package control is how commands talk to a home's node, the engrimd process,
+// without linking its network stack.
+//
+// [Wake] tells a running node about a write. [View] reads what the node knows.
+// [Connect] gives a [Client] for everything else, and starts a node for as long
+// as it is needed if none runs. The node's own side is [Listen].
+package control
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"engrim/sync/pairing"
+)
+
+// Version is the version of the control messages and of the state file.
+const Version = 1
+
+// The node's files in the home folder.
+const (
+	LogFile   = "node.log"
+	lockFile  = "node.lock"
+	addrFile  = "node.addr"
+	stateFile = "peers.json"
+)
+
+// Op is what a [Request] asks for.
+type Op string
+
+// The requests. Each is described at the method of [Client] that sends it.
+const (
+	OpState  Op = "state"
+	OpListen Op = "listen"
+	OpSync   Op = "sync"
+	OpInvite Op = "invite"
+	OpPair   Op = "pair"
+	OpJoin   Op = "join"
+	OpStop   Op = "stop"
+)
+
+// Request is one line of JSON from a command.
+type Request struct {
+	Version int `json:"version"`
+	Op      Op  `json:"op"`
+	// Secret is a code or a ticket.
+	Secret string `json:"secret,omitempty"`
+}
+
+// Event is one line of JSON from the node. The last one for a request is Done.
+type Event struct {
+	Progress   *Progress   `json:"progress,omitempty"`
+	Invitation *Invitation `json:"invitation,omitempty"`
+
+	Done     bool      `json:"done,omitempty"`
+	Error    string    `json:"error,omitempty"`
+	State    *State    `json:"state,omitempty"`
+	Outcomes []Outcome `json:"outcomes,omitempty"`
+}
+
+// Progress counts the entries moved so far in a round with a peer.
+type Progress struct {
+	Peer string `json:"peer"`
+	Done int    `json:"done"`
+	Left int    `json:"left"`
+}
+
+// Invitation is what a person carries to the other machine.
+type Invitation struct {
+	Code   string `json:"code"`
+	Ticket string `json:"ticket"`
+}
+
+// Outcome is how a sync with one peer or mailbox went.
+type Outcome struct {
+	Name     string `json:"name"`
+	Sent     int    `json:"sent"`
+	Received int    `json:"received"`
+	// Reached is set if a round ran to its end for at least one space.
+	Reached bool `json:"reached"`
+	// Equal is set if both sides then held the same of every space they share.
+	Equal bool `json:"equal"`
+	// Error gives the cause and the next step.
+	Error string `json:"error,omitempty"`
+}
+
+// State is what a node knows of itself and its peers. It outlives the node in a
+// file that holds hints only: losing it loses no memory.
+type State struct {
+	Version int `json:"version"`
+	// Node is nil when no node runs.
+	Node *Node `json:"node,omitempty"`
+	// Self and Port say where the node listens, or last did.
+	Self  pairing.Peer `json:"self"`
+	Port  int          `json:"port"`
+	Peers []Peer       `json:"peers"`
+}
+
+// Node describes a running node.
+type Node struct {
+	PID   int    `json:"pid"`
+	Store string `json:"store"`
+	// Temporary marks a node that ends with the command that started it.
+	Temporary bool `json:"temporary"`
+	Listening bool `json:"listening"`
+	// Problems each give a cause and the next step.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// Peer is another node, or a mailbox. A cloned home is a second Peer with the
+// same Device.
+type Peer struct {
+	pairing.Peer
+	// Device is the key that the peer has proven, in hexadecimal.
+	Device string `json:"device,omitempty"`
+	Name   string `json:"name,omitempty"`
+	// Spaces is keyed by space id, in hexadecimal.
+	Spaces map[string]Standing `json:"spaces,omitempty"`
+	// Seen is when the peer last answered, or else when it was first heard of.
+	Seen time.Time `json:"seen,omitzero"`
+	// Error is why the last attempt to reach it failed, with the next step.
+	Error string `json:"error,omitempty"`
+	// Route is "direct" or "relayed" while there is a connection.
+	Route string `json:"route,omitempty"`
+}
+
+// Standing is how a peer stands in one space.
+type Standing struct {
+	// LastSync is when a round last ran to its end.
+	LastSync time.Time `json:"last_sync,omitzero"`
+	// Digest is the last digest of entries that both sides are known to have held.
+	Digest string `json:"digest,omitempty"`
+	// Error is why the last round failed, with the next step.
+	Error string `json:"error,omitempty"`
+}
+
+// View returns the running node's state, or else what the last one saved. It
+// starts nothing.
+func View(home string) (State, error) {
+	c, err := Dial(home)
+	if errors.Is(err, ErrNotRunning) {
+		return LoadState(home)
+	}
+	if err != nil {
+		return State{}, err
+	}
+	defer c.Close()
+	return c.State, nil
+}
+
+// LoadState reads the saved state, which is empty before the first pairing.
+func LoadState(home string) (State, error) {
+	path := filepath.Join(home, stateFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return State{Version: Version}, nil
+	}
+	var s State
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	if err != nil {
+		return State{Version: Version}, fmt.Errorf("cannot read %s: %w; delete it, and peers are found again", path, err)
+	}
+	return s, nil
+}
+
+// Save writes the parts of the state that outlive the node.
+func (s State) Save(home string) error {
+	s.Node, s.Peers = nil, append([]Peer{}, s.Peers...)
+	for i := range s.Peers {
+		s.Peers[i].Route = ""
+	}
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	return replace(filepath.Join(home, stateFile), data)
+}
+
+// replace writes a file so that neither a reader nor a crash sees half of it.
+// Only the holder of the home's lock calls it.
+func replace(path string, data []byte) error {
+	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,238 @@
+// Package service keeps a home's node running: under systemd, launchd or the
+// Windows task scheduler where there is one, and otherwise as a detached
+// process that [Revive] starts again.
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"engrim/node/control"
+)
+
+// ErrDisabled is returned for a start while ENGRIM_SERVICE is off.
+var ErrDisabled = errors.New("ENGRIM_SERVICE is off, so no node runs in the background; unset it, or use `engrim node run`")
+
+// IsOff reports whether an environment variable is set to off, 0, false or no.
+func IsOff(name string) bool {
+	switch strings.ToLower(strings.TrimSpace(os.Getenv(name))) {
+	case "off", "0", "false", "no":
+		return true
+	}
+	return false
+}
+
+// Disabled reports whether the user has forbidden a node in the background.
+func Disabled() bool { return IsOff("ENGRIM_SERVICE") }
+
+const (
+	settingsFile = "service.json"
+	attemptFile  = "service.attempt"
+	// reviveEvery keeps a node that cannot start from costing every hook a process.
+	reviveEvery = 10 * time.Second
+)
+
+// settings is what a background node starts with, whoever starts it.
+type settings struct {
+	Version int `json:"version"`
+	// Wanted is false after `engrim node stop`.
+	Wanted bool              `json:"wanted"`
+	Env    map[string]string `json:"env"`
+}
+
+// carried lists the variables that a background node keeps from its start.
+func carried() []string {
+	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_EMBED"}
+}
+
+func load(home string) (s settings, err error) {
+	data, err := os.ReadFile(filepath.Join(home, settingsFile))
+	if err == nil {
+		err = json.Unmarshal(data, &s)
+	}
+	return s, err
+}
+
+func (s settings) save(home string) error {
+	data, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	return writeFile(filepath.Join(home, settingsFile), data)
+}
+
+func writeFile(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	temporary := fmt.Sprint(path, ".", os.Getpid())
+	if err := os.WriteFile(temporary, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(temporary, path)
+}
+
+// remember saves this process's variables for the background node, on top of
+// those saved before. One that is set but empty clears its saved value.
+func remember(home, storePath string) error {
+	before, _ := load(home) // missing or damaged settings are replaced
+	s := settings{Version: 1, Wanted: true, Env: map[string]string{}}
+	for _, name := range carried() {
+		value, set := os.LookupEnv(name)
+		if !set {
+			value = before.Env[name]
+		}
+		if value != "" {
+			s.Env[name] = value
+		}
+	}
+	// The default store is not named, so that a copied home uses its own.
+	if s.Env["ENGRIM_DB"] = storePath; control.SameStore(filepath.Join(home, "memory.db"), storePath) {
+		delete(s.Env, "ENGRIM_DB")
+	}
+	return s.save(home)
+}
+
+// RestoreEnv gives this process the saved variables. engrimd calls it when it
+// starts in the background.
+func RestoreEnv(home string) error {
+	s, err := load(home)
+	if err != nil {
+		return fmt.Errorf("cannot read the service's settings: %w; run `engrim node install` again", err)
+	}
+	for _, name := range carried() {
+		if value, ok := s.Env[name]; ok {
+			err = errors.Join(err, os.Setenv(name, value))
+		} else {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	return err
+}
+
+// Wanted reports whether a node is meant to be running in the background.
+func Wanted(home string) bool {
+	s, err := load(home)
+	return err == nil && s.Wanted
+}
+
+// Revive starts the node again if it is meant to run and does not. It is made
+// for hooks: it costs one small read and one connect, and never waits.
+func Revive(home string) error {
+	if Disabled() || !Wanted(home) || control.Wake(home) {
+		return nil
+	}
+	attempt := filepath.Join(home, attemptFile)
+	if info, err := os.Stat(attempt); err == nil && time.Since(info.ModTime()).Abs() < reviveEvery {
+		return nil
+	}
+	if err := os.WriteFile(attempt, []byte("\n"), 0o600); err != nil {
+		return err
+	}
+	return control.SpawnService(home)
+}
+
+// Start runs the node in the background, unless one runs, and returns once it
+// answers. The store's path must be absolute.
+func Start(ctx context.Context, home, storePath string) error {
+	if Disabled() {
+		return ErrDisabled
+	}
+	if err := remember(home, storePath); err != nil {
+		return err
+	}
+	if lasting(home) {
+		return nil
+	}
+	if m := find(home); m != nil && m.installed() && run(m.start) == nil {
+		for range 100 {
+			if time.Sleep(30 * time.Millisecond); lasting(home) {
+				return nil
+			}
+		}
+		// Starting it here either works or shows why it does not.
+	}
+	return control.StartService(ctx, home)
+}
+
+func lasting(home string) bool {
+	state, err := control.View(home)
+	return err == nil && state.Node != nil && !state.Node.Temporary
+}
+
+// Install is [Start], and also has the node start at each login. It returns the
+// name of the service manager that will see to that, or "" if there is none
+// and it is left to [Revive].
+func Install(ctx context.Context, home, storePath string) (manager string, err error) {
+	if Disabled() {
+		return "", ErrDisabled
+	}
+	program, err := control.Executable()
+	if err != nil {
+		return "", err
+	}
+	if err := remember(home, storePath); err != nil {
+		return "", err
+	}
+	if m := find(home); m != nil && m.available() {
+		if err := writeFile(m.file, m.render(program)); err != nil {
+			return "", err
+		}
+		if run(m.enable) == nil {
+			manager = m.name
+		} else if err := os.Remove(m.file); err != nil {
+			return "", err
+		}
+	}
+	return manager, Start(ctx, home, storePath)
+}
+
+// Stop ends the node, however it was started, until the next [Start] or, if it
+// is installed, the next login. It reports whether one was running.
+func Stop(ctx context.Context, home string) (stopped bool, err error) {
+	if s, err := load(home); err == nil {
+		s.Wanted = false
+		if err := s.save(home); err != nil {
+			return false, err
+		}
+	}
+	// No manager restarts a node that exits cleanly. Another may be waiting
+	// behind a temporary one, though.
+	for {
+		c, err := control.Dial(home)
+		if errors.Is(err, control.ErrNotRunning) {
+			return stopped, nil
+		} else if err != nil {
+			return stopped, err
+		}
+		stopped = true
+		err = c.Stop(ctx)
+		_ = c.Close()
+		if err != nil || !c.State.Node.Temporary {
+			return stopped, err
+		}
+		time.Sleep(500 * time.Millisecond)
+	}
+}
+
+// Uninstall stops the node and undoes [Install]. It leaves the memory alone.
+func Uninstall(ctx context.Context, home string) error {
+	if _, err := Stop(ctx, home); err != nil {
+		return err
+	}
+	if m := find(home); m != nil && m.installed() {
+		// The manager may be out of reach, as over ssh. Without its file the
+		// service cannot start anyway.
+		_ = run(m.disable)
+		if err := os.Remove(m.file); err != nil {
+			return err
+		}
+	}
+	return errors.Join(os.RemoveAll(filepath.Join(home, settingsFile)), os.RemoveAll(filepath.Join(home, attemptFile)))
+}
