@@ -54,13 +54,38 @@ func Merge(ops []Op) Record {
 	return rec
 }
 
-// Sorted returns the distinct ops, oldest first.
-func Sorted(ops []Op) []Op {
-	sorted := make([]Op, 0, len(ops))
-	for _, op := range newGraph(ops).ops {
-		sorted = append(sorted, *op)
+// A Step is one op with the record as its author left it.
+type Step struct {
+	Op
+	Fields map[string]string
+	// Lost names the fields of Set whose value a concurrent op replaced, reviewed since or not.
+	Lost []string
+}
+
+// History returns a step for each distinct op, oldest first.
+func History(ops []Op) []Step {
+	g := newGraph(ops)
+	saw := make(map[*Op]map[*Op]bool, len(g.ops))
+	for _, op := range g.ops {
+		saw[op] = g.ancestors(op)
 	}
-	return sorted
+	steps := make([]Step, len(g.ops))
+	for i, op := range g.ops {
+		steps[i] = Step{Op: *op, Fields: map[string]string{}}
+		for _, earlier := range g.ops {
+			if saw[op][earlier] {
+				maps.Copy(steps[i].Fields, earlier.Set)
+			}
+		}
+		maps.Copy(steps[i].Fields, op.Set)
+		for _, field := range slices.Sorted(maps.Keys(op.Set)) {
+			next := slices.IndexFunc(g.ops[i+1:], func(later *Op) bool { _, sets := later.Set[field]; return sets })
+			if later := g.ops[i+1+next]; next >= 0 && !saw[later][op] && later.Set[field] != op.Set[field] {
+				steps[i].Lost = append(steps[i].Lost, field)
+			}
+		}
+	}
+	return steps
 }
 
 // A graph is the ops of one record, linked by their parents.

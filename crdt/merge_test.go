@@ -33,11 +33,15 @@ func history(t *testing.T, r *rand.Rand) []crdt.Op {
 	for range 1 + r.IntN(30) {
 		i := r.IntN(len(replicas))
 		if r.IntN(3) == 0 {
-			replicas[i] = append(replicas[i], replicas[r.IntN(len(replicas))]...)
+			for _, op := range replicas[r.IntN(len(replicas))] {
+				if !slices.ContainsFunc(replicas[i], func(have crdt.Op) bool { return have.ID == op.ID }) {
+					replicas[i] = append(replicas[i], op)
+				}
+			}
 		}
 		field, value := fmt.Sprint("f", r.IntN(3)), fmt.Sprint("v", r.IntN(5))
 		op := write(t, r.Int64N(50)-5, field, value, replicas[i]...)
-		replicas[i] = append(crdt.Sorted(replicas[i]), op)
+		replicas[i] = append(replicas[i], op)
 		all = append(all, op)
 
 		own := crdt.Merge(replicas[i])
@@ -112,4 +116,18 @@ func TestConcurrentSetChangesAllHold(t *testing.T) {
 	removed := change(2, start, []string{"zebra", "api"}, base)
 	added := change(3, start, []string{"zebra", "db", "api", "new"}, base)
 	require.Equal(t, []string{"zebra", "api", "new"}, crdt.Elements(crdt.Merge([]crdt.Op{base, removed, added}).Fields, "tag"))
+}
+
+func TestHistoryShowsWhatEachAuthorSaw(t *testing.T) {
+	base := write(t, 1, "summary", "base")
+	a := write(t, 2, "summary", "a", base)
+	detail := write(t, 3, "detail", "d", base)
+	b := write(t, 4, "summary", "b", base, detail)
+
+	steps := crdt.History([]crdt.Op{b, a, base, detail, a})
+	require.Len(t, steps, 4)
+	require.Equal(t, map[string]string{"summary": "base", "detail": "d"}, steps[2].Fields)
+	for i, want := range [][]string{nil, {"summary"}, nil, nil} {
+		require.Equal(t, want, steps[i].Lost)
+	}
 }

@@ -37,9 +37,9 @@ const Global = "__global__"
 // Active is the status of a record that is still true.
 const Active = "active"
 
-// Notable reports whether a conflict is worth a person's time.
-func Notable(c crdt.Conflict) bool {
-	return slices.Contains([]string{FieldSummary, FieldDetail, FieldType, FieldStatus, FieldSupersededBy}, c.Field)
+// Notable reports whether a conflict over field is worth a person's time.
+func Notable(field string) bool {
+	return slices.Contains([]string{FieldSummary, FieldDetail, FieldType, FieldStatus, FieldSupersededBy}, field)
 }
 
 // Derive makes a record's rows agree with its ops again.
@@ -112,7 +112,7 @@ func recordOf(merged crdt.Record, ops []StoredOp) Record {
 		Summary: f[FieldSummary], TS: f[FieldTS], Source: f[FieldSource], Agent: f[FieldAgent],
 		Pinned: f[FieldPinned] != "", Supersedes: f[FieldSupersedes], SupersededBy: f[FieldSupersededBy],
 		Tags: crdt.Elements(f, SetTags), Links: crdt.Elements(f, SetLinks),
-		Conflicted: slices.ContainsFunc(merged.Conflicts, Notable),
+		Conflicted: slices.ContainsFunc(merged.Conflicts, func(c crdt.Conflict) bool { return Notable(c.Field) }),
 	}
 	r.Detail, r.HasDetail = f[FieldDetail]
 	if t, err := time.Parse(time.RFC3339, strings.Replace(r.TS, " ", "T", 1)); err == nil {

@@ -142,15 +142,23 @@ func (v view) List(f Filter, limit int) ([]Record, error) {
 type Tally struct {
 	Project, Type, Status string
 	Count                 int
-	Newest                int64 // the greatest At among them
+	Newest                int64  // the greatest At among them
+	NewestTS              string // that record's TS
 }
 
 // Tallies counts the records that pass f, whose Tags it ignores.
 func (v view) Tallies(f Filter) ([]Tally, error) {
 	f.Tags = nil
 	w := f.where()
-	return collect(v, func(t *Tally) []any { return []any{&t.Project, &t.Type, &t.Status, &t.Count, &t.Newest} },
-		"SELECT r.project, r.type, r.status, count(*), max(r.at) FROM records r"+w.String()+" GROUP BY r.project, r.status, r.type", w.args...)
+	return collect(v, func(t *Tally) []any { return []any{&t.Project, &t.Type, &t.Status, &t.Count, &t.Newest, &t.NewestTS} },
+		"SELECT r.project, r.type, r.status, count(*), max(r.at), r.ts FROM records r"+w.String()+" GROUP BY r.project, r.status, r.type", w.args...)
+}
+
+// Count counts the records that pass f, whose Tags it ignores.
+func (v view) Count(f Filter) (int, error) {
+	f.Tags = nil
+	w := f.where()
+	return scalar[int](v, "SELECT count(*) FROM records r"+w.String(), w.args...)
 }
 
 // HasProject reports whether any record or turn is filed under this name.

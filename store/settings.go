@@ -36,19 +36,29 @@ func (v view) Setting(space Space, key string) (string, error) {
 
 // Settings returns the settings whose key starts with prefix, by the rest of their key.
 func (v view) Settings(space Space, prefix string) (map[string]string, error) {
+	return v.pairs(prefix, "SELECT key, value FROM settings WHERE key >= ? AND key < ? AND space = ?", space)
+}
+
+// pairs runs a query whose first two arguments bound the keys that start with prefix.
+func (v view) pairs(prefix, query string, args ...any) (map[string]string, error) {
 	all := map[string]string{}
 	err := v.each(func(rows *sql.Rows) error {
 		var key, value string
 		err := rows.Scan(&key, &value)
 		all[strings.TrimPrefix(key, prefix)] = value
 		return err
-	}, "SELECT key, value FROM settings WHERE space = ? AND key >= ? AND key < ?", space, prefix, prefix+"\xff")
+	}, query, append([]any{prefix, prefix + "\xff"}, args...)...)
 	return all, err
 }
 
 // Local returns a value that never leaves this machine, or "".
 func (v view) Local(key string) (string, error) {
 	return scalar[string](v, "SELECT value FROM local_state WHERE key = ?", key)
+}
+
+// Locals returns the local values whose key starts with prefix, by the rest of their key.
+func (v view) Locals(prefix string) (map[string]string, error) {
+	return v.pairs(prefix, "SELECT key, value FROM local_state WHERE key >= ? AND key < ?")
 }
 
 // SetLocal stores a value that never leaves this machine. The empty value removes it.

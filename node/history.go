@@ -1,0 +1,179 @@
+package node
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/crdt"
+	"engrim/store"
+)
+
+// A Version is a record as the author of one change left it.
+type Version struct {
+	Op      string   `json:"op"`
+	TS      string   `json:"ts"` // when the change was made, by its author's clock
+	Author  string   `json:"author"`
+	Device  string   `json:"device"` // empty for this one
+	Changed []string `json:"changed"`
+	// Lost reports that a concurrent change won one of the fields in Changed.
+	Lost bool `json:"lost"`
+
+	UID          string   `json:"uid"`
+	Type         string   `json:"type"`
+	Status       string   `json:"status"`
+	Summary      string   `json:"summary"`
+	Detail       string   `json:"detail"`
+	Tags         []string `json:"tags"`
+	SupersededBy string   `json:"superseded_by,omitempty"`
+}
+
+// History returns every version of a record, oldest first, those that lost to a
+// concurrent change included.
+func (n *Node) History(id string) ([]Version, error) {
+	r, err := n.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	versions, _, err := n.versions(r)
+	return versions, err
+}
+
+func (n *Node) versions(r store.Record) ([]Version, crdt.Record, error) {
+	stored, err := n.store.Ops(r.Space, r.UID)
+	if err != nil {
+		return nil, crdt.Record{}, err
+	}
+	me, err := n.myNames()
+	if err != nil {
+		return nil, crdt.Record{}, err
+	}
+	origins := map[crdt.OpID]store.Origin{}
+	for _, op := range stored {
+		origins[op.ID] = op.Origin
+	}
+	ops := store.Bare(stored)
+	var versions []Version
+	for _, step := range crdt.History(ops) {
+		f, from := step.Fields, origins[step.ID]
+		versions = append(versions, Version{
+			Op: step.ID.String(), TS: time.UnixMilli(step.Time).Format(timestampLayout),
+			Author: cmp.Or(from.Author, me[r.Space]), Device: from.Device,
+			Changed: changedFields(step.Set), Lost: slices.ContainsFunc(step.Lost, store.Notable),
+			UID: r.UID.String(), Type: f[store.FieldType], Status: cmp.Or(f[store.FieldStatus], store.Active),
+			Summary: f[store.FieldSummary], Detail: f[store.FieldDetail], Tags: append([]string{}, crdt.Elements(f, store.SetTags)...),
+			SupersededBy: f[store.FieldSupersededBy],
+		})
+	}
+	return versions, crdt.Merge(ops), nil
+}
+
+func changedFields(set map[string]string) []string {
+	names := []string{}
+	for _, field := range slices.Sorted(maps.Keys(set)) {
+		if name, _, element := strings.Cut(field, ":"); element {
+			names = append(names, name+"s")
+		} else if field != store.FieldTick {
+			names = append(names, field)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// A Conflict is a record with concurrent changes that nobody has reviewed.
+type Conflict struct {
+	Object
+	Losers []Loser `json:"losers"`
+	// Successors lists the records that each superseded this one.
+	Successors []Object `json:"successors,omitempty"`
+}
+
+// A Loser is a value that a concurrent change replaced.
+type Loser struct {
+	Field  string `json:"field"`
+	Value  string `json:"value"`
+	Op     string `json:"op"`
+	TS     string `json:"ts"`
+	Author string `json:"author"`
+	Device string `json:"device"`
+}
+
+// Conflicts lists the conflicts in the projects with these names, or in all if names is nil.
+func (n *Node) Conflicts(names []string) ([]Conflict, error) {
+	records, err := n.store.List(store.Filter{Projects: names, Stale: true, Conflicted: true}, -1)
+	if err != nil {
+		return nil, err
+	}
+	conflicts := make([]Conflict, len(records))
+	for i, r := range records {
+		if conflicts[i], err = n.conflict(r); err != nil {
+			return nil, err
+		}
+	}
+	return conflicts, nil
+}
+
+func (n *Node) conflict(r store.Record) (Conflict, error) {
+	versions, merged, err := n.versions(r)
+	if err != nil {
+		return Conflict{}, err
+	}
+	var c Conflict
+	var successors []string
+	for _, lost := range merged.Conflicts {
+		if !store.Notable(lost.Field) {
+			continue
+		}
+		v := versions[slices.IndexFunc(versions, func(v Version) bool { return v.Op == lost.Op.String() })]
+		c.Losers = append(c.Losers, Loser{lost.Field, lost.Value, v.Op, v.TS, v.Author, v.Device})
+		if lost.Field == store.FieldSupersededBy {
+			successors = append(successors, r.SupersededBy, lost.Value)
+		}
+	}
+	records := []store.Record{r}
+	for _, uid := range slices.Compact(slices.Sorted(slices.Values(successors))) {
+		found, err := n.store.RecordsByUID(uid)
+		if err != nil {
+			return Conflict{}, err
+		}
+		records = append(records, found...)
+	}
+	objects, err := n.Objects(records...)
+	if err != nil {
+		return Conflict{}, err
+	}
+	c.Object, c.Successors = objects[0], objects[1:]
+	return c, nil
+}
+
+// Resolve marks a record's conflicts as reviewed. With take empty the winners
+// stay; otherwise the version whose op id starts with take gets its changes back.
+// It reports false, and writes nothing, if there was nothing to do.
+func (n *Node) Resolve(id, take string) (r store.Record, changed bool, err error) {
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		if r, err = find(tx, id); err != nil || !r.Conflicted && take == "" {
+			return err
+		}
+		set := map[string]string{}
+		if take != "" {
+			ops, err := tx.Ops(r.Space, r.UID)
+			if err != nil {
+				return err
+			}
+			ops = slices.DeleteFunc(ops, func(op store.StoredOp) bool { return !strings.HasPrefix(op.ID.String(), take) })
+			if len(ops) != 1 {
+				return refuse("%q does not name one version of #%d; `engrim history %d` lists them", take, r.ID, r.ID)
+			}
+			set = ops[0].Set
+		}
+		if err := tx.Change(r.Space, r.UID, set, n.now()); err != nil {
+			return err
+		}
+		changed = true
+		r, err = byID(tx, r.ID)
+		return err
+	})
+	return r, changed, err
+}

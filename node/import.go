@@ -1,0 +1,83 @@
+package node
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"engrim/crdt"
+	"engrim/store"
+)
+
+// Imported counts what an import did.
+type Imported struct {
+	Added   int
+	Skipped int // already here, or forgotten
+	Masked  int // secrets masked in what was added
+}
+
+// An arrival is a record to import.
+type arrival struct {
+	project Project
+	uid     crdt.UID
+	*fields
+}
+
+// importedUID returns the uid that a source's id stands for.
+func importedUID(id string) crdt.UID {
+	if uid, ok := crdt.ParseUID(id); ok {
+		return uid
+	}
+	return crdt.DeriveUID("imported", id)
+}
+
+// contentUIDs derives uids from what records say, so that an import done twice,
+// or on two machines, gives each record once. It counts equal ones apart.
+type contentUIDs map[crdt.UID]int
+
+func (seen contentUIDs) next(f *fields, ts string) crdt.UID {
+	base := crdt.DeriveUID("content", f.set[store.FieldProject], f.set[store.FieldType], f.set[store.FieldSummary], f.set[store.FieldDetail], ts)
+	seen[base]++
+	return crdt.DeriveUID(base.String(), strconv.Itoa(seen[base]))
+}
+
+// importAll writes the arrivals that are neither here nor forgotten.
+func (n *Node) importAll(p Project, arrivals []arrival) (Imported, error) {
+	var total Imported
+	for batch := range slices.Chunk(arrivals, batchSize) {
+		sum := total
+		err := n.write(p, func(tx *store.Tx) error {
+			for _, a := range batch {
+				if added, err := n.importOne(tx, a); err != nil {
+					return err
+				} else if added {
+					sum.Added, sum.Masked = sum.Added+1, sum.Masked+a.masked
+				} else {
+					sum.Skipped++
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return total, err
+		}
+		total = sum
+		if len(batch) == batchSize {
+			time.Sleep(5 * time.Millisecond) // as long as a waiting writer sleeps
+		}
+	}
+	n.recheckReview(p)
+	return total, nil
+}
+
+func (n *Node) importOne(tx *store.Tx, a arrival) (bool, error) {
+	if known, err := tx.Known(a.uid); err != nil || known {
+		return false, err
+	}
+	space, err := n.route(tx, a.project, a.fields)
+	if err != nil {
+		return false, err
+	}
+	// With the lowest stamp, it loses to any edit made where the same import came earlier.
+	return tx.Apply(space, crdt.Op{UID: a.uid, Time: n.now().UnixMilli(), Set: a.set}.Encode(), store.Origin{})
+}

@@ -1,0 +1,164 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+
+	"engrim/crdt"
+	"engrim/node/markdown"
+	"engrim/store"
+)
+
+// MarkdownOptions say how to read a folder of Markdown.
+type MarkdownOptions struct {
+	Exclude *regexp.Regexp // file names to pass over
+	Hub     string         // mirroring only: the file to read by section
+	DryRun  bool           // mirroring only
+	NoPrune bool           // mirroring only: keep the records of files that are gone
+}
+
+// A page is one file or hub section, ready to store.
+type page struct {
+	name string // "file:" and its path within the folder, or "section:" and its slug
+	*fields
+}
+
+// version changes when the page's text does.
+func (pg page) version() string {
+	return crdt.DeriveUID(pg.set[store.FieldType], pg.set[store.FieldSummary], pg.set[store.FieldDetail]).String()
+}
+
+// A shelf is the Markdown under one path.
+type shelf struct {
+	root    string
+	pages   []page
+	blank   int
+	refused map[string]error // by page name
+}
+
+func (s shelf) err() error {
+	var problems []string
+	for name, err := range s.refused {
+		problems = append(problems, fmt.Sprintf("%s: %v", strings.TrimPrefix(name, "file:"), err))
+	}
+	if problems == nil {
+		return nil
+	}
+	slices.Sort(problems)
+	return refuse("left out %d file(s): %s", len(problems), strings.Join(problems[:min(len(problems), 5)], "; "))
+}
+
+func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf, err error) {
+	if s.root, err = filepath.Abs(path); err == nil {
+		s.root, err = filepath.EvalSymlinks(s.root)
+	}
+	if err != nil {
+		return s, refuse("cannot read %s: %v", path, errors.Unwrap(err))
+	}
+	s.refused = map[string]error{}
+	err = filepath.WalkDir(s.root, func(file string, d fs.DirEntry, err error) error {
+		name, ext := filepath.Base(file), strings.ToLower(filepath.Ext(file))
+		switch {
+		case err != nil:
+			return err
+		case d.IsDir() && file != s.root && (name == ".git" || name == "node_modules"):
+			return fs.SkipDir
+		case d.IsDir(), ext != ".md" && ext != ".markdown", strings.HasPrefix(name, "._"), opts.Exclude != nil && opts.Exclude.MatchString(name):
+			return nil
+		}
+		if rel, _ := filepath.Rel(s.root, file); rel != "." {
+			name = filepath.ToSlash(rel)
+		}
+		text, err := readText(file)
+		if err != nil {
+			s.refused["file:"+name] = err
+		} else if strings.EqualFold(name, opts.Hub) {
+			for _, note := range markdown.Sections(text) {
+				n.shelve(&s, p, "section:"+note.Slug, note)
+			}
+		} else {
+			n.shelve(&s, p, "file:"+name, markdown.File(name, text))
+		}
+		return nil
+	})
+	return s, err
+}
+
+func (n *Node) shelve(s *shelf, p Project, name string, note markdown.Note) {
+	if note.Summary == "" || strings.HasPrefix(strings.ToLower(note.Detail), "merged into") {
+		s.blank++
+		return
+	}
+	if !slices.Contains(Types(), note.Type) {
+		note.Type = "fact"
+	}
+	for strings.HasPrefix(name, "section:") && slices.ContainsFunc(s.pages, func(pg page) bool { return pg.name == name }) {
+		name += "+" // two sections with one title
+	}
+	f := newFields()
+	f.draft(p.Name, Draft{Type: note.Type, Summary: note.Summary, Detail: note.Detail, Tags: note.Tags}, n.now())
+	if err := f.done(); err != nil {
+		s.refused[name] = err
+		return
+	}
+	s.pages = append(s.pages, page{name, f})
+}
+
+func readText(file string) (string, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return "", errors.Unwrap(err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(asText(f), MaxRecordSize+1))
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		return "", errors.New("not UTF-8; save it as UTF-8")
+	} else if len(text) > MaxRecordSize {
+		return "", fmt.Errorf("over the limit of %d KiB; split it", MaxRecordSize>>10)
+	}
+	return string(text), err
+}
+
+// ImportMarkdown adds a record for each Markdown file under path, unless the
+// project already had that summary. A file that cannot be read does not stop the
+// others: the counts then come with an error that names it.
+func (n *Node) ImportMarkdown(p Project, path string, exclude *regexp.Regexp) (Imported, error) {
+	s, err := n.readShelf(p, path, MarkdownOptions{Exclude: exclude})
+	if err != nil {
+		return Imported{}, err
+	}
+	records, err := n.store.List(store.Filter{Projects: p.Names, Stale: true}, -1)
+	if err != nil {
+		return Imported{}, err
+	}
+	had := map[string]bool{}
+	for _, r := range records {
+		had[r.Summary] = true
+	}
+	var arrivals []arrival
+	mirrored := map[string]string{}
+	for _, pg := range s.pages {
+		if !had[pg.set[store.FieldSummary]] {
+			pg.set[store.FieldSource] = "import:" + strings.TrimPrefix(pg.name, "file:")
+			a := arrival{p, contentUIDs{}.next(pg.fields, ""), pg.fields}
+			arrivals = append(arrivals, a)
+			mirrored[mirrorKey(s.root, a.uid.String())] = pg.version() + pg.name
+		}
+	}
+	done, err := n.importAll(p, arrivals)
+	done.Skipped += len(s.pages) - len(arrivals) + s.blank
+	if err == nil {
+		err = n.write(Project{notes: notes{local: mirrored}}, func(*store.Tx) error { return nil })
+	}
+	return done, cmp.Or(err, s.err())
+}

@@ -1,0 +1,126 @@
+// Package markdown reads notes out of Markdown files: one per file, and one per
+// section of a hub file that indexes the others.
+package markdown
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Note is what a file or section says.
+type Note struct {
+	Type    string // as the text gives it; may be empty or unknown
+	Summary string
+	Detail  string
+	Tags    []string
+	Slug    string // names a section
+}
+
+const (
+	maxSummary     = 400
+	maxTags        = 6
+	minSectionText = 140
+)
+
+// File reads the note in the file called name. Its summary is the front matter's
+// description, else the first line, else the name; its tags come from the name.
+// A file with nothing to say gives a zero Note.
+func File(name, text string) Note {
+	meta, body := frontMatter(text)
+	if body == "" && meta["description"] == "" {
+		return Note{}
+	}
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	note := Note{Type: strings.ToLower(meta["type"]), Detail: body, Summary: cut(cmp.Or(meta["description"], firstLine(body), stem), maxSummary)}
+	if note.Type == "project" {
+		note.Type = "state"
+	}
+	for piece := range strings.FieldsFuncSeq(stem, func(r rune) bool { return strings.ContainsRune("_-.", r) }) {
+		if utf8.RuneCountInString(piece) > 1 && len(note.Tags) < maxTags {
+			note.Tags = append(note.Tags, piece)
+		}
+	}
+	return note
+}
+
+func firstLine(body string) string {
+	comment := false
+	for line := range strings.Lines(body) {
+		line = strings.TrimSpace(strings.TrimLeft(strings.TrimSpace(line), "#"))
+		if comment = comment || strings.HasPrefix(line, "<!--"); comment {
+			comment = !strings.Contains(line, "-->")
+		} else if line != "" {
+			return line
+		}
+	}
+	return ""
+}
+
+// Sections reads a note from each "## " section of a hub that has text of its
+// own besides links to other files.
+func Sections(text string) []Note {
+	_, body := frontMatter(text)
+	var notes []Note
+	for _, section := range strings.Split("\n"+body, "\n## ")[1:] {
+		title, detail, _ := strings.Cut(section, "\n")
+		own := slices.DeleteFunc(strings.Split(detail, "\n"), func(line string) bool {
+			line = strings.TrimSpace(line)
+			return (strings.HasPrefix(line, "- [") || strings.HasPrefix(line, "* [")) && strings.Contains(line, "](")
+		})
+		if utf8.RuneCountInString(strings.TrimSpace(strings.Join(own, "\n"))) < minSectionText {
+			continue
+		}
+		if title = strings.TrimSpace(title); strings.HasSuffix(title, ")") && strings.LastIndex(title, "(") > 0 {
+			title = strings.TrimSpace(title[:strings.LastIndex(title, "(")])
+		}
+		lower := strings.ToLower(title)
+		note := Note{Type: "state", Summary: cut(title, maxSummary), Detail: strings.TrimSpace(detail)}
+		note.Slug = strings.Join(strings.FieldsFunc(lower, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "-")
+		if strings.Contains(lower, "feedback") || strings.Contains(lower, "rule") {
+			note.Type = "feedback"
+		} else if strings.HasPrefix(lower, "user") {
+			note.Type = "user"
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+// frontMatter splits off the "key: value" lines between two "---". Agents write
+// these by hand, with unquoted colons that a YAML parser would refuse.
+func frontMatter(text string) (meta map[string]string, body string) {
+	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	lines := strings.Split(text, "\n")
+	fence := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	end := 1 + slices.IndexFunc(lines[1:], fence)
+	if !fence(lines[0]) || end == 0 {
+		return nil, text
+	}
+	meta = map[string]string{}
+	last := ""
+	for _, line := range lines[1:end] {
+		if last == "description" && strings.HasPrefix(line, " ") {
+			meta[last] = strings.TrimSpace(meta[last] + " " + strings.TrimSpace(line))
+		} else if key, value, ok := strings.Cut(line, ":"); ok {
+			last = strings.ToLower(strings.TrimSpace(key))
+			if value = strings.TrimSpace(value); strings.Trim(value, "|>+-") != "" {
+				meta[last] = value
+			}
+		}
+	}
+	for key, value := range meta {
+		if q := value[:min(1, len(value))]; len(value) > 1 && (q == `"` || q == "'") && strings.HasSuffix(value, q) {
+			meta[key] = strings.NewReplacer(`\"`, `"`, "''", "'").Replace(value[1 : len(value)-1])
+		}
+	}
+	return meta, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))
+}
+
+func cut(text string, limit int) string {
+	runes := []rune(text)
+	return string(runes[:min(len(runes), limit)])
+}

@@ -1,0 +1,170 @@
+package node
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"engrim/crdt"
+	"engrim/store"
+)
+
+// This machine remembers which record each page of each folder became, and the
+// page's version then. So a folder retires only its own records, and an unchanged
+// file never undoes an edit made in engrim.
+const (
+	mirrorPrefix = "markdown/"
+	seededPrefix = "seeded/"
+)
+
+func mirrorKey(root, uid string) string { return mirrorPrefix + uid + root }
+
+// Mirrored lists, by summary, what mirroring a folder did.
+type Mirrored struct {
+	Added, Updated, Retired []string
+	Skipped                 int
+	Masked                  int
+}
+
+// A mirror is what is known of one folder's records.
+type mirror struct {
+	mine    map[string]store.Record // by page name
+	version map[string]string       // by page name
+	gone    map[string]bool         // the pages whose record was forgotten
+}
+
+func (n *Node) loadMirror(p Project, root string) (mirror, error) {
+	m := mirror{map[string]store.Record{}, map[string]string{}, map[string]bool{}}
+	known, err := n.store.Locals(mirrorPrefix)
+	if err != nil {
+		return m, err
+	}
+	const digits = 2 * len(crdt.UID{})
+	claimed := map[string]bool{}
+	for key, value := range known {
+		uid, version, name := key[:digits], value[:digits], value[digits:]
+		if claimed[uid] = true; key[digits:] != root {
+			continue
+		}
+		if r, err := n.Get(uid); errors.Is(err, ErrNotFound) {
+			m.gone[name+version] = true
+		} else if err != nil {
+			return m, err
+		} else if slices.Contains(p.Names, r.Project) {
+			m.mine[name], m.version[name] = r, version
+		}
+	}
+	return m, n.adoptMirrored(p, m, claimed)
+}
+
+// adoptMirrored takes on the records that a Python store or another device mirrored.
+func (n *Node) adoptMirrored(p Project, m mirror, claimed map[string]bool) error {
+	records, err := n.store.List(store.Filter{Projects: p.Names, Stale: true}, -1)
+	for _, r := range records {
+		name, ok := strings.CutPrefix(r.Source, "md:")
+		if _, taken := m.mine[name]; ok && !taken && !claimed[r.UID.String()] && r.Author == "" {
+			m.mine[name] = r
+		}
+	}
+	return err
+}
+
+// MirrorMarkdown makes the project's records follow a folder of Markdown: new
+// files are added, changed ones rewrite their record, and the records of files
+// that are gone are superseded.
+func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirrored, error) {
+	s, err := n.readShelf(p, dir, opts)
+	if err != nil {
+		return Mirrored{}, err
+	}
+	m, err := n.loadMirror(p, s.root)
+	if err != nil {
+		return Mirrored{}, err
+	}
+	done := Mirrored{Skipped: s.blank}
+	errDryRun := errors.New("dry run")
+	err = n.write(p, func(tx *store.Tx) error {
+		for _, pg := range s.pages {
+			if err := n.mirrorPage(tx, p, s.root, m, pg, &done); err != nil {
+				return err
+			}
+			delete(m.version, pg.name)
+		}
+		for _, name := range slices.Sorted(maps.Keys(m.version)) {
+			r := m.mine[name]
+			excluded := opts.Exclude != nil && opts.Exclude.MatchString(name[strings.LastIndexAny(name, ":/")+1:])
+			if opts.NoPrune || excluded || s.refused[name] != nil || r.Status != store.Active {
+				continue
+			}
+			done.Retired = append(done.Retired, r.Summary)
+			if err := errors.Join(
+				tx.Change(r.Space, r.UID, map[string]string{store.FieldStatus: Superseded}, n.now()),
+				tx.SetLocal(mirrorKey(s.root, r.UID.String()), crdt.UID{}.String()+name), // any text differs, should the file return
+			); err != nil {
+				return err
+			}
+		}
+		if opts.DryRun {
+			return errDryRun
+		}
+		return nil
+	})
+	if errors.Is(err, errDryRun) {
+		err = nil
+	}
+	return done, cmp.Or(err, s.err())
+}
+
+func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg page, done *Mirrored) error {
+	r, known := m.mine[pg.name]
+	version, summary := m.version[pg.name], pg.set[store.FieldSummary]
+	switch {
+	case version == pg.version() || m.gone[pg.name+pg.version()]:
+		done.Skipped++
+		return nil
+	case !known:
+		pg.set[store.FieldSource] = "md:" + pg.name
+		r.UID = contentUIDs{}.next(pg.fields, "")
+		if added, err := n.importOne(tx, arrival{p, r.UID, pg.fields}); err != nil {
+			return err
+		} else if added {
+			done.Added, done.Masked = append(done.Added, summary), done.Masked+pg.masked
+		} else {
+			done.Skipped++
+		}
+	case version == "" && r.Summary == summary && strings.TrimSpace(r.Detail) == pg.set[store.FieldDetail]:
+		done.Skipped++
+	default:
+		set := map[string]string{store.FieldStatus: store.Active}
+		for _, field := range []string{store.FieldType, store.FieldSummary, store.FieldDetail, store.FieldTS, store.FieldTick} {
+			set[field] = pg.set[field]
+		}
+		if err := tx.Change(r.Space, r.UID, set, n.now()); err != nil {
+			return err
+		}
+		done.Updated, done.Masked = append(done.Updated, summary), done.Masked+pg.masked
+	}
+	return tx.SetLocal(mirrorKey(root, r.UID.String()), pg.version()+pg.name)
+}
+
+// SeedMarkdown mirrors a host's own memory folder once per project, or again if
+// force is set. It reports false if there was nothing to do, at the cost of one read.
+func (n *Node) SeedMarkdown(p Project, dir string, opts MarkdownOptions, force bool) (Mirrored, bool, error) {
+	if info, _ := os.Stat(dir); info == nil || !info.IsDir() {
+		return Mirrored{}, false, nil
+	}
+	for _, name := range p.Names {
+		if seeded, err := n.store.Local(seededPrefix + name); err != nil || seeded != "" && !force {
+			return Mirrored{}, false, err
+		}
+	}
+	opts.Hub = cmp.Or(opts.Hub, "MEMORY.md")
+	done, err := n.MirrorMarkdown(p, dir, opts)
+	if !opts.DryRun && (err == nil || errors.Is(err, ErrInvalid)) {
+		err = cmp.Or(n.store.Write(func(tx *store.Tx) error { return tx.SetLocal(seededPrefix+p.Name, "1") }), err)
+	}
+	return done, true, err
+}

@@ -1,0 +1,152 @@
+// Package node is what a machine does with its memory: the API behind every
+// front door, be it the command line, a hook or the MCP server.
+//
+// Call [ConfigFromEnv] and [Open], name a project with [Node.Project], then read
+// and write. Nothing here waits on a network. Text is checked and its secrets are
+// masked before it is stored.
+package node
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"engrim/store"
+)
+
+// Config says where a node keeps its files and how it behaves.
+type Config struct {
+	Home     string // keys, models and the default store
+	DB       string // the store; memory.db in Home if empty
+	UserHome string // the user's home folder, which project paths are relative to
+	User     string // the author's name outside teams
+	Project  string // a project that overrides the folder's
+	NoGlobal bool   // reads leave out the global layer
+
+	// Wait bounds how long a write waits for other writers; zero means [store.DefaultWait].
+	Wait time.Duration
+	// Now replaces the wall clock.
+	Now func() time.Time
+}
+
+// ConfigFromEnv reads the ENGRIM_ variables.
+func ConfigFromEnv() (Config, error) {
+	home, err := os.UserHomeDir()
+	cfg := Config{
+		Home:     os.Getenv("ENGRIM_HOME"),
+		DB:       os.Getenv("ENGRIM_DB"),
+		UserHome: home,
+		User:     cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")),
+		Project:  cmp.Or(os.Getenv("ENGRIM_PROJECT"), os.Getenv("CLAUDE_PROJECT_TAG")),
+		NoGlobal: EnvTrue("ENGRIM_NO_GLOBAL"),
+	}
+	if cfg.Home == "" && err != nil {
+		return cfg, fmt.Errorf("%w; set HOME or ENGRIM_HOME", err)
+	}
+	// A host's configuration file can set these with no shell to expand the tilde.
+	for _, path := range []*string{&cfg.Home, &cfg.DB} {
+		if rest, ok := strings.CutPrefix(*path, "~/"); ok && home != "" {
+			*path = filepath.Join(home, rest)
+		}
+	}
+	cfg.Home, err = filepath.Abs(cmp.Or(cfg.Home, filepath.Join(home, ".engrim")))
+	return cfg, err
+}
+
+// EnvTrue reports whether a variable is 1, true, yes or on, in any case.
+func EnvTrue(name string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(os.Getenv(name))))
+}
+
+// StorePath returns the database file that c names.
+func (c Config) StorePath() string { return cmp.Or(c.DB, filepath.Join(c.Home, "memory.db")) }
+
+// A Node is one machine's memory. It is safe for concurrent use.
+type Node struct {
+	cfg   Config
+	store *store.Store
+
+	mu   sync.Mutex
+	last time.Time // the latest that now has returned
+}
+
+// Open opens the node's store, creating it if need be. A store that is up to
+// date is opened without taking the write lock.
+func Open(cfg Config) (*Node, error) {
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	cfg.Wait = cmp.Or(cfg.Wait, store.DefaultWait)
+	s, err := store.OpenWaiting(cfg.StorePath(), cfg.Wait)
+	if err != nil {
+		return nil, err
+	}
+	return &Node{cfg: cfg, store: s}, nil
+}
+
+// Close releases the store.
+func (n *Node) Close() error { return n.store.Close() }
+
+// Config returns what the node was opened with.
+func (n *Node) Config() Config { return n.cfg }
+
+// Store returns the node's store.
+func (n *Node) Store() *store.Store { return n.store }
+
+// now returns the time, a microsecond further at least on every call, so that
+// records written in one go keep their order.
+func (n *Node) now() time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	t := n.cfg.Now().Truncate(time.Microsecond)
+	if behind := n.last.Sub(t); behind >= 0 && behind < time.Second {
+		t = n.last.Add(time.Microsecond)
+	}
+	n.last = t
+	return t
+}
+
+// write runs change in one transaction, along with what is still to be noted about p.
+func (n *Node) write(p Project, change func(*store.Tx) error) error {
+	err := n.store.Write(func(tx *store.Tx) error {
+		if err := p.notes.save(tx, n.now()); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+	if err == nil {
+		// Finish a scrub that a reader once blocked. It stays pending if it fails again.
+		_ = n.store.Scrub()
+	}
+	return err
+}
+
+// Rebuild derives every row and index again from the ops, and returns the number of records.
+func (n *Node) Rebuild() (count int, err error) {
+	err = n.store.Write(func(tx *store.Tx) error {
+		count, err = tx.Rebuild()
+		return err
+	})
+	return count, err
+}
+
+// Failures that front doors tell apart.
+var (
+	// ErrNotFound is an id that names no record.
+	ErrNotFound = errors.New("no such record")
+	// ErrInvalid matches every refusal of the caller's input.
+	ErrInvalid = errors.New("invalid input")
+)
+
+type refusal string
+
+func (r refusal) Error() string        { return string(r) }
+func (r refusal) Is(target error) bool { return target == ErrInvalid }
+
+func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }

@@ -1,0 +1,90 @@
+// Package project names the project that a folder belongs to, in a way that
+// holds on every machine. It reads Git's files directly, because a hook cannot
+// afford a subprocess.
+//
+// [Locate] describes a folder. [Aliases] joins the names that one project has had.
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// A Folder is a project's root on this machine.
+type Folder struct {
+	// Root is the root's absolute path without symbolic links. For a linked Git
+	// worktree it is that of the main one.
+	Root string
+	// Remote is the normalised Git remote, or empty.
+	Remote string
+	// Path is Root relative to the home folder, as in "~/code/shop", or Root if it lies outside.
+	Path string
+	// Birth tells a repository from another that later takes its place. It is
+	// empty where there is none.
+	Birth string
+}
+
+// Name returns the name that the folder has by itself.
+func (f Folder) Name() string {
+	if f.Remote != "" {
+		return f.Remote
+	}
+	return f.Path
+}
+
+// Locate returns the project folder around dir: the nearest that is under version
+// control, else the nearest that holds .claude, else dir itself. The search
+// stops at home, whose dotfiles would otherwise claim every folder.
+func Locate(dir, home string) Folder {
+	dir = physical(dir)
+	if home != "" {
+		home = physical(home)
+	}
+	f := Folder{Root: nearest(dir, home, ".git", ".hg", ".svn")}
+	if f.Root == "" {
+		f.Root = nearest(dir, home, ".claude")
+	}
+	if f.Root == "" {
+		f.Root = dir
+	} else if git, linked := gitDir(f.Root); git != "" {
+		f.Remote = remote(git)
+		// Git writes this file when it makes a repository, and never again.
+		if info, err := os.Stat(filepath.Join(git, "description")); err == nil {
+			f.Birth = strconv.FormatInt(info.ModTime().UnixNano(), 36)
+		}
+		if linked {
+			f.Root = strings.TrimSuffix(physical(git), string(filepath.Separator)+".git")
+		}
+	}
+	f.Path = filepath.ToSlash(f.Root)
+	if rel, err := filepath.Rel(home, f.Root); err == nil && filepath.IsLocal(rel) {
+		f.Path = strings.TrimSuffix("~/"+filepath.ToSlash(rel), "/.")
+	}
+	return f
+}
+
+func physical(dir string) string {
+	if abs, err := filepath.Abs(dir); err == nil {
+		dir = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
+}
+
+func nearest(dir, home string, markers ...string) string {
+	for ; dir != home; dir = filepath.Dir(dir) {
+		for _, m := range markers {
+			if _, err := os.Lstat(filepath.Join(dir, m)); err == nil {
+				return dir
+			}
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	return ""
+}

@@ -1,0 +1,195 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"engrim/crdt"
+	"engrim/store"
+)
+
+// Written is a record as it stands after a write.
+type Written struct {
+	store.Record
+	Masked int // how many secrets were masked on the way in
+}
+
+// Add writes a new record.
+func (n *Node) Add(p Project, d Draft) (Written, error) {
+	f, uid, now := newFields(), crdt.NewUID(), n.now()
+	f.draft(p.Name, d, now)
+	if err := f.done(); err != nil {
+		return Written{}, err
+	}
+	w := Written{Masked: f.masked}
+	err := n.write(p, func(tx *store.Tx) error {
+		space, err := n.route(tx, p, f)
+		if err != nil {
+			return err
+		}
+		if d.Supersedes != "" {
+			old, err := find(tx, d.Supersedes)
+			if err != nil {
+				return err
+			}
+			f.set[store.FieldSupersedes] = old.UID.String()
+			retire := map[string]string{store.FieldStatus: Superseded, store.FieldSupersededBy: uid.String()}
+			if err := tx.Change(old.Space, old.UID, retire, now); err != nil {
+				return err
+			}
+		}
+		if err := tx.Change(space, uid, f.set, now); err != nil {
+			return err
+		}
+		w.Record, err = find(tx, uid.String())
+		return err
+	})
+	if err == nil {
+		n.recheckReview(p)
+	}
+	return w, err
+}
+
+// route returns the space that a new record of p goes to.
+func (n *Node) route(*store.Tx, Project, *fields) (store.Space, error) { return store.Personal, nil }
+
+// Edit changes the given fields of a record.
+func (n *Node) Edit(id string, c Change) (w Written, err error) {
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		old, err := find(tx, id)
+		if err != nil {
+			return err
+		}
+		f := newFields()
+		f.change(old, c)
+		if err := f.done(); err != nil {
+			return err
+		}
+		if old.Space != store.Personal && f.set[store.FieldType] == "user" {
+			return refuse("records of type user never enter a team; add a new one instead")
+		}
+		if err := tx.Change(old.Space, old.UID, f.set, n.now()); err != nil {
+			return err
+		}
+		w.Masked = f.masked
+		w.Record, err = byID(tx, old.ID)
+		return err
+	})
+	return w, err
+}
+
+// Forgotten says what forgetting a record left behind on this machine.
+type Forgotten struct {
+	store.Record
+	Unscrubbed bool     // a reader kept its text in the write-ahead log; the next write clears it
+	Turns      int      // how many transcript turns quote its summary
+	Backups    []string // the copies that engrim made and that still hold it
+}
+
+// Forget erases a record for good, here and on every replica.
+func (n *Node) Forget(id string) (f Forgotten, err error) {
+	err = n.store.Write(func(tx *store.Tx) error {
+		if f.Record, err = find(tx, id); err != nil {
+			return err
+		}
+		_, err = tx.Apply(f.Space, crdt.Tombstone(f.UID).Encode(), store.Origin{})
+		return err
+	})
+	if err != nil {
+		return f, err
+	}
+	if err := n.store.Scrub(); errors.Is(err, store.ErrLocked) {
+		f.Unscrubbed = true
+	} else if err != nil {
+		return f, fmt.Errorf("the record is forgotten, but its text may remain in the file's free space: %w", err)
+	}
+	f.Turns, err = n.store.CountTurns(store.TurnFilter{AllOf: []string{f.Summary[:min(len(f.Summary), 1000)]}})
+	return f, err
+}
+
+// Get returns the record, of any status, that id names: an integer id of this
+// machine, a uid, or the start of just one uid.
+func (n *Node) Get(id string) (store.Record, error) { return find(n.store, id) }
+
+// A finder is a Store or a Tx.
+type finder interface {
+	Records(ids ...int64) ([]store.Record, error)
+	RecordsByUID(prefix string) ([]store.Record, error)
+}
+
+func find(in finder, id string) (store.Record, error) {
+	id = strings.TrimPrefix(strings.TrimSpace(id), "#")
+	if number, err := strconv.ParseInt(id, 10, 64); err == nil {
+		return byID(in, number)
+	}
+	found, err := in.RecordsByUID(strings.ReplaceAll(id, "-", ""))
+	if err == nil && len(found) == 0 {
+		found, err = in.RecordsByUID(importedUID(id).String())
+	}
+	switch {
+	case err != nil:
+		return store.Record{}, err
+	case len(found) == 0:
+		return store.Record{}, notFound(id)
+	case len(found) > 1:
+		return store.Record{}, refuse("%q starts more than one uid, such as those of #%d and #%d; give more of it, or the number", id, found[0].ID, found[1].ID)
+	}
+	return found[0], nil
+}
+
+func byID(in finder, id int64) (store.Record, error) {
+	found, err := in.Records(id)
+	if err != nil {
+		return store.Record{}, err
+	}
+	if len(found) == 0 {
+		return store.Record{}, notFound(strconv.FormatInt(id, 10))
+	}
+	return found[0], nil
+}
+
+func notFound(id string) error {
+	return fmt.Errorf("%w: %q; `engrim list --include-stale` shows the ids", ErrNotFound, id)
+}
+
+// A Query selects records of a project and of the global layer.
+type Query struct {
+	Text  string // what to look for; empty for the newest
+	Type  string
+	Tags  []string // any of them
+	Stale bool     // also the records that are not active
+	Limit int
+}
+
+func (n *Node) filter(p Project, q Query) store.Filter {
+	return store.Filter{Projects: n.Scope(p), Type: strings.ToLower(q.Type), Tags: q.Tags, Stale: q.Stale}
+}
+
+// List returns the newest records that pass q, whose Text it ignores.
+func (n *Node) List(p Project, q Query) ([]store.Record, error) {
+	return n.store.List(n.filter(p, q), max(q.Limit, 0))
+}
+
+// ResumePointer is the tag of a record that says where to pick the work up.
+const ResumePointer = "resume-pointer"
+
+// Retire marks the active resume pointers of the projects with these names, or
+// of all if names is nil, as done. It returns them as they were.
+func (n *Node) Retire(names []string, dryRun bool) ([]store.Record, error) {
+	pointers, err := n.store.List(store.Filter{Projects: names, Tags: []string{ResumePointer}}, -1)
+	pointers = slices.DeleteFunc(pointers, func(r store.Record) bool { return !slices.Contains(r.Tags, ResumePointer) })
+	if err != nil || dryRun || len(pointers) == 0 {
+		return pointers, err
+	}
+	return pointers, n.write(Project{}, func(tx *store.Tx) error {
+		for _, r := range pointers {
+			if err := tx.Change(r.Space, r.UID, map[string]string{store.FieldStatus: Done}, n.now()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

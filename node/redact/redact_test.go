@@ -1,0 +1,126 @@
+package redact_test
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"engrim/node/redact"
+)
+
+// made returns made-up key material. The keys are put together at run time so
+// that no scanner takes this file for a leak.
+func made(alphabet string, n int) string {
+	r := rand.New(rand.NewPCG(uint64(n), uint64(len(alphabet))))
+	b := make([]byte, n)
+	for i := range b {
+		b[i] = alphabet[r.IntN(len(alphabet))]
+	}
+	return string(b)
+}
+
+const (
+	hexDigits = "0123456789abcdef"
+	capitals  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
+	mixed     = capitals + "abcdefghijklmnopqrstuvwxyz0189"
+)
+
+func TestMasksSecretsAndKeepsTheirSurroundings(t *testing.T) {
+	type secret struct{ around, value string } // around holds § where value stands
+	cases := []secret{
+		{"export API_TOKEN=§ && make", "made-up-value-123456"},
+		{"postgres://app:§@db/x", "madeup"},
+		{"redis://:§@cache:6379", "p@ss!w0rd"},
+		{"https://§@example.com/r.git", made(hexDigits, 40)},
+		{"password: §", "swordfish"},
+		{"db:\n  password: §\n  port: 5432", "hunter22"},
+		{`{"client_secret": "§", "x": 1}`, made(mixed, 24)},
+		{`"{\"password\": \"§\"}"`, "made up words"},
+		{"DB_PASSWORD='§' ./run", "two words"},
+		{"PGPASSWORD=§ psql", "madeup"},
+		{"DB_PASS=§", "madeup"},
+		{`apiKey := "§"`, made(hexDigits, 32)},
+		{"aws_secret_access_key = §", made(mixed+"/+", 40)},
+		{"STRIPE_KEY=§", made(mixed, 32)},
+		{"Server=db;Pwd=§;Port=1", "Made#up1"},
+		{"AccountKey=§;EndpointSuffix=x", made(mixed+"/+", 86) + "=="},
+		{"//registry.example/:_authToken=§", made(hexDigits+"-", 36)},
+		{"X-Api-Key: §", made(mixed, 30)},
+		{"GET /x?access_token=§&page=2", made(mixed, 20)},
+		{"the staging password is §.", "Tr0ub4dor&3"},
+		{"our API key is §, keep it safe", made(mixed, 32)},
+		{"login --password § --user x", "s3cretive"},
+		{"Authorization: Bearer §", made(mixed, 30)},
+		{"-H 'Authorization: Basic §'", made(mixed, 22) + "=="},
+		{"curl -s -u admin:§ localhost", "madeup"},
+		{"mysql -u root -p§ shop", "madeup"},
+		{"CREATE USER a IDENTIFIED BY '§';", "madeup"},
+		{"<password>§</password>", "madeup"},
+		{"https://hooks.slack.com/services/§", "T000/B000/" + made(mixed, 24)},
+		{"https://discord.com/api/webhooks/123/§", made(mixed, 60)},
+		{"blob?sv=1&sig=§", made(mixed, 44)},
+		{"key:\n§\ndone", "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n" + made(mixed, 70) + "\n-----END OPENSSH PRIVATE KEY-----"},
+		{"§ (cut off)", "-----BEGIN RSA PRIVATE" + " KEY-----\n" + made(mixed, 64)},
+		{"jwt § ok", "eyJ" + made(mixed, 20) + ".eyJ" + made(mixed, 40) + "." + made(mixed, 43)},
+		{"id §.", "AKIA" + made(capitals, 16)},
+		{"bot §", "123456789:AA" + made(mixed, 33)},
+		{"mail §", made(hexDigits, 32) + "-us6"},
+		{"mail §.", "SG." + made(mixed, 22) + "." + made(mixed, 43)},
+		{"staging key is §...", "sk_live_" + "FAKE"},
+		{`line\n§`, "ghp_" + made(mixed, 36)},
+		{"鍵は§です", "sk-" + made(mixed, 48)},
+		{"use §", "dapi" + made(hexDigits, 32)},
+	}
+	for _, prefix := range []string{
+		"github_pat_", "glpat-", "sk-ant-api03-", "sk-proj-", "whsec_", "xoxb-123-", "AIza", "ya29.", "GOCSPX-", "npm_", "pypi-AgE", "hf_",
+		"shpat_", "dop_v1_", "dckr_pat_", "hvs.", "lin_api_", "sq0atp-", "AGE-SECRET-KEY-1", "tskey-auth-", "sntrys_", "gsk_", "rubygems_", "pscale_tkn_",
+	} {
+		cases = append(cases, secret{"Let's use § for the deploy.", prefix + made(mixed, 36)})
+	}
+	for _, c := range cases {
+		want := strings.Replace(c.around, "§", redact.Mask, 1)
+		got, n := redact.Text(strings.Replace(c.around, "§", c.value, 1))
+		if got != want || n != 1 {
+			t.Errorf("%q: got %q with %d masked", c.value, got, n)
+		}
+		if again, n := redact.Text(want); n != 0 {
+			t.Errorf("masked twice: %q", again)
+		}
+	}
+}
+
+func TestKeepsWhatIsNoSecret(t *testing.T) {
+	for _, text := range []string{
+		"author=alice max_tokens=4096 token_url=https://example.com/t",
+		"fixed in " + made(hexDigits, 40) + ", image sha256:" + made(hexDigits, 64),
+		"id 123e4567-e89b-12d3-a456-426614174000",
+		"Passwords are hashed with argon2id. The password is stored in the vault.",
+		"Use bearer tokens for authentication; the token is refreshed hourly",
+		"password: string\ntoken: Optional[str]\nsecret: true",
+		"API_TOKEN=$CI_TOKEN PASSWORD=${DB_PASSWORD} secret=<your secret> key=value",
+		`token = os.getenv("TOKEN"); password = config.password; login(token=access_token)`,
+		"if password == other { bypass=enabled }",
+		"postgres://app:${PASSWORD}@db/x git@example.com:acme/shop.git https://example.com:8080/a@b",
+		"npm_config_registry sk-learn-compatible-estimators hf_hub_download_timeout task-1234567890abcdefgh",
+		"Primary key: order_id_2024, cache key: user:12345:profile",
+		"private_key: ~/.ssh/id_ed25519, secret: /run/secrets/db1",
+		"Keys start with sk_live_ or ghp_xxxxxxxx",
+		"Auth: OAuth2 with PKCE. Tests pass: 120/120. PWD=/srv/app1",
+		"First pass 2026-01-15T10:00:00Z; password reset flow",
+	} {
+		if got, _ := redact.Text(text); got != text {
+			t.Errorf("changed to %q", got)
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	f.Add(`password: "a b c d" key is: x`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if got, n := redact.Text(text); n == 0 {
+			require.Equal(t, text, got)
+		}
+	})
+}

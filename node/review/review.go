@@ -1,0 +1,148 @@
+// Package review finds, in a conversation, the sentences that state a decision
+// or an open task, and tells whether a record already says the same. It goes by
+// cue words, in several languages, and does no I/O.
+package review
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Decision returns the first sentence of a turn that states a decision, or "".
+func Decision(turn string) string { return firstWith(turn, decisionCues) }
+
+// OpenTask returns the first sentence of a turn that leaves work open, or "".
+func OpenTask(turn string) string { return firstWith(turn, taskCues) }
+
+// Only so much of a turn is read, and so much of a sentence kept. Longer ones are pasted material.
+const (
+	maxTurn     = 32 << 10
+	maxSentence = 600
+)
+
+func firstWith(turn string, cues []string) string {
+	for s := range Sentences(turn) {
+		if text := fold(s); holdsAny(text, cues) && !holdsAny(text, undecided) && !holdsAny(text, narration) {
+			return s
+		}
+	}
+	return ""
+}
+
+// Sentences yields the statements of a turn. Questions, code blocks and the
+// lines that report a tool's action are none.
+func Sentences(turn string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		code := false
+		for line := range strings.Lines(turn[:min(len(turn), maxTurn)]) {
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "```") {
+				code = !code
+			}
+			if code || strings.HasPrefix(line, "[ran] ") || strings.HasPrefix(line, "[changed] ") || strings.HasPrefix(line, "#") {
+				continue
+			}
+			for line != "" {
+				end := sentenceEnd(line)
+				s := strings.TrimLeft(line[:end], "-*>• \t")
+				line = line[end:]
+				question := strings.HasSuffix(s, "?") || strings.HasSuffix(s, "？")
+				if !question && len(s) >= 12 && len(s) <= maxSentence && !yield(s) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func sentenceEnd(line string) int {
+	for i, r := range line {
+		end := i + utf8.RuneLen(r)
+		if r == '。' || r == '！' || r == '？' || (r == '.' || r == '!' || r == '?') && strings.HasPrefix(line[end:], " ") {
+			return end
+		}
+	}
+	return len(line)
+}
+
+// fold returns text as lower-case words with a space before and after each.
+func fold(text string) string {
+	words := strings.FieldsFunc(strings.ReplaceAll(strings.ToLower(text), "’", "'"), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '\''
+	})
+	return " " + strings.Join(words, " ") + " "
+}
+
+func holdsAny(folded string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(folded, p) })
+}
+
+// Captures reports whether a record's text holds most of what a sentence says.
+// A decision against something is not captured by one for it, nor the reverse.
+func Captures(record, sentence string) bool {
+	want, have := terms(sentence), terms(record)
+	shared := 0
+	for term := range want {
+		if have[term] {
+			shared++
+		}
+	}
+	return strings.Contains(fold(record), fold(sentence)) || shared > 0 && shared*10 >= len(want)*6 && Agree(record, sentence)
+}
+
+// Agree reports whether the first line of a record and a sentence are both negated, or neither is.
+func Agree(record, sentence string) bool {
+	summary, _, _ := strings.Cut(record, "\n")
+	a, b := negated(summary), negated(sentence)
+	if (a == nil) != (b == nil) {
+		// "Use MySQL, not Postgres" still agrees with "use MySQL".
+		other := terms(sentence)
+		if a == nil {
+			a, other = b, terms(summary)
+		}
+		return len(a) > 0 && !slices.ContainsFunc(a, func(term string) bool { return other[term] })
+	}
+	return a == nil || len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(term string) bool { return slices.Contains(b, term) })
+}
+
+// negated returns the terms of the clause that follows a negation. It is nil
+// without a negation, and empty where the language puts the negation last.
+func negated(text string) []string {
+	for clause := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;:(", r) }) {
+		folded := fold(clause)
+		for _, word := range negations {
+			if _, after, found := strings.Cut(folded, word); found {
+				list := []string{}
+				for term := range terms(after) {
+					list = append(list, term)
+				}
+				return list
+			}
+		}
+	}
+	return nil
+}
+
+// terms returns the words that carry a text's meaning, cut to a crude stem.
+// Scripts without spaces give pairs of characters.
+func terms(text string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(fold(text)) {
+		runes := []rune(word)
+		if slices.ContainsFunc(runes, func(r rune) bool {
+			return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
+		}) {
+			for i := range runes[1:] {
+				if pair := runes[i : i+2]; !slices.ContainsFunc(pair, func(r rune) bool { return unicode.Is(unicode.Hiragana, r) }) {
+					set[string(pair)] = true
+				}
+			}
+		} else if len(runes) >= 3 && !strings.Contains(filler, " "+word+" ") {
+			set[strings.TrimSuffix(string(runes[:min(len(runes), 6)]), "s")] = true
+		}
+	}
+	return set
+}
