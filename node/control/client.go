@@ -2,12 +2,15 @@ package control
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"path/filepath"
 	"time"
+
+	"engrim/sync/pairing"
 )
 
 // Client is a connection to a node. It takes one request at a time.
@@ -115,9 +118,10 @@ func (c *Client) Pair(ctx context.Context, secret string) ([]Outcome, error) {
 	return done.Outcomes, err
 }
 
-// Join joins a team by its ticket, and syncs with whoever answers.
-func (c *Client) Join(ctx context.Context, ticket string) ([]Outcome, error) {
-	done, err := c.call(ctx, Request{Op: OpJoin, Secret: ticket}, nil)
+// SyncWith is [Client.Sync] for one space, and also tries the given peers, as a
+// ticket names them.
+func (c *Client) SyncWith(ctx context.Context, space [32]byte, peers []pairing.Peer) ([]Outcome, error) {
+	done, err := c.call(ctx, Request{Op: OpSync, Space: hex.EncodeToString(space[:]), Peers: peers}, nil)
 	return done.Outcomes, err
 }
 

@@ -7,12 +7,14 @@
 package control
 
 import (
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"engrim/sync/pairing"
@@ -39,7 +41,6 @@ const (
 	OpSync   Op = "sync"
 	OpInvite Op = "invite"
 	OpPair   Op = "pair"
-	OpJoin   Op = "join"
 	OpStop   Op = "stop"
 )
 
@@ -49,6 +50,9 @@ type Request struct {
 	Op      Op  `json:"op"`
 	// Secret is a code or a ticket.
 	Secret string `json:"secret,omitempty"`
+	// Peers are to be tried for Space, which is in hexadecimal.
+	Space string         `json:"space,omitempty"`
+	Peers []pairing.Peer `json:"peers,omitempty"`
 }
 
 // Event is one line of JSON from the node. The last one for a request is Done.
@@ -84,6 +88,8 @@ type Outcome struct {
 	Reached bool `json:"reached"`
 	// Equal is set if both sides then held the same of every space they share.
 	Equal bool `json:"equal"`
+	// Refusal is the peer's own reason, if it refused a round.
+	Refusal string `json:"refusal,omitempty"`
 	// Error gives the cause and the next step.
 	Error string `json:"error,omitempty"`
 }
@@ -132,10 +138,30 @@ type Peer struct {
 type Standing struct {
 	// LastSync is when a round last ran to its end.
 	LastSync time.Time `json:"last_sync,omitzero"`
-	// Digest is the last digest of entries that both sides are known to have held.
-	Digest string `json:"digest,omitempty"`
+	// Summary is the peer's last known reconcile.Summary, in hexadecimal.
+	Summary string `json:"summary,omitempty"`
 	// Error is why the last round failed, with the next step.
 	Error string `json:"error,omitempty"`
+}
+
+// Contacts returns whom a ticket for a space should name: this node, the
+// space's relays, and the members that answered last.
+func (s State) Contacts(space [32]byte) []pairing.Peer {
+	const members = 3
+	contacts, others := []pairing.Peer{s.Self}, 0
+	for _, p := range slices.SortedFunc(slices.Values(s.Peers), func(a, b Peer) int { return b.Seen.Compare(a.Seen) }) {
+		standing, shared := p.Spaces[hex.EncodeToString(space[:])]
+		if !shared || len(p.Addrs) == 0 {
+			continue
+		}
+		if p.Relay {
+			contacts = append(contacts, p.Peer)
+		} else if !standing.LastSync.IsZero() && others < members {
+			contacts = append(contacts, p.Peer)
+			others++
+		}
+	}
+	return contacts
 }
 
 // View returns the running node's state, or else what the last one saved. It

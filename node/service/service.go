@@ -48,7 +48,7 @@ type settings struct {
 
 // carried lists the variables that a background node keeps from its start.
 func carried() []string {
-	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_EMBED"}
+	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_DEVICE", "ENGRIM_EMBED", "ENGRIM_EMBED_MODEL"}
 }
 
 func load(home string) (s settings, err error) {

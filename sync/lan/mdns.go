@@ -68,7 +68,9 @@ func Browse(ctx context.Context, found func(Beacon)) error {
 	entries := make(chan *zeroconf.ServiceEntry)
 	failed := make(chan error, 1)
 	// Asking for both families fails outright on a machine without IPv6.
-	go func() { failed <- zeroconf.Browse(ctx, service, domain, entries, zeroconf.SelectIPTraffic(zeroconf.IPv4)) }()
+	go func() {
+		failed <- zeroconf.Browse(ctx, service, domain, entries, zeroconf.SelectIPTraffic(zeroconf.IPv4))
+	}()
 	for {
 		select {
 		case entry, ok := <-entries:

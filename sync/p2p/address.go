@@ -11,8 +11,11 @@ import (
 	"strings"
 
 	"github.com/libp2p/go-libp2p/core/crypto"
+	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	ma "github.com/multiformats/go-multiaddr"
+	manet "github.com/multiformats/go-multiaddr/net"
 )
 
 // MaxAddrs is the most addresses that a host gives for itself.
@@ -98,6 +101,15 @@ func ValidAddr(addr string) bool { return len(addr) < 400 && len(multiaddrs(addr
 func ValidID(id string) bool {
 	_, err := peer.Decode(id)
 	return err == nil
+}
+
+// rank orders the addresses to dial. It leaves out QUIC on loopback, where TCP
+// loses nothing and tells at once, not after seconds, that nobody listens.
+func rank(addrs []ma.Multiaddr) []network.AddrDelay {
+	return swarm.DefaultDialRanker(slices.DeleteFunc(addrs, func(addr ma.Multiaddr) bool {
+		_, err := addr.ValueForProtocol(ma.P_QUIC_V1)
+		return err == nil && manet.IsIPLoopback(addr)
+	}))
 }
 
 func isRelayed(addr ma.Multiaddr) bool {

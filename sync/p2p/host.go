@@ -31,18 +31,14 @@ import (
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	ma "github.com/multiformats/go-multiaddr"
-)
 
-// Device is a device's Ed25519 public key.
-type Device = [ed25519.PublicKeySize]byte
+	"engrim/crypto/identity"
+)
 
 // Config describes a host.
 type Config struct {
-	// Seed is the transport key's secret. No two running hosts may share it.
-	Seed [ed25519.SeedSize]byte
-	// Device and Sign certify the transport key.
-	Device Device
-	Sign   func(message []byte) []byte
+	// Device gives the transport key and certifies it.
+	Device *identity.Device
 	// Listen is HOST:PORT. An empty host is every interface; port 0 is LastPort
 	// if that is free, and any other if not.
 	Listen   string
@@ -70,7 +66,8 @@ const dialTimeout = 10 * time.Second
 
 // New starts a host that listens.
 func New(cfg Config) (*Host, error) {
-	key, err := crypto.UnmarshalEd25519PrivateKey(ed25519.NewKeyFromSeed(cfg.Seed[:]))
+	transport := cfg.Device.TransportKey()
+	key, err := crypto.UnmarshalEd25519PrivateKey(transport)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +87,7 @@ func New(cfg Config) (*Host, error) {
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
 		libp2p.Security(tls.ID, tls.New),
 		libp2p.ConnectionManager(connections),
+		libp2p.DialRanker(rank),
 		libp2p.EnableRelay(),
 		libp2p.EnableHolePunching(),
 		// Peers that are asleep would read as a network that drops UDP or IPv6.
@@ -103,7 +101,7 @@ func New(cfg Config) (*Host, error) {
 		return nil, fmt.Errorf("start the network: %w", err)
 	}
 	h := &Host{host: inner, relays: map[peer.ID]reservation{}}
-	h.certificate = slices.Concat(cfg.Device[:], cfg.Sign(certified(inner.ID())))
+	h.certificate = cfg.Device.Certify(transport.Public().(ed25519.PublicKey))
 	if err := h.listen(cfg.Listen, cfg.LastPort); err != nil {
 		return nil, errors.Join(err, inner.Close())
 	}

@@ -1,8 +1,6 @@
 package p2p
 
 import (
-	"crypto/ed25519"
-	"crypto/rand"
 	"fmt"
 	"net/netip"
 	"testing"
@@ -12,14 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"engrim/crypto/identity"
 	"engrim/sync/reconcile"
 )
 
 func config() Config {
-	public, private, _ := ed25519.GenerateKey(nil)
-	cfg := Config{Device: Device(public), Listen: "127.0.0.1:0", Sign: func(m []byte) []byte { return ed25519.Sign(private, m) }}
-	_, _ = rand.Read(cfg.Seed[:])
-	return cfg
+	device, _ := identity.Generate()
+	return Config{Device: device, Listen: "127.0.0.1:0"}
 }
 
 // start returns a host that answers each frame with the caller's device key and the frame.
@@ -49,11 +46,12 @@ func TestBothEndsLearnTheDevice(t *testing.T) {
 	ca, cb := config(), config()
 	a, b := start(t, ca), start(t, cb)
 	s := open(t, a, b.ID(), b.Addrs())
-	assert.Equal(t, cb.Device, s.Device)
-	big := make([]byte, reconcile.MaxFrame-len(ca.Device))
+	assert.Equal(t, cb.Device.ID(), s.Device)
+	id := ca.Device.ID()
+	big := make([]byte, reconcile.MaxFrame-len(id))
 	reply, err := s.Exchange(big)
 	require.NoError(t, err)
-	assert.Equal(t, append(ca.Device[:], big...), reply)
+	assert.Equal(t, append(id[:], big...), reply)
 }
 
 func TestBorrowedCertificateIsRefused(t *testing.T) {
@@ -62,7 +60,7 @@ func TestBorrowedCertificateIsRefused(t *testing.T) {
 	_, err := a.Connect(t.Context(), b.ID(), b.Addrs())
 	require.NoError(t, err)
 	_, err = a.Open(t.Context(), b.ID(), "/echo")
-	assert.ErrorContains(t, err, "certificate is not valid")
+	assert.ErrorIs(t, err, identity.ErrCertificate)
 }
 
 func TestBadFrames(t *testing.T) {
@@ -83,6 +81,14 @@ func TestAnotherHostAtTheAddressIsReached(t *testing.T) {
 	for _, id := range []string{gone.ID(), ""} {
 		assert.Equal(t, b.ID(), open(t, start(t, config()), id, b.Addrs()).Remote)
 	}
+}
+
+func TestNobodyThere(t *testing.T) {
+	a, b := start(t, config()), start(t, config())
+	require.NoError(t, b.Close())
+	_, err := a.Connect(t.Context(), b.ID(), b.Addrs())
+	assert.ErrorIs(t, err, ErrUnreachable)
+	assert.EqualError(t, err, "no answer at "+b.Addrs()[0])
 }
 
 func TestPorts(t *testing.T) {

@@ -2,7 +2,6 @@ package p2p
 
 import (
 	"context"
-	"crypto/ed25519"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/protocol"
 	manet "github.com/multiformats/go-multiaddr/net"
 
+	"engrim/crypto/identity"
 	"engrim/sync/reconcile"
 )
 
@@ -28,7 +28,7 @@ const (
 // Stream is an encrypted, ordered exchange of frames with a known device.
 type Stream struct {
 	// Device has certified the transport key at the other end.
-	Device Device
+	Device identity.ID
 	// Local and Remote are the peer ids of the two ends.
 	Local, Remote string
 
@@ -63,7 +63,7 @@ func (h *Host) Open(ctx context.Context, id, name string) (*Stream, error) {
 	return h.introduce(ctx, inner)
 }
 
-// introduce swaps certificates: a device key and its signature of the peer id.
+// introduce swaps certificates: a device key and its signature of the transport key.
 func (h *Host) introduce(ctx context.Context, inner network.Stream) (*Stream, error) {
 	remote := inner.Conn().RemotePeer()
 	s := &Stream{Local: h.ID(), Remote: remote.String(), stream: inner}
@@ -75,11 +75,12 @@ func (h *Host) introduce(ctx context.Context, inner network.Stream) (*Stream, er
 	if err == nil {
 		_, err = io.ReadFull(inner, theirs)
 	}
-	s.Device = Device(theirs)
-	if err != nil {
-		err = broken(err)
-	} else if !ed25519.Verify(s.Device[:], certified(remote), theirs[len(s.Device):]) {
-		err = errors.New("the peer's certificate is not valid")
+	var transport []byte
+	if err = broken(err); err == nil {
+		transport, err = inner.Conn().RemotePublicKey().Raw()
+	}
+	if err == nil {
+		s.Device, err = identity.CheckCertificate(theirs, transport)
 	}
 	if err != nil {
 		s.unbind()
@@ -88,8 +89,6 @@ func (h *Host) introduce(ctx context.Context, inner network.Stream) (*Stream, er
 	}
 	return s, nil
 }
-
-func certified(id peer.ID) []byte { return []byte("engrim transport key v1\x00" + string(id)) }
 
 // Send writes one frame.
 func (s *Stream) Send(frame []byte) error {

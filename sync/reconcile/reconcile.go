@@ -10,7 +10,11 @@
 // Items are opaque here. docs/protocol.md gives the frames.
 package reconcile
 
-import "errors"
+import (
+	"crypto/sha256"
+	"errors"
+	"slices"
+)
 
 // ID names a space or an item. An item's id is a hash of its bytes, so ids
 // spread evenly.
@@ -62,6 +66,8 @@ type Result struct {
 	// Equal reports that both sides then held the same roster and entries. It
 	// is false if one of them dropped an item, or was written to meanwhile.
 	Equal bool
+	// Theirs is the peer's [Summary] at that moment.
+	Theirs ID
 }
 
 // Code is the reason for a [Refusal].
@@ -114,6 +120,15 @@ func Refused(err error) *Refusal {
 	}
 	return nil
 }
+
+// Summary returns one hash for a store's roster and entries. Two stores with the
+// same one have nothing to reconcile.
+func Summary(s Store) (ID, error) {
+	parts, err := digests(s)
+	return summarise(parts), err
+}
+
+func summarise(digests [][]byte) ID { return sha256.Sum256(slices.Concat(digests...)) }
 
 // digests returns the store's roster digest and entry digest, as frame parts.
 func digests(s Store) ([][]byte, error) {

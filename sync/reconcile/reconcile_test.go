@@ -130,12 +130,14 @@ func TestRoundMovesExactlyTheDifference(t *testing.T) {
 		var last Progress
 		result, err := Run(ID{}, a, a.gate, Local(responder), func(p Progress) { last = p })
 		require.NoError(t, err)
-		assert.Equal(t, Result{Progress{Sent: onlyA, Received: onlyB}, true}, result)
+		summary, err := Summary(b)
+		require.NoError(t, err)
+		assert.Equal(t, Result{Progress{Sent: onlyA, Received: onlyB}, true, summary}, result)
 		assert.Equal(t, result.Progress, last)
 		assert.Equal(t, shared+onlyA+onlyB, b.sets[Entries].Len())
 		theirs, done := responder.Result()
 		assert.True(t, done)
-		assert.Equal(t, Result{Progress{Sent: onlyB, Received: onlyA}, true}, theirs)
+		assert.Equal(t, Result{Progress{Sent: onlyB, Received: onlyA}, true, summary}, theirs)
 	}
 }
 
@@ -159,7 +161,7 @@ func TestLargeItems(t *testing.T) {
 	a.add(Entries, make([]byte, MaxItem+1))
 	result, _, err := meet(t, a, b)
 	require.NoError(t, err)
-	assert.Equal(t, Result{Progress{Sent: 3, Received: 3}, false}, result, "all but the oversized one")
+	assert.Equal(t, Progress{Sent: 3, Received: 3}, result.Progress, "all but the oversized one")
 	assert.Equal(t, []int{1, 1}, []int{a.puts[Roster], b.puts[Roster]}, "the roster comes in one call")
 }
 

@@ -1,7 +1,6 @@
 package reconcile
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 )
@@ -86,7 +85,8 @@ func (r *Responder) answer(in frame) (frame, error) {
 		return frame{}, nil
 	case verbDone:
 		mine, err := digests(r.store)
-		r.done, r.result.Equal = err == nil, slices.EqualFunc(mine, in.parts, bytes.Equal)
+		r.done, r.result.Theirs = err == nil, summarise(in.parts)
+		r.result.Equal = r.result.Theirs == summarise(mine)
 		return frame{parts: mine}, err
 	}
 	return frame{}, malformed("unknown request %d", in.verb)

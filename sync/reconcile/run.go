@@ -53,7 +53,8 @@ func (r *round) run(space ID) error {
 		return err
 	}
 	reply, err := r.ask(frame{verb: verbDone, parts: mine})
-	r.Equal = err == nil && slices.EqualFunc(mine, reply.parts, bytes.Equal)
+	r.Theirs = summarise(reply.parts)
+	r.Equal = r.Theirs == summarise(mine)
 	return err
 }
 
