@@ -12,10 +12,6 @@ import (
 	"engrim/store/embed"
 )
 
-// Version changes whenever Analyze would give another result for some text. An index made by
-// another version must be rebuilt.
-const Version = 1
-
 // titleWeight is how many mentions in the body one in the title is worth.
 const titleWeight = 3
 
