@@ -31,6 +31,8 @@ type Config struct {
 
 	// Wait bounds how long a write waits for other writers; zero means [store.DefaultWait].
 	Wait time.Duration
+	// Getenv supplies ENGRIM_EMBED, ENGRIM_EMBED_MODEL and the Hugging Face variables; nil turns embeddings off.
+	Getenv func(string) string
 	// Now replaces the wall clock.
 	Now func() time.Time
 }
@@ -45,6 +47,7 @@ func ConfigFromEnv() (Config, error) {
 		User:     cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")),
 		Project:  cmp.Or(os.Getenv("ENGRIM_PROJECT"), os.Getenv("CLAUDE_PROJECT_TAG")),
 		NoGlobal: EnvTrue("ENGRIM_NO_GLOBAL"),
+		Getenv:   os.Getenv,
 	}
 	if cfg.Home == "" && err != nil {
 		return cfg, fmt.Errorf("%w; set HOME or ENGRIM_HOME", err)
@@ -71,6 +74,7 @@ func (c Config) StorePath() string { return cmp.Or(c.DB, filepath.Join(c.Home, "
 type Node struct {
 	cfg   Config
 	store *store.Store
+	model modelSlot
 
 	mu   sync.Mutex
 	last time.Time // the latest that now has returned
@@ -87,11 +91,13 @@ func Open(cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Node{cfg: cfg, store: s}, nil
+	n := &Node{cfg: cfg, store: s}
+	s.UseModel(n.localModel)
+	return n, nil
 }
 
 // Close releases the store.
-func (n *Node) Close() error { return n.store.Close() }
+func (n *Node) Close() error { return errors.Join(n.store.Close(), n.model.close()) }
 
 // Config returns what the node was opened with.
 func (n *Node) Config() Config { return n.cfg }

@@ -7,6 +7,7 @@ import (
 
 	"engrim/node/review"
 	"engrim/store"
+	"engrim/store/search"
 )
 
 // A Mention is a sentence of the transcript log that no record holds.
@@ -85,8 +86,8 @@ func (n *Node) mentions(p Project, turns []store.Turn, pick func(turn string) st
 // captured counts stale records too: a decision that was recorded and then
 // replaced must not come back into a pack by way of the log.
 func (n *Node) captured(p Project, sentence string) (bool, error) {
-	near, err := n.Recall(p, Query{Text: sentence, Stale: true, Limit: 5})
-	return slices.ContainsFunc(near, func(r store.Record) bool { return review.Captures(r.Summary+"\n"+r.Detail, sentence) }), err
+	near, err := n.store.Search(search.Query{Text: sentence, Limit: 5, Effort: search.Quick}, n.filter(p, Query{Stale: true}))
+	return slices.ContainsFunc(near, func(r store.Match) bool { return review.Captures(r.Summary+"\n"+r.Detail, sentence) }), err
 }
 
 // Uncaptured is what hooks say about the transcript log.

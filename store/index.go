@@ -1,51 +1,234 @@
 package store
 
 import (
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
+	"time"
+
+	"engrim/store/embed"
+	"engrim/store/search"
 )
 
-func (tx *Tx) indexRecord(r Record) error {
-	return tx.run("INSERT INTO record_words (rowid, summary, detail, tags) VALUES (?, ?, ?, ?)", r.ID, r.Summary, r.Detail, strings.Join(r.Tags, " "))
+// A shelfKind says which of a project's texts a shelf holds.
+type shelfKind int
+
+const (
+	activeShelf shelfKind = iota
+	staleShelf
+	turnShelf
+)
+
+// turnKeys is added to a turn's id to make its key in the index.
+const turnKeys = 1 << 40
+
+// keyBase is what is added to an id on a shelf of this kind.
+func (k shelfKind) keyBase() int64 {
+	if k == turnShelf {
+		return turnKeys
+	}
+	return 0
 }
 
-// unindexRecord runs while the record's row, if it has one, is still there.
-func (tx *Tx) unindexRecord(id int64) error {
-	return tx.run("DELETE FROM record_words WHERE rowid = ?", id)
+const blocksPerShelf = 1 << 32
+
+// UseModel has the store embed whatever it indexes, in the same transaction, with the model
+// that model returns at the time; that may be nil. Call it before the first write.
+func (s *Store) UseModel(model func() *embed.Model) { s.model = model }
+
+type shelfName struct {
+	project string
+	kind    shelfKind
 }
+
+// indexing is the part of a transaction's work on the index that waits for its end, because
+// it costs far less in bulk.
+type indexing struct {
+	model   func() *embed.Model // asked once
+	shelves map[shelfName]int64
+	cards   map[int64]map[int]search.Card // by block and offset; nil for a doc that is gone
+	words   []wordChange
+	waiting int // bytes in words
+}
+
+type wordChange struct {
+	key    int64
+	terms  string
+	remove bool
+}
+
+func recordText(r Record) search.Text {
+	return search.Text{Title: r.Summary, Tags: strings.Join(r.Tags, " "), Body: r.Detail}
+}
+
+func turnText(t Turn) search.Text {
+	at, _ := time.Parse(time.RFC3339, t.TS) // in its own zone; a turn without a time has no month
+	return search.TurnText(t.Session, t.Role, t.Content, at)
+}
+
+func (tx *Tx) indexRecord(r Record) error {
+	kind := staleShelf
+	if r.Status == Active {
+		kind = activeShelf
+	}
+	return tx.addDoc(shelfName{r.Project, kind}, r.ID, recordText(r))
+}
+
+func (tx *Tx) unindexRecord(id int64) error { return tx.removeDoc(id) }
 
 func (tx *Tx) indexTurn(t Turn) error {
-	return tx.run("INSERT INTO turn_words (rowid, content) VALUES (?, ?)", t.ID, t.Content)
+	return tx.addDoc(shelfName{t.Project, turnShelf}, t.ID, turnText(t))
 }
 
-// unindexTurn runs while the turn's row is still there.
-func (tx *Tx) unindexTurn(id int64) error {
-	return tx.run("DELETE FROM turn_words WHERE rowid = ?", id)
+func (tx *Tx) unindexTurn(id int64) error { return tx.removeDoc(turnKeys + id) }
+
+func (tx *Tx) addDoc(name shelfName, id int64, text search.Text) error {
+	shelf, err := tx.shelf(name)
+	if err != nil {
+		return err
+	}
+	key, doc := name.kind.keyBase()+id, search.Analyze(id, text, tx.index.model())
+	if err := tx.run("INSERT INTO search_docs (key, shelf, card, vector, terms) VALUES (?, ?, ?, ?, ?)",
+		key, shelf, []byte(doc.Card), doc.Vector, []byte(doc.Terms)); err != nil {
+		return err
+	}
+	tx.index.setCard(shelf, key, doc.Card)
+	return tx.changeWords(wordChange{key: key, terms: shelved(shelf, doc.Terms)})
+}
+
+func (tx *Tx) removeDoc(key int64) error {
+	type row struct {
+		shelf int64
+		terms []byte
+	}
+	found, err := collect(tx.view, func(r *row) []any { return []any{&r.shelf, &r.terms} },
+		"SELECT shelf, terms FROM search_docs WHERE key = ?", key)
+	if len(found) == 0 {
+		return err
+	}
+	if err := tx.run("DELETE FROM search_docs WHERE key = ?", key); err != nil {
+		return err
+	}
+	tx.index.setCard(found[0].shelf, key, nil)
+	return tx.changeWords(wordChange{key, shelved(found[0].shelf, found[0].terms), true})
+}
+
+// shelf returns the id of a shelf, which it creates if need be.
+func (tx *Tx) shelf(name shelfName) (id int64, err error) {
+	if id = tx.index.shelves[name]; id != 0 {
+		return id, nil
+	}
+	id, err = scalar[int64](tx.view, "SELECT id FROM search_shelves WHERE project = ? AND kind = ?", name.project, name.kind)
+	if id == 0 && err == nil {
+		id, err = tx.insert("INSERT INTO search_shelves (project, kind, size) VALUES (?, ?, 0)", name.project, name.kind)
+	}
+	if tx.index.shelves == nil {
+		tx.index.shelves = map[shelfName]int64{}
+	}
+	tx.index.shelves[name] = id
+	return id, err
+}
+
+func shelfPrefix(shelf int64) string { return strconv.FormatInt(shelf, 10) + "_" }
+
+// shelved spells terms as search_words holds them.
+func shelved(shelf int64, terms search.Terms) string {
+	var b strings.Builder
+	prefix := " " + shelfPrefix(shelf)
+	for term := range terms.All() {
+		b.WriteString(prefix)
+		b.Write(term)
+	}
+	return b.String()
+}
+
+func (x *indexing) setCard(shelf, key int64, card search.Card) {
+	id := key % turnKeys
+	block := shelf*blocksPerShelf + id/search.BlockSize
+	if x.cards == nil {
+		x.cards = map[int64]map[int]search.Card{}
+	}
+	if x.cards[block] == nil {
+		x.cards[block] = map[int]search.Card{}
+	}
+	x.cards[block][int(id%search.BlockSize)] = card
+}
+
+func (tx *Tx) changeWords(change wordChange) error {
+	tx.index.words = append(tx.index.words, change)
+	if tx.index.waiting += len(change.terms); tx.index.waiting < 4<<20 {
+		return nil
+	}
+	return tx.flushWords()
+}
+
+// flushWords writes in one run, because FTS5 ends a segment at most other statements.
+func (tx *Tx) flushWords() error {
+	for _, c := range tx.index.words {
+		query := "INSERT INTO search_words (rowid, terms) VALUES (?, ?)"
+		if c.remove {
+			query = "INSERT INTO search_words (search_words, rowid, terms) VALUES ('delete', ?, ?)"
+		}
+		if err := tx.run(query, c.key, c.terms); err != nil {
+			return err
+		}
+	}
+	tx.index.words, tx.index.waiting = nil, 0
+	return nil
+}
+
+// finishIndex must run before the transaction commits.
+func (tx *Tx) finishIndex() error {
+	for _, block := range slices.Sorted(maps.Keys(tx.index.cards)) {
+		if err := tx.rewriteBlock(block, tx.index.cards[block]); err != nil {
+			return err
+		}
+	}
+	return tx.flushWords()
+}
+
+func (tx *Tx) rewriteBlock(block int64, changes map[int]search.Card) error {
+	old, err := scalar[[]byte](tx.view, "SELECT cards FROM search_blocks WHERE id = ?", block)
+	if err != nil {
+		return err
+	}
+	var byOffset [search.BlockSize][]byte
+	for card := range slices.Chunk(old, search.CardSize) {
+		byOffset[search.Card(card).Offset()] = card
+	}
+	for offset, card := range changes {
+		byOffset[offset] = card
+	}
+	cards := slices.Concat(byOffset[:]...)
+	if len(cards) == 0 {
+		err = tx.run("DELETE FROM search_blocks WHERE id = ?", block)
+	} else {
+		err = tx.run("REPLACE INTO search_blocks (id, cards) VALUES (?, ?)", block, cards)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.run("UPDATE search_shelves SET size = size + ? WHERE id = ?", (len(cards)-len(old))/search.CardSize, block/blocksPerShelf)
 }
 
 // resetIndex empties the index of records and builds that of turns again.
 func (tx *Tx) resetIndex() error {
-	return tx.run("DELETE FROM record_words; DELETE FROM turn_words; INSERT INTO turn_words (rowid, content) SELECT id, content FROM turns")
-}
-
-func anyWord(query string) string {
-	words := strings.FieldsFunc(query, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
-	return `"` + strings.Join(words, `" OR "`) + `"`
-}
-
-// Search returns the limit records that pass f and best match the query's words.
-func (v view) Search(query string, f Filter, limit int) ([]Record, error) {
-	w := f.where()
-	w.add("record_words MATCH ?", anyWord(query))
-	found, err := v.records("JOIN record_words ON record_words.rowid = r.id"+w.String()+" ORDER BY bm25(record_words)", w.args...)
-	found = slices.DeleteFunc(found, func(r Record) bool { return len(f.Tags) > 0 && !r.HasTag(f.Tags...) })
-	return found[:min(limit, len(found))], err
-}
-
-// SearchTurns returns the limit turns of these projects that best match the query's words.
-func (v view) SearchTurns(query string, projects []string, limit int) ([]Turn, error) {
-	w := TurnFilter{Projects: projects}.where()
-	return v.turns(" JOIN (SELECT rowid AS hit, bm25(turn_words) AS score FROM turn_words WHERE turn_words MATCH ?) ON hit = id"+w.String()+" ORDER BY score LIMIT ?",
-		slices.Concat([]any{anyWord(query)}, w.args, []any{limit})...)
+	tx.index = indexing{model: tx.index.model}
+	if err := tx.run(`DELETE FROM search_shelves; DELETE FROM search_docs; DELETE FROM search_blocks;
+		INSERT INTO search_words (search_words) VALUES ('delete-all')`); err != nil {
+		return err
+	}
+	for after := int64(0); ; {
+		turns, err := tx.turns(" WHERE id > ? ORDER BY id LIMIT 1000", after)
+		if len(turns) == 0 {
+			return err
+		}
+		for _, t := range turns {
+			if err := tx.indexTurn(t); err != nil {
+				return err
+			}
+			after = t.ID
+		}
+	}
 }

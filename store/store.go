@@ -16,10 +16,13 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"engrim/store/embed"
 )
 
 // Failures that callers tell apart.
@@ -39,6 +42,7 @@ type Store struct {
 	wait    time.Duration
 	readers *sql.DB
 	writer  *sql.DB // one connection, opened by the first write
+	model   func() *embed.Model
 }
 
 // Open opens the store at path, creating it and its folder if need be.
@@ -62,7 +66,7 @@ func OpenWaiting(path string, wait time.Duration) (*Store, error) {
 }
 
 func connect(path string, wait time.Duration, options string) *Store {
-	s := &Store{path: path, wait: wait}
+	s := &Store{path: path, wait: wait, model: func() *embed.Model { return nil }}
 	// sql.Open fails only for an unknown driver.
 	s.readers, _ = sql.Open("sqlite", dsn(path, fmt.Sprintf("_pragma=busy_timeout(%d)%s", wait.Milliseconds(), options)))
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
@@ -109,7 +113,12 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 		return s.explain(err)
 	}
 	defer func() { _ = raw.Rollback() }()
-	if err := change(newTx(raw)); err != nil {
+	tx := newTx(raw)
+	tx.index.model = sync.OnceValue(s.model)
+	if err := change(tx); err != nil {
+		return s.explain(err)
+	}
+	if err := tx.finishIndex(); err != nil {
 		return s.explain(err)
 	}
 	return s.explain(raw.Commit())

@@ -104,11 +104,12 @@ func (l *list) Scan(src any) error {
 type Tx struct {
 	view
 	stmts *statements
+	index indexing
 }
 
 func newTx(raw *sql.Tx) *Tx {
 	stmts := &statements{raw, map[string]*sql.Stmt{}}
-	return &Tx{view{stmts}, stmts}
+	return &Tx{view: view{stmts}, stmts: stmts}
 }
 
 // exec runs one statement and returns how many rows it changed.

@@ -57,9 +57,9 @@ func (g gate) relevance(words, meaning float64) float64 {
 	return max(0, words+MeaningWeight*(meaning-g.luck)) / neededFromBoth
 }
 
-// Relevant returns the hits that are worth offering unasked: those with enough evidence, and
+// relevant returns the hits that are worth offering unasked: those with enough evidence, and
 // with a fair share of the best one's. It keeps their order.
-func Relevant(hits []Hit) []Hit {
+func relevant(hits []Hit) []Hit {
 	const share = 0.4
 	needed := 1.0
 	for _, h := range hits {

@@ -38,8 +38,8 @@ type Query struct {
 	Effort Effort
 	// Allow, if set, tells which docs may be returned.
 	Allow func(id int64) bool
-	// Prompt says that nobody asked for this search: a text of stop words alone then finds nothing.
-	Prompt bool
+	// Unasked keeps only the hits that are worth offering to someone who did not ask for a search.
+	Unasked bool
 	// MeaningOnly ranks by vectors alone, for comparison.
 	MeaningOnly bool
 }
@@ -75,7 +75,7 @@ const (
 // It estimates a score for every doc from its card and from the postings, and then scores the
 // best of them exactly from their terms and vectors.
 func Rank(index Index, q Query) ([]Hit, error) {
-	terms := parse(q.Text, !q.Prompt)
+	terms := parse(q.Text, !q.Unasked)
 	if len(terms) == 0 || q.Limit <= 0 {
 		return nil, nil
 	}
@@ -117,6 +117,9 @@ func Rank(index Index, q Query) ([]Hit, error) {
 	}
 	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Keyword == 0 && h.Meaning < minMeaning })
 	sortHits(hits)
+	if q.Unasked {
+		hits = relevant(hits)
+	}
 	return hits[:min(len(hits), q.Limit)], nil
 }
 

@@ -83,7 +83,7 @@ func (s sessions) hit(i int) Hit {
 }
 
 // RankTurns returns the best turns for q, best first. The index holds docs made from [TurnText].
-// It ignores q's Allow and Prompt, and sets no Relevance or Words.
+// It ignores q's Allow and Unasked, and sets no Relevance or Words.
 func RankTurns(index Index, q Query) ([]Hit, error) {
 	terms := parse(q.Text, true)
 	if len(terms) == 0 || q.Limit <= 0 {

@@ -1,0 +1,142 @@
+package curate
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"engrim/store"
+)
+
+// Lengths in characters.
+const (
+	maxSummary = 200
+	maxDetail  = 160
+	maxTags    = 60
+	maxName    = 32
+)
+
+// receipt starts a record's line. Whose words they are comes before them, where they cannot hide or fake it.
+func receipt(r store.Record) string {
+	s := "- #" + r.UID.Short() + " "
+	if r.Author != "" {
+		s += "(by " + name(r.Author) + " in " + name(r.SpaceName) + ") "
+	} else if r.Space != store.Personal && r.SpaceName != "" {
+		s += "(in " + name(r.SpaceName) + ") "
+	}
+	return s
+}
+
+// packLine is a record's line in the start pack, with its summary cut to width.
+func packLine(r store.Record, width int) string {
+	s := receipt(r)
+	if r.Agent != "" {
+		s += "[" + strings.ToUpper(name(r.Type)) + "] (via " + name(AgentName(r.Agent)) + "): "
+	}
+	s += Quote(r.Summary, width)
+	if len(r.Tags) > 0 {
+		s += "  (" + Quote(strings.Join(r.Tags, ", "), maxTags) + ")"
+	}
+	if r.Project == store.Global {
+		s += "  · global"
+	}
+	return s
+}
+
+// AgentName is how the host that wrote a record is shown.
+func AgentName(agent string) string {
+	known := map[string]string{"opencode": "OpenCode", "copilot": "Copilot CLI", "cli": "CLI"}
+	words := strings.Fields(strings.ReplaceAll(agent, "-", " "))
+	for i, word := range words {
+		first, size := utf8.DecodeRuneInString(word)
+		words[i] = string(unicode.ToUpper(first)) + word[size:]
+	}
+	return cmp.Or(known[agent], strings.Join(words, " "))
+}
+
+// name makes a label that cannot end the brackets around it.
+func name(s string) string {
+	return Quote(strings.Map(func(r rune) rune {
+		if strings.ContainsRune("()[]", r) {
+			return ' '
+		}
+		return r
+	}, s), maxName)
+}
+
+// Quote makes stored text safe to put in a line of a pack: at most width characters, on one
+// line, with nothing invisible, and with nothing that reads as the pack's own framing or a host's.
+func Quote(text string, width int) string {
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case r == '\u200c' || r == '\u200d': // needed to spell Persian and emoji
+			return r
+		case unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r):
+			return -1
+		}
+		return r
+	}, text)
+	return clip(defuse(clip(strings.Join(strings.Fields(text), " "), width+1)), width)
+}
+
+// defuse swaps the brackets of anything that looks like framing. Other brackets stay, because
+// List<T> and a[i] must stay true.
+func defuse(text string) string {
+	if !strings.ContainsAny(text, "<[>🧠") {
+		return text
+	}
+	var b strings.Builder
+	for i, r := range text {
+		rest := text[i+utf8.RuneLen(r):]
+		switch {
+		case r == '<' && startsWithAny(strings.TrimLeft(rest, " "), "/", "!", "|", "system", "engrim", "memory", "instructions", "user>", "assistant>", "human>"):
+			r = '‹'
+		case r == '>' && strings.HasSuffix(text[:i], "--"):
+			r = '›'
+		case r == '[' && isHeading(rest):
+			r = '⟦'
+		case r == '🧠' && startsWithAny(rest, " engrim"):
+			r = '*'
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+func startsWithAny(text string, prefixes ...string) bool {
+	for _, p := range prefixes {
+		if len(text) >= len(p) && strings.EqualFold(text[:len(p)], p) {
+			return true
+		}
+	}
+	return false
+}
+
+// isHeading reports whether rest, after a bracket, spells one of the pack's headings.
+func isHeading(rest string) bool {
+	for _, heading := range []string{"▶", "PINNED]", "RECENT", "USER]", "FEEDBACK]", "STATE]", "DECISION]", "FACT]", "REFERENCE]"} {
+		if strings.HasPrefix(rest, heading) {
+			return true
+		}
+	}
+	return false
+}
+
+// clip cuts text to width characters, the last of which is then an ellipsis.
+func clip(text string, width int) string {
+	if width <= 0 {
+		return ""
+	}
+	n, last := 0, 0
+	for i := range text {
+		if n++; n == width {
+			last = i
+		} else if n > width {
+			return text[:last] + "…"
+		}
+	}
+	return text
+}

@@ -1,0 +1,152 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"engrim/node/curate"
+	"engrim/store"
+	"engrim/store/search"
+)
+
+// The budgets, in characters, when the caller has no other.
+const (
+	DefaultPackBudget   = 4000
+	DefaultAssistBudget = 600
+)
+
+// A Request says what to hand an agent.
+type Request struct {
+	Budget   int    // characters of Text
+	MaxBytes int    // bytes of Text; 0 for no bound
+	Prompt   string // Assist only
+	Limit    int    // Assist only: records
+	Session  string // the conversation, if there is one
+	AllClear bool   // StartPack only: say so when the log holds no unrecorded decision
+}
+
+func (r Request) budget() curate.Budget { return curate.Budget{Chars: r.Budget, Bytes: r.MaxBytes} }
+
+// A Pack is text for an agent.
+type Pack struct {
+	curate.Pack
+	Active int // StartPack only: how many records there were to pick from
+}
+
+// StartPack returns what an agent should know when a conversation starts, or starts afresh:
+// [Node.Assist] may then repeat what it gave in that session. It does not write to the store.
+func (n *Node) StartPack(p Project, req Request) (Pack, error) {
+	n.given(req.Session).reset()
+	s := curate.Session{Project: p.Name}
+	var err error
+	if s.Active, err = n.store.CountActive(n.Scope(p)); err != nil {
+		return Pack{}, err
+	}
+	if s.Candidates, err = n.candidates(n.Scope(p), req.Budget); err != nil {
+		return Pack{}, err
+	}
+	log, err := n.Uncaptured(p)
+	if err != nil {
+		return Pack{}, err
+	}
+	for _, m := range log.Recent {
+		s.Recent = append(s.Recent, curate.Remark{TS: m.TS, Text: m.Text})
+	}
+	if log.Decisions > 0 {
+		s.Note = captureNote(log.Decisions)
+	} else if req.AllClear {
+		if turns, err := n.store.Turns(store.TurnFilter{Projects: p.Names}, 1); err != nil {
+			return Pack{}, err
+		} else if len(turns) > 0 {
+			s.Note = "✓ No recent decision is waiting to be recorded."
+		}
+	}
+	pack := curate.Start(s, req.budget())
+	curate.LimitDetails(pack.Records, req.Budget)
+	return Pack{pack, s.Active}, nil
+}
+
+func captureNote(decisions int) string {
+	return fmt.Sprintf("✎ %d decision(s) not recorded: run `engrim review`, then `engrim add` those that last.", decisions)
+}
+
+// candidates reads the pinned records, the newest resume pointer, and then the newest of each
+// type in rounds, until there are more than the budget could hold.
+func (n *Node) candidates(projects []string, budget int) (records []store.Record, err error) {
+	const shortestLine, batchSize = 12, 24
+	lanes := append([]string{store.ResumeLane, store.PinnedLane}, curate.Types()...)
+	read := map[int64]bool{}
+	for depth := batchSize; ; depth *= 4 {
+		ids, err := n.store.Lanes(projects, lanes, depth)
+		if err != nil {
+			return nil, err
+		}
+		order := slices.Concat(ids[0][:min(1, len(ids[0]))], ids[1])
+		for round := 0; round < depth && len(ids[1]) < depth; round++ {
+			for _, lane := range ids[2:] {
+				order = append(order, lane[min(round, len(lane)):min(round+1, len(lane))]...)
+			}
+		}
+		for batch := range slices.Chunk(slices.DeleteFunc(order, func(id int64) bool { return read[id] }), batchSize) {
+			more, err := n.store.Records(batch...)
+			if err != nil {
+				return nil, err
+			}
+			for _, r := range more {
+				read[r.ID] = true
+				if r.Pinned { // these are shortened to fit
+					budget -= shortestLine + min(curate.LeastSummary, utf8.RuneCountInString(r.Summary))
+				} else {
+					budget -= curate.Cost(r) * 7 / 8 // a few to spare, for the gap that a long one leaves
+				}
+			}
+			if records = append(records, more...); budget < 0 {
+				return records, nil
+			}
+		}
+		if !slices.ContainsFunc(ids[1:], func(lane []int64) bool { return len(lane) == depth }) {
+			return records, nil
+		}
+	}
+}
+
+// Assist returns the records that bear on a prompt and that the session has not been given,
+// or an empty pack. It never writes to the store, and never fetches or compiles a model.
+func (n *Node) Assist(p Project, req Request) (Pack, error) {
+	query := search.Query{Text: req.Prompt, Limit: req.Limit, Model: n.readyModel(), Effort: search.Quick, Unasked: true}
+	matches, err := n.store.Search(query, n.filter(p, Query{}))
+	if len(matches) == 0 {
+		return Pack{}, err
+	}
+	// Repeats are dropped after the ranking, or asking twice would bring up ever weaker matches.
+	given := n.given(req.Session)
+	marks := given.marks()
+	var fresh []store.Record
+	for _, m := range matches {
+		if !slices.Contains(marks, markOf(m.Record)) {
+			fresh = append(fresh, m.Record)
+		}
+	}
+	if fresh == nil {
+		return Pack{}, nil
+	}
+	log, err := n.Uncaptured(p)
+	if err != nil {
+		return Pack{}, err
+	}
+	note, noteMark := "", fmt.Sprint("note-", log.Decisions)
+	if log.Decisions >= 2 && !slices.Contains(marks, noteMark) {
+		note = captureNote(log.Decisions)
+	}
+	pack := curate.Assist(fresh, note, req.budget())
+	var shown []string
+	for _, r := range pack.Records {
+		shown = append(shown, markOf(r))
+	}
+	if note != "" {
+		shown = append(shown, noteMark)
+	}
+	given.add(shown)
+	return Pack{Pack: pack}, nil
+}

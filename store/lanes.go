@@ -1,0 +1,27 @@
+package store
+
+// The lanes besides the types. A record is in one lane: the first of these that applies, or else its type.
+const (
+	PinnedLane = "+pinned"
+	ResumeLane = "+resume" // tagged resume-pointer
+)
+
+// Lanes returns, for each lane, the ids of its newest limit active records in these projects,
+// in an order that is the same on every machine. It costs the same in a store of any size.
+func (v view) Lanes(projects, lanes []string, limit int) ([][]int64, error) {
+	w := new(where)
+	w.in("project", projects)
+	w.add(`status = 'active' AND (CASE WHEN pinned THEN '+pinned' WHEN instr(tags, '"resume-pointer"') THEN '+resume' ELSE r.type END) = lane.value`)
+	texts, err := column[string](v, `SELECT (SELECT ifnull(group_concat(id), '') FROM
+		(SELECT r.id FROM records r INDEXED BY records_lane`+w.String()+` ORDER BY at DESC, uid LIMIT ?)) FROM json_each(?) lane`,
+		append(w.args, limit, list(lanes).text())...)
+	return idLists(texts, 0), err
+}
+
+// CountActive is [Store.Count] for the active records of these projects, without visiting them.
+func (v view) CountActive(projects []string) (int, error) {
+	w := new(where)
+	w.in("project", projects)
+	w.add("kind = ?", activeShelf)
+	return scalar[int](v, "SELECT ifnull(sum(size), 0) FROM search_shelves"+w.String(), w.args...)
+}

@@ -1,0 +1,208 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"engrim/store/search"
+)
+
+// A Match is a record that a search found, with its scores.
+type Match struct {
+	Record
+	Hit search.Hit
+}
+
+// A TurnMatch is a turn that a search found, with its scores.
+type TurnMatch struct {
+	Turn
+	Hit search.Hit
+}
+
+// snapshot runs read on one state of the store, whatever is written meanwhile.
+func (s *Store) snapshot(read func(view) error) error {
+	tx, err := s.readers.Begin()
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	return s.explain(read(view{tx}))
+}
+
+// Search returns the records that pass f and best match q, best first.
+func (s *Store) Search(q search.Query, f Filter) (found []Match, err error) {
+	err = s.snapshot(func(v view) error {
+		kinds := []shelfKind{activeShelf}
+		if f.Stale {
+			kinds = append(kinds, staleShelf)
+		}
+		index, err := v.shelves(f.Projects, kinds...)
+		if err != nil {
+			return err
+		}
+		if f.Type != "" || len(f.Tags) > 0 || f.Conflicted {
+			allowed, err := v.IDs(f, -1)
+			if err != nil {
+				return err
+			}
+			slices.Sort(allowed)
+			q.Allow = func(id int64) bool { _, ok := slices.BinarySearch(allowed, id); return ok }
+		}
+		hits, err := search.Rank(index, q)
+		if len(hits) == 0 {
+			return err
+		}
+		ids, byID := hitIDs(hits)
+		records, err := v.Records(ids...)
+		for _, r := range records {
+			found = append(found, Match{r, byID[r.ID]})
+		}
+		return err
+	})
+	return found, err
+}
+
+// SearchTurns returns the turns of these projects that best match q, best first.
+func (s *Store) SearchTurns(q search.Query, projects []string) (found []TurnMatch, err error) {
+	err = s.snapshot(func(v view) error {
+		index, err := v.shelves(projects, turnShelf)
+		if err != nil {
+			return err
+		}
+		hits, err := search.RankTurns(index, q)
+		if len(hits) == 0 {
+			return err
+		}
+		ids, byID := hitIDs(hits)
+		turns, err := v.turnsByID(ids)
+		for _, t := range turns {
+			found = append(found, TurnMatch{t, byID[t.ID]})
+		}
+		return err
+	})
+	return found, err
+}
+
+func hitIDs(hits []search.Hit) ([]int64, map[int64]search.Hit) {
+	ids, byID := make([]int64, len(hits)), map[int64]search.Hit{}
+	for i, h := range hits {
+		ids[i], byID[h.ID] = h.ID, h
+	}
+	return ids, byID
+}
+
+// idArray spells ids for json_each.
+func idArray(ids []int64) string { return strings.ReplaceAll(fmt.Sprint(ids), " ", ",") }
+
+func (v view) turnsByID(ids []int64) ([]Turn, error) {
+	return v.turns(" JOIN (SELECT key AS place, value AS wanted FROM json_each(?)) ON id = wanted ORDER BY place", idArray(ids))
+}
+
+// shelves is the [search.Index] of some shelves of records, or of some shelves of turns.
+type shelves struct {
+	view
+	ids  []int64
+	base int64 // key less id
+}
+
+// shelves finds the shelves of these projects, or of all if projects is nil.
+func (v view) shelves(projects []string, kinds ...shelfKind) (shelves, error) {
+	w := new(where)
+	w.in("project", projects)
+	w.add("size > 0 AND kind IN (?, ?)", kinds[0], kinds[len(kinds)-1])
+	ids, err := column[int64](v, "SELECT id FROM search_shelves"+w.String(), w.args...)
+	return shelves{v, ids, kinds[0].keyBase()}, err
+}
+
+func (s shelves) Blocks() (blocks []search.Block, err error) {
+	for _, shelf := range s.ids {
+		err := s.each(func(rows *sql.Rows) error {
+			var id int64
+			var cards driverBytes
+			err := rows.Scan(&id, &cards)
+			blocks = append(blocks, search.Block{Number: id % blocksPerShelf, Cards: cards})
+			return err
+		}, "SELECT id, cards FROM search_blocks WHERE id BETWEEN ? AND ?", shelf*blocksPerShelf, (shelf+1)*blocksPerShelf-1)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return blocks, nil
+}
+
+// driverBytes keeps the slice that the driver made for a blob, which database/sql would copy
+// again. modernc.org/sqlite allocates a new one for every value.
+type driverBytes []byte
+
+// Scan implements sql.Scanner.
+func (b *driverBytes) Scan(src any) error {
+	*b, _ = src.([]byte)
+	return nil
+}
+
+func (s shelves) Postings(terms []string, limit int) ([][]int64, error) {
+	matches := make(list, len(terms))
+	for i, term := range terms {
+		term, isPrefix := strings.CutSuffix(term, "*")
+		var either []string
+		for _, shelf := range s.ids {
+			quoted := `"` + shelfPrefix(shelf) + term + `"`
+			if isPrefix {
+				quoted += "*"
+			}
+			either = append(either, quoted)
+		}
+		matches[i] = strings.Join(either, " OR ")
+	}
+	// One text for each term crosses the driver many times faster than a row for each doc.
+	texts, err := column[string](s.view, `SELECT (SELECT ifnull(group_concat(key), '') FROM
+		(SELECT rowid AS key FROM search_words WHERE search_words MATCH value LIMIT ?)) FROM json_each(?)`, limit, matches.text())
+	return idLists(texts, s.base), err
+}
+
+// idLists reads the results of group_concat, and takes base off each number.
+func idLists(texts []string, base int64) [][]int64 {
+	lists := make([][]int64, len(texts))
+	for i, text := range texts {
+		lists[i] = make([]int64, 0, strings.Count(text, ",")+1)
+		for field := range strings.SplitSeq(text, ",") {
+			if key, err := strconv.ParseInt(field, 10, 64); err == nil {
+				lists[i] = append(lists[i], key-base)
+			}
+		}
+	}
+	return lists
+}
+
+func (s shelves) Docs(ids []int64, visit func(int64, search.Doc)) error {
+	return s.each(func(rows *sql.Rows) error {
+		var key int64
+		var card, vector, terms driverBytes
+		if err := rows.Scan(&key, &card, &vector, &terms); err != nil {
+			return err
+		}
+		if len(card) != search.CardSize {
+			return fmt.Errorf("%w: its search index is unreadable; run `engrim rebuild`", ErrDamaged)
+		}
+		visit(key-s.base, search.Doc{Card: search.Card(card), Vector: vector, Terms: search.Terms(terms)})
+		return nil
+	}, "SELECT d.key, card, vector, terms FROM json_each(?) wanted CROSS JOIN search_docs d ON d.key = wanted.value + ?", idArray(ids), s.base)
+}
+
+func (s shelves) Texts(ids []int64, visit func(int64, search.Text)) error {
+	if s.base == turnKeys {
+		turns, err := s.turnsByID(ids)
+		for _, t := range turns {
+			visit(t.ID, turnText(t))
+		}
+		return err
+	}
+	records, err := s.Records(ids...)
+	for _, r := range records {
+		visit(r.ID, recordText(r))
+	}
+	return err
+}
