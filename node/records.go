@@ -95,6 +95,9 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 		if f.Record, err = find(tx, id); err != nil {
 			return err
 		}
+		if f.Backups, err = backupsOf(tx, f.Record); err != nil {
+			return err
+		}
 		_, err = tx.Apply(f.Space, crdt.Tombstone(f.UID).Encode(), store.Origin{})
 		return err
 	})

@@ -2,6 +2,7 @@ package node
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -22,6 +23,17 @@ type Review struct {
 	Scanned    int
 	Active     int // the project's active records
 	Uncaptured []Mention
+}
+
+// Verdict says in a sentence what to make of the review.
+func (r Review) Verdict() string {
+	switch {
+	case r.Turns == 0:
+		return "there is no transcript log to check for this project"
+	case len(r.Uncaptured) == 0:
+		return "every decision found is in memory: safe to clear"
+	}
+	return fmt.Sprintf("%d decision(s) are in no record yet; add those that should last", len(r.Uncaptured))
 }
 
 // A review reads at least the caller's number of turns, and goes on back to the

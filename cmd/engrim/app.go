@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"engrim/node"
+)
+
+// An app is one run of the program.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	// The flags that many commands share.
+	db          string
+	yes         bool
+	json        bool
+	projectName string
+
+	node *node.Node // opened on first use
+}
+
+func (a *app) config() (node.Config, error) {
+	cfg, err := node.ConfigFromEnv()
+	if a.db != "" {
+		cfg.DB = a.db
+	}
+	return cfg, err
+}
+
+func (a *app) open() (*node.Node, error) {
+	if a.node != nil {
+		return a.node, nil
+	}
+	cfg, err := a.config()
+	if err == nil {
+		a.node, err = node.Open(cfg)
+	}
+	return a.node, err
+}
+
+func (a *app) close() {
+	if a.node != nil {
+		_ = a.node.Close() // every write is already on disk
+		a.node = nil
+	}
+}
+
+// project opens the node and resolves -p.
+func (a *app) project() (*node.Node, node.Project, error) {
+	n, err := a.open()
+	if err != nil {
+		return nil, node.Project{}, err
+	}
+	p, err := n.Project(a.projectName, "")
+	return n, p, err
+}
+
+// onNode makes cmd run on the opened node.
+func (a *app) onNode(cmd *cobra.Command, run func(n *node.Node, args []string) error) *cobra.Command {
+	if cmd.Args == nil {
+		cmd.Args = cobra.NoArgs
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		n, err := a.open()
+		if err != nil {
+			return err
+		}
+		return run(n, args)
+	}
+	return cmd
+}
+
+// inProject gives cmd the flag -p and makes it run in that project.
+func (a *app) inProject(cmd *cobra.Command, run func(n *node.Node, p node.Project, args []string) error) *cobra.Command {
+	a.projectFlag(cmd)
+	return a.onNode(cmd, func(_ *node.Node, args []string) error {
+		n, p, err := a.project()
+		if err != nil {
+			return err
+		}
+		return run(n, p, args)
+	})
+}
+
+// namesOrAll returns the names of p, or nil, which stands for every project.
+func namesOrAll(p node.Project, all bool) []string {
+	if all {
+		return nil
+	}
+	return p.Names
+}
+
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// confirm returns nil once the user has said yes, here or with --yes.
+func (a *app) confirm(question string) error {
+	if a.yes {
+		return nil
+	}
+	if !isTerminal(a.stdin) {
+		return fmt.Errorf("%s There is no terminal to ask at; pass --yes to go ahead", question)
+	}
+	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
+	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("cancelled; nothing was changed")
+	}
+	return nil
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/store"
+)
+
+func (a *app) logCommands() []*cobra.Command {
+	return []*cobra.Command{a.logsCommand(), a.reviewCommand(), a.pruneCommand()}
+}
+
+func (a *app) printTurn(t store.Turn, width int) {
+	a.printf("  %s [%-9s] %s\n", a.paint(dim, minute(t.TS)), oneLine(t.Role), clip(t.Content, width))
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "logs",
+		Short:   "Read or search the transcript log",
+		Example: "  engrim logs -k 5\n  engrim logs -q \"why did we drop redis\" --rank",
+	}
+	query := cmd.Flags().StringP("query", "q", "", "only turns that hold any of these `words`")
+	limit := cmd.Flags().IntP("limit", "k", 20, "at most this `many`")
+	rank := cmd.Flags().Bool("rank", false, "the best matches for -q, instead of the newest")
+	a.jsonFlag(cmd)
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
+		filter := store.TurnFilter{Projects: p.Names, AnyOf: strings.Fields(*query)}
+		ranked, newest := *rank && len(filter.AnyOf) > 0, *limit
+		if ranked {
+			newest = 0
+		}
+		turns, total, err := n.Turns(filter, newest)
+		if ranked && err == nil {
+			turns, err = n.RankTurns(p, *query, *limit)
+		}
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printTurnsJSON(turns, *rank)
+		}
+		a.printf("== %d/%d log line(s) · project=%s ==\n", len(turns), total, oneLine(p.Name))
+		if !ranked {
+			slices.Reverse(turns)
+		}
+		for _, t := range turns {
+			a.printTurn(t, 100)
+		}
+		return nil
+	})
+}
+
+func (a *app) printTurnsJSON(turns []store.Turn, withIDs bool) error {
+	objects := make([]map[string]string, len(turns))
+	for i, t := range turns {
+		objects[i] = map[string]string{"ts": t.TS, "role": t.Role, "content": t.Content}
+		if withIDs {
+			objects[i]["id"], objects[i]["session"] = t.Key, t.Session
+		}
+	}
+	return a.printJSON(objects)
+}
+
+func (a *app) reviewCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "review",
+		Short:   "Find decisions in the latest turns that no record holds",
+		Example: "  engrim review            before you clear a conversation",
+	}
+	turns := cmd.Flags().IntP("limit", "k", node.DefaultReviewed, "read at least this `many` turns")
+	strict := cmd.Flags().Bool("strict", false, "exit with 2 if there are any (default $ENGRIM_STRICT)")
+	aliasFlag(cmd, "gate", "strict")
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
+		r, err := n.Review(p, *turns)
+		if err != nil {
+			return err
+		}
+		a.printf("review · project=%s\n", oneLine(p.Name))
+		a.printf("  %d of %d log turn(s) read, %d active record(s)\n  %s\n", r.Scanned, r.Turns, r.Active, r.Verdict())
+		for _, m := range r.Uncaptured {
+			a.printf("  · [%s] %s\n", minute(m.TS), clip(m.Text, 160))
+		}
+		if len(r.Uncaptured) > 0 && (*strict || node.EnvTrue("ENGRIM_STRICT") || node.EnvTrue("ENGRIM_GATE")) {
+			return exitError{2, errors.New(r.Verdict())}
+		}
+		return nil
+	})
+}
+
+func (a *app) pruneCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "prune",
+		Short:   "Delete old turns from the transcript log",
+		Long:    "Delete turns from the transcript log and give the space back. Records are never pruned.",
+		Example: "  engrim prune --keep-days 30\n  engrim prune --all --keep-days 90 --dry-run",
+	}
+	f := cmd.Flags()
+	days := f.Int("keep-days", 0, "keep the turns of the last `N` days (default $ENGRIM_PRUNE_KEEP_DAYS)")
+	all := f.Bool("all", false, "in every project; without --keep-days, every turn")
+	vacuum := f.Bool("vacuum", false, "by itself: only give free space back")
+	dryRun := f.Bool("dry-run", false, "only count them")
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) (err error) {
+		byAge := f.Changed("keep-days")
+		if !byAge && !*all && !*vacuum {
+			env := os.Getenv("ENGRIM_PRUNE_KEEP_DAYS")
+			if *days, err = strconv.Atoi(strings.TrimSpace(env)); err != nil {
+				return fmt.Errorf("say what to prune with --keep-days N, --all or --vacuum (ENGRIM_PRUNE_KEEP_DAYS is %s)", cmp.Or(env, "not set"))
+			}
+			byAge = true
+		}
+		if *days < 0 {
+			return errors.New("--keep-days cannot be negative")
+		}
+		everywhere, count := *all || a.projectName == "all", 0
+		filter := store.TurnFilter{Projects: namesOrAll(p, everywhere)}
+		if byAge {
+			filter.Before = time.Now().AddDate(0, 0, -min(*days, 1e6)).UnixMicro()
+		}
+		if byAge || *all {
+			if count, err = n.Prune(filter, *dryRun); err != nil {
+				return err
+			}
+		}
+		a.printf("%s %d log row(s) · project=%s\n", did(*dryRun, "pruned", "prune"), count, projectLabel(p, everywhere))
+		if *dryRun {
+			return nil
+		}
+		return n.Store().Vacuum()
+	})
+}

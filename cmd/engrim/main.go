@@ -1,0 +1,112 @@
+// Command engrim is memory for coding agents. It keeps a project's decisions in
+// a local store, hands any agent the few that matter, and has engrimd replicate
+// them between machines. Run "engrim --help" for its commands.
+//
+// Hosts start this program on every prompt, so it links no network stack and
+// does nothing at start-up that the command at hand does not need.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the linker in a release build.
+var version = "2.0.0-dev"
+
+func main() {
+	os.Exit(run(os.Args[1:]))
+}
+
+// An exitError ends the program with a code other than 1. Without a cause it prints nothing.
+type exitError struct {
+	code  int
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+func (e exitError) Unwrap() error { return e.cause }
+
+// usage reports a wrong command line.
+func usage(format string, args ...any) error { return exitError{2, fmt.Errorf(format, args...)} }
+
+func run(args []string) int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	defer a.close()
+	root := a.root()
+	root.SetArgs(expandPrefixes(root, args))
+
+	// Whatever fails before a command's own code runs is a usage error.
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[exitError](err)
+	if !ok && started {
+		exit = exitError{1, err}
+	} else if !ok {
+		exit = exitError{2, fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(a.stderr, "engrim:", oneLine(exit.cause.Error()))
+	}
+	return exit.code
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "engrim",
+		Short: "Memory for coding agents, on all your machines",
+		Long:  "engrim keeps a project's decisions and facts, hands your coding agents the ones that matter,\nand syncs them, encrypted, between your machines and with your team.",
+		Example: `  engrim setup                                   wire up the agents on this machine
+  engrim add -t decision -s "Orders live in Postgres"
+  engrim recall -q "which database"
+  engrim pair                                    share this memory with another machine`,
+		Version:       version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("engrim {{.Version}}\n")
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.PersistentFlags().StringVar(&a.db, "db", "", "the store's `file` (default $ENGRIM_DB, or memory.db in ~/.engrim)")
+	root.PersistentFlags().BoolVarP(&a.yes, "yes", "y", false, "answer yes to any question")
+
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...[]*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range slices.Concat(commands...) {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Records",
+		a.writeCommands(),
+		a.recallCommands(),
+		a.readCommands(),
+		a.historyCommands(),
+	)
+	group("Coding agents",
+		a.logCommands(),
+	)
+	group("Machines and teams",
+		a.syncCommands(),
+	)
+	group("Projects and the store",
+		a.projectCommands(),
+		a.transferCommands(),
+		a.storeCommands(),
+	)
+	return root
+}

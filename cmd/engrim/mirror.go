@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+)
+
+// mirrorOptions holds the flags of sync's other job, mirroring Markdown.
+type mirrorOptions struct {
+	node.MarkdownOptions
+	claude, force, verbose bool
+	exclude                string
+}
+
+func (a *app) mirrorFlags(cmd *cobra.Command) *mirrorOptions {
+	m := new(mirrorOptions)
+	f := cmd.Flags()
+	f.BoolVar(&m.claude, "claude", false, "mirror Claude Code's memory folder for this project, once")
+	f.BoolVar(&m.force, "force", false, "with --claude: mirror it again")
+	f.StringVar(&m.Hub, "hub", "MEMORY.md", "the `file` whose sections become records")
+	f.StringVar(&m.exclude, "exclude", "", "pass over files whose name matches this `regexp`")
+	f.BoolVar(&m.DryRun, "dry-run", false, "only count what mirroring would do")
+	f.BoolVar(&m.NoPrune, "no-prune", false, "keep the records of files that are gone")
+	f.BoolVar(&m.verbose, "verbose", false, "list each change")
+	a.projectFlag(cmd)
+	return m
+}
+
+// wanted reports whether the command line is about Markdown rather than machines.
+func (m *mirrorOptions) wanted(args []string) bool {
+	return len(args) > 0 || m.claude || m.DryRun || m.NoPrune || m.exclude != ""
+}
+
+func (a *app) mirror(m *mirrorOptions, args []string) error {
+	n, p, err := a.project()
+	if err != nil {
+		return err
+	}
+	if m.Exclude, err = excludePattern(m.exclude); err != nil {
+		return err
+	}
+	var done node.Mirrored
+	switch {
+	case len(args) > 0:
+		done, err = n.MirrorMarkdown(p, args[0], m.MarkdownOptions)
+	case m.claude:
+		var ran bool
+		if done, ran, err = n.SeedMarkdown(p, claudeMemory(n.Config().UserHome), m.MarkdownOptions, m.force); err == nil && !ran {
+			a.printf("nothing to mirror: there is no memory folder, or it was read before (--force reads it again)\n")
+			return nil
+		}
+	default:
+		return errors.New("that flag is for mirroring Markdown; give a folder, or --claude")
+	}
+	if err != nil && len(done.Added)+len(done.Updated)+done.Skipped == 0 {
+		return err
+	}
+	a.printf("%s: +%d add, ~%d update, %d retire, %d skip -> project=%s\n",
+		did(m.DryRun, "synced", "sync"), len(done.Added), len(done.Updated), len(done.Retired), done.Skipped, oneLine(p.Name))
+	for i, summaries := range [][]string{done.Added, done.Updated, done.Retired} {
+		for _, summary := range summaries {
+			if m.verbose {
+				a.printf("  %c %s\n", "+~-"[i], clip(summary, 100))
+			}
+		}
+	}
+	a.noteMasked(done.Masked)
+	return err
+}
+
+// claudeMemory returns Claude Code's memory folder for the working directory.
+func claudeMemory(home string) string {
+	if dir := os.Getenv("ENGRIM_MD_DIR"); dir != "" {
+		return dir
+	}
+	cwd, _ := os.Getwd()
+	slug := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, cwd)
+	return filepath.Join(home, ".claude", "projects", slug, "memory")
+}

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"unicode"
+
+	"engrim/node"
+	"engrim/store"
+)
+
+func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format, args...) }
+
+// notef tells the user something beside the command's result.
+func (a *app) notef(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "engrim: "+format+"\n", args...)
+}
+
+func (a *app) noteMasked(count int) {
+	if count > 0 {
+		a.notef("masked %d secret(s) before storing", count)
+	}
+}
+
+// printJSON prints v on one line.
+func (a *app) printJSON(v any) error {
+	line, err := node.MarshalASCII(v)
+	if err == nil {
+		_, err = a.stdout.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// printObjects prints records as a JSON array.
+func (a *app) printObjects(records []store.Record) error {
+	objects, err := a.node.Objects(records...)
+	if err != nil {
+		return err
+	}
+	return a.printJSON(objects)
+}
+
+// printObject prints one record as JSON.
+func (a *app) printObject(r store.Record) error {
+	objects, err := a.node.Objects(r)
+	if err != nil {
+		return err
+	}
+	return a.printJSON(objects[0])
+}
+
+// A style is an ANSI attribute.
+type style string
+
+const (
+	bold   style = "1"
+	dim    style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// paint styles text, but only for a terminal that wants colour.
+func (a *app) paint(s style, text string) string {
+	plainConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION") == ""
+	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || plainConsole || !isTerminal(a.stdout) {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// printable drops the characters by which stored text could drive a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// oneLine is printable for text that must not break its line.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(printable(text), func(r rune) bool { return r == '\n' || r == '\t' }), " ")
+}
+
+// clip returns at most the first limit characters of text, on one line.
+func clip(text string, limit int) string {
+	runes := []rune(oneLine(text))
+	return string(runes[:min(len(runes), limit)])
+}
+
+// minute cuts a timestamp down to its minute.
+func minute(ts string) string { return clip(ts, 16) }
+
+func indent(text string) string {
+	return "    " + strings.ReplaceAll(strings.TrimRight(printable(text), "\n"), "\n", "\n    ")
+}
+
+// agentLabel returns how a host's stored name is shown.
+func agentLabel(name string) string {
+	if label, ok := map[string]string{"opencode": "OpenCode", "copilot": "Copilot CLI", "cli": "CLI", "gemini-cli": "Gemini CLI"}[name]; ok {
+		return label
+	}
+	words := strings.FieldsFunc(oneLine(name), func(r rune) bool { return r == '-' || r == '_' || r == ' ' })
+	for i, word := range words {
+		runes := []rune(word)
+		words[i] = string(unicode.ToUpper(runes[0])) + string(runes[1:])
+	}
+	return strings.Join(words, " ")
+}
+
+// printRecord prints a record's line, and its detail if asked.
+func (a *app) printRecord(r store.Record, detail bool) {
+	line := a.paint(bold, fmt.Sprint("#", r.ID)) + " " + a.paint(cyan, "["+oneLine(r.Type+"/"+r.Status)+"]")
+	if r.Agent != "" {
+		line += " (via " + agentLabel(r.Agent) + ")"
+	}
+	line += " " + a.paint(dim, minute(r.TS)) + "  " + oneLine(r.Summary)
+	if len(r.Tags) > 0 {
+		line += "   " + a.paint(dim, "("+oneLine(strings.Join(r.Tags, ", "))+")")
+	}
+	if r.Space != store.Personal && r.Author == "" {
+		line += oneLine("  · you in team " + r.SpaceName)
+	} else if r.Space != store.Personal {
+		line += oneLine("  · " + r.Author + " in team " + r.SpaceName)
+	}
+	a.printf("%s\n", line)
+	if detail && r.Detail != "" {
+		a.printf("%s\n", indent(r.Detail))
+	}
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/store"
+)
+
+func (a *app) projectCommands() []*cobra.Command {
+	projects := &cobra.Command{Use: "projects", Short: "List every project", Example: "  engrim projects"}
+	a.jsonFlag(projects)
+	a.onNode(projects, func(n *node.Node, _ []string) error { return a.printProjects(n, nil) })
+	return []*cobra.Command{a.projectCommand(), projects, a.statsCommand()}
+}
+
+func (a *app) printProjects(n *node.Node, names []string) error {
+	infos, err := n.Projects(names)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(infos)
+	}
+	if len(infos) == 0 && names != nil {
+		a.printf("(no memory for project=%s)\n", oneLine(names[0]))
+	} else if len(infos) == 0 {
+		a.printf("(no projects yet)\n")
+	}
+	for _, p := range infos {
+		a.printf("%4d (%d active)  last %s  %s\n", p.Records, p.Active, minute(p.Last), oneLine(p.Project))
+	}
+	return nil
+}
+
+func (a *app) projectCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "project", Short: "Show this folder's project, or link it to another", Example: "  engrim project\n  engrim project link shop"}
+	global := cmd.Flags().BoolP("global", "g", false, "the global layer")
+	all := cmd.Flags().Bool("all", false, "every project")
+	a.jsonFlag(cmd)
+	a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
+		if *global {
+			return a.printProjects(n, []string{store.Global})
+		}
+		return a.printProjects(n, namesOrAll(p, *all))
+	})
+	cmd.MarkFlagsMutuallyExclusive("project", "global", "all")
+
+	link := func(n *node.Node, args []string) error {
+		name := strings.Join(args, "")
+		if len(args) > 0 && strings.TrimSpace(name) == "" {
+			return usage("the project's name is empty")
+		}
+		p, err := n.Link("", name)
+		if err == nil {
+			a.printf("%s is now project %s\n", p.Folder, oneLine(p.Name))
+		}
+		return err
+	}
+	cmd.AddCommand(a.onNode(&cobra.Command{
+		Use:     "link NAME",
+		Short:   "Tie this folder to a project",
+		Long:    "Tie this folder, with the memory that it has, to the project NAME. The link also holds for\nyour other clones of the same repository, on all your devices.",
+		Example: "  engrim project link github.com/acme/shop    in a fork of that repository",
+		Args:    cobra.ExactArgs(1),
+	}, link), a.onNode(&cobra.Command{Use: "unlink", Short: "Undo this folder's link", Example: "  engrim project unlink"}, link))
+	return cmd
+}
+
+func (a *app) statsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "stats", Short: "Count the records, and what the pack saves", Example: "  engrim stats"}
+	budget := cmd.Flags().IntP("budget", "b", node.DefaultPackBudget, "the pack's size in `characters`")
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
+		tallies, err := n.Store().Tallies(store.Filter{Stale: true})
+		if err != nil {
+			return err
+		}
+		total, byType, byStatus := 0, map[string]int{}, map[string]int{}
+		for _, t := range tallies {
+			total += t.Count
+			byType[t.Type] += t.Count
+			byStatus[t.Status] += t.Count
+		}
+		a.printf("total: %d\nby type:   %s\nby status: %s\n", total, counts(byType), counts(byStatus))
+
+		active, err := n.List(p, node.Query{Limit: total})
+		if err != nil || len(active) == 0 {
+			return err
+		}
+		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0)})
+		if err != nil {
+			return err
+		}
+		characters := 0
+		for _, r := range active {
+			characters += utf8.RuneCountInString(r.Summary) + utf8.RuneCountInString(r.Detail)
+		}
+		a.printf("project=%s\n  all %d active record(s): about %d tokens\n  the start pack, with %d of them: about %d tokens\n",
+			oneLine(p.Name), len(active), characters/4, len(pack.Records), utf8.RuneCountInString(pack.Text)/4)
+		return nil
+	})
+}
+
+func counts(by map[string]int) string {
+	var parts []string
+	for _, key := range slices.Sorted(maps.Keys(by)) {
+		parts = append(parts, fmt.Sprintf("%s=%d", oneLine(key), by[key]))
+	}
+	return strings.Join(parts, ", ")
+}

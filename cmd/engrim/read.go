@@ -1,0 +1,118 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/store"
+)
+
+func (a *app) readCommands() []*cobra.Command {
+	return []*cobra.Command{a.listCommand(), a.showCommand()}
+}
+
+// listing holds the flags that list and recall share.
+type listing struct {
+	query  node.Query
+	tags   string
+	detail bool
+}
+
+func (a *app) listingFlags(cmd *cobra.Command, limit int) *listing {
+	l := new(listing)
+	f := cmd.Flags()
+	f.StringVarP(&l.query.Type, "type", "t", "", "only this type")
+	f.IntVarP(&l.query.Limit, "limit", "k", limit, "at most this `many`")
+	f.BoolVar(&l.detail, "detail", false, "print details too")
+	f.BoolVar(&l.query.Stale, "include-stale", false, "also records that are no longer active")
+	f.StringVar(&l.tags, "tag", "", "only those with any of these comma-separated `tags`")
+	aliasFlag(cmd, "tags", "tag")
+	complete(cmd, "type", node.Types())
+	a.jsonFlag(cmd)
+	return l
+}
+
+func (l *listing) Query() node.Query {
+	l.query.Tags = node.SplitList(l.tags)
+	return l.query
+}
+
+func (a *app) printListing(p node.Project, l *listing, records []store.Record) error {
+	if a.json {
+		return a.printObjects(records)
+	}
+	about := "project=" + oneLine(p.Name)
+	if l.query.Text != "" {
+		about += " · q='" + oneLine(l.query.Text) + "'"
+	}
+	if len(records) == 0 {
+		a.printf("(no memories for %s)\n", about)
+		return nil
+	}
+	a.printf("== %d memr(s) · %s ==\n", len(records), about)
+	for _, r := range records {
+		a.printRecord(r, l.detail)
+	}
+	return nil
+}
+
+func (a *app) listCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the newest records", Example: "  engrim list -t decision --detail"}
+	l := a.listingFlags(cmd, 20)
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
+		records, err := n.List(p, l.Query())
+		if err != nil {
+			return err
+		}
+		return a.printListing(p, l, records)
+	})
+}
+
+func (a *app) showCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "show ID",
+		Short:   "Show one record in full",
+		Long:    "Show one record, whatever its status. ID is its number on this machine, or the start of its uid.",
+		Example: "  engrim show 12\n  engrim show c41e07b2 --json",
+		Args:    cobra.ExactArgs(1),
+	}
+	a.jsonFlag(cmd)
+	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
+		r, err := n.Get(args[0])
+		if err != nil {
+			return err
+		}
+		objects, err := n.Objects(r)
+		if err != nil {
+			return err
+		}
+		o := objects[0]
+		if a.json {
+			return a.printJSON(o)
+		}
+		a.printRecord(r, true)
+		a.printf("\n")
+		field := func(name, value string) {
+			if value != "" {
+				a.printf("%s %s\n", a.paint(dim, name+strings.Repeat(" ", 13-len(name))), oneLine(value))
+			}
+		}
+		field("uid", o.UID)
+		field("project", o.Project)
+		field("space", o.Space)
+		field("author", o.Author)
+		field("source", r.Source)
+		field("links", strings.Join(r.Links, ", "))
+		field("supersedes", r.Supersedes)
+		field("superseded by", r.SupersededBy)
+		if r.Pinned {
+			field("pinned", "yes")
+		}
+		if r.Conflicted {
+			field("conflict", "changed in two places at once; see `engrim conflicts`")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/store"
+)
+
+func (a *app) recallCommands() []*cobra.Command {
+	return []*cobra.Command{a.recallCommand(), a.contextCommand()}
+}
+
+func (a *app) recallCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "recall [-q] QUERY",
+		Short:   "Find records",
+		Example: "  engrim recall -q \"which database\"\n  engrim recall retries --include-stale --detail",
+		Args:    cobra.ArbitraryArgs,
+	}
+	l := a.listingFlags(cmd, 8)
+	cmd.Flags().StringVarP(&l.query.Text, "query", "q", "", "what to look for")
+	withLog := cmd.Flags().Bool("log", false, "also search the transcript log")
+	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
+		l.query.Text = strings.TrimSpace(l.query.Text + " " + strings.Join(args, " "))
+		records, err := n.Recall(p, l.Query())
+		if err != nil {
+			return err
+		}
+		if err := a.printListing(p, l, records); err != nil || a.json || !*withLog || l.query.Text == "" {
+			return err
+		}
+		turns, _, err := n.Turns(store.TurnFilter{Projects: p.Names, AllOf: strings.Fields(l.query.Text)}, l.query.Limit)
+		if len(turns) > 0 {
+			a.printf("== log · %d turn(s) from the transcript ==\n", len(turns))
+		}
+		for _, t := range turns {
+			a.printTurn(t, 180)
+		}
+		return err
+	})
+}
+
+func (a *app) contextCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "context", Short: "Print the pack that an agent starts with", Example: "  engrim context -b 2000"}
+	budget := cmd.Flags().IntP("budget", "b", node.DefaultPackBudget, "at most this many `characters`")
+	a.jsonFlag(cmd)
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
+		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0)})
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printObjects(pack.Records)
+		}
+		a.printf("%s\n", pack.Text)
+		return nil
+	})
+}

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/store"
+)
+
+func (a *app) storeCommands() []*cobra.Command {
+	rebuild := a.onNode(&cobra.Command{Use: "rebuild", Short: "Derive the records and indexes again from the op log", Example: "  engrim rebuild"},
+		func(n *node.Node, _ []string) error {
+			count, err := n.Rebuild()
+			if err == nil {
+				a.printf("rebuilt %d record(s)\n", count)
+			}
+			return err
+		})
+	return []*cobra.Command{a.backupCommand(), rebuild}
+}
+
+func (a *app) backupCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy the store to a file", Example: "  engrim backup ~/backups/memory.db", Args: cobra.ExactArgs(1)}
+	force := cmd.Flags().Bool("force", false, "replace DEST if it exists")
+	a.jsonFlag(cmd)
+	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
+		dest := args[0]
+		if _, err := os.Stat(dest); err == nil && !*force {
+			return fmt.Errorf("%s exists; pass --force to replace it", dest)
+		}
+		if err := n.Backup(dest); err != nil {
+			return err
+		}
+		records, err := n.Store().Count(store.Filter{Stale: true})
+		if err != nil {
+			return err
+		}
+		active, err := n.Store().Count(store.Filter{})
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printJSON(map[string]any{"records": records, "active": active, "dest": dest})
+		}
+		a.printf("backed up %d records, %d active -> %s\n", records, active, dest)
+		return nil
+	})
+}

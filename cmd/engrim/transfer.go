@@ -1,0 +1,95 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+)
+
+func (a *app) transferCommands() []*cobra.Command {
+	export := &cobra.Command{
+		Use:     "export",
+		Short:   "Print the records as JSON Lines",
+		Long:    "Print this project's records, whatever their status, as JSON Lines that import reads back.",
+		Example: "  engrim export --all > memory.jsonl",
+	}
+	all := export.Flags().Bool("all", false, "every project's, and the global layer")
+	a.inProject(export, func(n *node.Node, p node.Project, _ []string) error { return n.Export(a.stdout, namesOrAll(p, *all)) })
+	return []*cobra.Command{a.importCommand(), export}
+}
+
+func excludePattern(expr string) (*regexp.Regexp, error) {
+	if expr == "" {
+		return nil, nil
+	}
+	re, err := regexp.Compile(expr)
+	if err != nil {
+		return nil, fmt.Errorf("--exclude: %w", err)
+	}
+	return re, nil
+}
+
+func isMarkdown(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func (a *app) importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import PATH",
+		Short: "Add records from Markdown or JSON Lines",
+		Long: `Add a record for each Markdown file in PATH, or for each line of a JSON Lines file ("-" is standard input).
+A line needs "summary" and may have type, detail, tags, status, ts, source and uid. With --log each line is a
+transcript turn: id, session, ts, role, content. Importing the same thing again adds nothing.`,
+		Example: "  engrim import docs/decisions\n  engrim import memory.jsonl\n  engrim import --log chat.jsonl",
+		Args:    cobra.ExactArgs(1),
+	}
+	exclude := cmd.Flags().String("exclude", "", "pass over Markdown files whose name matches this `regexp`")
+	asLog := cmd.Flags().Bool("log", false, "read transcript turns instead of records")
+	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
+		pattern, err := excludePattern(*exclude)
+		if err != nil {
+			return err
+		}
+		var done node.Imported
+		what := "record(s)"
+		switch path := args[0]; {
+		case *asLog:
+			what = "turn(s)"
+			done, err = a.importFile(path, func(r io.Reader) (node.Imported, error) { return n.ImportLog(r, p) })
+		case isMarkdown(path):
+			done, err = n.ImportMarkdown(p, path, pattern)
+		default:
+			done, err = a.importFile(path, func(r io.Reader) (node.Imported, error) { return n.Import(r, p, cmd.Flags().Changed("project")) })
+		}
+		if err == nil || done != (node.Imported{}) {
+			a.printf("imported %d %s, skipped %d -> project=%s\n", done.Added, what, done.Skipped, oneLine(p.Name))
+			a.noteMasked(done.Masked)
+		}
+		return err
+	})
+}
+
+func (a *app) importFile(path string, read func(io.Reader) (node.Imported, error)) (node.Imported, error) {
+	if path == "-" {
+		return read(a.stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return node.Imported{}, err
+	}
+	defer f.Close()
+	done, err := read(f)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return done, err
+}
