@@ -1,0 +1,98 @@
+package wiring
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Apply copies the old file into the folder backups, then replaces it in one
+// step. A symbolic link stays a link, and a file keeps its mode and owner.
+func (c Change) Apply(backups string) error {
+	if c.Conflict != nil {
+		return c.Conflict
+	}
+	// A running host rewrites its own settings.
+	if now, err := read(c.Path); err != nil {
+		return err
+	} else if !bytes.Equal(now, c.old) {
+		return errors.New("another program changed it just now")
+	}
+	if c.old == nil {
+		if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
+			return err
+		}
+		return replace(c.Path, c.new, c.newMode(), nil)
+	}
+	if err := c.backUp(backups); err != nil {
+		return fmt.Errorf("backing it up: %w", err)
+	}
+	if _, err := os.Readlink(c.Path); err != nil && c.new == nil {
+		if err := os.Remove(c.Path); err != nil {
+			return err
+		}
+		if dir := filepath.Dir(c.Path); filepath.Base(dir) == name {
+			_ = os.Remove(dir) // fails, rightly, if the user keeps other files there
+		}
+		return nil
+	}
+	target, err := filepath.EvalSymlinks(c.Path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return err
+	}
+	return replace(target, c.new, info.Mode().Perm(), info)
+}
+
+// newMode keeps settings private, since hosts later put tokens into them.
+func (c Change) newMode() fs.FileMode {
+	switch {
+	case c.executable:
+		return 0o755
+	case strings.HasSuffix(c.Path, ".md"):
+		return 0o644
+	}
+	return 0o600
+}
+
+func (c Change) backUp(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, backupName(c.Path)+".*.bak")
+	if err != nil {
+		return err
+	}
+	return write(file, c.old)
+}
+
+func backupName(path string) string {
+	return strings.Trim(filepath.Base(filepath.Dir(path)), `./\`) + "-" + filepath.Base(path)
+}
+
+func replace(path string, data []byte, mode fs.FileMode, old fs.FileInfo) error {
+	file, err := os.CreateTemp(filepath.Dir(path), ".engrim-*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if old != nil {
+		keepOwner(file, old)
+	}
+	if err := errors.Join(write(file, data), os.Chmod(file.Name(), mode)); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func write(file *os.File, data []byte) error {
+	_, err := file.Write(data)
+	return errors.Join(err, file.Sync(), file.Close())
+}

@@ -1,0 +1,114 @@
+package wiring
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// name is what engrim's entries are called in every host.
+const name = "engrim"
+
+// A Command is a call of engrim that a host is configured to make.
+type Command struct {
+	Event string   // the host's name for the occasion
+	Line  string   // a shell line, or else
+	Argv  []string // a program and its arguments
+}
+
+func (c Command) String() string { return c.Line + strings.Join(c.Argv, " ") }
+
+// A Shell is what runs a host's command lines on Windows. Elsewhere that is sh.
+type Shell int
+
+// The Windows shells.
+const (
+	Cmd Shell = iota // or Git Bash, which takes the same quoting
+	PowerShell
+)
+
+// program spells the binary's path for the start of a command line.
+func (e Env) program(shell Shell) string {
+	if e.OS != "windows" {
+		if strings.ContainsAny(e.Bin, "\"$`\\!") {
+			return "'" + strings.ReplaceAll(e.Bin, "'", `'\''`) + "'"
+		}
+		return `"` + e.Bin + `"`
+	}
+	bin := strings.ReplaceAll(e.Bin, `\`, "/")
+	switch {
+	case !strings.ContainsAny(bin, " '&()$;,"): // the one spelling that all shells take
+		return bin
+	case shell == PowerShell:
+		return "& '" + strings.ReplaceAll(bin, "'", "''") + "'"
+	}
+	return `"` + bin + `"`
+}
+
+// line is the shell line of a hook. Should the Go runtime itself die, it exits
+// with 2, which hosts take as "block"; so only the gate may pass a status on.
+func (e Env) line(shell Shell, args string) string {
+	line := e.program(shell) + " " + args
+	if e.OS == "windows" || strict(args) {
+		return line
+	}
+	return line + " || true"
+}
+
+func strict(args string) bool {
+	return slices.ContainsFunc(strings.Fields(args), func(arg string) bool { return arg == "--strict" || arg == "--gate" })
+}
+
+// isBin reports whether a program's path names some engrim. not-engrim does not.
+func (e Env) isBin(program string) bool {
+	base := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
+	return strings.TrimSuffix(base, ".exe") == name || program == e.Bin
+}
+
+// A shellLine is a line that some version of setup may have written, perhaps
+// with variables or flags that the user added.
+type shellLine struct{ variables, bin, args string }
+
+var linePattern = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		variables = `((?:\w+=(?:"[^"]*"|'[^']*'|[^\s;&|]*) +)*)`
+		// Early versions left a path with spaces unquoted.
+		bin      = `(?:& )?("[^"]+"|'(?:[^']|'\\''|'')+'|(?:/|[A-Za-z]:)(?:[^\s;&|]| [^\s;&|/~$-])*?[/\\]engrim(?:\.exe)?|[^\s;&|]+)`
+		args     = `((?: +[^\s;&|<>]+)+?)`
+		redirect = `(?: 2>/dev/null| >/dev/null 2>&1)?`
+	)
+	return regexp.MustCompile(`(?i)^` + variables + bin + args + redirect +
+		`(?: \|\| engrim [\w -]+` + redirect + `)?(?: \|\| true)?$`)
+})
+
+func (e Env) parseLine(line string) (shellLine, bool) {
+	m := linePattern().FindStringSubmatch(strings.TrimSpace(line))
+	if m == nil {
+		return shellLine{}, false
+	}
+	bin := m[2]
+	if len(bin) > 2 && (bin[0] == '"' || bin[0] == '\'') {
+		bin = strings.NewReplacer(`'\''`, "'", "''", "'").Replace(bin[1 : len(bin)-1])
+	}
+	return shellLine{m[1], bin, strings.TrimSpace(m[3])}, e.isBin(bin)
+}
+
+// runs reports whether line, however the user has dressed it, runs engrim with
+// arguments that start like args: the same verb, and for log and sync the same mode.
+func (e Env) runs(line, args string) bool {
+	want := strings.Fields(args)
+	words := strings.Fields(strings.NewReplacer(`"`, " ", "'", " ", ";", " ", "(", " ", ")", " ").Replace(line))
+	at := slices.IndexFunc(words, e.isBin)
+	if parsed, ok := e.parseLine(line); ok {
+		words, at = strings.Fields(name+" "+parsed.args), 0
+	}
+	if at < 0 || len(want) == 0 {
+		return false
+	}
+	words = words[at+1:]
+	if len(words) > 0 && strings.HasPrefix(words[0], "--db") {
+		return slices.Contains(words, want[0])
+	}
+	return len(words) > 0 && words[0] == want[0] && (want[0] == "hook" || len(want) == 1 || slices.Contains(words, want[1]))
+}

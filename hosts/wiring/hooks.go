@@ -1,0 +1,258 @@
+package wiring
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Hook is one event of a host and the engrim command that answers it.
+type Hook struct {
+	Event    string
+	Args     string
+	Replaces string // the arguments that the Python engrim gave here, if they differ
+	Fields   Object // the handler's other fields, such as its timeout
+	Matcher  string
+	Gate     bool // the host can be held back here
+}
+
+func (h Hook) args(env Env) string {
+	if h.Gate && env.Strict {
+		return h.Args + " --strict"
+	}
+	return h.Args
+}
+
+// A HookFile is a JSON file with a list of handlers for each event.
+type HookFile struct {
+	Path      string
+	Root      string // the key that holds the events; "hooks" if empty
+	Grouped   bool   // handlers stand in groups, as in Claude Code
+	Versioned bool   // the file needs "version": 1
+	Exec      bool   // handlers have exec and args in place of a shell line
+	Shell     Shell
+	// Reviewed is for a host whose user must approve each changed handler. One
+	// that already runs this binary is then left in its old spelling.
+	Reviewed bool
+	Hooks    []Hook
+}
+
+// Part returns the wiring of the file's hooks.
+func (f HookFile) Part(env Env) Part {
+	var events []string
+	for _, h := range f.Hooks {
+		events = append(events, h.Event)
+	}
+	return Part{
+		Kind:   KindHooks,
+		Events: events,
+		Path:   f.Path,
+		add: editJSON(func(d *document) {
+			if f.Versioned {
+				d.fill(keys("version"), 1)
+			}
+			for _, h := range f.Hooks {
+				f.add(d, env, h)
+			}
+		}),
+		remove: func(data []byte) ([]byte, error) { return f.remove(data, env) },
+		commands: func(data []byte) []Command {
+			var all []Command
+			d := parse(data)
+			for _, h := range f.Hooks {
+				for _, at := range f.handlers(d, env, h) {
+					c := command(d, at)
+					c.Event = h.Event
+					all = append(all, c)
+				}
+			}
+			return all
+		},
+	}
+}
+
+func (f HookFile) list(h Hook) path {
+	if f.Root == "" {
+		return keys("hooks", h.Event)
+	}
+	return keys(f.Root, h.Event)
+}
+
+func command(d *document, at path) Command {
+	program := d.text(at.with("exec")) + d.text(at.with("command")) + d.text(at.with("bash"))
+	if args := d.texts(at.with("args")); args != nil {
+		return Command{Argv: append([]string{program}, args...)}
+	}
+	return Command{Line: program}
+}
+
+// handlers finds the handlers of an event that are engrim's.
+func (f HookFile) handlers(d *document, env Env, h Hook) []path {
+	var all []path
+	for i := range d.count(f.list(h)) {
+		at := f.list(h).with(i)
+		if !f.Grouped {
+			all = append(all, at)
+		}
+		for j := range d.count(at.with("hooks")) {
+			all = append(all, at.with("hooks", j))
+		}
+	}
+	return slices.DeleteFunc(all, func(at path) bool {
+		line := command(d, at).String()
+		return !env.runs(line, h.Args) && !env.runs(line, h.Replaces)
+	})
+}
+
+func (f HookFile) add(d *document, env Env, h Hook) {
+	found := f.handlers(d, env, h)
+	if len(found) > 0 {
+		f.upgrade(d, env, h, found[0])
+		for _, twin := range slices.Backward(found[1:]) {
+			if plain(env, command(d, twin)) && f.matcher(d, twin) == f.matcher(d, found[0]) {
+				f.drop(d, twin)
+			}
+		}
+		return
+	}
+	handler := Object{"command": env.line(f.Shell, h.args(env))}
+	if f.Exec {
+		handler = Object{"exec": env.Bin, "args": strings.Fields(h.args(env))}
+	}
+	for key, value := range h.Fields {
+		handler[key] = value
+	}
+	if f.Grouped {
+		handler = Object{"hooks": []Object{handler}}
+	}
+	if h.Matcher != "" {
+		handler["matcher"] = h.Matcher
+	}
+	d.push(f.list(h), handler)
+}
+
+func (f HookFile) matcher(d *document, at path) string { return d.text(at[:3].with("matcher")) }
+
+// plain reports whether a command runs engrim and nothing else. Any other is
+// the user's own work, which is never rewritten or removed.
+func plain(env Env, c Command) bool {
+	if c.Argv != nil {
+		return env.isBin(c.Argv[0])
+	}
+	_, ok := env.parseLine(c.Line)
+	return ok
+}
+
+// upgrade points a handler at this binary. Variables and flags that the user added stay.
+func (f HookFile) upgrade(d *document, env Env, h Hook, at path) {
+	upgraded := func(args string) string {
+		if args == h.Replaces {
+			args = h.Args
+		}
+		if h.Gate && env.Strict && !strict(args) {
+			args += " --strict"
+		}
+		return args
+	}
+	c := command(d, at)
+	if !plain(env, c) {
+		return
+	}
+	field := at.with("command")
+	for _, key := range []string{"exec", "bash"} {
+		if d.text(at.with(key)) != "" {
+			field = at.with(key)
+		}
+	}
+	if c.Argv != nil {
+		d.set(field, env.Bin)
+		if args := strings.Join(c.Argv[1:], " "); upgraded(args) != args {
+			d.set(at.with("args"), strings.Fields(upgraded(args)))
+		}
+		return
+	}
+	old, _ := env.parseLine(c.Line)
+	if !f.Reviewed || old.bin != env.Bin || upgraded(old.args) != old.args {
+		d.set(field, old.variables+env.line(f.Shell, upgraded(old.args)))
+	}
+}
+
+func (f HookFile) drop(d *document, at path) {
+	if group := at[:3]; d.count(group.with("hooks")) == 1 {
+		at = group
+	}
+	d.prune(at)
+}
+
+func (f HookFile) remove(data []byte, env Env) ([]byte, error) {
+	var emptied bool
+	after, err := editJSON(func(d *document) {
+		for _, h := range f.Hooks {
+			for _, at := range slices.Backward(f.handlers(d, env, h)) {
+				if plain(env, command(d, at)) {
+					f.drop(d, at)
+					emptied = f.Versioned && d.count(nil) == 1
+				}
+			}
+		}
+	})(data)
+	if emptied && err == nil { // a version without hooks is not a valid file
+		return nil, nil
+	}
+	return after, err
+}
+
+// Script is a hook that is an executable file of its own.
+func Script(env Env, file string, h Hook) Part {
+	text := "#!/bin/sh\n# " + stamp + "\n" + env.line(Cmd, h.args(env)) + "\n"
+	run := Command{Event: h.Event, Argv: []string{file}}
+	if env.OS == "windows" {
+		file += ".ps1"
+		text = "# " + stamp + "\n" + env.line(PowerShell, h.args(env)) + "\n"
+		run.Argv = []string{"powershell", "-NoProfile", "-File", file}
+	}
+	p := File(KindHooks, file, text, stamp)
+	p.executable = true
+	p.commands = func(data []byte) []Command {
+		if !strings.Contains(string(data), stamp) {
+			return nil
+		}
+		return []Command{run}
+	}
+	return p
+}
+
+// StatusLine shows engrim in a host's status line, unless something else is there.
+// fields are the entry's further fields.
+func StatusLine(env Env, file string, fields Object) Part {
+	entry, field := keys("statusLine"), keys("statusLine", "command")
+	ours := func(d *document) (shellLine, bool) {
+		old, ok := env.parseLine(d.text(field))
+		return old, ok && env.runs(d.text(field), "statusline")
+	}
+	return Part{
+		Kind: KindStatusLine,
+		Path: file,
+		add: editJSON(func(d *document) {
+			if old, ok := ours(d); ok {
+				d.set(field, old.variables+env.program(Cmd)+" "+old.args)
+			}
+			fresh := Object{"type": "command", "command": env.program(Cmd) + " statusline"}
+			for key, value := range fields {
+				fresh[key] = value
+			}
+			d.fill(entry, fresh)
+		}),
+		remove: editJSON(func(d *document) {
+			if _, ok := ours(d); ok {
+				d.prune(entry)
+			}
+		}),
+		commands: func(data []byte) []Command {
+			d := parse(data)
+			if _, ok := ours(d); !ok {
+				return nil
+			}
+			return []Command{{Line: d.text(field)}}
+		},
+	}
+}
