@@ -17,6 +17,9 @@ type Turn struct {
 	Role    string
 	Content string
 	TS      string // RFC 3339; now if it is anything else
+	// Early marks a turn from a hook's payload. When the session's transcript has
+	// the same words, before or after, the log keeps them once.
+	Early bool
 }
 
 // Logged says what came of logging turns.
@@ -72,6 +75,7 @@ func (n *Node) turnRow(project string, t Turn) (row store.Turn, masked int) {
 	content, masked := redact.Text(strings.ToValidUTF8(t.Content, "\uFFFD"))
 	return store.Turn{
 		Project: project, Session: t.Session, Key: t.ID, Role: cmp.Or(t.Role, "user"), Content: content, TS: t.TS, At: at.UnixMicro(),
+		Early: t.Early,
 	}, masked
 }
 
@@ -102,6 +106,11 @@ const cursorPrefix = "cursor/"
 
 // Cursor returns how far a source, such as a transcript file, has been read, or "".
 func (n *Node) Cursor(source string) (string, error) { return n.store.Local(cursorPrefix + source) }
+
+// Cursors returns the positions of the sources that start with prefix, by the rest of their names.
+func (n *Node) Cursors(prefix string) (map[string]string, error) {
+	return n.store.Locals(cursorPrefix + prefix)
+}
 
 // SetCursor notes how far a source has been read. Call it after [Node.Log] has
 // succeeded: a crash in between then repeats turns, which are skipped.

@@ -14,6 +14,7 @@ type Turn struct {
 	Content string
 	TS      string
 	At      int64 // TS in Unix microseconds
+	Early   bool  // when adding: a transcript may bring this turn again, under another key
 }
 
 // AddTurn appends a turn and reports whether it was new. names lists every name
@@ -21,6 +22,12 @@ type Turn struct {
 // in another session it is a repeat only if the content is too, as when a host
 // copies a conversation in order to resume it.
 func (tx *Tx) AddTurn(t Turn, names []string) (bool, error) {
+	if t.Early {
+		if final, err := tx.hasFinal(t); final || err != nil {
+			return false, err
+		}
+		t.Key = earlyPrefix(t) + t.Key
+	}
 	if t.Key != "" {
 		w := new(where)
 		w.add("key = ? AND (+session = ? OR content = ?)", t.Key, t.Session, t.Content)
@@ -31,6 +38,9 @@ func (tx *Tx) AddTurn(t Turn, names []string) (bool, error) {
 		}
 		if len(same) > 0 {
 			return false, tx.rewriteTurn(same[0], t.Content)
+		}
+		if replaced, err := tx.replaceEarly(t); replaced || err != nil {
+			return false, err
 		}
 	}
 	var err error

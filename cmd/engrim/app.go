@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"engrim/hosts/setup"
 	"engrim/node"
 )
 
@@ -25,7 +27,8 @@ type app struct {
 	json        bool
 	projectName string
 
-	node *node.Node // opened on first use
+	wait time.Duration // for the write lock; zero for the default
+	node *node.Node    // opened on first use
 }
 
 func (a *app) config() (node.Config, error) {
@@ -33,6 +36,10 @@ func (a *app) config() (node.Config, error) {
 	if a.db != "" {
 		cfg.DB = a.db
 	}
+	if home, db, ok := setup.Probed(os.Getenv); ok {
+		cfg.Home, cfg.DB = home, db
+	}
+	cfg.Wait = a.wait
 	return cfg, err
 }
 

@@ -91,7 +91,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		for _, m := range r.Uncaptured {
 			a.printf("  · [%s] %s\n", minute(m.TS), clip(m.Text, 160))
 		}
-		if len(r.Uncaptured) > 0 && (*strict || node.EnvTrue("ENGRIM_STRICT") || node.EnvTrue("ENGRIM_GATE")) {
+		if len(r.Uncaptured) > 0 && (*strict || strictByEnv()) {
 			return exitError{2, errors.New(r.Verdict())}
 		}
 		return nil

@@ -38,7 +38,8 @@ func run(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	defer a.close()
 	root := a.root()
-	root.SetArgs(expandPrefixes(root, args))
+	args = expandPrefixes(root, args)
+	root.SetArgs(args)
 
 	// Whatever fails before a command's own code runs is a usage error.
 	started := false
@@ -52,7 +53,10 @@ func run(args []string) int {
 		return 0
 	}
 	exit, ok := errors.AsType[exitError](err)
-	if !ok && started {
+	if isHook(cmd, args) && (!ok || exit.cause != nil) {
+		a.failOpen(cmd, err)
+		return 0
+	} else if !ok && started {
 		exit = exitError{1, err}
 	} else if !ok {
 		exit = exitError{2, fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
@@ -98,7 +102,9 @@ func (a *app) root() *cobra.Command {
 		a.historyCommands(),
 	)
 	group("Coding agents",
+		a.setupCommands(),
 		a.logCommands(),
+		a.hookCommands(),
 	)
 	group("Machines and teams",
 		a.syncCommands(),

@@ -3,11 +3,12 @@ package main
 import (
 	"errors"
 	"os"
-	"path/filepath"
-	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"engrim/hosts/claude"
+	"engrim/hosts/wiring"
 	"engrim/node"
 )
 
@@ -38,6 +39,9 @@ func (m *mirrorOptions) wanted(args []string) bool {
 }
 
 func (a *app) mirror(m *mirrorOptions, args []string) error {
+	if m.claude { // older settings run this as a hook
+		a.wait = 300 * time.Millisecond
+	}
 	n, p, err := a.project()
 	if err != nil {
 		return err
@@ -51,7 +55,9 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 		done, err = n.MirrorMarkdown(p, args[0], m.MarkdownOptions)
 	case m.claude:
 		var ran bool
-		if done, ran, err = n.SeedMarkdown(p, claudeMemory(n.Config().UserHome), m.MarkdownOptions, m.force); err == nil && !ran {
+		cwd, _ := os.Getwd()
+		env := wiring.Env{Home: n.Config().UserHome, Getenv: os.Getenv}
+		if done, ran, err = n.SeedMarkdown(p, claude.MemoryDir(env, cwd), m.MarkdownOptions, m.force); err == nil && !ran {
 			a.printf("nothing to mirror: there is no memory folder, or it was read before (--force reads it again)\n")
 			return nil
 		}
@@ -72,19 +78,4 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 	}
 	a.noteMasked(done.Masked)
 	return err
-}
-
-// claudeMemory returns Claude Code's memory folder for the working directory.
-func claudeMemory(home string) string {
-	if dir := os.Getenv("ENGRIM_MD_DIR"); dir != "" {
-		return dir
-	}
-	cwd, _ := os.Getwd()
-	slug := strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '-'
-	}, cwd)
-	return filepath.Join(home, ".claude", "projects", slug, "memory")
 }

@@ -88,3 +88,13 @@ func nearest(dir, home string, markers ...string) string {
 	}
 	return ""
 }
+
+// Checkout returns the top of the working copy around dir, which for a linked
+// worktree is not the [Folder]'s Root, or else dir.
+func Checkout(dir, home string) string {
+	dir = physical(dir)
+	if root := nearest(dir, physical(home), ".git", ".hg", ".svn"); root != "" {
+		return root
+	}
+	return dir
+}

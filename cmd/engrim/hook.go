@@ -1,0 +1,163 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"engrim/hosts"
+	"engrim/hosts/all"
+	"engrim/hosts/wiring"
+	"engrim/node"
+	"engrim/node/service"
+)
+
+func (a *app) hookCommands() []*cobra.Command {
+	return []*cobra.Command{a.hookCommand(), a.assistCommand(), a.statusLineCommand(), a.logCommand()}
+}
+
+// isHook reports whether a host, rather than a person, gets this command's exit status.
+func isHook(cmd *cobra.Command, args []string) bool {
+	switch cmd.Name() {
+	case "hook", "assist", "statusline":
+		return true
+	case "log":
+		return slices.Contains(args, "--hook")
+	case "sync":
+		return slices.Contains(args, "--claude")
+	}
+	return false
+}
+
+// failOpen logs why a hook could not run. Hosts take a failing status for "block".
+func (a *app) failOpen(cmd *cobra.Command, cause error) {
+	if cfg, err := a.config(); err == nil {
+		hosts.LogFailure(cfg.Home, cmd.Name(), cause)
+	}
+	if cmd.Name() == "sync" { // which people type too
+		a.notef("%s", oneLine(cause.Error()))
+	}
+}
+
+func (a *app) driver() (*hosts.Driver, error) {
+	cfg, err := a.config()
+	return &hosts.Driver{
+		Hosts:  all.Hosts(),
+		Env:    wiring.Env{Home: cfg.UserHome, OS: runtime.GOOS, Getenv: os.Getenv},
+		Config: cfg,
+		Open:   node.Open,
+		Wake:   func() error { return service.Revive(cfg.Home) },
+	}, err
+}
+
+// payload is the host's input, or nil when a person is trying the command out.
+func (a *app) payload() io.Reader {
+	if isTerminal(a.stdin) {
+		return nil
+	}
+	return a.stdin
+}
+
+func (a *app) runHook(req hosts.Request) error {
+	d, err := a.driver()
+	if err != nil {
+		return err
+	}
+	req.Project, req.Stdin, req.Strict = a.projectName, a.payload(), req.Strict || strictByEnv()
+	reply := d.Run(req)
+	fmt.Fprint(a.stdout, reply.Stdout)
+	fmt.Fprint(a.stderr, reply.Stderr)
+	if reply.Exit != 0 {
+		return exitError{code: reply.Exit}
+	}
+	return nil
+}
+
+func strictByEnv() bool { return node.EnvTrue("ENGRIM_STRICT") || node.EnvTrue("ENGRIM_GATE") }
+
+func strictFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "strict", false, "hold the agent back while decisions are unrecorded (default $ENGRIM_STRICT)")
+	aliasFlag(cmd, "gate", "strict")
+}
+
+func agentFlag(cmd *cobra.Command, value *string) {
+	var names []string
+	for _, h := range all.Hosts() {
+		names = append(names, h.Info().Name)
+	}
+	cmd.Flags().StringVar(value, "agent", names[0], "the `host` whose language to speak")
+	complete(cmd, "agent", names)
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	req := hosts.Request{PromptBudget: node.DefaultAssistBudget, PromptCount: 5}
+	var event string
+	cmd := &cobra.Command{
+		Use:   "hook",
+		Short: "For hosts: answer an event, by default with the start pack",
+		Long: `Reads a host's JSON payload on standard input and answers in that host's format.
+It exits with 0 whatever goes wrong; engrim doctor shows what did.`,
+		Example: `  echo '{"cwd": "."}' | engrim hook` + "\n  engrim hook --agent gemini --event prompt < payload.json",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			req.Kind = map[string]hosts.Kind{
+				"boot": hosts.Start, "sessionstart": hosts.Start, "prompt": hosts.Prompt, "compact": hosts.Compact, "stop": hosts.Stop,
+			}[event]
+			if req.Kind == hosts.Ignore {
+				req.Mistake = fmt.Errorf("unknown event %q", event)
+			} else if req.Agent == "claude" { // whose other events have commands of their own
+				req.Kind = hosts.Start
+			}
+			req.Budget = max(req.Budget, 0)
+			return a.runHook(req)
+		},
+	}
+	agentFlag(cmd, &req.Agent)
+	cmd.Flags().StringVar(&event, "event", "sessionstart", "sessionstart (or boot), prompt, compact or stop")
+	complete(cmd, "event", []string{"sessionstart", "prompt", "compact", "stop"})
+	cmd.Flags().IntVarP(&req.Budget, "budget", "b", node.DefaultPackBudget, "the pack's size in `characters`")
+	cmd.Flags().BoolVar(&req.NoCatchUp, "no-sync", false, "don't first read the host's notes and earlier transcripts")
+	strictFlag(cmd, &req.Strict)
+	a.projectFlag(cmd)
+	return cmd
+}
+
+func (a *app) assistCommand() *cobra.Command {
+	req := hosts.Request{Kind: hosts.Prompt, Budget: node.DefaultPackBudget}
+	cmd := &cobra.Command{
+		Use:     "assist",
+		Short:   "For hosts: the records that bear on a prompt",
+		Example: `  echo '{"prompt": "how do we store orders?"}' | engrim assist`,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			req.PromptCount, req.PromptBudget = max(req.PromptCount, 0), max(req.PromptBudget, 0)
+			return a.runHook(req)
+		},
+	}
+	cmd.Flags().IntVarP(&req.PromptCount, "limit", "k", 5, "at most this `many` records")
+	cmd.Flags().IntVarP(&req.PromptBudget, "budget", "b", node.DefaultAssistBudget, "their size in `characters`")
+	a.projectFlag(cmd)
+	return cmd
+}
+
+func (a *app) statusLineCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "statusline",
+		Short:   "For hosts: one line on the project's memory",
+		Example: "  engrim statusline",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			d, err := a.driver()
+			if err == nil {
+				a.printf("%s\n", d.StatusLine(a.projectName, a.payload()))
+			}
+			return err
+		},
+	}
+	a.projectFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"engrim/hosts"
+	"engrim/hosts/all"
+	"engrim/node"
+)
+
+func (a *app) logCommand() *cobra.Command {
+	var (
+		req           = hosts.Request{Kind: hosts.Stop}
+		turn          node.Turn
+		file          string
+		hook, reindex bool
+	)
+	cmd := &cobra.Command{
+		Use:   "log",
+		Short: "Add turns to the transcript log",
+		Long: `Add to the project's transcript log, which stays on this machine. Hooks do this for you.
+Secrets are masked, and tool output is never kept.`,
+		Example: `  engrim log -r user -c "We ship on Thursdays"
+  engrim log --from-transcript rollout.jsonl --agent codex
+  engrim log --reindex --include-thinking`,
+		Args: cobra.NoArgs,
+	}
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if hook {
+			return a.runHook(req)
+		}
+		if !reindex && file == "" && (turn.Role == "" || turn.Content == "") {
+			return errors.New("nothing to log; give -r with -c, or --from-transcript, --hook or --reindex")
+		}
+		n, p, err := a.project()
+		switch {
+		case err != nil:
+			return err
+		case reindex:
+			in, files, err := hosts.Reindex(all.Hosts(), n, p, req.Thinking)
+			if err == nil {
+				a.printf("reindexed %d turn(s), %d new, from %d transcript(s) still on disk -> project=%s\n", in.Read, in.Added, files, oneLine(p.Name))
+			}
+			return err
+		case file != "":
+			source := hosts.Source{Path: file, Session: turn.Session, Thinking: req.Thinking}
+			return a.logTranscript(n, p, source, given(cmd, "agent", req.Agent))
+		}
+		logged, err := n.Log(p, []node.Turn{turn})
+		if err == nil {
+			a.printf("logged %d turn(s) -> project=%s\n", logged.Added, oneLine(p.Name))
+			a.noteMasked(logged.Masked)
+		}
+		return err
+	}
+	f := cmd.Flags()
+	f.StringVarP(&turn.Role, "role", "r", "", "`who` spoke: user or assistant")
+	f.StringVarP(&turn.Content, "content", "c", "", "the `text` of the turn")
+	f.StringVar(&turn.Session, "session", "", "the conversation's `id`")
+	f.StringVar(&file, "from-transcript", "", "log a host's transcript `file`; the host is recognised unless --agent names it")
+	f.BoolVar(&hook, "hook", false, "for hosts: log the turn that the payload on standard input ends")
+	f.BoolVar(&req.Thinking, "include-thinking", false, "also keep the agent's reasoning")
+	f.BoolVar(&reindex, "reindex", false, "read the project's transcripts again, as far as they still exist")
+	agentFlag(cmd, &req.Agent)
+	strictFlag(cmd, &req.Strict)
+	a.projectFlag(cmd)
+	return cmd
+}
+
+func (a *app) logTranscript(n *node.Node, p node.Project, source hosts.Source, agent *string) (err error) {
+	if source.Path, err = filepath.Abs(source.Path); err != nil {
+		return err
+	}
+	if agent == nil {
+		source.Host, err = hosts.Recognise(all.Hosts(), source.Path)
+	} else if source.Host = hosts.Find(all.Hosts(), *agent); source.Host == nil {
+		err = usage("unknown agent %q", *agent)
+	}
+	if err != nil {
+		return err
+	}
+	in, err := source.Ingest(n, p)
+	if err != nil {
+		return err
+	}
+	a.printf("logged %d turn(s) of %d in the transcript -> project=%s\n", in.Added, in.Read, oneLine(p.Name))
+	if problem := in.Problem(source.Path); problem != nil && in.Read == 0 {
+		return fmt.Errorf("%w; a transcript is UTF-8 text with one object a line", problem)
+	} else if problem != nil {
+		a.notef("%v", problem)
+	}
+	return nil
+}

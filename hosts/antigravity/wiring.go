@@ -1,0 +1,35 @@
+package antigravity
+
+import (
+	"path/filepath"
+
+	"engrim/hosts/wiring"
+)
+
+// Detected implements [hosts.Host]. The folder above these is also the Gemini CLI's.
+func (Host) Detected(env wiring.Env) bool {
+	in := func(name string) string { return env.Path(".gemini", name) }
+	return wiring.Exists(in("config"), in("antigravity"), in("antigravity-cli"), in("antigravity-ide"))
+}
+
+// Parts implements [hosts.Host].
+func (Host) Parts(env wiring.Env) []wiring.Part {
+	dir, cli := env.Path(".gemini", "config"), env.Path(".gemini", "antigravity-cli")
+	handler := wiring.Object{"type": "command", "timeout": 30}
+	parts := []wiring.Part{
+		wiring.HookFile{Path: filepath.Join(dir, "hooks.json"), Root: "engrim", Hooks: []wiring.Hook{
+			{Event: "PreInvocation", Args: "hook --agent agy --event boot", Fields: handler},
+			{Event: "Stop", Args: "hook --agent agy --event stop", Fields: handler, Gate: true},
+		}}.Part(env),
+		wiring.MCP(env, filepath.Join(dir, "mcp_config.json"), nil),
+		wiring.Skill(filepath.Join(dir, "skills")),
+	}
+	if wiring.Exists(cli) {
+		parts = append(parts, wiring.StatusLine(env, filepath.Join(cli, "settings.json"), wiring.Object{"stack_with_default": true}))
+	}
+	// The Python engrim registered its server a second time here.
+	if old := wiring.MCP(env, filepath.Join(cli, "mcp_config.json"), nil); old.Present() {
+		parts = append(parts, old)
+	}
+	return parts
+}

@@ -1,0 +1,146 @@
+package hosts
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"engrim/node"
+	"engrim/node/project"
+)
+
+// How long hooks spend on capture. What is left stays queued for the next one.
+const (
+	startBudget = 250 * time.Millisecond
+	stopBudget  = 2 * time.Second
+)
+
+// A worker does queued jobs until its deadline.
+type worker struct {
+	*run
+	deadline time.Time
+	logged   int
+	answered bool // the event's own transcript has ended in an answer
+}
+
+// capture logs the event's turns, after any that were queued before them.
+func (r *run) capture(own *job) (logged int, err error) {
+	w := &worker{run: r, deadline: time.Now().Add(stopBudget)}
+	if own != nil && own.path == "" { // it could not be queued
+		err = w.do(own)
+	}
+	if err = errors.Join(err, w.drain()); err != nil || own == nil || r.event.Lag == 0 {
+		return w.logged, err
+	}
+	for until := time.Now().Add(r.event.Lag); !w.answered && err == nil && time.Now().Before(until); {
+		time.Sleep(20 * time.Millisecond)
+		err = w.do(own)
+	}
+	if !w.answered {
+		err = errors.Join(err, r.driver.postpone(own))
+	}
+	return w.logged, err
+}
+
+// catchUp takes what earlier sessions left: queued turns, transcripts whose
+// last hook never ran, and the host's own notes.
+func (r *run) catchUp() error {
+	w := &worker{run: r, deadline: time.Now().Add(startBudget)}
+	_, _, err := r.node.SeedMarkdown(r.place, r.event.Markdown, node.MarkdownOptions{NoPrune: true}, false)
+	r.fail(err)
+	for _, file := range r.event.Earlier {
+		source := Source{Host: r.host, Path: file}
+		if behind, err := source.behind(r.node, r.place); err != nil {
+			return err
+		} else if behind && (!r.event.Mixed || r.belongs(source)) {
+			r.fail(r.driver.postpone(r.newJob(file, "")))
+		}
+	}
+	return w.drain()
+}
+
+// belongs reports whether a transcript's header names the event's project.
+func (r *run) belongs(s Source) bool {
+	reader, err := s.open(0)
+	if err != nil {
+		return false
+	}
+	defer reader.Close()
+	_, _ = reader.Next() // without a header, Dir stays empty
+	home := r.driver.Config.UserHome
+	return reader.Dir != "" && project.Locate(reader.Dir, home).Root == project.Locate(r.event.Dir, home).Root
+}
+
+// Flush does every queued job, and returns how many turns that added.
+func (d *Driver) Flush(n *node.Node) (int, error) {
+	w := &worker{run: &run{Request: Request{Kind: Capture}, driver: d, node: n}}
+	err := w.drain()
+	return w.logged, err
+}
+
+func (w *worker) drain() error {
+	for _, path := range w.driver.queue() {
+		if past(w.deadline) {
+			break
+		}
+		if j, err := loadJob(path); w.fail(err) || j == nil {
+			continue
+		} else if err := w.do(j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func past(deadline time.Time) bool { return !deadline.IsZero() && time.Now().After(deadline) }
+
+// do takes a job out of the queue once the store has it. Its error is the store's.
+func (w *worker) do(j *job) error {
+	p, err := w.node.Project(j.Project, j.Dir)
+	if err != nil {
+		return err
+	}
+	var read Ingested
+	if j.Transcript != "" {
+		source := Source{Host: Find(w.driver.Hosts, j.Host), Path: j.Transcript, Session: j.Session, Thinking: j.Thinking}
+		read, err = source.resume(w.node, p, w.deadline)
+		w.logged += read.Added
+		w.answered = w.answered || read.answered && j.Transcript == w.event.Transcript
+		// A session that ends before its first prompt never gets a file.
+		if bad, ok := errors.AsType[sourceError](err); ok && !errors.Is(bad, fs.ErrNotExist) {
+			w.fail(err)
+		} else if !ok && err != nil {
+			return err
+		}
+		w.fail(read.Problem(j.Transcript))
+	}
+	var turns []node.Turn
+	for _, t := range j.Turns {
+		turns = append(turns, node.Turn{
+			ID: t.ID, Session: cmp.Or(read.session, t.Session), Role: t.Role, Content: t.Content, TS: timestamp(t.Time), Early: t.Early,
+		})
+	}
+	logged, err := w.node.Log(p, turns)
+	if w.logged += logged.Added; err != nil {
+		return err
+	}
+	if read.more && strings.HasPrefix(filepath.Base(j.path), later) {
+		return nil
+	}
+	if read.more {
+		w.fail(w.driver.postpone(j))
+	}
+	_ = os.Remove(j.path) // another hook may have been faster
+	return nil
+}
+
+func timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02T15:04:05.000Z")
+}

@@ -1,0 +1,46 @@
+package codex
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+
+	"engrim/hosts/wiring"
+)
+
+func configDir(env wiring.Env) string { return env.Dir("CODEX_HOME", ".codex") }
+
+// Detected implements [hosts.Host].
+func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
+
+// Parts implements [hosts.Host]. Any change to a handler, even to its timeout,
+// makes every user review it again.
+func (Host) Parts(env wiring.Env) []wiring.Part {
+	dir := configDir(env)
+	within := func(seconds int) wiring.Object { return wiring.Object{"type": "command", "timeout": seconds} }
+	return []wiring.Part{
+		wiring.HookFile{Path: filepath.Join(dir, "hooks.json"), Grouped: true, Reviewed: true, Shell: wiring.PowerShell, Hooks: []wiring.Hook{
+			{Event: "SessionStart", Args: "hook --agent codex --event sessionstart", Fields: within(20)},
+			{Event: "UserPromptSubmit", Args: "assist", Fields: within(20)},
+			{Event: "Stop", Args: "log --hook --agent codex", Fields: within(30), Gate: true},
+			{Event: "SessionEnd", Args: "log --hook --agent codex", Fields: within(3)},
+		}}.Part(env),
+		wiring.MCPTOML(env, filepath.Join(dir, "config.toml"), wiring.Object{
+			"default_tools_approval_mode": "approve",
+			// Codex passes on only what is listed, and the server must open the same store as the hooks.
+			"env_vars": strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
+				ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY`),
+		}),
+		wiring.Guidance(filepath.Join(dir, "AGENTS.md"), true),
+		wiring.Skill(env.Path(".agents", "skills")),
+	}
+}
+
+// Advice implements [hosts.Adviser].
+func (Host) Advice(env wiring.Env) string {
+	config, _ := os.ReadFile(filepath.Join(configDir(env), "config.toml")) // no file, no trust
+	if strings.Contains(string(config), "hooks.json:user_prompt_submit:") {
+		return ""
+	}
+	return `Codex runs no hook that you haven't trusted: open codex once and accept engrim's under "Hooks need review".`
+}

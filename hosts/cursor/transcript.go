@@ -1,0 +1,19 @@
+package cursor
+
+import "engrim/hosts/transcript"
+
+// Turns implements [hosts.Historian]. Cursor's lines have neither ids nor times.
+func (Host) Turns(line transcript.Line) []transcript.Turn {
+	var l struct {
+		Role    string
+		Message struct{ Content transcript.Blocks }
+	}
+	if !line.Decode(&l) || l.Role != transcript.User && l.Role != transcript.Assistant {
+		return nil
+	}
+	t := l.Message.Content.Turn(l.Role)
+	if t.Role == transcript.User {
+		t.Text = transcript.Inside(t.Text, "user_query")
+	}
+	return []transcript.Turn{t}
+}

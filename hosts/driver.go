@@ -1,0 +1,250 @@
+package hosts
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/hosts/transcript"
+	"engrim/hosts/wiring"
+	"engrim/node"
+	"engrim/store"
+)
+
+// A Driver runs hooks.
+type Driver struct {
+	Hosts  []Host // the first is the default
+	Env    wiring.Env
+	Config node.Config
+
+	// Open is [node.Open], or a wrapper of it.
+	Open func(node.Config) (*node.Node, error)
+	// Wake, if set, restarts the background node where one should be running.
+	Wake func() error
+}
+
+// A Request is a hook's command line and input.
+type Request struct {
+	Agent   string // empty for the default host
+	Kind    Kind
+	Project string // as given with -p
+	Stdin   io.Reader
+
+	Budget       int // of the pack, in characters
+	PromptBudget int
+	PromptCount  int
+	Strict       bool // apply the gate
+	NoCatchUp    bool
+	Thinking     bool // log the agent's reasoning too
+
+	// Mistake is what was wrong with the command line. The hook then does nothing.
+	Mistake error
+}
+
+// How long a hook may take. The limits are for a stuck disk; each piece of
+// work that can grow has a smaller budget of its own.
+const (
+	lockWait    = 150 * time.Millisecond
+	promptLimit = 3 * time.Second
+	otherLimit  = 15 * time.Second
+)
+
+// maxContext is the most UTF-8 bytes that every host passes on uncut.
+const maxContext = 10_000
+
+// A run is one hook at work.
+type run struct {
+	Request
+	driver *Driver
+	host   Host
+	event  Event
+	node   *node.Node
+	place  node.Project
+}
+
+// Run answers one hook call. It can't fail: any cause goes to the failure log,
+// and the host gets a reply that lets it carry on. Work that overruns is left
+// behind, so the process should exit soon after.
+func (d *Driver) Run(req Request) (reply Reply) {
+	r := &run{Request: req, driver: d, host: d.Hosts[0]}
+	defer r.survive()
+	if r.Agent != "" {
+		if r.host = Find(d.Hosts, r.Agent); r.host == nil {
+			r.fail(fmt.Errorf("unknown agent %q", r.Agent))
+			return Reply{}
+		}
+	}
+	if r.Mistake != nil {
+		r.fail(r.Mistake)
+		return r.host.Reply(Event{}, Outcome{})
+	}
+
+	payload, err := ReadPayload(r.Stdin)
+	if r.Strict && errors.Is(err, errNoInput) {
+		if reason := r.echoed(); reason != "" {
+			return r.host.Reply(Event{Kind: Stop}, Outcome{Block: reason})
+		}
+	}
+	r.fail(err)
+	dir, _ := os.Getwd()
+	call := Call{Kind: r.Kind, Payload: payload, Env: d.Env, Dir: dir}
+	if !r.identify(call) {
+		return r.host.Reply(Event{}, Outcome{})
+	}
+	r.event = r.host.Event(call)
+	// The pack needs no payload; capture and the gate do.
+	if payload.fields == nil && r.Kind != Start && r.Kind != Prompt {
+		return r.host.Reply(r.event, Outcome{Failed: true})
+	}
+	limit := otherLimit
+	if r.event.Kind == Prompt {
+		limit = promptLimit
+	}
+	return r.host.Reply(r.event, r.within(limit, r.work))
+}
+
+// identify notices when another host runs the default host's hooks. Such a
+// call is answered in that host's language, unless that host has hooks of its
+// own, which would then do everything twice.
+func (r *run) identify(call Call) (answer bool) {
+	if r.host != r.driver.Hosts[0] {
+		return true
+	}
+	for _, h := range r.driver.Hosts {
+		if b, ok := h.(Borrower); ok && b.Sent(call) {
+			r.host = h
+			return !slices.ContainsFunc(h.Parts(call.Env), func(p wiring.Part) bool { return p.Kind == wiring.KindHooks && p.Present() })
+		}
+	}
+	return true
+}
+
+func (r *run) within(limit time.Duration, work func() Outcome) Outcome {
+	done := make(chan Outcome, 1)
+	go func() {
+		outcome := Outcome{Failed: true}
+		defer func() { done <- outcome }()
+		defer r.survive()
+		debug.SetPanicOnFault(true) // a mapped file that was cut short
+		outcome = work()
+	}()
+	select {
+	case outcome := <-done:
+		return outcome
+	case <-time.After(limit):
+		r.fail(fmt.Errorf("gave up after %s", limit))
+		return Outcome{Failed: true}
+	}
+}
+
+func (r *run) survive() {
+	if cause := recover(); cause != nil {
+		r.fail(fmt.Errorf("a bug in engrim: %v\n%s", cause, debug.Stack()))
+	}
+}
+
+// fail logs err, if any, and reports whether there was one.
+func (r *run) fail(err error) bool {
+	if err != nil {
+		host := r.Agent
+		if r.host != nil {
+			host = r.host.Info().Name
+		}
+		LogFailure(r.driver.Config.Home, strings.TrimSpace(host+" "+string(r.Kind)), err)
+	}
+	return err != nil
+}
+
+func (r *run) note(name string) note {
+	return r.driver.note(name, r.host.Info().Name, cmp.Or(r.event.Session, r.event.Dir))
+}
+
+func (r *run) work() (o Outcome) {
+	e := r.event
+	switch {
+	case e.Kind == Ignore, e.Kind == Prompt && strings.Contains(e.Prompt, transcript.GateNotice):
+		return o
+	case e.Kind == Compact:
+		r.note("given").clear()
+		r.fail(r.note("owed").set("1"))
+		return o
+	}
+	// The turns go to a file first, so that they outlive whatever happens next.
+	job, err := r.enqueue()
+	r.fail(err)
+	if e.Kind == Start {
+		r.fail(r.prepareStart())
+	}
+	if r.driver.Wake != nil {
+		r.fail(r.driver.Wake())
+	}
+	if e.Kind == Prompt && e.Pack == Never {
+		return o
+	}
+	if r.node, err = r.driver.open(); r.fail(err) {
+		return Outcome{Failed: true}
+	}
+	defer r.node.Close()
+	if r.place, err = r.locate(); r.fail(err) {
+		return Outcome{Failed: true}
+	}
+
+	switch e.Kind {
+	case Start:
+		if !r.NoCatchUp {
+			r.fail(r.catchUp())
+		}
+		if e.Pack == Usual || e.Pack == Resumed {
+			o.Context, err = r.pack(maxContext)
+		}
+	case Prompt:
+		o.Context, err = r.recall()
+	default:
+		o.Logged, err = r.capture(job)
+		if o.Failed = err != nil; !o.Failed && e.Kind == Stop && r.Strict {
+			o.Block, err = r.gate()
+		}
+	}
+	r.fail(err)
+	return o
+}
+
+func (d *Driver) open() (*node.Node, error) {
+	cfg := d.Config
+	cfg.Wait = lockWait
+	return d.Open(cfg)
+}
+
+// project is the name that overrides the folder's, if any.
+func (r *run) project() string {
+	if r.Project == "" || r.Project == "auto" {
+		return r.driver.Config.Project
+	}
+	return r.Project
+}
+
+// locate finds the event's project. An agent without a folder has the global layer.
+func (r *run) locate() (node.Project, error) {
+	if r.project() == "" && r.event.Dir == "" {
+		return r.node.Project(store.Global, "")
+	}
+	return r.node.Project(r.project(), r.event.Dir)
+}
+
+// prepareStart notes what the session's context holds, and what it is owed.
+func (r *run) prepareStart() error {
+	if r.event.Pack == Usual || r.event.Pack == Deferred {
+		r.note("given").clear()
+	}
+	if r.event.Pack == Deferred || r.event.Pack == ResumedDeferred {
+		return errors.Join(r.note("owed").set("1"), r.driver.sweep())
+	}
+	r.note("owed").clear()
+	return r.driver.sweep()
+}

@@ -1,0 +1,51 @@
+package gemini
+
+import (
+	"encoding/json"
+	"strings"
+
+	"engrim/hosts/transcript"
+)
+
+// Turns implements [hosts.Historian]. Gemini writes a message again each time
+// it grows; the last copy of an id is the whole one.
+func (Host) Turns(line transcript.Line) []transcript.Turn {
+	var l struct {
+		Type, ID, SessionID string
+		Timestamp           transcript.Stamp
+		Content             transcript.Blocks
+		DisplayContent      transcript.Blocks
+		Thoughts            []struct{ Subject, Description string }
+		ToolCalls           []struct {
+			ID, Name string
+			Args     json.RawMessage
+		}
+	}
+	if !line.Decode(&l) {
+		return nil
+	}
+	var t transcript.Turn
+	switch {
+	case l.Type == "user" && l.DisplayContent != nil: // what was typed, without the files it pulled in
+		t = l.DisplayContent.Turn(transcript.User)
+	case l.Type == "user":
+		t = l.Content.Turn(transcript.User)
+	case l.Type == "gemini":
+		t = l.Content.Turn(transcript.Assistant)
+	case l.SessionID != "":
+		return []transcript.Turn{{Session: l.SessionID}}
+	default:
+		return nil
+	}
+	if strings.HasPrefix(t.Text, "<session_context>") || strings.HasPrefix(t.Text, "<state_snapshot>") {
+		return nil
+	}
+	for _, thought := range l.Thoughts {
+		t.Thinking = strings.TrimSpace(t.Thinking + "\n" + thought.Subject + ": " + thought.Description)
+	}
+	for _, c := range l.ToolCalls {
+		t.Calls = append(t.Calls, transcript.NewCall(c.ID, c.Name, c.Args))
+	}
+	t.ID, t.Time = l.ID, l.Timestamp.Time
+	return []transcript.Turn{t}
+}

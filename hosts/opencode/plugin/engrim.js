@@ -1,0 +1,131 @@
+// Written by engrim setup, which replaces any edits.
+// Gives OpenCode the project's memory, and logs what is said. OpenCode sets no
+// time limit and fails the user's turn on a throw, so every callback guards itself.
+import { execFile } from "node:child_process";
+import process from "node:process";
+
+const BIN = "engrim";
+
+/**
+ * @typedef {{ type: string, id?: string, sessionID?: string, messageID?: string, text?: string,
+ *   synthetic?: boolean, state?: { input?: unknown } }} Part
+ * @typedef {{ info: { id: string, role: string, time?: { completed?: number } }, parts: Part[] }} Message
+ * @typedef {{ type: string, properties?: { sessionID?: string, info?: { id: string, parentID?: string } } }} BusEvent
+ * @typedef {{ session: { messages(request: { path: { id: string } }): Promise<{ data?: Message[] }> } }} Client
+ */
+
+/**
+ * Runs a hook and resolves to what it printed, or to undefined if it failed.
+ * @param {"boot" | "prompt" | "stop"} event
+ * @param {object} payload
+ * @returns {Promise<string | undefined>}
+ */
+function hook(event, payload) {
+  const args = ["hook", "--agent", "opencode", "--event", event];
+  const options = { timeout: event === "prompt" ? 4000 : 20000, windowsHide: true };
+  return new Promise((resolve) => {
+    const child = execFile(BIN, args, options, (error, stdout) => resolve(error ? undefined : stdout));
+    child.stdin?.on("error", () => resolve(undefined));
+    child.stdin?.end(JSON.stringify(payload));
+  });
+}
+
+/**
+ * @template {unknown[]} Args
+ * @param {(...args: Args) => Promise<unknown>} callback
+ * @returns {(...args: Args) => Promise<unknown>}
+ */
+function guarded(callback) {
+  return (...args) => callback(...args).catch(() => undefined);
+}
+
+/**
+ * Tool output is never logged, so it isn't sent.
+ * @param {Message} message
+ * @returns {Message}
+ */
+function withoutOutput({ info, parts }) {
+  const spoken = parts.filter((part) => part.type === "text" || part.type === "tool");
+  return { info, parts: spoken.map((part) => ({ ...part, state: { input: part.state?.input } })) };
+}
+
+/**
+ * @param {{ client: Client, directory: string }} context
+ * @returns {Promise<Record<string, unknown>>}
+ */
+export const Engrim = async ({ client, directory: cwd }) => {
+  /** @type {Map<string, Promise<string | undefined>>} the pack of each session; a steady text keeps the prompt cache warm */
+  const packs = new Map();
+  /** @type {Set<string>} the messages that engrim has taken */
+  const logged = new Set();
+  /** @type {Set<string>} the sessions with messages that it hasn't */
+  const unlogged = new Set();
+  /** @type {Set<string>} the sessions of subagents, whose prompts no person typed */
+  const subagents = new Set();
+  /** @type {Promise<unknown>} */
+  let captures = Promise.resolve();
+
+  const capture = guarded(async (/** @type {string} */ id) => {
+    const { data = [] } = await client.session.messages({ path: { id } });
+    const fresh = data.filter(({ info }) => !logged.has(info.id));
+    if (fresh.length > 0 && (await hook("stop", { cwd, session_id: id, messages: fresh.map(withoutOutput) })) === undefined) {
+      return;
+    }
+    unlogged.delete(id);
+    for (const { info } of fresh) {
+      if (info.role === "user" || info.time?.completed) logged.add(info.id);
+    }
+  });
+
+  /** @returns {Promise<unknown>} */
+  const flush = () => {
+    for (const id of unlogged) captures = captures.then(() => capture(id));
+    return captures;
+  };
+
+  /**
+   * @param {{ sessionID?: string }} input
+   * @param {{ system: string[] }} output
+   */
+  const addPack = async ({ sessionID = "" }, output) => {
+    if (!packs.has(sessionID)) {
+      const budget = Number(process.env.ENGRIM_BOOT_BUDGET) || undefined;
+      packs.set(sessionID, hook("boot", { cwd, session_id: sessionID, budget }));
+    }
+    const pack = await packs.get(sessionID);
+    if (pack) output.system.push(pack);
+  };
+
+  /**
+   * @param {{ sessionID: string }} input
+   * @param {{ message: { id: string }, parts: Part[] }} output
+   */
+  const addRecords = async ({ sessionID }, { message, parts }) => {
+    if (!subagents.has(sessionID)) unlogged.add(sessionID);
+    const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+    const last = parts.at(-1);
+    if (typed.length === 0 || !last) return;
+    const text = await hook("prompt", { cwd, session_id: sessionID, prompt: typed.map((part) => part.text).join("\n") });
+    // Parts are ordered by id, so this one extends the last.
+    if (text) parts.push({ id: `${last.id}e`, sessionID, messageID: message.id, type: "text", synthetic: true, text });
+  };
+
+  /** @param {{ event: BusEvent }} input */
+  const onEvent = async ({ event: { type, properties: { sessionID, info } = {} } }) => {
+    if (type === "session.created" && info?.parentID) subagents.add(info.id);
+    if (!sessionID) return;
+    if (type === "session.compacted") packs.delete(sessionID);
+    if (type === "session.idle" && !subagents.has(sessionID)) {
+      unlogged.add(sessionID);
+      await flush();
+    }
+  };
+
+  return {
+    "experimental.chat.system.transform": guarded(addPack),
+    "chat.message": guarded(addRecords),
+    event: guarded(onEvent),
+    // Unlike an event, this is awaited before OpenCode exits.
+    dispose: guarded(() => captures.then(flush)),
+  };
+};

@@ -1,0 +1,49 @@
+package opencode
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"engrim/hosts/transcript"
+)
+
+// A Message is one message as OpenCode's API returns it. Its database holds
+// the same JSON, a row for Info and one for each part.
+type Message struct {
+	Info struct {
+		ID, SessionID, Role string
+		Summary             any // true for a compaction; an object on every user message
+		Time                struct{ Created transcript.Stamp }
+		Path                struct{ Cwd string }
+	}
+	Parts []struct {
+		Type, Text, Tool, CallID string
+		Synthetic, Ignored       bool
+		State                    struct{ Input json.RawMessage }
+	}
+}
+
+// Turn returns what the message says, and whether that is part of the conversation.
+func (m Message) Turn() (transcript.Turn, bool) {
+	var blocks transcript.Blocks
+	for _, p := range m.Parts {
+		switch {
+		case p.Synthetic || p.Ignored:
+		case p.Type == "text":
+			blocks = append(blocks, transcript.Block{Text: p.Text})
+		case p.Type == "reasoning":
+			blocks = append(blocks, transcript.Block{Text: p.Text, Thought: true})
+		case p.Type == "tool":
+			blocks = append(blocks, transcript.Block{Type: "tool_use", ID: p.CallID, Name: p.Tool, Input: p.State.Input})
+		}
+	}
+	t := blocks.Turn(m.Info.Role)
+	// "opencode run" stores its argument in quotes.
+	if plain, err := strconv.Unquote(t.Text); err == nil && t.Role == transcript.User && strings.HasPrefix(t.Text, `"`) {
+		t.Text = plain
+	}
+	t.Text = transcript.Spoken(t.Role, t.Text)
+	t.ID, t.Session, t.Dir, t.Time = m.Info.ID, m.Info.SessionID, m.Info.Path.Cwd, m.Info.Time.Created.Time
+	return t, m.Info.Summary != true && len(blocks) > 0
+}

@@ -1,0 +1,132 @@
+package setup
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"engrim/hosts"
+	"engrim/hosts/wiring"
+)
+
+// ProbeVariable names a scratch folder that a hook under test uses for its
+// home and store, whatever else its command line says.
+const ProbeVariable = "ENGRIM_PROBE"
+
+// A hook under test writes this file into the scratch folder. Its exit status
+// proves nothing, since "|| true" hides even a missing binary.
+const receipt = "ran"
+
+// Probed returns the home and store for a hook that is under test.
+func Probed(getenv func(string) string) (home, store string, ok bool) {
+	home = getenv(ProbeVariable)
+	if home == "" {
+		return "", "", false
+	}
+	_ = os.WriteFile(filepath.Join(home, receipt), nil, 0o600) // if this fails, so does the test
+	return home, filepath.Join(home, "memory.db"), true
+}
+
+const (
+	probeRecord = "The lighthouse keeper polishes the brass lantern"
+	probePrompt = "Who polishes the brass lantern of the lighthouse?"
+	probeLimit  = 20 * time.Second
+)
+
+// A Probe runs wired commands against a scratch store that holds one record.
+type Probe struct {
+	env wiring.Env
+	dir string
+}
+
+// NewProbe makes the scratch store.
+func NewProbe(ctx context.Context, env wiring.Env) (*Probe, error) {
+	dir, err := os.MkdirTemp("", "engrim-doctor-")
+	if err != nil {
+		return nil, err
+	}
+	p := &Probe{env, dir}
+	add := wiring.Command{Argv: []string{env.Bin, "add", "--global", "-t", "fact", "-s", probeRecord}}
+	if _, err := p.run(ctx, add, nil); err != nil {
+		return nil, errors.Join(fmt.Errorf("making a scratch store: %w", err), p.Close())
+	}
+	return p, nil
+}
+
+// Close deletes the scratch store.
+func (p *Probe) Close() error { return os.RemoveAll(p.dir) }
+
+func (p *Probe) command(ctx context.Context, c wiring.Command) *exec.Cmd {
+	argv := c.Argv
+	switch {
+	case argv != nil:
+	case p.env.OS != "windows":
+		argv = []string{"sh", "-c", c.Line}
+	default:
+		argv = []string{"powershell", "-NoProfile", "-Command", "& " + strings.TrimPrefix(c.Line, "& ")}
+	}
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.WaitDelay = p.dir, time.Second
+	// The Python engrim, should a hook still reach it, heeds ENGRIM_DB too.
+	cmd.Env = append(os.Environ(), ProbeVariable+"="+p.dir, "ENGRIM_HOME="+p.dir, "ENGRIM_DB="+filepath.Join(p.dir, "memory.db"),
+		"ENGRIM_SERVICE=off", "ENGRIM_EMBED=off", "ENGRIM_NO_GLOBAL=", "ENGRIM_MD_DIR=")
+	return cmd
+}
+
+func (p *Probe) run(ctx context.Context, c wiring.Command, payload hosts.Fields) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	input, _ := json.Marshal(payload)
+	var stderr bytes.Buffer
+	cmd := p.command(ctx, c)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
+	out, err := cmd.Output()
+	if said, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n"); said != "" {
+		return string(out), errors.New(said)
+	}
+	return string(out), err
+}
+
+// hook runs a hook or status line, and reports whether it gave the record.
+func (p *Probe) hook(ctx context.Context, h hosts.Host, c wiring.Command) (recalled bool, err error) {
+	_ = os.Remove(filepath.Join(p.dir, receipt))
+	_ = os.Remove(hosts.FailureLog(p.dir))
+	out, err := p.run(ctx, c, h.Sample(c.Event, p.dir, probePrompt))
+	if !wiring.Exists(filepath.Join(p.dir, receipt)) {
+		return false, cmp.Or(err, errors.New("it does not reach this engrim: the program was moved, or is the Python one"))
+	}
+	if failures := hosts.Failures(p.dir, time.Time{}); len(failures) > 0 {
+		return false, errors.New(failures[0].Cause)
+	}
+	return strings.Contains(out, probeRecord), err
+}
+
+// server starts an MCP server and greets it.
+func (p *Probe) server(ctx context.Context, c wiring.Command) error {
+	ctx, cancel := context.WithTimeout(ctx, probeLimit)
+	defer cancel()
+	cmd := p.command(ctx, c)
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		return err
+	}
+	defer func() { cancel(); _ = cmd.Wait() }()
+	context.AfterFunc(ctx, func() { out.Close() })
+	_, _ = io.WriteString(in, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":`+
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"engrim-doctor","version":"1"}}}`+"\n")
+	if answer, _ := bufio.NewReader(out).ReadString('\n'); !strings.Contains(answer, `"serverInfo"`) {
+		return errors.New("it does not answer as an MCP server")
+	}
+	return nil
+}

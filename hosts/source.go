@@ -1,0 +1,200 @@
+package hosts
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"engrim/hosts/transcript"
+	"engrim/node"
+)
+
+// A Source is a transcript file to be logged.
+type Source struct {
+	Host     Host
+	Path     string
+	Session  string // for a file that names none; by default its own name
+	Thinking bool   // log the agent's reasoning too
+}
+
+// Ingested says what came of reading a [Source].
+type Ingested struct {
+	Read       int // turns
+	Added      int // of those, the new ones
+	Unreadable int // lines
+
+	session  string
+	answered bool // the last turn was the agent's final word
+	more     bool // time ran out
+}
+
+// Problem reports the unreadable lines of the file at path, if there were any.
+func (in Ingested) Problem(path string) error {
+	if in.Unreadable == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s: passed over %d line(s) that are not JSON objects of at most 64 MiB", path, in.Unreadable)
+}
+
+// A sourceError is the file's fault, not the store's: trying again won't help.
+type sourceError struct{ error }
+
+func (e sourceError) Unwrap() error { return e.error }
+
+// A cursor is how far a source has been logged. It is kept in the store, so
+// that a restored store reads again what it has lost.
+type cursor struct {
+	Host    string `json:"host"`
+	Session string `json:"session"`
+	Offset  int64  `json:"offset"`
+}
+
+func cursorPrefix(project string) string { return "transcript\n" + project + "\n" }
+
+func (s Source) cursor(n *node.Node, p node.Project) (c cursor, err error) {
+	for _, name := range p.Names {
+		if text, err := n.Cursor(cursorPrefix(name) + s.Path); err != nil || text != "" {
+			_ = json.Unmarshal([]byte(text), &c) // reading from the start is always safe
+			return c, err
+		}
+	}
+	return c, nil
+}
+
+func (s Source) behind(n *node.Node, p node.Project) (bool, error) {
+	c, err := s.cursor(n, p)
+	info, missing := os.Stat(s.Path)
+	return missing == nil && info.Size() != c.Offset, err
+}
+
+func (s Source) open(offset int64) (*transcript.Reader, error) {
+	h, ok := s.Host.(Historian)
+	if !ok {
+		return nil, sourceError{fmt.Errorf("%s: this agent keeps no transcript file that engrim reads", s.Path)}
+	}
+	r, err := transcript.Open(s.Path, h.Turns, offset)
+	if err != nil {
+		return nil, sourceError{err}
+	}
+	r.Session = cmp.Or(r.Session, s.Session, strings.TrimSuffix(filepath.Base(s.Path), ".jsonl"))
+	return r, nil
+}
+
+// Recognise returns the first host in whose format the file holds a turn, or
+// the default host if it holds none.
+func Recognise(all []Host, path string) (Host, error) {
+	for _, h := range all {
+		if _, ok := h.(Historian); !ok {
+			continue
+		}
+		r, err := Source{Host: h, Path: path}.open(0)
+		if err != nil {
+			return nil, err
+		}
+		var turns []transcript.Turn
+		for len(turns) == 0 && err == nil {
+			turns, err = r.Next()
+		}
+		r.Close()
+		if len(turns) > 0 {
+			return h, nil
+		}
+	}
+	return all[0], nil
+}
+
+// Ingest logs the whole file. Turns that the log has already are brought up to date.
+func (s Source) Ingest(n *node.Node, p node.Project) (Ingested, error) {
+	return s.ingest(n, p, cursor{}, time.Time{})
+}
+
+// resume logs what is new, and stops soon after the deadline.
+func (s Source) resume(n *node.Node, p node.Project, deadline time.Time) (Ingested, error) {
+	c, err := s.cursor(n, p)
+	if err != nil {
+		return Ingested{}, err
+	}
+	return s.ingest(n, p, c, deadline)
+}
+
+func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Time) (in Ingested, err error) {
+	r, err := s.open(c.Offset)
+	if err != nil {
+		return in, err
+	}
+	defer r.Close()
+	c.Host, in.session = s.Host.Info().Name, c.Session
+	for ended := false; !ended && !in.more; {
+		var turns []node.Turn
+		turns, err = s.batch(r, &in, deadline)
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+			return in, sourceError{err}
+		}
+		logged, err := n.Log(p, turns)
+		in.Read, in.Added, in.Unreadable = in.Read+len(turns), in.Added+logged.Added, r.Unreadable
+		if err == nil && c.Offset != r.Offset() {
+			c.Offset, c.Session = r.Offset(), in.session
+			text, _ := json.Marshal(c) // plain data always marshals
+			err = n.SetCursor(cursorPrefix(p.Name)+s.Path, string(text))
+		}
+		if err != nil {
+			return in, err
+		}
+		in.more = !ended && past(deadline)
+	}
+	return in, nil
+}
+
+// batch reads as many turns as one short transaction should take, and at least one line.
+func (s Source) batch(r *transcript.Reader, in *Ingested, deadline time.Time) (batch []node.Turn, err error) {
+	const maxTurns, maxBytes = 500, 512 << 10
+	for size := 0; ; {
+		turns, err := r.Next()
+		for _, t := range turns {
+			if t.Text != "" || t.Calls != nil {
+				in.answered = t.Role == transcript.Assistant && t.Calls == nil
+			}
+			if content := t.Content(s.Thinking); content != "" {
+				in.session, size = t.Session, size+len(content)
+				batch = append(batch, node.Turn{ID: t.ID, Session: t.Session, Role: t.Role, Content: content, TS: timestamp(t.Time)})
+			}
+		}
+		if err != nil || len(batch) >= maxTurns || size >= maxBytes || past(deadline) {
+			return batch, err
+		}
+	}
+}
+
+// Reindex reads again each of a project's transcripts that is still on disk,
+// and returns the sum and the number of files.
+func Reindex(all []Host, n *node.Node, p node.Project, thinking bool) (sum Ingested, files int, err error) {
+	seen := map[string]bool{}
+	for _, name := range p.Names {
+		cursors, err := n.Cursors(cursorPrefix(name))
+		if err != nil {
+			return sum, files, err
+		}
+		for path, text := range cursors {
+			var c cursor
+			if json.Unmarshal([]byte(text), &c) != nil || seen[path] {
+				continue
+			}
+			seen[path] = true
+			in, err := Source{Find(all, c.Host), path, c.Session, thinking}.Ingest(n, p)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				return sum, files, err
+			}
+			sum.Read, sum.Added, files = sum.Read+in.Read, sum.Added+in.Added, files+1
+		}
+	}
+	return sum, files, nil
+}

@@ -1,0 +1,79 @@
+package transcript
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// GateNotice opens the message with which the strict gate holds an agent back.
+// Hosts store that message as if the user had typed it.
+const GateNotice = "engrim: this session made decisions that are not in memory yet."
+
+// wrappers are the tags that hosts put around text that no person typed.
+var wrappers = [...]string{"hook_context", "session_context", "system-reminder", "system_reminder"}
+
+// Spoken returns text without what a hook or the host added to it, so that
+// memory never captures itself.
+func Spoken(role, text string) string {
+	if role == User {
+		if strings.Contains(text, GateNotice) {
+			return ""
+		}
+		for _, tag := range wrappers {
+			text = cutAll(text, tag)
+		}
+	}
+	return strings.TrimSpace(withoutPacks(text))
+}
+
+// withoutPacks drops engrim's own text where it comes back without a wrapper:
+// a title, and the counts, headings, records and notes below it.
+func withoutPacks(text string) string {
+	const title = "🧠 engrim · "
+	if !strings.Contains(text, title) {
+		return text
+	}
+	var kept strings.Builder
+	since := -1 // lines since a title
+	for line := range strings.Lines(text) {
+		first, _ := utf8.DecodeRuneInString(line)
+		switch {
+		case strings.HasPrefix(line, title):
+			since = 0
+		case since >= 0 && strings.ContainsRune("-[(✎✓\r\n", first), since == 0 && unicode.IsDigit(first):
+			since++
+		default:
+			since = -1
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// Inside returns what the first <tag> element of text holds, or else all of text.
+func Inside(text, tag string) string {
+	if _, inner, _, ok := cutElement(text, tag); ok {
+		return inner
+	}
+	return text
+}
+
+func cutAll(text, tag string) string {
+	var kept strings.Builder
+	for {
+		before, _, after, ok := cutElement(text, tag)
+		if !ok {
+			return kept.String() + text
+		}
+		kept.WriteString(before)
+		text = after
+	}
+}
+
+func cutElement(text, tag string) (before, inner, after string, ok bool) {
+	before, rest, opened := strings.Cut(text, "<"+tag)
+	_, rest, _ = strings.Cut(rest, ">")
+	inner, after, closed := strings.Cut(rest, "</"+tag+">")
+	return before, inner, after, opened && closed
+}

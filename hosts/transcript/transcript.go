@@ -1,0 +1,126 @@
+// Package transcript reads the conversations that coding agents keep on disk.
+//
+// Each host supplies a [Format] for one line of its JSON Lines file. [Open]
+// reads such a file from any offset, so a hook can take what is new and an
+// import can take it all. What a host or engrim injected is never returned as
+// something a person said, and tool output is never returned at all.
+package transcript
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+)
+
+// The two speakers of a conversation.
+const (
+	User      = "user"
+	Assistant = "assistant"
+)
+
+// A Turn is one message of a conversation.
+type Turn struct {
+	ID       string // the same each time the message is read
+	Session  string
+	Dir      string // where the agent ran, if the file says
+	Role     string
+	Time     time.Time // zero if the file doesn't say
+	Text     string
+	Thinking string
+	Calls    []Call
+}
+
+// A Line is one line of a transcript, with what is known from the lines before.
+type Line struct {
+	Data    []byte
+	Offset  int64
+	Session string
+}
+
+// A Format returns the turns on a line: none for one it doesn't understand. A
+// turn without a role is a header, whose Session and Dir hold for later lines.
+type Format func(Line) []Turn
+
+// Decode fills v from the line. A field of an unexpected type is left empty,
+// since hosts change their formats without notice.
+func (l Line) Decode(v any) bool {
+	var mismatch *json.UnmarshalTypeError
+	err := json.Unmarshal(l.Data, v)
+	return err == nil || errors.As(err, &mismatch)
+}
+
+// Content is what the log keeps of a turn: its text, then a line for each call
+// that changed something.
+func (t Turn) Content(thinking bool) string {
+	var lines []string
+	if thinking && t.Thinking != "" {
+		lines = append(lines, "[thinking] "+t.Thinking)
+	}
+	if t.Text != "" {
+		lines = append(lines, t.Text)
+	}
+	for _, c := range t.Calls {
+		lines = append(lines, c.actions()...)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// A Stamp decodes a time given as RFC 3339 text or as milliseconds since 1970.
+// Anything else is the zero time.
+type Stamp struct{ time.Time }
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (s *Stamp) UnmarshalJSON(data []byte) error {
+	var ms json.Number
+	if json.Unmarshal(data, &ms) == nil {
+		if f, _ := ms.Float64(); f > 0 {
+			s.Time = time.UnixMilli(int64(f)).UTC()
+		}
+		return nil
+	}
+	s.Time, _ = time.Parse(time.RFC3339, strings.Trim(string(data), `"`))
+	return nil
+}
+
+// A Block is one part of a message, in the shape most hosts share.
+type Block struct {
+	Type     string
+	Text     string
+	Thinking string
+	Thought  bool
+	ID       string
+	Name     string
+	Input    json.RawMessage
+}
+
+// Blocks decodes a message's content, be it a string or a list of parts.
+type Blocks []Block
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (b *Blocks) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		*b = Blocks{{}}
+		return json.Unmarshal(data, &(*b)[0].Text)
+	}
+	Line{Data: data}.Decode((*[]Block)(b))
+	return nil
+}
+
+// Turn gathers the blocks into a turn by role.
+func (b Blocks) Turn(role string) Turn {
+	t := Turn{Role: role}
+	var text, thinking []string
+	for _, block := range b {
+		switch kind := strings.ToLower(block.Type); {
+		case kind == "thinking" || block.Thought:
+			thinking = append(thinking, block.Thinking+block.Text)
+		case kind == "tool_use":
+			t.Calls = append(t.Calls, NewCall(block.ID, block.Name, block.Input))
+		case (kind == "text" || kind == "") && block.Text != "":
+			text = append(text, block.Text)
+		}
+	}
+	t.Text, t.Thinking = strings.Join(text, "\n"), strings.Join(thinking, "\n")
+	return t
+}

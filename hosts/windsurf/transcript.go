@@ -1,0 +1,21 @@
+package windsurf
+
+import "engrim/hosts/transcript"
+
+// Turns implements [hosts.Historian] for Cascade. Devin Local documents no transcript.
+func (Host) Turns(line transcript.Line) []transcript.Turn {
+	var l struct {
+		Type  string
+		Input struct {
+			Text string `json:"user_response"`
+		} `json:"user_input"`
+		Planner struct{ Response string } `json:"planner_response"`
+	}
+	switch line.Decode(&l); l.Type {
+	case "user_input":
+		return []transcript.Turn{{Role: transcript.User, Text: l.Input.Text}}
+	case "planner_response":
+		return []transcript.Turn{{Role: transcript.Assistant, Text: l.Planner.Response}}
+	}
+	return nil
+}
