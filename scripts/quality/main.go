@@ -67,6 +67,7 @@ const (
 	assistRight
 	assistOffTopic
 	turnRecall
+	assistChatter
 	assistLines
 	measures
 )
@@ -114,8 +115,8 @@ func run(dir, data string, check bool) error {
 		}
 	}
 	fmt.Printf("Model: %s\n\n", filepath.Base(source.Name()))
-	fmt.Println("| Data | Search | Records, recall@5 | `assist` right | `assist` off topic | Turns, recall@10 | Lines per `assist` |")
-	fmt.Println("|---|---|---|---|---|---|---|")
+	fmt.Println("| Data | Search | Records, recall@5 | `assist` right | `assist` off topic | Turns, recall@10 | `assist` on chatter | Lines per `assist` |")
+	fmt.Println("|---|---|---|---|---|---|---|---|")
 	all.print("ADRs and LoCoMo")
 	tuned.print("their tuning part")
 	heldOut.print("their held-out part")
@@ -159,6 +160,15 @@ func score(dir string, s set, model *embed.Model) (total scores, err error) {
 		for _, q := range s.queries {
 			if err := ask(&total[method], f, s, q, *verbose && method == hybrid); err != nil {
 				return total, err
+			}
+		}
+		for _, q := range s.chatter {
+			given, err := f.assist(q.Query)
+			if err != nil {
+				return total, err
+			}
+			if total[method][assistChatter].add(float64(min(1, len(given)))); *verbose && method == hybrid && given != nil {
+				log.Printf("%s chatter: %.70q: got %.24q", s.name, q.Query, given)
 			}
 		}
 	}

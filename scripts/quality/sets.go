@@ -20,6 +20,7 @@ type set struct {
 	records []node.Draft
 	turns   []node.Turn
 	queries []query
+	chatter []query // more prompts that are off topic, scored apart
 }
 
 type query struct {
@@ -53,7 +54,15 @@ func readSets(data string) (sets []set, err error) {
 			sets = append(sets, s)
 		}
 	}
-	return sets, nil
+	// A file of prompts alone is asked of every set of records.
+	for _, s := range sets {
+		for i := range sets {
+			if s.records == nil && s.turns == nil && sets[i].records != nil {
+				sets[i].chatter = append(sets[i].chatter, s.queries...)
+			}
+		}
+	}
+	return slices.DeleteFunc(sets, func(s set) bool { return s.records == nil && s.turns == nil }), nil
 }
 
 func readLines[T any](path string) (all []T, err error) {

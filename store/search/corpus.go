@@ -146,8 +146,8 @@ func (c *corpus) read(terms []*term, limit int) error {
 }
 
 // saturate is BM25's term frequency curve, from 0 to 1.
-func (c *corpus) saturate(count, length, k1 float64) float64 {
-	const b = 0.75
+func (c *corpus) saturate(count, length float64) float64 {
+	const k1, b = 1.2, 0.75
 	return count / (count + k1*(1-b+b*length/c.meanLength))
 }
 

@@ -24,6 +24,22 @@ type Text struct {
 	Thread string // a turn's session
 }
 
+// scan calls visit with each token and what it counts for, and returns the text's length.
+func (text Text) scan(visit func(t token, weight int)) (length int) {
+	add := func(part string, weight int) {
+		tokenize(part, func(t token) {
+			visit(t, weight)
+			if t.role == plain || t.role == gram {
+				length += weight
+			}
+		})
+	}
+	add(text.Title, titleWeight)
+	add(text.Tags, titleWeight)
+	add(text.Body, 1)
+	return length
+}
+
 // Doc is a text as the index keeps it.
 type Doc struct {
 	Terms  Terms
@@ -45,18 +61,8 @@ func (t Terms) All() iter.Seq2[[]byte, int] {
 
 // Analyze makes the doc of a text. model may be nil.
 func Analyze(id int64, text Text, model *embed.Model) Doc {
-	counts, length := map[string]int{}, 0
-	add := func(text string, weight int) {
-		tokenize(text, func(t token) {
-			counts[t.term] += weight
-			if t.role == plain || t.role == gram {
-				length += weight
-			}
-		})
-	}
-	add(text.Title, titleWeight)
-	add(text.Tags, titleWeight)
-	add(text.Body, 1)
+	counts := map[string]int{}
+	length := text.scan(func(t token, weight int) { counts[t.term] += weight })
 	for _, facet := range text.Facets {
 		counts[facet]++
 	}

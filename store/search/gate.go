@@ -6,7 +6,8 @@ import "math"
 // so rank says nothing of that. The gate asks instead how much more the doc shares with the
 // query than chance would give in a corpus of this size.
 type gate struct {
-	corpus   *corpus
+	terms    []term
+	usual    float64   // the length of doc in which one mention in the title counts in full
 	worth    []float64 // of a full mention of each term
 	expected float64   // what a doc of mean length gets by chance
 	scale    float64
@@ -16,8 +17,8 @@ type gate struct {
 
 // The evidence needed from words alone, and from words and meaning together.
 const (
-	neededFromWords = 0.35
-	neededFromBoth  = 0.26
+	neededFromWords = 0.30
+	neededFromBoth  = 0.25
 )
 
 func newGate(c *corpus, terms []term, meaning bool) gate {
@@ -25,10 +26,13 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 	// part of a larger one in which they are not.
 	const unseen = 30
 	larger := corpus{size: c.size + unseen}
-	g := gate{corpus: c, meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, unseen))))}
+	g := gate{terms: terms, usual: max(c.meanLength, 150), meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, unseen))))}
 	total := 0.0
 	for _, t := range terms {
 		worth := t.specificity * math.Sqrt(larger.idf(t.frequency)/larger.idf(1))
+		if t.role == joined && t.frequency == 0 {
+			worth = 0 // its parts already count against every doc that lacks them
+		}
 		g.worth = append(g.worth, worth)
 		g.expected += worth * float64(max(0, t.frequency-1)) / float64(larger.size)
 		total += worth
@@ -36,16 +40,20 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 	// Chance matches add up like noise, with the root of the query's length: one word in three
 	// is evidence, and so are three in thirty. The constant keeps "run it again" from passing
 	// on its one weak word.
-	g.scale = math.Sqrt(total + 0.5)
+	g.scale = math.Sqrt(total + 1)
 	return g
 }
 
 func (g gate) wordEvidence(counts []float64, length float64) float64 {
-	// A word in the title of a doc of mean length counts in full.
-	const k1, full = 0.6, 0.8
+	dilution := 0.15 + 0.45*max(0.75, length/g.usual)
 	sum := 0.0
 	for i, n := range counts {
-		sum += g.worth[i] * min(1, g.corpus.saturate(n, length, k1)/full)
+		// A word in passing counts for about half of one in the title. An identifier is never there by chance.
+		mention := min(1, 1.25*n/(n+dilution))
+		if g.terms[i].role != joined {
+			mention *= mention
+		}
+		sum += g.worth[i] * mention
 	}
 	return max(0, sum-g.expected/2) / g.scale
 }

@@ -61,13 +61,15 @@ const programmingWords = " app application argument array branch bug class code 
 	" field file folder format function implement import input loop message method module object output parameter print" +
 	" program project refactor repo request response script service string task test text tool user variable version "
 
+const everyday = 0.15
+
 // specificity is how much it says, before looking at any store, that a text has this term.
 func specificity(t token) float64 {
 	switch {
 	case t.role == joined || t.role == gram:
 		return 0.5
 	case len(t.term) == 1 || len(t.term) == 2 && isDigit(t.term[0]) || listed(everydayWords, t):
-		return 0.25
+		return everyday
 	case listed(programmingWords, t):
 		return 0.5
 	}

@@ -43,7 +43,7 @@ func parse(query string, stopWords bool) []term {
 		case t.role == single || seen[t.term]:
 		case t.role == stop:
 			if !slices.ContainsFunc(stops, func(s term) bool { return s.term == t.term }) {
-				stops = append(stops, term{token: t, specificity: 0.25})
+				stops = append(stops, term{token: t, specificity: everyday})
 			}
 		default:
 			seen[t.term] = true
@@ -74,7 +74,6 @@ func (t term) mayBePrefix() bool {
 
 // count fills counts with how often doc mentions each of the terms.
 func count(counts []float64, terms []term, doc Terms) {
-	clear(counts)
 	next := 0
 	for word, n := range doc.All() {
 		for ; next < len(terms) && terms[next].term <= string(word); next++ {

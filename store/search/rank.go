@@ -15,7 +15,7 @@ const (
 	Thorough Effort = iota
 	// Quick is for a hook: it skips the postings of the commonest terms, and scores fewer docs exactly.
 	Quick
-	// Exhaustive scores every doc exactly. The others are measured against it.
+	// Exhaustive is Quick without its short cuts, to measure what they lose.
 	Exhaustive
 )
 
@@ -47,9 +47,11 @@ type Query struct {
 // Hit is a doc that a search found.
 type Hit struct {
 	ID    int64
-	Score float64 // Keyword plus MeaningWeight times Meaning
+	Score float64 // Keyword plus Near plus MeaningWeight times Meaning
 	// Keyword is the doc's BM25 score as a share of the highest possible for the query.
 	Keyword float64
+	// Near is what words near the query's in meaning add to Keyword. A Quick search leaves it 0.
+	Near float64
 	// Meaning is how far the doc's cosine with the query is above that of unrelated texts, in standard deviations.
 	Meaning float64
 	// Relevance is the evidence that the doc bears on the query at all, as a multiple of what
@@ -63,9 +65,7 @@ const (
 	// MeaningWeight makes a perfect match of meaning worth about as much as a perfect match of keywords.
 	MeaningWeight = 0.09
 	// minMeaning is the Meaning that makes a doc a hit without any of the query's words.
-	minMeaning = 2.3
-	// k1 is BM25's saturation.
-	k1 = 1.2
+	minMeaning = 2.8
 	// maxLacking is how many of the newest docs without a vector are embedded for one search.
 	maxLacking = 64
 )
@@ -88,39 +88,50 @@ func Rank(index Index, q Query) ([]Hit, error) {
 		return nil, err
 	}
 	like := newLikeness(terms, q.Model)
-	gate := newGate(c, terms, like != nil)
-
-	var hits []Hit
-	counts := make([]float64, len(terms))
-	meaning, err := like.measure(c, c.shortlist(terms, like, q, size), func(id int64, doc Doc) {
-		count(counts, terms, doc.Terms)
-		hit := Hit{ID: id, Relevance: gate.wordEvidence(counts, doc.Card.length())}
-		for i, t := range terms {
-			if counts[i] > 0 && !q.MeaningOnly {
-				hit.Keyword += t.weight * c.saturate(counts[i], doc.Card.length(), k1)
-				hit.Words = append(hit.Words, t.word)
-			}
-		}
-		hits = append(hits, hit)
-	})
+	hits, mentions, err := c.score(c.shortlist(terms, like, q, size), terms, like, q.MeaningOnly)
 	if err != nil {
 		return nil, err
 	}
-	for i := range hits {
-		h := &hits[i]
-		if q.MeaningOnly {
-			h.Relevance = 0
+	if like != nil && q.Effort == Thorough && !q.MeaningOnly {
+		if err := c.addNear(hits, terms, q.Model, mentions); err != nil {
+			return nil, err
 		}
-		h.Meaning = meaning[h.ID]
-		h.Score = h.Keyword + MeaningWeight*h.Meaning
-		h.Relevance = gate.relevance(h.Relevance, h.Meaning)
+		sortHits(hits)
 	}
-	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Keyword == 0 && h.Meaning < minMeaning })
-	sortHits(hits)
+	hits = slices.DeleteFunc(hits, func(h Hit) bool { return h.Keyword == 0 && h.Score < minMeaning*MeaningWeight })
 	if q.Unasked {
 		hits = relevant(hits)
 	}
 	return hits[:min(len(hits), q.Limit)], nil
+}
+
+// score returns the docs as hits, best first, and each one's saturated count of each term.
+func (c *corpus) score(ids []int64, terms []term, like *likeness, meaningOnly bool) ([]Hit, map[int64][]float64, error) {
+	gate := newGate(c, terms, like != nil)
+	hits, mentions := make([]Hit, 0, len(ids)), make(map[int64][]float64, len(ids))
+	meaning, err := like.measure(c, ids, func(id int64, doc Doc) {
+		counts := make([]float64, len(terms))
+		if !meaningOnly {
+			count(counts, terms, doc.Terms)
+		}
+		hit := Hit{ID: id, Relevance: gate.wordEvidence(counts, doc.Card.length())}
+		for i, t := range terms {
+			if counts[i] > 0 {
+				counts[i] = c.saturate(counts[i], doc.Card.length())
+				hit.Keyword += t.weight * counts[i]
+				hit.Words = append(hit.Words, t.word)
+			}
+		}
+		hits, mentions[id] = append(hits, hit), counts
+	})
+	for i := range hits {
+		h := &hits[i]
+		h.Meaning = meaning[h.ID]
+		h.Score = h.Keyword + MeaningWeight*h.Meaning
+		h.Relevance = gate.relevance(h.Relevance, h.Meaning)
+	}
+	sortHits(hits)
+	return hits, mentions, err
 }
 
 // shortlist returns the docs most likely to score well.
@@ -143,7 +154,7 @@ func (c *corpus) shortlist(terms []term, like *likeness, q Query, size int) []in
 		}
 		score := MeaningWeight * like.estimate(card)
 		if matched[id] > 0 {
-			score += float64(matched[id]) * c.saturate(titleWeight, card.length(), k1)
+			score += float64(matched[id]) * c.saturate(titleWeight, card.length())
 		}
 		best.offer(id, score)
 		if like.lacks(card) {
