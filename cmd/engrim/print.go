@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"engrim/node"
+	"engrim/node/curate"
 	"engrim/store"
 )
 
@@ -100,24 +101,11 @@ func indent(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(printable(text), "\n"), "\n", "\n    ")
 }
 
-// agentLabel returns how a host's stored name is shown.
-func agentLabel(name string) string {
-	if label, ok := map[string]string{"opencode": "OpenCode", "copilot": "Copilot CLI", "cli": "CLI", "gemini-cli": "Gemini CLI"}[name]; ok {
-		return label
-	}
-	words := strings.FieldsFunc(oneLine(name), func(r rune) bool { return r == '-' || r == '_' || r == ' ' })
-	for i, word := range words {
-		runes := []rune(word)
-		words[i] = string(unicode.ToUpper(runes[0])) + string(runes[1:])
-	}
-	return strings.Join(words, " ")
-}
-
 // printRecord prints a record's line, and its detail if asked.
 func (a *app) printRecord(r store.Record, detail bool) {
 	line := a.paint(bold, fmt.Sprint("#", r.ID)) + " " + a.paint(cyan, "["+oneLine(r.Type+"/"+r.Status)+"]")
 	if r.Agent != "" {
-		line += " (via " + agentLabel(r.Agent) + ")"
+		line += " (via " + curate.AgentName(oneLine(r.Agent)) + ")"
 	}
 	line += " " + a.paint(dim, minute(r.TS)) + "  " + oneLine(r.Summary)
 	if len(r.Tags) > 0 {

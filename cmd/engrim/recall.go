@@ -7,10 +7,11 @@ import (
 
 	"engrim/node"
 	"engrim/store"
+	"engrim/store/search"
 )
 
 func (a *app) recallCommands() []*cobra.Command {
-	return []*cobra.Command{a.recallCommand(), a.contextCommand()}
+	return []*cobra.Command{a.recallCommand(), a.contextCommand(), a.embedCommand()}
 }
 
 func (a *app) recallCommand() *cobra.Command {
@@ -23,8 +24,12 @@ func (a *app) recallCommand() *cobra.Command {
 	l := a.listingFlags(cmd, 8)
 	cmd.Flags().StringVarP(&l.query.Text, "query", "q", "", "what to look for")
 	withLog := cmd.Flags().Bool("log", false, "also search the transcript log")
+	explain := cmd.Flags().Bool("explain", false, "show each record's score, and the next best that were left out")
 	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
 		l.query.Text = strings.TrimSpace(l.query.Text + " " + strings.Join(args, " "))
+		if *explain && l.query.Text != "" {
+			return a.explainRecall(n, p, l)
+		}
 		records, err := n.Recall(p, l.Query())
 		if err != nil {
 			return err
@@ -32,7 +37,7 @@ func (a *app) recallCommand() *cobra.Command {
 		if err := a.printListing(p, l, records); err != nil || a.json || !*withLog || l.query.Text == "" {
 			return err
 		}
-		turns, _, err := n.Turns(store.TurnFilter{Projects: p.Names, AllOf: strings.Fields(l.query.Text)}, l.query.Limit)
+		turns, _, err := n.Turns(store.TurnFilter{Projects: p.Names, AllOf: search.ContentWords(l.query.Text)}, l.query.Limit)
 		if len(turns) > 0 {
 			a.printf("== log · %d turn(s) from the transcript ==\n", len(turns))
 		}
@@ -46,16 +51,22 @@ func (a *app) recallCommand() *cobra.Command {
 func (a *app) contextCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "context", Short: "Print the pack that an agent starts with", Example: "  engrim context -b 2000"}
 	budget := cmd.Flags().IntP("budget", "b", node.DefaultPackBudget, "at most this many `characters`")
+	explain := cmd.Flags().Bool("explain", false, "show why each record was picked or left out")
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
-		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0)})
+		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0), AllClear: true})
 		if err != nil {
 			return err
+		}
+		if *explain {
+			return a.explainPack(n, pack, max(*budget, 0))
 		}
 		if a.json {
 			return a.printObjects(pack.Records)
 		}
-		a.printf("%s\n", pack.Text)
+		if pack.Text != "" {
+			a.printf("%s\n", pack.Text)
+		}
 		return nil
 	})
 }

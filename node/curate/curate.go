@@ -31,8 +31,9 @@ type Pack struct {
 type Choice struct {
 	Record store.Record
 	Shown  bool
-	Cost   int    // in characters, with its heading if it was the first under it
-	Reason string // why it came up when it did, or why it was left out
+	Score  float64 // in a start pack: 2 if it leads, otherwise 1 divided by its round
+	Cost   int     // in characters, with its heading if it was the first under it
+	Reason string  // why it came up when it did, or why it was left out
 }
 
 // room is what is left of a budget.

@@ -46,8 +46,8 @@ func packLine(r store.Record, width int) string {
 
 // AgentName is how the host that wrote a record is shown.
 func AgentName(agent string) string {
-	known := map[string]string{"opencode": "OpenCode", "copilot": "Copilot CLI", "cli": "CLI"}
-	words := strings.Fields(strings.ReplaceAll(agent, "-", " "))
+	known := map[string]string{"opencode": "OpenCode", "copilot": "Copilot CLI", "cli": "CLI", "gemini-cli": "Gemini CLI"}
+	words := strings.FieldsFunc(agent, func(r rune) bool { return r == '-' || r == '_' || r == ' ' })
 	for i, word := range words {
 		first, size := utf8.DecodeRuneInString(word)
 		words[i] = string(unicode.ToUpper(first)) + word[size:]

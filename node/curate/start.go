@@ -208,9 +208,11 @@ func (p *picker) pick(candidates []store.Record) {
 	p.pickLeading(pointers, pinned)
 	slices.SortStableFunc(rest, func(a, b entry) int { return cmp.Or(a.round-b.round, typeOrder(a.Type, b.Type)) })
 	for _, e := range rest {
-		p.offer(e.Record, typeHeading(e.Type), packLine(e.Record, maxSummary), fmt.Sprintf("round %d of %s", e.round, e.Type))
+		p.offer(e.Record, typeHeading(e.Type), packLine(e.Record, maxSummary), fmt.Sprintf("round %d of %s", e.round, e.Type), 1/float64(e.round))
 	}
 }
+
+const leadScore = 2
 
 // pickLeading shortens the resume pointer and the pinned records rather than drop any of them.
 func (p *picker) pickLeading(pointers, pinned []store.Record) {
@@ -234,18 +236,18 @@ func (p *picker) pickLeading(pointers, pinned []store.Record) {
 			share = left.minus(sizeOf(pins(maxSummary)))
 		}
 		long := share.fit(maxSummary, max(maxSummary, left.chars*2/3), line)
-		p.offer(r, resumeHeading, cmp.Or(long, left.fit(LeastSummary, maxSummary, line), line(LeastSummary)), "the newest resume pointer")
+		p.offer(r, resumeHeading, cmp.Or(long, left.fit(LeastSummary, maxSummary, line), line(LeastSummary)), "the newest resume pointer", leadScore)
 	}
 	width := maxSummary
 	for width > LeastSummary && pinned != nil && !p.left.holds(sizeOf(pins(width))) {
 		width -= 20
 	}
 	for _, r := range pinned {
-		p.offer(r, pinnedHeading, packLine(r, width), "pinned")
+		p.offer(r, pinnedHeading, packLine(r, width), "pinned", leadScore)
 	}
 }
 
-func (p *picker) offer(r store.Record, heading, line, reason string) {
+func (p *picker) offer(r store.Record, heading, line, reason string, score float64) {
 	cost := sizeOf(line)
 	if p.sections[heading] == nil {
 		cost = cost.plus(sizeOf(heading))
@@ -258,5 +260,5 @@ func (p *picker) offer(r store.Record, heading, line, reason string) {
 	} else {
 		reason += ", no room"
 	}
-	p.Choices = append(p.Choices, Choice{Record: r, Shown: fits, Cost: cost.chars, Reason: reason})
+	p.Choices = append(p.Choices, Choice{Record: r, Shown: fits, Score: score, Cost: cost.chars, Reason: reason})
 }

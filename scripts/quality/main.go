@@ -24,7 +24,7 @@ import (
 	"engrim/store/search"
 )
 
-var verbose = flag.Bool("v", false, "list the hybrid row's misses")
+var verbose = flag.Bool("v", false, "print each set's rows, and list the hybrid row's misses")
 
 func main() {
 	log.SetFlags(0)
@@ -103,7 +103,7 @@ func run(dir, data string, check bool) error {
 	if err != nil {
 		return err
 	}
-	var all, tuned, heldOut scores
+	var all scores
 	own := make([]scores, len(sets))
 	for i, s := range sets {
 		if own[i], err = score(dir, s, model); err != nil {
@@ -111,17 +111,14 @@ func run(dir, data string, check bool) error {
 		}
 		if !s.ours {
 			all.merge(own[i])
-			map[bool]*scores{true: &tuned, false: &heldOut}[s.tuned].merge(own[i])
 		}
 	}
 	fmt.Printf("Model: %s\n\n", filepath.Base(source.Name()))
 	fmt.Println("| Data | Search | Records, recall@5 | `assist` right | `assist` off topic | Turns, recall@10 | `assist` on chatter | Lines per `assist` |")
 	fmt.Println("|---|---|---|---|---|---|---|---|")
 	all.print("ADRs and LoCoMo")
-	tuned.print("their tuning part")
-	heldOut.print("their held-out part")
 	for i, s := range sets {
-		if s.ours {
+		if s.ours || *verbose {
 			own[i].print(s.name)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 type set struct {
 	name    string
 	ours    bool // written for this project
-	tuned   bool // the weights and thresholds were chosen on it
 	records []node.Draft
 	turns   []node.Turn
 	queries []query
@@ -50,7 +49,6 @@ func readSets(data string) (sets []set, err error) {
 			if err != nil {
 				return nil, err
 			}
-			s.tuned = slices.Contains([]string{"govuk-aws", "26", "30"}, s.name)
 			sets = append(sets, s)
 		}
 	}

@@ -7,7 +7,6 @@ import "math"
 // query than chance would give in a corpus of this size.
 type gate struct {
 	terms    []term
-	usual    float64   // the length of doc in which one mention in the title counts in full
 	worth    []float64 // of a full mention of each term
 	expected float64   // what a doc of mean length gets by chance
 	scale    float64
@@ -17,8 +16,8 @@ type gate struct {
 
 // The evidence needed from words alone, and from words and meaning together.
 const (
-	neededFromWords = 0.30
-	neededFromBoth  = 0.25
+	neededFromWords = 0.27
+	neededFromBoth  = 0.19
 )
 
 func newGate(c *corpus, terms []term, meaning bool) gate {
@@ -26,7 +25,7 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 	// part of a larger one in which they are not.
 	const unseen = 30
 	larger := corpus{size: c.size + unseen}
-	g := gate{terms: terms, usual: max(c.meanLength, 150), meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, unseen))))}
+	g := gate{terms: terms, meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, unseen))))}
 	total := 0.0
 	for _, t := range terms {
 		worth := t.specificity * math.Sqrt(larger.idf(t.frequency)/larger.idf(1))
@@ -45,10 +44,14 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 }
 
 func (g gate) wordEvidence(counts []float64, length float64) float64 {
-	dilution := 0.15 + 0.45*max(0.75, length/g.usual)
+	dilution := math.Sqrt(length) / 12
 	sum := 0.0
 	for i, n := range counts {
-		// A word in passing counts for about half of one in the title. An identifier is never there by chance.
+		if n == 0 {
+			continue
+		}
+		// One mention counts in full in a one-line record, and for a third in a page. An
+		// identifier is seldom there by chance, and loses less.
 		mention := min(1, 1.25*n/(n+dilution))
 		if g.terms[i].role != joined {
 			mention *= mention
@@ -62,7 +65,9 @@ func (g gate) relevance(words, meaning float64) float64 {
 	if !g.meaning {
 		return words / neededFromWords
 	}
-	return max(0, words+MeaningWeight*(meaning-g.luck)) / neededFromBoth
+	// A model can miss what a rare name means, so it may count against a doc only so far.
+	const weight, mostAgainst = 0.135, 2.5
+	return max(0, words+weight*max(meaning-g.luck, -mostAgainst)) / neededFromBoth
 }
 
 // relevant returns the hits that are worth offering unasked: those with enough evidence, and

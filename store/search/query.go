@@ -67,6 +67,21 @@ func parse(query string, stopWords bool) []term {
 	return terms
 }
 
+// ContentWords returns the words of a query as they were typed, without the punctuation around
+// them, and without the stop words unless there are no others.
+func ContentWords(query string) []string {
+	var words []string
+	for field := range strings.FieldsSeq(query) {
+		if len(parse(field, false)) > 0 {
+			words = append(words, strings.Trim(field, `.,;:!?"'()[]`))
+		}
+	}
+	if words == nil {
+		return strings.Fields(query)
+	}
+	return words
+}
+
 // mayBePrefix reports whether the term is enough of a word to stand for longer ones.
 func (t term) mayBePrefix() bool {
 	return t.role == plain && t.specificity >= 0.5 && utf8.RuneCountInString(t.term) >= 4
