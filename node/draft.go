@@ -33,6 +33,7 @@ type Draft struct {
 	Type, Summary, Detail string
 	Status                string // active if empty
 	Tags, Links           []string
+	Evidence              []string // the uids of the events that it came from; see [Node.Cite]
 	Source                string
 	Agent                 string    // the host that writes it; see [AgentName]
 	At                    time.Time // when it became true; now if zero
@@ -122,6 +123,7 @@ func (f *fields) draft(project string, d Draft, now time.Time) {
 	f.optional(store.FieldAgent, AgentName(d.Agent))
 	f.elements(store.SetTags, nil, d.Tags)
 	f.elements(store.SetLinks, nil, d.Links)
+	f.elements(store.SetEvidence, nil, d.Evidence)
 	if d.Status != "" && d.Status != store.Active {
 		f.choice(store.FieldStatus, d.Status, Statuses())
 	}

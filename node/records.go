@@ -109,7 +109,7 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 	} else if err != nil {
 		return f, fmt.Errorf("the record is forgotten, but its text may remain in the file's free space: %w", err)
 	}
-	f.Turns, err = n.store.CountTurns(store.TurnFilter{AllOf: []string{f.Summary[:min(len(f.Summary), 1000)]}})
+	f.Turns, err = n.store.CountTurns(store.TurnFilter{AnyKind: true, AllOf: []string{f.Summary[:min(len(f.Summary), 1000)]}})
 	return f, err
 }
 

@@ -1,90 +1,15 @@
 package node
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-	"time"
-
-	"engrim/node/redact"
 	"engrim/store"
 )
-
-// A Turn is one message of a conversation, as a host reports it.
-type Turn struct {
-	ID      string // the host's id; a turn without one is never taken for a repeat
-	Session string
-	Role    string
-	Content string
-	TS      string // RFC 3339; now if it is anything else
-	// Early marks a turn from a hook's payload. When the session's transcript has
-	// the same words, before or after, the log keeps them once.
-	Early bool
-}
-
-// Logged says what came of logging turns.
-type Logged struct {
-	Added  int
-	Masked int // how many secrets were masked in them
-}
-
-// batchSize is how many records or turns one transaction of a bulk write takes,
-// so that other writers get their turn.
-const batchSize = 500
-
-// Log appends turns to the project's transcript log, which stays on this
-// machine. It skips those that are blank or already there.
-func (n *Node) Log(p Project, turns []Turn) (Logged, error) {
-	var total Logged
-	for batch := range slices.Chunk(turns, batchSize) {
-		rows, masked := make([]store.Turn, len(batch)), make([]int, len(batch))
-		for i, t := range batch {
-			rows[i], masked[i] = n.turnRow(p.Name, t)
-		}
-		sum := total
-		err := n.write(p, func(tx *store.Tx) error {
-			for i, row := range rows {
-				if strings.TrimSpace(row.Content) == "" {
-					continue
-				}
-				if added, err := tx.AddTurn(row, p.Names); err != nil {
-					return err
-				} else if added {
-					sum.Added, sum.Masked = sum.Added+1, sum.Masked+masked[i]
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return total, err
-		}
-		total = sum
-	}
-	if total.Added > 0 {
-		n.refreshReview(p)
-	}
-	return total, nil
-}
-
-func (n *Node) turnRow(project string, t Turn) (row store.Turn, masked int) {
-	at, err := time.Parse(time.RFC3339, t.TS)
-	if err != nil {
-		at = n.now()
-		t.TS = at.Format(timestampLayout)
-	}
-	content, masked := redact.Text(strings.ToValidUTF8(t.Content, "\uFFFD"))
-	return store.Turn{
-		Project: project, Session: t.Session, Key: t.ID, Role: cmp.Or(t.Role, "user"), Content: content, TS: t.TS, At: at.UnixMicro(),
-		Early: t.Early,
-	}, masked
-}
 
 // Turns returns the newest limit turns that pass f, newest first, and how many the projects of f hold in all.
 func (n *Node) Turns(f store.TurnFilter, limit int) (turns []store.Turn, total int, err error) {
 	if turns, err = n.store.Turns(f, max(limit, 0)); err != nil {
 		return nil, 0, err
 	}
-	total, err = n.store.CountTurns(store.TurnFilter{Projects: f.Projects})
+	total, err = n.store.CountTurns(store.TurnFilter{Projects: f.Projects, Kinds: f.Kinds, AnyKind: f.AnyKind})
 	return turns, total, err
 }
 

@@ -27,6 +27,7 @@ const (
 	FieldSupersededBy = "superseded_by" // a uid
 	SetTags           = "tag"
 	SetLinks          = "link"
+	SetEvidence       = "evidence" // the uids of events
 
 	fieldKind = "kind" // absent for a record
 )
@@ -65,6 +66,14 @@ func (tx *Tx) derive(space Space, uid crdt.UID, ops []StoredOp, fresh bool) erro
 	merged := crdt.Merge(Bare(ops))
 	if merged.Fields[fieldKind] == kindSetting {
 		return tx.deriveSetting(space, uid, merged.Fields)
+	}
+	if merged.Fields[fieldKind] == kindEvent {
+		return tx.deriveEvent(space, uid, merged.Fields)
+	}
+	if space == Personal && id == 0 && !fresh { // it may have been an event
+		if err := tx.deleteEvent(uid); err != nil {
+			return err
+		}
 	}
 	if !visible(space, merged.Fields) {
 		return nil

@@ -18,7 +18,7 @@ func earlyPrefix(t Turn) string {
 // Should they have been said again, it will supply them again.
 func (tx *Tx) hasFinal(t Turn) (bool, error) {
 	return scalar[bool](tx.view,
-		"SELECT EXISTS (SELECT 1 FROM turns WHERE session = ? AND role = ? AND content = ? AND key NOT LIKE 'early:%')",
+		"SELECT EXISTS (SELECT 1 FROM turns WHERE session = ? AND kind = 'turn' AND role = ? AND content = ? AND key NOT LIKE 'early:%')",
 		t.Session, t.Role, t.Content)
 }
 

@@ -77,7 +77,11 @@ func (tx *Tx) indexRecord(r Record) error {
 
 func (tx *Tx) unindexRecord(id int64) error { return tx.removeDoc(id) }
 
+// indexTurn leaves other events out: tool output would drown the conversation in a ranking.
 func (tx *Tx) indexTurn(t Turn) error {
+	if t.Kind != KindTurn {
+		return nil
+	}
 	return tx.addDoc(shelfName{t.Project, turnShelf}, t.ID, turnText(t))
 }
 

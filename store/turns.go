@@ -1,21 +1,35 @@
 package store
 
 import (
+	"cmp"
 	"strings"
+
+	"engrim/crdt"
 )
 
-// A Turn is one message of a conversation with an agent.
-type Turn struct {
-	ID      int64
+// KindTurn is the kind of event that a message of a conversation is.
+const KindTurn = "turn"
+
+// An Event is one thing that happened in a session: a message, a tool's call or its result.
+type Event struct {
+	ID      int64    // grows with every event stored here
+	UID     crdt.UID // what records cite; the same on every device
 	Project string
 	Session string
-	Key     string // the host's id for it; a turn without one is never taken for a repeat
+	Key     string // its source's id for it; an event without one is never taken for a repeat
+	Kind    string // [KindTurn] if empty when adding
+	Source  string // the host or program that reported it
 	Role    string
+	Outside bool // the text is neither the user's nor the agent's
 	Content string
+	Data    string // JSON, or empty
 	TS      string
 	At      int64 // TS in Unix microseconds
 	Early   bool  // when adding: a transcript may bring this turn again, under another key
 }
+
+// A Turn is an event of [KindTurn].
+type Turn = Event
 
 // AddTurn appends a turn and reports whether it was new. names lists every name
 // of its project. A key that comes again in its session replaces the content;
@@ -30,47 +44,95 @@ func (tx *Tx) AddTurn(t Turn, names []string) (bool, error) {
 	}
 	if t.Key != "" {
 		w := new(where)
-		w.add("key = ? AND (+session = ? OR content = ?)", t.Key, t.Session, t.Content)
+		w.add("key = ? AND +kind = ? AND (+session = ? OR content = ?)", t.Key, KindTurn, t.Session, t.Content)
 		w.in("+project", names)
 		same, err := tx.turns(w.String()+" ORDER BY content = ? DESC LIMIT 1", append(w.args, t.Content)...)
 		if err != nil {
 			return false, err
 		}
 		if len(same) > 0 {
-			return false, tx.rewriteTurn(same[0], t.Content)
+			if same[0].Content == t.Content {
+				return false, nil
+			}
+			same[0].Content = t.Content
+			if err := tx.rewriteEvent(same[0]); err != nil {
+				return false, err
+			}
+			return false, tx.shareIfAsked(same[0])
 		}
 		if replaced, err := tx.replaceEarly(t); replaced || err != nil {
 			return false, err
 		}
 	}
-	var err error
-	if t.ID, err = tx.insert("INSERT INTO turns (project, session, key, role, at, ts, content) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		t.Project, t.Session, t.Key, t.Role, t.At, t.TS, t.Content); err != nil {
+	t.UID = crdt.NewUID()
+	if t.Key != "" {
+		t.UID = crdt.DeriveUID(KindTurn, t.Project, t.Session, t.Key)
+	}
+	return tx.addEvent(t)
+}
+
+// AddEvent appends an event unless its source has given that key before, under
+// any of its project's names. It returns the uid of the one that is stored.
+func (tx *Tx) AddEvent(e Event, names []string) (uid crdt.UID, added bool, err error) {
+	e.UID = crdt.NewUID()
+	if e.Key != "" {
+		w := new(where)
+		w.add("key = ? AND source = ?", e.Key, e.Source)
+		w.in("+project", names)
+		same, err := collect(tx.view, func(u *crdt.UID) []any { return []any{(*uidColumn)(u)} }, "SELECT uid FROM turns"+w.String(), w.args...)
+		if err != nil {
+			return uid, false, err
+		}
+		if len(same) > 0 {
+			return same[0], false, nil
+		}
+		e.UID = crdt.DeriveUID(kindEvent, e.Project, e.Source, e.Key)
+	}
+	added, err = tx.addEvent(e)
+	return e.UID, added, err
+}
+
+// addEvent stores an event that was captured here.
+func (tx *Tx) addEvent(e Event) (bool, error) {
+	e.Kind = cmp.Or(e.Kind, KindTurn)
+	if added, err := tx.insertEvent(e); !added || err != nil {
 		return false, err
 	}
-	return true, tx.indexTurn(t)
+	return true, tx.shareIfAsked(e)
 }
 
-func (tx *Tx) rewriteTurn(t Turn, content string) error {
-	if t.Content == content {
-		return nil
+// insertEvent reports false if the uid is taken, as by an early turn that has its final key by now.
+func (tx *Tx) insertEvent(e Event) (added bool, err error) {
+	e.ID, err = scalar[int64](tx.view, `INSERT INTO turns (uid, project, session, key, kind, source, role, outside, at, ts, data, content)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`,
+		e.UID[:], e.Project, e.Session, e.Key, e.Kind, e.Source, e.Role, e.Outside, e.At, e.TS, e.Data, e.Content)
+	if e.ID == 0 || err != nil {
+		return false, err
 	}
-	if err := tx.unindexTurn(t.ID); err != nil {
-		return err
-	}
-	t.Content = content
-	if err := tx.run("UPDATE turns SET content = ? WHERE id = ?", t.Content, t.ID); err != nil {
-		return err
-	}
-	return tx.indexTurn(t)
+	return true, tx.indexTurn(e)
 }
 
-// A TurnFilter selects turns. Its zero value selects all.
+// rewriteEvent gives the stored event e.ID the content and data of e.
+func (tx *Tx) rewriteEvent(e Event) error {
+	if err := tx.unindexTurn(e.ID); err != nil {
+		return err
+	}
+	if err := tx.run("UPDATE turns SET content = ?, data = ? WHERE id = ?", e.Content, e.Data, e.ID); err != nil {
+		return err
+	}
+	return tx.indexTurn(e)
+}
+
+// A TurnFilter selects events. Its zero value selects all turns.
 type TurnFilter struct {
 	Projects []string // nil for every project
 	Session  string
+	Kinds    []string // nil for turns alone
+	AnyKind  bool     // overrides Kinds
+	Source   string
 	AnyOf    []string // substrings, of which the content holds at least one
 	AllOf    []string // substrings, all of which the content holds
+	Since    int64    // Unix microseconds; 0 for no bound
 	Before   int64    // Unix microseconds; 0 for no bound
 }
 
@@ -79,6 +141,17 @@ func (f TurnFilter) where() *where {
 	w.in("project", f.Projects)
 	if f.Session != "" {
 		w.add("session = ?", f.Session)
+	}
+	if !f.AnyKind && f.Kinds == nil {
+		w.add("kind = ?", KindTurn)
+	} else if !f.AnyKind {
+		w.in("kind", f.Kinds)
+	}
+	if f.Source != "" {
+		w.add("source = ?", f.Source)
+	}
+	if f.Since != 0 {
+		w.add("at >= ?", f.Since)
 	}
 	if f.Before != 0 {
 		w.add("at < ?", f.Before)
@@ -103,8 +176,8 @@ func patterns(substrings []string) []any {
 
 func (v view) turns(rest string, args ...any) ([]Turn, error) {
 	return collect(v, func(t *Turn) []any {
-		return []any{&t.ID, &t.Project, &t.Session, &t.Key, &t.Role, &t.At, &t.TS, &t.Content}
-	}, "SELECT id, project, session, key, role, at, ts, content FROM turns"+rest, args...)
+		return []any{&t.ID, (*uidColumn)(&t.UID), &t.Project, &t.Session, &t.Key, &t.Kind, &t.Source, &t.Role, &t.Outside, &t.At, &t.TS, &t.Data, &t.Content}
+	}, "SELECT id, uid, project, session, key, kind, source, role, outside, at, ts, data, content FROM turns"+rest, args...)
 }
 
 // Turns returns the newest limit turns that pass f, newest first. A negative limit means all.
@@ -113,23 +186,61 @@ func (v view) Turns(f TurnFilter, limit int) ([]Turn, error) {
 	return v.turns(" WHERE id IN (SELECT id FROM turns"+w.String()+" ORDER BY at DESC, id DESC LIMIT ?) ORDER BY at DESC, id DESC", append(w.args, limit)...)
 }
 
+// EventsAfter returns up to limit events that pass f and whose ID is above id, in the order of their arrival.
+func (v view) EventsAfter(id int64, f TurnFilter, limit int) ([]Event, error) {
+	w := f.where()
+	w.add("id > ?", id)
+	return v.turns(" NOT INDEXED"+w.String()+" ORDER BY id LIMIT ?", append(w.args, limit)...)
+}
+
+// LastEventID returns the highest ID that an event has had.
+func (v view) LastEventID() (int64, error) {
+	return scalar[int64](v, "SELECT seq FROM sqlite_sequence WHERE name = 'turns'")
+}
+
+// EventsByUID returns the first few events whose uid starts with these hex digits.
+func (v view) EventsByUID(prefix string) ([]Event, error) {
+	pad := len(crdt.UID{}.String()) - len(prefix)
+	if prefix == "" || pad < 0 {
+		return nil, nil
+	}
+	return v.turns(" WHERE uid BETWEEN unhex(?) AND unhex(?) LIMIT 2", prefix+strings.Repeat("0", pad), prefix+strings.Repeat("f", pad))
+}
+
+// EventProjects returns the project names under which events are filed.
+func (v view) EventProjects() ([]string, error) {
+	return column[string](v, "SELECT DISTINCT project FROM turns")
+}
+
 // CountTurns counts the turns that pass f.
 func (v view) CountTurns(f TurnFilter) (int, error) {
 	w := f.where()
 	return scalar[int](v, "SELECT count(*) FROM turns"+w.String(), w.args...)
 }
 
-// DeleteTurns deletes the turns that pass f and returns how many there were.
+// DeleteTurns deletes the events that pass f and returns how many there were.
+// Those that were shared get a tombstone, which deletes them on the other devices too.
 func (tx *Tx) DeleteTurns(f TurnFilter) (int, error) {
 	w := f.where()
-	ids, err := column[int64](tx.view, "SELECT id FROM turns"+w.String(), w.args...)
+	uids, err := collect(tx.view, func(u *crdt.UID) []any { return []any{(*uidColumn)(u)} }, "SELECT uid FROM turns"+w.String(), w.args...)
 	if err != nil {
 		return 0, err
 	}
-	for _, id := range ids {
-		if err := tx.unindexTurn(id); err != nil {
+	for _, uid := range uids {
+		if err := tx.deleteEvent(uid); err != nil {
+			return 0, err
+		}
+		if err := tx.unshare(uid); err != nil {
 			return 0, err
 		}
 	}
-	return tx.exec("DELETE FROM turns"+w.String(), w.args...)
+	return len(uids), nil
+}
+
+func (tx *Tx) deleteEvent(uid crdt.UID) error {
+	id, err := scalar[int64](tx.view, "DELETE FROM turns WHERE uid = ? RETURNING id", uid[:])
+	if id == 0 || err != nil {
+		return err
+	}
+	return tx.unindexTurn(id)
 }

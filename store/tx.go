@@ -105,6 +105,8 @@ type Tx struct {
 	view
 	stmts *statements
 	index indexing
+
+	sharing *bool // whether new events become ops; read once
 }
 
 func newTx(raw *sql.Tx) *Tx {

@@ -123,7 +123,7 @@ func (a *app) pruneCommand() *cobra.Command {
 			return errors.New("--keep-days cannot be negative")
 		}
 		everywhere, count := *all || a.projectName == "all", 0
-		filter := store.TurnFilter{Projects: namesOrAll(p, everywhere)}
+		filter := store.TurnFilter{Projects: namesOrAll(p, everywhere), AnyKind: true}
 		if byAge {
 			filter.Before = time.Now().AddDate(0, 0, -min(*days, 1e6)).UnixMicro()
 		}

@@ -68,18 +68,3 @@ CREATE TABLE local_state (
     key   TEXT PRIMARY KEY,
     value TEXT NOT NULL
 ) WITHOUT ROWID;
-
--- Transcripts. They stay on this machine.
-CREATE TABLE turns (
-    id      INTEGER PRIMARY KEY AUTOINCREMENT,
-    project TEXT NOT NULL,
-    session TEXT NOT NULL,
-    key     TEXT NOT NULL, -- the host's id for the turn, or empty
-    role    TEXT NOT NULL,
-    at      INTEGER NOT NULL, -- Unix microseconds
-    ts      TEXT NOT NULL,
-    content TEXT NOT NULL
-);
-CREATE INDEX turns_project ON turns (project, at);
-CREATE INDEX turns_session ON turns (session, project, at);
-CREATE INDEX turns_key ON turns (key);

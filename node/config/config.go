@@ -1,0 +1,97 @@
+// Package config keeps the user's settings for one machine in config.json, in
+// the engrim home. The file has a version, and a section for each part of the
+// program; a part reads and writes only its own.
+//
+// People may edit the file: comments, trailing commas and a byte order mark are
+// fine, and [Write] keeps what it does not change.
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
+	"github.com/tailscale/hujson"
+)
+
+const version = 1
+
+// Path returns where the settings of a home are.
+func Path(home string) string { return filepath.Join(home, "config.json") }
+
+// Read decodes a section into v, which stays as it is if there is no such section or no file.
+func Read(home, section string, v any) error {
+	_, sections, err := load(home)
+	if err != nil || sections[section] == nil {
+		return err
+	}
+	if err := json.Unmarshal(sections[section], v); err != nil {
+		return fmt.Errorf("%s: in %q: %w; correct it or delete it", Path(home), section, err)
+	}
+	return nil
+}
+
+// Write replaces a section with v.
+func Write(home, section string, v any) error {
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(Path(home) + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	file, _, err := load(home)
+	if err != nil {
+		return err
+	}
+	patch, err := json.MarshalIndent([]map[string]any{
+		{"op": "add", "path": "/version", "value": version},
+		{"op": "add", "path": "/" + section, "value": v},
+	}, "", "\t")
+	if err != nil {
+		return err
+	}
+	if err := file.Patch(patch); err != nil {
+		return err
+	}
+	strict := file.IsStandard()
+	if file.Format(); strict {
+		file.Standardize()
+	}
+	return atomic.WriteFile(Path(home), bytes.NewReader(file.Pack())) // a new file has mode 0600
+}
+
+func load(home string) (file hujson.Value, sections map[string]json.RawMessage, err error) {
+	data, err := os.ReadFile(Path(home))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return file, nil, err
+	}
+	if data = bytes.TrimPrefix(data, []byte("\ufeff")); len(bytes.TrimSpace(data)) == 0 {
+		data = []byte("{\n\t\"version\": 1\n}\n")
+	}
+	if file, err = hujson.Parse(append(data, '\n')); err == nil {
+		plain := file.Clone()
+		plain.Standardize()
+		err = json.Unmarshal(plain.Pack(), &sections)
+	}
+	written := version
+	if err == nil && sections == nil {
+		err = errors.New("it holds no object")
+	} else if err == nil && sections["version"] != nil {
+		err = json.Unmarshal(sections["version"], &written)
+	}
+	if err != nil {
+		return file, nil, fmt.Errorf("%s: %w; correct it or delete it", Path(home), err)
+	}
+	if written > version {
+		return file, nil, fmt.Errorf("%s was written by a newer engrim (format %d); upgrade engrim", Path(home), written)
+	}
+	return file, sections, nil
+}

@@ -1,0 +1,67 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// Head is [Text] for the first limit bytes of text. It looks well past the
+// cut, so that no secret is left there by half, and marks the cut with an ellipsis.
+func Head(text string, limit int) (string, int) {
+	const margin = 8 << 10 // more than a private key
+	cut := len(text) > limit+margin
+	if cut {
+		text = text[:limit+margin]
+		// The margin itself may end in half a secret.
+		text = text[:max(limit, strings.LastIndexAny(text, " \t\r\n"))]
+	}
+	text, count := Text(text)
+	if cut || len(text) > limit {
+		text = strings.ToValidUTF8(text[:min(len(text), limit)], "") + "…"
+	}
+	return text, count
+}
+
+// JSON masks the strings of a JSON value, each in the light of its key, and
+// keeps the value well-formed. It returns nil for what is not JSON.
+func JSON(data []byte) (masked []byte, count int) {
+	var value any
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	if len(data) == 0 || dec.Decode(&value) != nil {
+		return nil, 0
+	}
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(maskValue("", value, &count)) // what was decoded encodes
+	return bytes.TrimSpace(out.Bytes()), count
+}
+
+func maskValue(key string, value any, count *int) any {
+	switch v := value.(type) {
+	case map[string]any:
+		masked := make(map[string]any, len(v))
+		for k, member := range v {
+			clean, n := Text(k)
+			*count += n
+			masked[clean] = maskValue(k, member, count)
+		}
+		return masked
+	case []any:
+		for i := range v {
+			v[i] = maskValue(key, v[i], count)
+		}
+	case string:
+		text, n := Text(v)
+		if n == 0 && key != "" {
+			if _, n = Text(`"` + key + `": "` + v + `"`); n > 0 {
+				text = Mask
+			}
+		}
+		*count += n
+		return text
+	}
+	return value
+}
