@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"engrim/node/replica"
 	"engrim/store"
 )
 
@@ -78,6 +79,8 @@ type Node struct {
 
 	mu   sync.Mutex
 	last time.Time // the latest that now has returned
+
+	replica *replica.Replica // made on first use
 }
 
 // Open opens the node's store, creating it if need be. A store that is up to

@@ -75,8 +75,8 @@ func (tx *Tx) derive(space Space, uid crdt.UID, ops []StoredOp, fresh bool) erro
 			return err
 		}
 	}
-	if !visible(space, merged.Fields) {
-		return nil
+	if bound, err := tx.bound(space, merged.Fields[FieldProject]); !bound || !visible(space, merged.Fields) {
+		return err
 	}
 	if id == 0 {
 		if id, err = tx.insert("INSERT INTO record_ids (space, uid) VALUES (?, ?)", space, uid[:]); err != nil {

@@ -22,7 +22,7 @@ func (e TicketError) Error() string { return string(e) }
 
 // The ways in which a ticket fails.
 const (
-	ErrTicketUnknown TicketError = "this ticket is not known there yet, or was withdrawn; have the inviter run 'engrim sync', or ask for a new one"
+	ErrTicketUnknown TicketError = "this ticket is not known there yet, or was withdrawn; have the inviter run `engrim sync`, or ask for a new one"
 	ErrTicketUsed    TicketError = "this ticket has been used or withdrawn; ask for a new one"
 	ErrTicketExpired TicketError = "this ticket has expired; ask for a new one"
 )
@@ -113,15 +113,23 @@ func (r *Roster) AddFrom(peer identity.ID, now time.Time, records ...[]byte) (ne
 	return next, store, err
 }
 
-// CloseExpired removes the tickets that expired unused. Call it only after a
-// sync, as it voids any use that this device has not heard of.
+// Overdue returns the tickets that expired unused, and that device may close.
+func (r *Roster) Overdue(device identity.ID, now time.Time) (seats []ID) {
+	me, ok := r.SeatOf(device)
+	for _, s := range r.seats {
+		if ok && s.Ticket && !s.Removed && me.Outranks(s.Seat) && now.After(s.Expires.Add(closeAfter)) {
+			seats = append(seats, s.ID)
+		}
+	}
+	return seats
+}
+
+// CloseExpired removes the overdue tickets. Call it only after a sync, as it
+// voids any use that this device has not heard of.
 func (e *Editor) CloseExpired() error {
-	me, ok := e.SeatOf(e.device.ID())
-	for _, s := range e.Seats() {
-		if ok && s.Ticket && !s.Removed && me.Outranks(s) && e.now.After(s.Expires.Add(closeAfter)) {
-			if err := e.Remove(s.ID, nil); err != nil {
-				return err
-			}
+	for _, seat := range e.Overdue(e.device.ID(), e.now) {
+		if err := e.Remove(seat, nil); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -231,6 +231,24 @@ func (r *Roster) Access(device identity.ID) Access {
 	return Stranger
 }
 
+// Farewell returns the records that show a former device why it is out, and
+// nothing that came after.
+func (r *Roster) Farewell(device identity.ID) []ID {
+	seats := r.byDevice[device]
+	if len(seats) == 0 {
+		seats = r.seats // its admission is void, by the removal of another
+	}
+	var removals []node
+	for _, s := range seats {
+		removals = append(removals, s.removals...)
+	}
+	ids := r.ancestors(removals...)
+	for _, n := range removals {
+		ids[n.id] = true
+	}
+	return slices.SortedFunc(maps.Keys(ids), compareIDs)
+}
+
 // Accepts reports whether an entry belongs in the space: its signer is a
 // member, or the removal of its signer kept it.
 func (r *Roster) Accepts(signer identity.ID, id entry.ID) bool {

@@ -1,0 +1,203 @@
+package replica
+
+import (
+	"crypto/sha256"
+	"errors"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+	"engrim/crypto/roster"
+	"engrim/store"
+	"engrim/sync/reconcile"
+)
+
+// errOut ends a round on a device that knows it was removed.
+var errOut = &reconcile.Refusal{Code: reconcile.CodeFailed, Text: "this device is no longer a member of the space"}
+
+// Open returns what the reconciler needs for one round with a peer, whose
+// device id the connection has proved. A device that was removed passes the
+// gate, but all it is shown is its own removal.
+func (r *Replica) Open(space entry.SpaceID, peer identity.ID) (reconcile.Store, reconcile.Gate, error) {
+	p := &port{r: r, space: space, peer: &peer}
+	if err := p.read(func(*circle) error { return nil }); err != nil {
+		return nil, nil, err
+	}
+	return p, p.gate, nil
+}
+
+// OpenMailbox is Open for a round with a mailbox, which needs no gate.
+func (r *Replica) OpenMailbox(space entry.SpaceID) (reconcile.Store, error) {
+	p := &port{r: r, space: space}
+	if err := p.read(func(*circle) error { return nil }); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Synced notes that a round of the space has run to its end.
+func (r *Replica) Synced(space entry.SpaceID) error {
+	if err := r.tend(); err != nil {
+		return err
+	}
+	due, err := r.snapshots(func(c *circle) bool {
+		return c.id() == space && r.member(c) && (!c.Synced || len(c.roster.Overdue(r.Device(), r.now())) > 0)
+	})
+	if len(due) == 0 {
+		return err
+	}
+	return r.write(func(w change) error {
+		c := w.byID(space)
+		if !w.member(c) {
+			return nil
+		}
+		if !c.Synced && w.inherited(c) {
+			c.Sealed = 0 // what the others wrote and nobody brought is now ours to seal
+		}
+		c.Synced = true
+		return w.edit(c, (*roster.Editor).CloseExpired)
+	})
+}
+
+// A port is one space as one peer may see it.
+type port struct {
+	r     *Replica
+	space entry.SpaceID
+	peer  *identity.ID // nil for a mailbox
+}
+
+func (p *port) read(look func(*circle) error) error {
+	return p.r.read(func() error {
+		c := p.r.byID(p.space)
+		if c == nil {
+			return reconcile.ErrStranger
+		}
+		return look(c)
+	})
+}
+
+func (p *port) access(c *circle) roster.Access {
+	if p.peer == nil {
+		return roster.Member
+	}
+	return c.roster.Access(*p.peer)
+}
+
+// carries reports whether entries may move.
+func (p *port) carries(c *circle) bool { return p.r.member(c) && p.access(c) == roster.Member }
+
+func (p *port) gate() error {
+	return p.read(func(c *circle) error {
+		me, in := c.roster.SeatOf(p.r.Device())
+		switch {
+		case c.LastRecord == 0:
+			return nil // nothing is known yet, so there is nothing to give away
+		case p.access(c) == roster.Stranger && c.Ticket == "":
+			return reconcile.ErrStranger
+		case !in && me.Confirmed && c.Ticket == "":
+			return errOut
+		}
+		return nil
+	})
+}
+
+// records returns the roster records that the peer may have.
+func (p *port) records(c *circle) (map[entry.ID][]byte, error) {
+	var ids []entry.ID
+	switch p.access(c) {
+	case roster.Member:
+		ids = c.roster.IDs()
+	case roster.Former:
+		ids = c.roster.Farewell(*p.peer)
+	}
+	records := make(map[entry.ID][]byte, len(ids))
+	for _, id := range ids {
+		records[id] = c.roster.Record(id)
+	}
+	if c.Ticket != "" {
+		_, join, err := p.r.joining(c)
+		if err != nil {
+			return nil, err
+		}
+		records[sha256.Sum256(join)] = join
+	}
+	return records, nil
+}
+
+// Set implements [reconcile.Store].
+func (p *port) Set(kind reconcile.Kind) (set reconcile.Set, err error) {
+	err = p.read(func(c *circle) error {
+		if kind == reconcile.Entries {
+			if p.carries(c) {
+				set, err = p.r.liveSet(c)
+			}
+			return err
+		}
+		records, err := p.records(c)
+		ids := make([]entry.ID, 0, len(records))
+		for id := range records {
+			ids = append(ids, id)
+		}
+		set = reconcile.NewSet(ids)
+		return err
+	})
+	return set, err
+}
+
+// Get implements [reconcile.Store].
+func (p *port) Get(kind reconcile.Kind, ids []reconcile.ID) ([][]byte, error) {
+	items := make([][]byte, len(ids))
+	err := p.read(func(c *circle) (err error) {
+		if kind == reconcile.Entries {
+			if p.carries(c) {
+				items, err = p.r.store.EntryBodies(c.Num, store.Live, ids)
+			}
+			return err
+		}
+		records, err := p.records(c)
+		for i, id := range ids {
+			items[i] = records[id]
+		}
+		return err
+	})
+	return items, err
+}
+
+// Put implements [reconcile.Store].
+func (p *port) Put(kind reconcile.Kind, items [][]byte) error {
+	if kind == reconcile.Entries {
+		return p.receive(items)
+	}
+	var refused error
+	err := p.r.write(func(w change) error {
+		c := w.byID(p.space)
+		if c == nil {
+			return reconcile.ErrStranger
+		}
+		var next *roster.Roster
+		var records [][]byte
+		// A roster that is still awaited has no members to tell strangers from.
+		if p.peer == nil || c.Role == store.Awaited || c.Ticket != "" {
+			next, records, refused = c.roster.Add(items...)
+		} else {
+			next, records, refused = c.roster.AddFrom(*p.peer, w.now(), items...)
+		}
+		if err := w.absorb(c, next, records); err != nil || c.Ticket == "" {
+			return errors.Join(err, w.enter(c))
+		}
+		err := w.redeem(c)
+		if ticket, ok := errors.AsType[roster.TicketError](err); ok {
+			refused, err = ticket, nil
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := p.r.settle(); err != nil {
+		return err
+	}
+	if ticket, ok := errors.AsType[roster.TicketError](refused); ok {
+		return &reconcile.Refusal{Code: reconcile.CodeFailed, Text: ticket.Error()}
+	}
+	return nil // a record that is merely bad is dropped
+}

@@ -1,0 +1,245 @@
+package replica
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/roster"
+	"engrim/store"
+)
+
+// BinTime is how long the sealed entries of a forgotten record are kept, so
+// that a wipe by a device that is then removed can be undone.
+const BinTime = 14 * 24 * time.Hour
+
+// An entry's place follows from headers and the roster alone: it is in the bin
+// if its tag has a valid tombstone, else set aside if it is not valid, else
+// live. Places change at once. Applying and withdrawing the ops may follow in
+// later transactions, which is what settle does.
+
+func buried(kin []store.Entry) bool {
+	return slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && e.Place == store.Live })
+}
+
+// row describes a valid entry that is new here. kin are those with its tag.
+func (w change) row(c *circle, e entry.Entry, kin []store.Entry) store.Entry {
+	row := store.Entry{Roster: c.Num, ID: e.ID, Tag: e.Tag, Signer: e.Signer, Tombstone: e.Tombstone, Received: w.at, Placed: w.at}
+	if !e.Tombstone && buried(kin) {
+		row.Place = store.Binned
+	}
+	return row
+}
+
+func (w change) add(c *circle, e store.Entry, body []byte) error {
+	if err := w.tx.AddEntry(e, body); err != nil {
+		return err
+	}
+	if e.Place == store.Live {
+		c.added = append(c.added, e.ID)
+	}
+	if e.Tombstone || e.Place != store.Live {
+		return w.arrange(c, e.Tag)
+	}
+	return nil
+}
+
+// arrange puts the entries of one record in their places.
+func (w change) arrange(c *circle, tag entry.Tag) error {
+	kin, err := w.tx.EntriesTagged(c.Num, tag)
+	if err != nil {
+		return err
+	}
+	dead := slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.roster.Accepts(e.Signer, e.ID) })
+	before := slices.Clone(kin)
+	for i := range kin {
+		place := store.Live
+		if dead && !kin[i].Tombstone {
+			place = store.Binned
+		} else if !c.roster.Accepts(kin[i].Signer, kin[i].ID) {
+			place = store.SetAside
+		}
+		w.move(c, &kin[i], place)
+	}
+	for i := range kin {
+		// Forgotten text goes at once. So does a void tombstone, or it would
+		// swallow the entries that it no longer bars.
+		if e := &kin[i]; e.Applied && (e.Place == store.Binned || e.Place == store.SetAside && e.Tombstone) {
+			if err := w.withdraw(c, e, kin); err != nil {
+				return err
+			}
+		}
+		if kin[i] != before[i] {
+			if err := w.tx.UpdateEntry(kin[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w change) move(c *circle, e *store.Entry, place store.Place) {
+	switch {
+	case e.Place == place:
+		return
+	case place == store.Live:
+		// Rare, and it may undo a drop made in this same transaction.
+		c.live, c.added = nil, append(c.added, e.ID)
+	case e.Place == store.Live:
+		c.dropped = append(c.dropped, e.ID)
+	}
+	e.Place, e.Problem, e.Placed = place, "", w.at
+}
+
+// withdraw takes back the op of an entry that is no longer live.
+func (w change) withdraw(c *circle, e *store.Entry, kin []store.Entry) error {
+	e.Applied = false
+	if slices.ContainsFunc(kin, func(k store.Entry) bool { return k.Op == e.Op && k.Applied && k.Place == store.Live }) {
+		return nil
+	}
+	ops, err := w.tx.Ops(c.Space, e.UID)
+	i := slices.IndexFunc(ops, func(op store.StoredOp) bool { return op.ID == e.Op })
+	switch {
+	case i < 0:
+		return err
+	case ops[i].Device == "" && e.Place == store.SetAside:
+		c.Sealed = min(c.Sealed, ops[i].Seq-1) // it is ours too, and needs an entry of ours
+		return nil
+	}
+	return w.tx.Withdraw(c.Space, e.UID, e.Op)
+}
+
+// review finds the entries whose place the roster has changed.
+func (w change) review(c *circle) error {
+	suspects, err := w.tx.EntriesSetAside(c.Num)
+	if err != nil {
+		return err
+	}
+	signers, err := w.tx.Signers(c.Num)
+	if err != nil {
+		return err
+	}
+	for _, signer := range signers {
+		if c.roster.Access(signer) != roster.Member {
+			signed, err := w.tx.EntriesSigned(c.Num, signer)
+			if err != nil {
+				return err
+			}
+			suspects = append(suspects, signed...)
+		}
+	}
+	done := map[entry.Tag]bool{}
+	for _, e := range suspects {
+		if e.Place != store.Binned && !done[e.Tag] && c.roster.Accepts(e.Signer, e.ID) != (e.Place == store.Live) {
+			done[e.Tag] = true
+			if err := w.arrange(c, e.Tag); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// settle applies the entries that have become live and withdraws those that no
+// longer are, a batch to a transaction.
+func (r *Replica) settle() error {
+	circles, err := r.snapshots(r.member)
+	if err != nil {
+		return err
+	}
+	for _, seen := range circles {
+		for {
+			if left, err := r.store.EntriesUnsettled(seen.Num, 1); err != nil {
+				return err
+			} else if len(left) == 0 {
+				break
+			}
+			if err := r.write(func(w change) error { _, err := w.settle(w.byID(seen.id())); return err }); err != nil {
+				return err
+			}
+			time.Sleep(5 * time.Millisecond) // other writers poll for the lock
+		}
+	}
+	return r.scrub()
+}
+
+// settle deals with one batch, and returns its size.
+func (w change) settle(c *circle) (int, error) {
+	batch, err := w.tx.EntriesUnsettled(c.Num, batchSize)
+	if err != nil {
+		return 0, err
+	}
+	ids := make([]entry.ID, len(batch))
+	for i, e := range batch {
+		ids[i] = e.ID
+	}
+	bodies, err := w.tx.EntryBodies(c.Num, store.Live, ids)
+	if err != nil {
+		return 0, err
+	}
+	arrivals := c.inspect(bodies)
+	return len(batch), w.applying(c, func() error {
+		for i, stale := range batch {
+			// Settling one entry can move others of its record.
+			kin, err := w.tx.EntriesTagged(c.Num, stale.Tag)
+			if err != nil {
+				return err
+			}
+			e := &kin[slices.IndexFunc(kin, func(k store.Entry) bool { return k.ID == stale.ID })]
+			switch {
+			case *e != stale:
+				continue
+			case e.Place == store.Live:
+				err = w.apply(c, e, arrivals[i])
+			default:
+				err = w.withdraw(c, e, kin)
+			}
+			if err := errors.Join(err, w.tx.UpdateEntry(*e)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// scrub clears forgotten text from the write-ahead log. If a reader is in the
+// way, the store remembers that for the next call.
+func (r *Replica) scrub() error {
+	if err := r.store.Scrub(); !errors.Is(err, store.ErrLocked) {
+		return err
+	}
+	return nil
+}
+
+// Upkeep empties the bin of what is older than [BinTime], and tries the
+// unapplied entries again, as an upgrade may have made them readable.
+func (r *Replica) Upkeep() error {
+	err := r.write(func(w change) error {
+		for _, c := range w.circles {
+			if err := w.tx.RetryEntries(c.Num); err != nil {
+				return err
+			}
+		}
+		_, err := w.tx.EmptyBin(w.at - BinTime.Milliseconds())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return r.settle()
+}
+
+// Purge empties the bin now, and returns how many entries were in it.
+func (r *Replica) Purge() (n int, err error) {
+	// Entries reach the bin when their tombstone is sealed.
+	if _, err := r.Seal(); err != nil {
+		return 0, err
+	}
+	err = r.write(func(w change) error { n, err = w.tx.EmptyBin(math.MaxInt64); return err })
+	if err != nil {
+		return 0, err
+	}
+	return n, r.store.Scrub()
+}

@@ -1,0 +1,205 @@
+package replica
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"engrim/crdt"
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+	"engrim/crypto/roster"
+	"engrim/store"
+)
+
+var (
+	errOtherSpace    = errors.New("the entry belongs to another space")
+	errUnknownSigner = errors.New("the entry was signed by a device that is not a member")
+	errNoKey         = errors.New("this device has not been given the entry's key yet; it comes with the next sync of a member who has it")
+	errContradiction = errors.New("the entry's content contradicts its header")
+)
+
+// An arrival is an entry after the work that needs no lock.
+type arrival struct {
+	entry.Entry
+	refusal error // it is no entry of this space
+
+	problem error // it is one, but cannot be applied
+	content entry.Content
+	op      crdt.Op
+}
+
+// inspect verifies and opens items on every core.
+func (c *circle) inspect(items [][]byte) []arrival {
+	arrivals := make([]arrival, len(items))
+	tags := c.tagKey()
+	parallel(len(items), func(i int) {
+		a := &arrivals[i]
+		if a.Entry, a.refusal = entry.Parse(items[i]); a.refusal != nil {
+			a.ID = sha256.Sum256(items[i])
+		} else if a.Space != c.id() {
+			a.refusal = errOtherSpace
+		} else {
+			a.problem = a.open(c.keys[a.Epoch], tags)
+		}
+	})
+	return arrivals
+}
+
+func (a *arrival) open(key *entry.Key, tags entry.TagKey) (err error) {
+	if key == nil {
+		return errNoKey
+	}
+	if a.content, err = a.Open(key); err != nil {
+		return err
+	}
+	op, err := crdt.Decode(a.content.Op)
+	if err != nil {
+		return err
+	}
+	if tags.Tag(op.UID) != a.Tag || op.Forget != a.Tombstone {
+		return errContradiction
+	}
+	a.op = op
+	return nil
+}
+
+// parallel calls do for each index below n.
+func parallel(n int, do func(i int)) {
+	var next atomic.Int64
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
+			do(int(i))
+		}
+	}
+	var wg sync.WaitGroup
+	const worthAGoroutine = 32
+	for range min(runtime.GOMAXPROCS(0)-1, n/worthAGoroutine) {
+		wg.Go(work)
+	}
+	work()
+	wg.Wait()
+}
+
+// receive stores entries from the peer, a batch to a transaction.
+func (p *port) receive(items [][]byte) error {
+	for batch := range slices.Chunk(items, batchSize) {
+		seen, err := p.r.snapshots(func(c *circle) bool { return c.id() == p.space && p.carries(c) })
+		if len(seen) == 0 {
+			return err
+		}
+		arrivals := seen[0].inspect(batch)
+		err = p.r.write(func(w change) error {
+			c := w.byID(p.space)
+			if c == nil || !p.carries(c) {
+				return nil
+			}
+			if len(c.keys) != len(seen[0].keys) {
+				arrivals = c.inspect(batch)
+			}
+			return w.applying(c, func() error { return w.receive(c, arrivals) })
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return p.r.scrub()
+}
+
+// applying runs do, which stores ops that have entries, and spares Seal from
+// going through those again.
+func (w change) applying(c *circle, do func() error) error {
+	sealed := c.Sealed
+	last, err := w.tx.LastOp(c.Space)
+	if err != nil {
+		return err
+	}
+	if err := do(); err != nil || last > sealed || c.Sealed != sealed {
+		return err
+	}
+	last, err = w.tx.LastOp(c.Space)
+	c.Sealed = max(sealed, last)
+	return err
+}
+
+func (w change) receive(c *circle, arrivals []arrival) error {
+	for _, a := range arrivals {
+		var err error
+		switch {
+		case a.refusal != nil:
+			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: a.refusal.Error()}, w.at)
+		case c.roster.Accepts(a.Signer, a.ID):
+			err = w.accept(c, a)
+		case c.roster.Access(a.Signer) == roster.Stranger:
+			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errUnknownSigner.Error()}, w.at)
+		}
+		// What a removed device signed later is expected, and dropped in silence.
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// accept stores one valid entry, and applies it unless its record is forgotten.
+func (w change) accept(c *circle, a arrival) error {
+	kin, err := w.tx.EntriesTagged(c.Num, a.Tag)
+	if err != nil || slices.ContainsFunc(kin, func(e store.Entry) bool { return e.ID == a.ID }) {
+		return err
+	}
+	e := w.row(c, a.Entry, kin)
+	if !c.Synced && a.problem == nil && !a.Tombstone {
+		// A first sync brings years at once, and none of it is recent damage.
+		e.Received = min(e.Received, a.op.Time)
+	}
+	if e.Place == store.Live {
+		if err := w.apply(c, &e, a); err != nil {
+			return err
+		}
+	}
+	return w.add(c, e, a.Bytes)
+}
+
+// apply stores the op of a live entry, or notes in e why it cannot.
+func (w change) apply(c *circle, e *store.Entry, a arrival) error {
+	if problem := cmp.Or(a.refusal, a.problem); problem != nil {
+		e.Problem = problem.Error()
+		return nil
+	}
+	if a.Tombstone {
+		if err := w.sealRecord(c, a.op.UID); err != nil {
+			return err
+		}
+	}
+	e.Applied, e.UID, e.Op = true, a.op.UID, a.op.ID
+	_, err := w.tx.Apply(c.Space, a.content.Op, w.origin(c, a.Signer, a.content.Author))
+	return err
+}
+
+// origin labels an op by its signer. A signer may say that another person wrote
+// it; only the founder, who seals a team's past again, is taken at their word.
+func (r *Replica) origin(c *circle, signer identity.ID, claimed string) (o store.Origin) {
+	if signer != r.Device() {
+		o.Device = signer.String()
+	}
+	if c.Space == store.Personal {
+		return o
+	}
+	me, _ := c.roster.SeatOf(r.Device())
+	seat, _ := c.roster.SeatOf(signer)
+	o.Author = cmp.Or(c.people[seat.Person], signer.Short())
+	switch claimed = printable(claimed); {
+	case claimed != "" && seat.Person == c.ID:
+		o.Author = claimed
+	case claimed != "":
+		o.Author = claimed + " via " + o.Author
+	}
+	if o.Author == c.people[me.Person] && (claimed != "" || seat.Person == me.Person) || claimed == "" && o.Device == "" {
+		o.Author = ""
+	}
+	return o
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"slices"
+
+	"engrim/crdt"
+)
+
+// FieldPrivate is set on a record that the user has kept back from every team.
+const FieldPrivate = "private"
+
+// A Binding ties a project to a team. A team's record shows only in a project
+// that is bound to it, so a teammate cannot put words into any other.
+type Binding struct {
+	Project string
+	Space   Space
+	Writes  bool // the project's new records go to the team
+}
+
+// Bindings lists the bindings by project.
+func (v view) Bindings() ([]Binding, error) {
+	return collect(v, func(b *Binding) []any { return []any{&b.Project, &b.Space, &b.Writes} },
+		"SELECT project, space, writes FROM bindings ORDER BY project, space")
+}
+
+// bound reports whether a record of project may show in space.
+func (v view) bound(space Space, project string) (bool, error) {
+	if space == Personal {
+		return true, nil
+	}
+	return scalar[bool](v, "SELECT 1 FROM bindings WHERE project = ? AND space = ?", project, space)
+}
+
+// SetBindings replaces the bindings, and shows or hides the records concerned.
+func (tx *Tx) SetBindings(bindings []Binding) error {
+	old, err := tx.Bindings()
+	if err != nil || len(old) == len(bindings) && !slices.ContainsFunc(old, func(b Binding) bool { return !slices.Contains(bindings, b) }) {
+		return err
+	}
+	if err := tx.run("DELETE FROM bindings"); err != nil {
+		return err
+	}
+	for _, b := range bindings {
+		if err := tx.run("INSERT INTO bindings VALUES (?, ?, ?)", b.Project, b.Space, b.Writes); err != nil {
+			return err
+		}
+	}
+	changed := map[Space]bool{}
+	for _, b := range slices.Concat(old, bindings) {
+		same := func(o Binding) bool { return o.Project == b.Project && o.Space == b.Space }
+		if changed[b.Space] || slices.ContainsFunc(old, same) && slices.ContainsFunc(bindings, same) {
+			continue
+		}
+		changed[b.Space] = true
+		if err := tx.deriveBound(b.Space); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deriveBound derives the records of a team that are hidden, or should be.
+func (tx *Tx) deriveBound(space Space) error {
+	uids, err := collect(tx.view, func(uid *crdt.UID) []any { return []any{(*uidColumn)(uid)} },
+		`SELECT uid FROM ops WHERE space = ?1 AND uid NOT IN (SELECT uid FROM records JOIN bindings USING (project, space) WHERE space = ?1)
+		GROUP BY uid ORDER BY min(seq)`, space)
+	for i := 0; i < len(uids) && err == nil; i++ {
+		err = tx.Derive(space, uids[i])
+	}
+	return err
+}

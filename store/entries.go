@@ -1,0 +1,164 @@
+package store
+
+import "engrim/crdt"
+
+// A Place says where a sealed entry lies.
+type Place int
+
+// Only live entries replicate.
+const (
+	Live     Place = iota
+	Binned         // its record has a tombstone
+	SetAside       // its signer was removed, and the removal did not keep it
+)
+
+// maxRefusals bounds what a stream of garbage can leave behind.
+const maxRefusals = 100
+
+// An Entry is what this machine notes about a sealed entry. It is settled when
+// it is applied and live, or neither.
+type Entry struct {
+	Seq       int64
+	Roster    int64
+	ID        [32]byte
+	Tag       [16]byte
+	Signer    [32]byte
+	Tombstone bool
+	Place     Place
+	Applied   bool
+	Problem   string // why it cannot be applied
+	UID       crdt.UID
+	Op        crdt.OpID
+	Received  int64 // Unix milliseconds
+	Placed    int64 // when it got its Place, in Unix milliseconds
+}
+
+func (v view) entries(rest string, args ...any) ([]Entry, error) {
+	return collect(v, func(e *Entry) []any {
+		return []any{&e.Seq, &e.Roster, fixed(e.ID[:]), fixed(e.Tag[:]), fixed(e.Signer[:]), &e.Tombstone, &e.Place,
+			&e.Applied, &e.Problem, fixed(e.UID[:]), fixed(e.Op[:]), &e.Received, &e.Placed}
+	}, "SELECT seq, roster, id, tag, signer, tombstone, place, applied, problem, uid, op, received, placed FROM entries "+rest, args...)
+}
+
+// EntriesTagged returns the entries of one record, wherever they lie.
+func (v view) EntriesTagged(roster int64, tag [16]byte) ([]Entry, error) {
+	return v.entries("WHERE tag = ? AND +roster = ?", tag[:], roster)
+}
+
+// EntriesSigned returns the entries of one device, wherever they lie.
+func (v view) EntriesSigned(roster int64, signer [32]byte) ([]Entry, error) {
+	return v.entries("WHERE roster = ? AND signer = ?", roster, signer[:])
+}
+
+// EntriesSetAside returns the entries that a removal did not keep.
+func (v view) EntriesSetAside(roster int64) ([]Entry, error) {
+	return v.entries("WHERE roster = ? AND place != 0 AND place = ?", roster, SetAside)
+}
+
+// EntriesUnsettled returns up to limit entries that are still to be applied or withdrawn.
+func (v view) EntriesUnsettled(roster int64, limit int) ([]Entry, error) {
+	return v.entries("WHERE roster = ? AND applied != (place = 0) AND problem = '' LIMIT ?", roster, limit)
+}
+
+// EntriesUnapplied returns the live entries that have a Problem.
+func (v view) EntriesUnapplied(roster int64) ([]Entry, error) {
+	return v.entries("WHERE roster = ? AND applied != (place = 0) AND problem > ''", roster)
+}
+
+// CountEntries returns how many entries are Binned, or how many SetAside.
+func (v view) CountEntries(roster int64, place Place) (int, error) {
+	return scalar[int](v, "SELECT count(*) FROM entries WHERE roster = ? AND place != 0 AND place = ?", roster, place)
+}
+
+func (v view) hashes(query string, args ...any) ([][32]byte, error) {
+	return collect(v, func(id *[32]byte) []any { return []any{fixed(id[:])} }, query, args...)
+}
+
+// LiveEntries returns the ids of the replicated set.
+func (v view) LiveEntries(roster int64) ([][32]byte, error) {
+	return v.hashes("SELECT id FROM entries WHERE roster = ? AND place = 0", roster)
+}
+
+// Signers returns the devices of which any entry is held.
+func (v view) Signers(roster int64) ([][32]byte, error) {
+	return v.hashes("SELECT DISTINCT signer FROM entries WHERE roster = ?", roster)
+}
+
+// EntryBodies returns the bytes of each entry that lies in place, and nil for the others.
+func (v view) EntryBodies(roster int64, place Place, ids [][32]byte) ([][]byte, error) {
+	bodies := make([][]byte, len(ids))
+	for i := range ids {
+		var err error
+		bodies[i], err = scalar[[]byte](v, "SELECT body FROM entries WHERE id = ? AND +roster = ? AND +place = ?", ids[i][:], roster, place)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return bodies, nil
+}
+
+// AddEntry stores an entry that is not held yet.
+func (tx *Tx) AddEntry(e Entry, body []byte) error {
+	return tx.run("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		e.Roster, e.ID[:], e.Tag[:], e.Signer[:], e.Tombstone, e.Place, e.Applied, e.Problem, e.UID[:], e.Op[:], e.Received, e.Placed, body)
+}
+
+// UpdateEntry stores what can change about an entry.
+func (tx *Tx) UpdateEntry(e Entry) error {
+	return tx.run("UPDATE entries SET place = ?, applied = ?, problem = ?, uid = ?, op = ?, placed = ? WHERE seq = ?",
+		e.Place, e.Applied, e.Problem, e.UID[:], e.Op[:], e.Placed, e.Seq)
+}
+
+// DropEntry deletes an entry that is not live.
+func (tx *Tx) DropEntry(e Entry) error {
+	return tx.run("DELETE FROM entries WHERE seq = ? AND place != 0", e.Seq)
+}
+
+// RetryEntries makes the entries that have a Problem unsettled again.
+func (tx *Tx) RetryEntries(roster int64) error {
+	return tx.run("UPDATE entries SET problem = '' WHERE roster = ? AND applied != (place = 0) AND problem > ''", roster)
+}
+
+// RetireEntries deletes the entries whose ops are held, and sets the unapplied
+// ones aside. Nothing of a retired roster outlives the bin.
+func (tx *Tx) RetireEntries(roster, now int64) error {
+	if err := tx.run("DELETE FROM entries WHERE roster = ? AND applied", roster); err != nil {
+		return err
+	}
+	return tx.run("UPDATE entries SET place = ?, problem = '', placed = ? WHERE roster = ? AND place != ?", SetAside, now, roster, Binned)
+}
+
+// EmptyBin deletes what was binned or refused before the given time, in Unix
+// milliseconds, and returns the number of entries. Follow it with [Store.Scrub].
+func (tx *Tx) EmptyBin(before int64) (int, error) {
+	if err := tx.run("DELETE FROM refusals WHERE received < ?", before); err != nil {
+		return 0, err
+	}
+	n, err := tx.exec(`DELETE FROM entries WHERE place != 0 AND NOT applied AND placed < ?
+		AND (place = ? OR roster IN (SELECT num FROM rosters WHERE role = ?))`, before, Binned, Retired)
+	if err != nil || n == 0 {
+		return 0, err
+	}
+	return n, tx.needScrub()
+}
+
+// A Refusal names something that was offered as an entry and not kept.
+type Refusal struct {
+	ID     [32]byte
+	Reason string
+}
+
+// Refuse notes a refusal. Only the latest ones are remembered.
+func (tx *Tx) Refuse(roster int64, r Refusal, now int64) error {
+	n, err := tx.exec("INSERT OR IGNORE INTO refusals (roster, id, reason, received) VALUES (?, ?, ?, ?)", roster, r.ID[:], r.Reason, now)
+	if err != nil || n == 0 {
+		return err
+	}
+	return tx.run("DELETE FROM refusals WHERE seq <= (SELECT max(seq) FROM refusals) - ?", maxRefusals)
+}
+
+// Refusals lists what was refused and has not been accepted since.
+func (v view) Refusals(roster int64) ([]Refusal, error) {
+	return collect(v, func(r *Refusal) []any { return []any{fixed(r.ID[:]), &r.Reason} },
+		"SELECT id, reason FROM refusals WHERE roster = ? AND id NOT IN (SELECT id FROM entries) ORDER BY seq", roster)
+}
