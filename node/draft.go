@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"engrim/crdt"
 	"engrim/node/redact"
@@ -17,15 +18,17 @@ const MaxRecordSize = 800 << 10
 
 // The statuses that a record takes when it is no longer active.
 const (
-	Superseded = "superseded"
+	Superseded = store.Superseded
 	Done       = "done"
 	Archived   = "archived"
 )
 
 // Types returns the types of record.
-func Types() []string { return []string{"decision", "fact", "feedback", "state", "reference", "user"} }
+func Types() []string {
+	return []string{"decision", "fact", "feedback", "state", "reference", "user", store.Rejected, store.Loop}
+}
 
-// Statuses returns the statuses of a record.
+// Statuses returns the statuses that a record can be given.
 func Statuses() []string { return []string{store.Active, Superseded, Done, Archived} }
 
 // A Draft is a record that has yet to be written. Type and Summary are required.
@@ -40,6 +43,12 @@ type Draft struct {
 	Pin                   bool      // keep it in every start pack
 	Global                bool      // file it in the global layer
 	Supersedes            string    // the id of a record that it replaces
+	Topic                 string    // it replaces the project's earlier records on this topic; see [TopicName]
+	Expires               time.Time // when it stops being true; never if zero
+	Reason                string    // why it is not active
+	Related               []string  // links to records, each ID or RELATION:ID; [Node.Add] adds them to Links
+	Pending               bool      // it waits for approval, whatever the project's setting
+	ByAgent               bool      // an agent writes it, even if Agent does not say so
 }
 
 // A Change names the fields of a record to change. A nil field stays as it is.
@@ -47,6 +56,12 @@ type Change struct {
 	Type, Summary, Detail, Status *string
 	Tags, Links                   *[]string
 	Pin                           *bool
+	Topic, Reason                 *string
+	At, Expires                   *time.Time // a zero Expires means never
+	Related                       *[]string  // links to add, as in [Draft]
+	Evidence                      *[]string
+
+	ByAgent bool // the change waits for approval if the project holds agents' writes
 }
 
 // fields builds the fields of an op, checking and masking what goes in. It keeps the first error.
@@ -111,31 +126,74 @@ func (f *fields) time(t time.Time) {
 	f.set[store.FieldTick] = strconv.Itoa(t.Nanosecond() / 1000)
 }
 
+// TopicName returns a topic as it is stored and compared: in lower case, with a hyphen between words.
+func TopicName(topic string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(topic), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || r == '-' || r == '_'
+	}), "-")
+}
+
+const maxTopic = 200
+
+func (f *fields) topic(topic string) {
+	// Masked first, because a secret is no longer recognised in lower case.
+	if f.set[store.FieldTopic] = TopicName(f.clean(topic)); len(f.set[store.FieldTopic]) > maxTopic {
+		f.err = cmp.Or(f.err, refuse("the topic is over %d bytes; name the subject in a few words, such as ci-provider", maxTopic))
+	}
+}
+
+func (f *fields) expires(t time.Time) {
+	if f.set[store.FieldExpires] = ""; !t.IsZero() {
+		f.set[store.FieldExpires] = t.Format(time.RFC3339Nano)
+	}
+}
+
+// typeName returns the stored name of a type, whatever its spelling.
+func typeName(name string) string {
+	switch name = TopicName(name); name {
+	case "rejection", "rejected-approach":
+		return store.Rejected
+	case "open-loop":
+		return store.Loop
+	}
+	return name
+}
+
 func (f *fields) draft(project string, d Draft, now time.Time) {
 	if d.Global {
 		project = store.Global
 	}
 	f.set[store.FieldProject] = project
-	f.choice(store.FieldType, d.Type, Types())
+	f.choice(store.FieldType, typeName(d.Type), Types())
 	f.summary(d.Summary)
 	f.optional(store.FieldDetail, d.Detail)
 	f.optional(store.FieldSource, d.Source)
 	f.optional(store.FieldAgent, AgentName(d.Agent))
 	f.elements(store.SetTags, nil, d.Tags)
 	f.elements(store.SetLinks, nil, d.Links)
-	f.elements(store.SetEvidence, nil, d.Evidence)
 	if d.Status != "" && d.Status != store.Active {
 		f.choice(store.FieldStatus, d.Status, Statuses())
 	}
 	if d.Pin {
 		f.pin(true)
 	}
+	if d.Topic != "" {
+		f.topic(d.Topic)
+	}
+	if !d.Expires.IsZero() {
+		f.expires(d.Expires)
+	}
+	if d.Pending {
+		f.set[store.FieldProposed] = "1"
+	}
+	f.optional(store.FieldReason, d.Reason)
+	f.elements(store.SetEvidence, nil, d.Evidence)
 	f.time(cmp.Or(d.At, now))
 }
 
 func (f *fields) change(old store.Record, c Change) {
 	if c.Type != nil {
-		f.choice(store.FieldType, *c.Type, Types())
+		f.choice(store.FieldType, typeName(*c.Type), Types())
 	}
 	if c.Summary != nil {
 		f.summary(*c.Summary)
@@ -148,6 +206,9 @@ func (f *fields) change(old store.Record, c Change) {
 		if f.set[store.FieldStatus] == store.Active && old.SupersededBy != "" {
 			f.set[store.FieldSupersededBy] = ""
 		}
+		if f.set[store.FieldStatus] == store.Active && old.Reason != "" {
+			f.set[store.FieldReason] = ""
+		}
 	}
 	if c.Tags != nil {
 		f.elements(store.SetTags, old.Tags, *c.Tags)
@@ -157,6 +218,21 @@ func (f *fields) change(old store.Record, c Change) {
 	}
 	if c.Pin != nil {
 		f.pin(*c.Pin)
+	}
+	if c.Topic != nil {
+		f.topic(*c.Topic)
+	}
+	if c.Reason != nil {
+		f.text(store.FieldReason, *c.Reason)
+	}
+	if c.At != nil {
+		f.time(*c.At)
+	}
+	if c.Expires != nil {
+		f.expires(*c.Expires)
+	}
+	if c.Evidence != nil {
+		f.elements(store.SetEvidence, old.Evidence, *c.Evidence)
 	}
 }
 

@@ -167,6 +167,7 @@ func (n *Node) Resolve(id, take string) (r store.Record, changed bool, err error
 				return refuse("%q does not name one version of #%d; `engrim history %d` lists them", take, r.ID, r.ID)
 			}
 			set = ops[0].Set
+			delete(set, store.FieldProposed)
 		}
 		if err := tx.Change(r.Space, r.UID, set, n.now()); err != nil {
 			return err

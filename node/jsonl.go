@@ -151,6 +151,10 @@ type importedLine struct {
 	Pinned                        bool
 	Supersedes                    string
 	SupersededBy                  string `json:"superseded_by"`
+	Topic, Reason                 string
+	Expires, Until                scalar
+	Evidence                      List
+	Pending                       bool
 	Tick                          *uint32
 	KeepProject                   bool `json:"keep_project"`
 }
@@ -202,9 +206,19 @@ func (n *Node) uidIn(p Project, uid crdt.UID) (crdt.UID, error) {
 func (n *Node) lineFields(p Project, line importedLine, position int) (*fields, error) {
 	d := Draft{
 		Type: cmp.Or(line.Type, "fact"), Summary: line.Summary, Status: line.Status, Tags: line.Tags, Links: line.Links,
-		Source: line.Source, Agent: line.Agent, Pin: line.Pinned,
+		Source: line.Source, Agent: line.Agent, Pin: line.Pinned, Topic: line.Topic, Reason: line.Reason, Evidence: line.Evidence,
 	}
 	var err error
+	if line.Expires != "" {
+		if d.Expires, err = ParseTime(string(line.Expires), n.now()); err != nil {
+			return nil, fmt.Errorf("expires: %w", err)
+		}
+	}
+	// These two statuses follow from other fields.
+	d.Pending = line.Status == store.Pending && (line.Pending || line.Tick == nil) || line.Pending && line.Status == ""
+	if d.Pending || line.Status == store.Expired && line.Expires != "" {
+		d.Status, line.Status = "", ""
+	}
 	if line.TS != "" {
 		if d.At, err = ParseTime(string(line.TS), n.now()); err != nil {
 			return nil, fmt.Errorf("ts: %w", err)
@@ -222,6 +236,13 @@ func (n *Node) lineFields(p Project, line importedLine, position int) (*fields, 
 	}
 	if line.Detail != nil {
 		f.text(store.FieldDetail, *line.Detail)
+	}
+	if line.Until != "" {
+		until, err := ParseTime(string(line.Until), n.now())
+		if err != nil {
+			return nil, fmt.Errorf("until: %w", err)
+		}
+		f.set[store.FieldUntil] = until.Format(time.RFC3339Nano)
 	}
 	f.optional(store.FieldSupersedes, line.Supersedes)
 	f.optional(store.FieldSupersededBy, line.SupersededBy)

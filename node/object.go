@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -33,6 +34,13 @@ type Object struct {
 	Pinned       bool   `json:"pinned,omitempty"`
 	Supersedes   string `json:"supersedes,omitempty"`
 	SupersededBy string `json:"superseded_by,omitempty"`
+
+	Topic    string   `json:"topic,omitempty"`
+	Expires  string   `json:"expires,omitempty"`
+	Until    string   `json:"until,omitempty"` // when it stopped being active
+	Reason   string   `json:"reason,omitempty"`
+	Evidence []string `json:"evidence,omitempty"`
+	Pending  bool     `json:"pending,omitempty"` // it, or a change to it, waits for approval
 }
 
 // Objects returns records in their JSON form, each under its project's current name.
@@ -53,6 +61,10 @@ func (n *Node) Objects(records ...store.Record) ([]Object, error) {
 			Source: orNull(r.Source, r.Source != ""), OriginAgent: orNull(r.Agent, r.Agent != ""),
 			UID: r.UID.String(), Space: r.SpaceName, Author: cmp.Or(r.Author, me[r.Space]),
 			Pinned: r.Pinned, Supersedes: r.Supersedes, SupersededBy: r.SupersededBy,
+			Topic: r.Topic, Expires: timestamp(r.ExpiresAt), Reason: r.Reason, Evidence: r.Evidence, Pending: r.Waiting,
+		}
+		if r.Status != store.Pending && r.Status != store.Declined {
+			objects[i].Until = timestamp(r.Until)
 		}
 	}
 	return objects, nil
@@ -66,6 +78,14 @@ func (n *Node) myNames() (map[store.Space]string, error) {
 		names[s.ID] = cmp.Or(s.Me, n.cfg.User, "me")
 	}
 	return names, err
+}
+
+// timestamp spells Unix microseconds in the local zone, and 0 as nothing.
+func timestamp(micros int64) string {
+	if micros == 0 {
+		return ""
+	}
+	return time.UnixMicro(micros).Format(timestampLayout)
 }
 
 func orNull(text string, present bool) *string {

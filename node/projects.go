@@ -26,9 +26,9 @@ type Project struct {
 // personal space join the names instead, so they hold on all of one's devices,
 // also on those whose clone still has the old remote.
 const (
-	aliasPrefix  = "project/alias/" // the name that a folder had, to the one it has now
-	linkPrefix   = "project/link/"  // the same, but chosen by the user; it wins
-	folderPrefix = "folder/"        // local: a root, to its birth and name when last seen
+	aliasPrefix  = store.AliasPrefix
+	linkPrefix   = store.LinkPrefix
+	folderPrefix = "folder/" // local: a root, to its birth and name when last seen
 )
 
 // notes is what resolving a project found out and has yet to store.

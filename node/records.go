@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,37 +18,40 @@ type Written struct {
 	Masked int // how many secrets were masked on the way in
 }
 
-// Add writes a new record.
+// Add writes a new record. It is pending if d says so, or if an agent writes it and the project holds agents' writes.
 func (n *Node) Add(p Project, d Draft) (Written, error) {
 	f, uid, now := newFields(), crdt.NewUID(), n.now()
 	f.draft(p.Name, d, now)
-	if err := f.done(); err != nil {
+	if err := cmp.Or(f.done(), checkTimes(d, now)); err != nil {
 		return Written{}, err
 	}
-	w := Written{Masked: f.masked}
+	var w Written
 	err := n.write(p, func(tx *store.Tx) error {
 		space, err := n.route(tx, p, f)
 		if err != nil {
 			return err
 		}
-		if d.Supersedes != "" {
-			old, err := find(tx, d.Supersedes)
-			if err != nil {
+		if d.ByAgent || isAgent(d.Agent) {
+			if err := f.holdForApproval(tx, p.Name, f.set[store.FieldProject]); err != nil {
 				return err
 			}
-			f.set[store.FieldSupersedes] = old.UID.String()
-			retire := map[string]string{store.FieldStatus: Superseded, store.FieldSupersededBy: uid.String()}
-			if err := tx.Change(old.Space, old.UID, retire, now); err != nil {
-				return err
-			}
+		}
+		if err := f.place(tx, p, d, now); err != nil {
+			return err
 		}
 		if err := tx.Change(space, uid, f.set, now); err != nil {
 			return err
 		}
-		w.Record, err = find(tx, uid.String())
+		if w.Record, err = find(tx, uid.String()); err != nil || w.Waiting {
+			return err
+		}
+		if err := supersede(tx, w.Record, now); err != nil {
+			return err
+		}
+		w.Record, err = byID(tx, w.ID)
 		return err
 	})
-	if err == nil {
+	if w.Masked = f.masked; err == nil {
 		n.recheckReview(p)
 	}
 	return w, err
@@ -56,29 +60,62 @@ func (n *Node) Add(p Project, d Draft) (Written, error) {
 // route returns the space that a new record of p goes to.
 func (n *Node) route(*store.Tx, Project, *fields) (store.Space, error) { return store.Personal, nil }
 
-// Edit changes the given fields of a record.
+// Edit changes the given fields of a record. A change to a pending record waits along with it.
 func (n *Node) Edit(id string, c Change) (w Written, err error) {
 	err = n.write(Project{}, func(tx *store.Tx) error {
 		old, err := find(tx, id)
-		if err != nil {
-			return err
+		if err == nil {
+			w, err = n.edit(tx, old, c, old.Status == store.Pending)
 		}
-		f := newFields()
-		f.change(old, c)
-		if err := f.done(); err != nil {
-			return err
-		}
-		if old.Space != store.Personal && f.set[store.FieldType] == "user" {
-			return refuse("records of type user never enter a team; add a new one instead")
-		}
-		if err := tx.Change(old.Space, old.UID, f.set, n.now()); err != nil {
-			return err
-		}
-		w.Masked = f.masked
-		w.Record, err = byID(tx, old.ID)
 		return err
 	})
 	return w, err
+}
+
+func (n *Node) edit(tx *store.Tx, old store.Record, c Change, propose bool) (w Written, err error) {
+	if c.Related != nil {
+		links, err := linksTo(tx, *c.Related)
+		if err != nil {
+			return w, err
+		}
+		c.Links = new(slices.Concat(*cmp.Or(c.Links, &old.Links), links))
+	}
+	f := newFields()
+	f.change(old, c)
+	if err := f.done(); err != nil {
+		return w, err
+	}
+	if old.Space != store.Personal && f.set[store.FieldType] == "user" {
+		return w, refuse("records of type user never enter a team; add a new one instead")
+	}
+	if c.At != nil {
+		if err := checkTimes(Draft{At: *c.At, Topic: *cmp.Or(c.Topic, &old.Topic)}, n.now()); err != nil {
+			return w, err
+		}
+	}
+	if propose {
+		f.set[store.FieldProposed] = "1"
+	} else if c.ByAgent {
+		if err := f.holdForApproval(tx, old.Project); err != nil {
+			return w, err
+		}
+	}
+	if err := tx.Change(old.Space, old.UID, f.set, n.now()); err != nil {
+		return w, err
+	}
+	w.Masked = f.masked
+	if w.Record, err = byID(tx, old.ID); err == nil && f.set[store.FieldStatus] != "" && (f.set[store.FieldProposed] == "" || old.Status == store.Pending) {
+		err = statusRefusal(w.Record, f.set[store.FieldStatus])
+	}
+	return w, err
+}
+
+// Archive takes a record out of use, and keeps the reason with it.
+func (n *Node) Archive(id, reason string, byAgent bool) (Written, error) {
+	if reason = strings.TrimSpace(reason); reason == "" {
+		return Written{}, refuse("the reason is empty; say why the record no longer applies")
+	}
+	return n.Edit(id, Change{Status: new(Archived), Reason: &reason, ByAgent: byAgent})
 }
 
 // Forgotten says what forgetting a record left behind on this machine.
@@ -96,6 +133,9 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 			return err
 		}
 		if f.Backups, err = backupsOf(tx, f.Record); err != nil {
+			return err
+		}
+		if err := keepReplaced(tx, f.Record, n.now()); err != nil {
 			return err
 		}
 		_, err = tx.Apply(f.Space, crdt.Tombstone(f.UID).Encode(), store.Origin{})
@@ -168,7 +208,7 @@ type Query struct {
 }
 
 func (n *Node) filter(p Project, q Query) store.Filter {
-	return store.Filter{Projects: n.Scope(p), Type: strings.ToLower(q.Type), Tags: q.Tags, Stale: q.Stale}
+	return store.Filter{Projects: n.Scope(p), Type: typeName(q.Type), Tags: q.Tags, Stale: q.Stale}
 }
 
 // List returns the newest records that pass q, whose Text it ignores.

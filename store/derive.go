@@ -25,6 +25,10 @@ const (
 	FieldPinned       = "pinned"        // pinned unless empty
 	FieldSupersedes   = "supersedes"    // a uid
 	FieldSupersededBy = "superseded_by" // a uid
+	FieldTopic        = "topic"
+	FieldExpires      = "expires" // RFC 3339
+	FieldUntil        = "until"   // when it stopped being true, in RFC 3339; without it, when its status was set
+	FieldReason       = "reason"  // why it is no longer active
 	SetTags           = "tag"
 	SetLinks          = "link"
 	SetEvidence       = "evidence" // the uids of events
@@ -35,8 +39,20 @@ const (
 // Global is the project whose records every project reads.
 const Global = "__global__"
 
-// Active is the status of a record that is still true.
-const Active = "active"
+// The statuses that the store gives a meaning. Any but Active keeps a record out of packs.
+const (
+	Active     = "active"
+	Superseded = "superseded"
+	Expired    = "expired"  // it would be active, but its time is up
+	Pending    = "pending"  // it waits for approval
+	Declined   = "declined" // it was refused approval
+)
+
+// The types that the store gives a meaning.
+const (
+	Rejected = "rejected" // an approach that was turned down; the detail says why
+	Loop     = "loop"     // work that is left open
+)
 
 // Notable reports whether a conflict over field is worth a person's time.
 func Notable(field string) bool {
@@ -58,14 +74,32 @@ func (tx *Tx) derive(space Space, uid crdt.UID, ops []StoredOp, fresh bool) erro
 	if err != nil {
 		return err
 	}
+	var formerTopic string
 	if !fresh {
+		if formerTopic, err = scalar[string](tx.view, "SELECT topic FROM records WHERE id = ?", id); err != nil {
+			return err
+		}
 		if err := tx.dropDerived(space, uid, id); err != nil {
 			return err
 		}
 	}
-	merged := crdt.Merge(Bare(ops))
+	if err := tx.insertDerived(space, uid, id, ops, fresh); err != nil {
+		return err
+	}
+	return tx.settle(formerTopic)
+}
+
+func (tx *Tx) insertDerived(space Space, uid crdt.UID, id int64, ops []StoredOp, fresh bool) error {
+	j, err := tx.judged(ops)
+	if err != nil {
+		return err
+	}
+	merged, waiting := j.outcome()
 	if merged.Fields[fieldKind] == kindSetting {
-		return tx.deriveSetting(space, uid, merged.Fields)
+		if err := tx.deriveSetting(space, uid, merged.Fields); err != nil {
+			return err
+		}
+		return tx.settingChanged(space, merged.Fields["key"])
 	}
 	if merged.Fields[fieldKind] == kindEvent {
 		return tx.deriveEvent(space, uid, merged.Fields)
@@ -85,14 +119,25 @@ func (tx *Tx) derive(space Space, uid crdt.UID, ops []StoredOp, fresh bool) erro
 	}
 	r := recordOf(merged, ops)
 	r.ID, r.Space, r.UID = id, space, uid
-	if err := tx.run(`INSERT INTO records (id, space, uid, project, type, status, at, ts, pinned, conflicted, author, agent,
-		supersedes, superseded_by, source, tags, links, summary, detail) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	var arrived int64
+	for _, op := range ops {
+		if _, held := j.held[op.ID]; op.Device != "" && !held {
+			arrived = max(arrived, op.Seq)
+		}
+	}
+	if err := tx.run(`INSERT INTO records (waiting, displaced, until, expires_at, changed, arrived, topic, evidence, reason,
+		id, space, uid, project, type, status, at, ts, pinned, conflicted, author, agent, supersedes, superseded_by, source, tags, links, summary, detail)
+		VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		waiting, r.Until, r.ExpiresAt, r.Changed, arrived, r.Topic, list(r.Evidence).text(), r.Reason,
 		r.ID, r.Space, uid[:], r.Project, r.Type, r.Status, r.At, r.TS, r.Pinned, r.Conflicted, r.Author, r.Agent,
 		r.Supersedes, r.SupersededBy, r.Source, list(r.Tags).text(), list(r.Links).text(), r.Summary,
 		sql.NullString{String: r.Detail, Valid: r.HasDetail}); err != nil {
 		return err
 	}
-	return tx.indexRecord(r)
+	if err := tx.indexRecord(r); err != nil {
+		return err
+	}
+	return tx.settle(r.Topic)
 }
 
 func (tx *Tx) dropDerived(space Space, uid crdt.UID, id int64) error {
@@ -120,6 +165,7 @@ func recordOf(merged crdt.Record, ops []StoredOp) Record {
 		Project: f[FieldProject], Type: f[FieldType], Status: cmp.Or(f[FieldStatus], Active),
 		Summary: f[FieldSummary], TS: f[FieldTS], Source: f[FieldSource], Agent: f[FieldAgent],
 		Pinned: f[FieldPinned] != "", Supersedes: f[FieldSupersedes], SupersededBy: f[FieldSupersededBy],
+		Topic: f[FieldTopic], Reason: f[FieldReason], Evidence: crdt.Elements(f, SetEvidence), ExpiresAt: micros(f[FieldExpires]),
 		Tags: crdt.Elements(f, SetTags), Links: crdt.Elements(f, SetLinks),
 		Conflicted: slices.ContainsFunc(merged.Conflicts, func(c crdt.Conflict) bool { return Notable(c.Field) }),
 	}
@@ -133,12 +179,24 @@ func recordOf(merged crdt.Record, ops []StoredOp) Record {
 	var last *StoredOp
 	for i := range ops {
 		op := &ops[i]
+		r.Changed = max(r.Changed, op.Time)
+		if op.ID == merged.Writer[FieldStatus] && r.Status != Active {
+			r.Until = cmp.Or(micros(op.Set[FieldUntil]), op.Time*1000)
+		}
 		wrote := op.ID == merged.Writer[FieldSummary] || op.ID == merged.Writer[FieldDetail]
 		if wrote && (last == nil || op.Stamp > last.Stamp || op.Stamp == last.Stamp && op.ID == merged.Writer[FieldSummary]) {
 			last, r.Author = op, op.Author
 		}
 	}
 	return r
+}
+
+// micros reads RFC 3339 as Unix microseconds, or returns 0.
+func micros(text string) int64 {
+	if t, err := time.Parse(time.RFC3339, text); err == nil {
+		return max(1, t.UnixMicro())
+	}
+	return 0
 }
 
 // Rebuild derives every row and index again, and returns the number of records.

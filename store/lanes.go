@@ -11,6 +11,8 @@ const (
 func (v view) Lanes(projects, lanes []string, limit int) ([][]int64, error) {
 	w := new(where)
 	w.in("project", projects)
+	lapsed, args := lapsedSQL(projects)
+	w.add("r.id NOT IN ("+lapsed+")", args...)
 	w.add(`status = 'active' AND (CASE WHEN pinned THEN '+pinned' WHEN instr(tags, '"resume-pointer"') THEN '+resume' ELSE r.type END) = lane.value`)
 	texts, err := column[string](v, `SELECT (SELECT ifnull(group_concat(id), '') FROM
 		(SELECT r.id FROM records r INDEXED BY records_lane`+w.String()+` ORDER BY at DESC, uid LIMIT ?)) FROM json_each(?) lane`,
@@ -23,5 +25,6 @@ func (v view) CountActive(projects []string) (int, error) {
 	w := new(where)
 	w.in("project", projects)
 	w.add("kind = ?", activeShelf)
-	return scalar[int](v, "SELECT ifnull(sum(size), 0) FROM search_shelves"+w.String(), w.args...)
+	lapsed, args := lapsedSQL(projects)
+	return scalar[int](v, "SELECT ifnull(sum(size), 0) - (SELECT count(*) FROM ("+lapsed+")) FROM search_shelves"+w.String(), append(args, w.args...)...)
 }

@@ -89,11 +89,12 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 		}
 		ops = nil
 	}
-	if err := tx.run("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		space, op.UID[:], op.ID[:], body, from.Author, from.Device, time.Now().UnixMilli()); err != nil {
+	seq, err := tx.insert("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		space, op.UID[:], op.ID[:], body, from.Author, from.Device, time.Now().UnixMilli())
+	if err != nil {
 		return false, err
 	}
-	return true, tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from}), fresh)
+	return true, tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq}), fresh)
 }
 
 // erase deletes what a record said, and notes that the file needs scrubbing.

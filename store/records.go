@@ -34,6 +34,15 @@ type Record struct {
 	Conflicted   bool
 	Supersedes   string // a uid, or empty
 	SupersededBy string // a uid, or empty
+
+	Topic     string   // within a project, a record replaces the earlier ones on its topic
+	Displaced bool     // it was superseded in that way
+	ExpiresAt int64    // Unix microseconds, or 0 for never
+	Until     int64    // when it stopped being active, in Unix microseconds, or 0
+	Changed   int64    // when its latest op was written, in Unix milliseconds
+	Reason    string   // why it is no longer active
+	Evidence  []string // opaque references to the events that it came from
+	Waiting   bool     // it, or a change to it, waits for approval
 }
 
 // HasTag reports whether the record has any of tags, in any letter case.
@@ -58,7 +67,8 @@ func (f Filter) where() *where {
 	w := new(where)
 	w.in("r.project", f.Projects)
 	if !f.Stale {
-		w.add("r.status = 'active'")
+		lapsed, args := lapsedSQL(f.Projects)
+		w.add("r.status = 'active' AND r.id NOT IN ("+lapsed+")", args...)
 	}
 	if f.Type != "" {
 		w.add("r.type = ?", f.Type)
@@ -82,14 +92,18 @@ func (u *uidColumn) Scan(src any) error {
 	return nil
 }
 
+// statusSQL is the status of "records r" at this moment.
+const statusSQL = "iif(r.status = 'active' AND r.expires_at > 0 AND r.expires_at <= " + nowSQL + ", 'expired', r.status)"
+
 // records runs a query that ends in rest, on "records r".
 func (v view) records(rest string, args ...any) ([]Record, error) {
 	return collect(v, func(r *Record) []any {
 		return []any{&r.ID, (*uidColumn)(&r.UID), &r.Space, &r.SpaceName, &r.Project, &r.Type, &r.Status, &r.Summary, &r.Detail, &r.HasDetail,
-			(*list)(&r.Tags), (*list)(&r.Links), &r.Source, &r.Agent, &r.Author, &r.TS, &r.At, &r.Pinned, &r.Conflicted, &r.Supersedes, &r.SupersededBy}
-	}, `SELECT r.id, r.uid, r.space, (SELECT name FROM spaces WHERE id = r.space), r.project, r.type, r.status, r.summary,
+			(*list)(&r.Tags), (*list)(&r.Links), &r.Source, &r.Agent, &r.Author, &r.TS, &r.At, &r.Pinned, &r.Conflicted, &r.Supersedes, &r.SupersededBy,
+			&r.Topic, &r.Displaced, &r.ExpiresAt, &r.Until, &r.Changed, &r.Reason, (*list)(&r.Evidence), &r.Waiting}
+	}, `SELECT r.id, r.uid, r.space, (SELECT name FROM spaces WHERE id = r.space), r.project, r.type, `+statusSQL+`, r.summary,
 		ifnull(r.detail, ''), r.detail IS NOT NULL, r.tags, r.links, r.source, r.agent, r.author, r.ts, r.at, r.pinned, r.conflicted,
-		r.supersedes, r.superseded_by FROM records r `+rest, args...)
+		r.supersedes, r.superseded_by, r.topic, r.displaced, r.expires_at, r.until, r.changed, r.reason, r.evidence, r.waiting FROM records r `+rest, args...)
 }
 
 // Records returns the records with these ids, in that order. Unknown ids are left out.
@@ -151,7 +165,7 @@ func (v view) Tallies(f Filter) ([]Tally, error) {
 	f.Tags = nil
 	w := f.where()
 	return collect(v, func(t *Tally) []any { return []any{&t.Project, &t.Type, &t.Status, &t.Count, &t.Newest, &t.NewestTS} },
-		"SELECT r.project, r.type, r.status, count(*), max(r.at), r.ts FROM records r"+w.String()+" GROUP BY r.project, r.status, r.type", w.args...)
+		"SELECT r.project, r.type, "+statusSQL+", count(*), max(r.at), r.ts FROM records r"+w.String()+" GROUP BY 1, 3, 2", w.args...)
 }
 
 // Count counts the records that pass f, whose Tags it ignores.
@@ -164,4 +178,9 @@ func (v view) Count(f Filter) (int, error) {
 // HasProject reports whether any record or turn is filed under this name.
 func (v view) HasProject(name string) (bool, error) {
 	return scalar[bool](v, "SELECT EXISTS (SELECT 1 FROM records WHERE project = ?1) OR EXISTS (SELECT 1 FROM turns WHERE project = ?1)", name)
+}
+
+// PointingAt returns the records that uid superseded, and those with a link that ends in its short form.
+func (v view) PointingAt(uid crdt.UID) ([]Record, error) {
+	return v.records("WHERE r.superseded_by = ? OR instr(r.links, ?) ORDER BY r.at, r.uid", uid.String(), "#"+uid.Short()+`"`)
 }

@@ -50,6 +50,13 @@ func (s *Store) Search(q search.Query, f Filter) (found []Match, err error) {
 			}
 			slices.Sort(allowed)
 			q.Allow = func(id int64) bool { _, ok := slices.BinarySearch(allowed, id); return ok }
+		} else if !f.Stale {
+			lapsed, err := v.lapsed(f.Projects)
+			if err != nil {
+				return err
+			} else if len(lapsed) > 0 {
+				q.Allow = func(id int64) bool { _, gone := slices.BinarySearch(lapsed, id); return !gone }
+			}
 		}
 		hits, err := search.Rank(index, q)
 		if len(hits) == 0 {

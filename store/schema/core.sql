@@ -41,6 +41,13 @@ CREATE TABLE records (
     ts            TEXT NOT NULL,
     pinned        INTEGER NOT NULL,
     conflicted    INTEGER NOT NULL,
+    waiting       INTEGER NOT NULL, -- it, or a change to it, waits for approval
+    displaced     INTEGER NOT NULL, -- status, superseded_by and until follow from its topic, not from its own ops
+    until         INTEGER NOT NULL, -- when it stopped being active, in Unix microseconds, or 0
+    expires_at    INTEGER NOT NULL, -- Unix microseconds, or 0
+    changed       INTEGER NOT NULL, -- when its latest op was written, in Unix milliseconds
+    arrived       INTEGER NOT NULL, -- the seq of the latest op from another device that counts, or 0
+    topic         TEXT NOT NULL,
     author        TEXT NOT NULL,
     agent         TEXT NOT NULL,
     supersedes    TEXT NOT NULL,
@@ -48,11 +55,19 @@ CREATE TABLE records (
     source        TEXT NOT NULL,
     tags          TEXT NOT NULL, -- a JSON array
     links         TEXT NOT NULL, -- a JSON array
+    evidence      TEXT NOT NULL, -- a JSON array
+    reason        TEXT NOT NULL,
     summary       TEXT NOT NULL,
     detail        TEXT
 );
 CREATE INDEX records_project ON records (project, status, type, at);
 CREATE INDEX records_conflicted ON records (id) WHERE conflicted;
+CREATE INDEX records_waiting ON records (id) WHERE waiting;
+CREATE INDEX records_topic ON records (topic) WHERE topic != '';
+CREATE INDEX records_global_topic ON records (topic) WHERE project = '__global__' AND topic != '' AND status = 'active';
+CREATE INDEX records_expiring ON records (project, expires_at) WHERE status = 'active' AND expires_at > 0;
+CREATE INDEX records_changed ON records (project, changed);
+CREATE INDEX records_arrived ON records (project, arrived) WHERE arrived > 0;
 
 -- Derived from ops.
 CREATE TABLE settings (

@@ -1,0 +1,238 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"engrim/store"
+)
+
+// ErrChanged refuses a verdict on a proposal that is no longer what was shown.
+var ErrChanged = errors.New("changed since it was shown")
+
+// Holds returns the settings for which writes wait for approval, least strict first.
+func Holds() []string { return []string{store.HoldNone, store.HoldAgents, store.HoldTeammates} }
+
+// Hold returns which writes to p wait for approval.
+func (n *Node) Hold(p Project) (string, error) { return n.store.Hold(p.Name) }
+
+// SetHold says which writes to p wait for approval from now on, on all the user's devices.
+func (n *Node) SetHold(p Project, hold string) error {
+	if hold = strings.ToLower(strings.TrimSpace(hold)); !slices.Contains(Holds(), hold) {
+		return refuse("unknown setting %q; use one of %s", hold, strings.Join(Holds(), ", "))
+	}
+	return n.write(p, func(tx *store.Tx) error {
+		old, err := tx.Hold(p.Name)
+		if err != nil || old == hold {
+			return err
+		}
+		if hold == store.HoldTeammates {
+			if err := tx.ApproveTeammates(p.Names, n.now()); err != nil {
+				return err
+			}
+		}
+		for _, name := range p.Names {
+			value := hold
+			if name != p.Name || hold == store.HoldNone {
+				value = ""
+			}
+			if err := tx.Set(store.Personal, store.ApprovalPrefix+name, value, n.now()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func isAgent(name string) bool { return !slices.Contains([]string{"", "cli", "user"}, AgentName(name)) }
+
+// holdForApproval makes an agent's op wait if any of these projects wants that.
+func (f *fields) holdForApproval(tx *store.Tx, projects ...string) error {
+	for _, project := range projects {
+		if hold, err := tx.Hold(project); err != nil {
+			return err
+		} else if hold != store.HoldNone {
+			f.set[store.FieldProposed] = "1"
+		}
+	}
+	return nil
+}
+
+// A Proposal is a new record, or a change to one, that waits for approval. Its Object is what
+// would stand once it is approved.
+type Proposal struct {
+	Object
+	// Version stands for exactly this text. [Node.Approve] takes it back.
+	Version  string   `json:"version"`
+	By       []string `json:"by"`                 // who wrote what waits
+	Current  *Object  `json:"current,omitempty"`  // for a change, the record as it stands
+	Changed  []string `json:"changed,omitempty"`  // for a change, the fields that it sets
+	Replaces []Object `json:"replaces,omitempty"` // the active records that approval would retire
+}
+
+// Propose writes a record that waits for approval.
+func (n *Node) Propose(p Project, d Draft) (Written, error) {
+	d.Pending = true
+	return n.Add(p, d)
+}
+
+// Inbox lists what waits in the projects with these names, or in all if names is nil, oldest
+// first. Pass [Node.Scope] to take in the global layer.
+func (n *Node) Inbox(names []string) ([]Proposal, error) {
+	records, err := n.store.Waiting(names)
+	if err != nil {
+		return nil, err
+	}
+	replacing := map[string]string{}
+	for _, r := range records {
+		if r.Status == store.Pending {
+			replacing[r.UID.String()] = r.Supersedes
+		}
+	}
+	inbox := []Proposal{}
+	for _, r := range records {
+		p, err := n.proposal(r)
+		if err != nil {
+			return nil, err
+		}
+		// The retirement of a record is decided along with the record that replaces it.
+		if replacing[p.SupersededBy] != p.UID || !slices.Equal(p.Changed, []string{store.FieldStatus, store.FieldSupersededBy, store.FieldUntil}) {
+			inbox = append(inbox, p)
+		}
+	}
+	return inbox, nil
+}
+
+// Proposal returns what waits of one record.
+func (n *Node) Proposal(id string) (Proposal, error) {
+	r, err := n.Get(id)
+	if err != nil {
+		return Proposal{}, err
+	} else if !r.Waiting {
+		return Proposal{}, notWaiting(r)
+	}
+	return n.proposal(r)
+}
+
+func notWaiting(r store.Record) error {
+	return refuse("#%d is %s and does not wait for approval; `engrim inbox` lists what does", r.ID, r.Status)
+}
+
+func (n *Node) proposal(r store.Record) (Proposal, error) {
+	waiting, err := n.store.Proposal(r)
+	if err != nil {
+		return Proposal{}, err
+	}
+	replaced, err := n.replacedBy(waiting.Record)
+	if err != nil {
+		return Proposal{}, err
+	}
+	objects, err := n.Objects(append([]store.Record{waiting.Record, r}, replaced...)...)
+	if err != nil {
+		return Proposal{}, err
+	}
+	p := Proposal{Object: objects[0], Version: waiting.Version, By: []string{}, Replaces: objects[2:]}
+	set := map[string]string{}
+	for _, op := range waiting.Ops {
+		for field := range op.Set {
+			set[field] = ""
+		}
+		by := op.Author
+		if by == "" && waiting.Current == nil && isAgent(r.Agent) {
+			by = r.Agent
+		}
+		if by != "" && !slices.Contains(p.By, by) {
+			p.By = append(p.By, by)
+		}
+	}
+	if waiting.Current != nil {
+		p.Current = &objects[1]
+		p.Changed = slices.DeleteFunc(changedFields(set), func(name string) bool { return name == store.FieldProposed || name == "verdicts" })
+	}
+	return p, nil
+}
+
+// replacedBy returns the active records that r would retire if it stood.
+func (n *Node) replacedBy(r store.Record) ([]store.Record, error) {
+	m, err := n.naming()
+	if err != nil {
+		return nil, err
+	}
+	named, err := n.store.RecordsByUID(r.Supersedes)
+	if err != nil {
+		return nil, err
+	}
+	others, err := n.store.OnTopic(m.all().Names(r.Project), r.Topic)
+	others = slices.DeleteFunc(others, func(o store.Record) bool {
+		return !store.Rivals(r.Type, o.Type) || o.At >= r.At || o.UID.String() == r.Supersedes
+	})
+	return slices.DeleteFunc(append(named, others...), func(o store.Record) bool { return o.Status != store.Active || o.ID == r.ID }), err
+}
+
+// Approve lets what waits of a record take effect, provided that version is still that of its
+// [Proposal]; otherwise it returns [ErrChanged]. An edit, if given, is made and approved with it.
+func (n *Node) Approve(id, version string, edit *Change) (Written, error) {
+	return n.decide(id, version, true, edit)
+}
+
+// Reject declines what waits of a record. It stays in the record's history. version may be empty;
+// otherwise it is checked as in [Node.Approve].
+func (n *Node) Reject(id, version string) (Written, error) { return n.decide(id, version, false, nil) }
+
+func (n *Node) decide(id, version string, approve bool, edit *Change) (w Written, err error) {
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		r, err := find(tx, id)
+		if err != nil {
+			return err
+		}
+		p, err := tx.Proposal(r)
+		switch {
+		case err != nil:
+			return err
+		case len(p.Ops) == 0:
+			return notWaiting(r)
+		case version != p.Version && (approve || version != ""):
+			return fmt.Errorf("#%d has %w; read it again with `engrim inbox`", r.ID, ErrChanged)
+		}
+		if edit != nil && *edit != (Change{}) {
+			if w, err = n.edit(tx, p.Record, *edit, true); err != nil {
+				return err
+			}
+			if p, err = tx.Proposal(r); err != nil {
+				return err
+			}
+		}
+		if err := tx.Judge(r, p.Ops, approve, n.now()); err != nil {
+			return err
+		}
+		if p.Current == nil || p.Current.Supersedes != p.Supersedes {
+			if err := n.decideSuccession(tx, p.Record, approve); err != nil {
+				return err
+			}
+		}
+		w.Record, err = byID(tx, r.ID)
+		return err
+	})
+	return w, err
+}
+
+// decideSuccession carries a verdict on r over to the record that it would supersede.
+func (n *Node) decideSuccession(tx *store.Tx, r store.Record, approve bool) error {
+	found, err := tx.RecordsByUID(r.Supersedes)
+	if len(found) == 0 {
+		return err
+	}
+	if approve {
+		// The user's own op, since a teammate's might change more than the status.
+		r.Status = store.Active
+		return supersede(tx, r, n.now())
+	}
+	old, err := tx.Proposal(found[0])
+	if err != nil {
+		return err
+	}
+	retiring := slices.DeleteFunc(old.Ops, func(op store.StoredOp) bool { return op.Set[store.FieldSupersededBy] != r.UID.String() })
+	return tx.Judge(found[0], retiring, false, n.now())
+}

@@ -1,0 +1,186 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/crdt"
+	"engrim/node/likeness"
+	"engrim/store"
+)
+
+func checkTimes(d Draft, now time.Time) error {
+	if d.Topic != "" && d.At.After(now.Add(time.Minute)) {
+		return refuse("a record on a topic replaces the others at once, so it cannot be dated in the future; add it when it becomes true")
+	}
+	if start := cmp.Or(d.At, now); !d.Expires.IsZero() && !d.Expires.After(start) {
+		return refuse("it would expire at %s, before it becomes true; give a later time", d.Expires.Format("2006-01-02 15:04"))
+	}
+	return nil
+}
+
+// place ties a new record to those that are there: its links, what it supersedes, and its turn on its topic.
+func (f *fields) place(tx *store.Tx, p Project, d Draft, now time.Time) error {
+	links, err := linksTo(tx, d.Related)
+	if err != nil {
+		return err
+	} else if links != nil {
+		masked := f.masked // the links given as text are masked a second time
+		f.elements(store.SetLinks, nil, slices.Concat(d.Links, links))
+		f.masked = masked
+	}
+	names, kind := p.Names, f.set[store.FieldType]
+	if d.Global {
+		names = []string{store.Global}
+	}
+	if d.Supersedes != "" {
+		old, err := find(tx, d.Supersedes)
+		if err != nil {
+			return err
+		}
+		if old.Status == store.Pending || old.Status == store.Declined {
+			return refuse("#%d is %s, so there is nothing to supersede; leave it out, or edit and approve it", old.ID, old.Status)
+		}
+		f.set[store.FieldSupersedes] = old.UID.String()
+		if d.Topic == "" && old.Topic != "" && !d.At.After(now) && slices.Contains(names, old.Project) {
+			f.set[store.FieldTopic] = old.Topic
+		}
+	}
+	if f.set[store.FieldTopic] == "" {
+		return nil
+	}
+	others, err := tx.OnTopic(names, f.set[store.FieldTopic])
+	for _, o := range slices.Backward(others) {
+		switch {
+		case o.Status == store.Pending || o.Status == store.Declined:
+		case store.Rivals(kind, o.Type):
+			// A record comes after those that its author saw, even if another machine's clock runs ahead.
+			if d.At.IsZero() && o.At >= now.UnixMicro() {
+				f.time(time.UnixMicro(o.At + 1).In(now.Location()))
+			}
+		case d.Supersedes == "" && o.Status == store.Active && o.At < cmp.Or(d.At, now).UnixMicro() && reverses(kind, f.set[store.FieldSummary], o):
+			f.set[store.FieldSupersedes] = o.UID.String()
+		}
+	}
+	return err
+}
+
+// reverses reports whether a new record rejects the very thing that o adopted, or adopts what o rejected.
+func reverses(kind, summary string, o store.Record) bool {
+	if kind == store.Loop || o.Type == store.Loop || kind == o.Type {
+		return false
+	} else if kind == store.Rejected {
+		return likeness.Adopts(o.Summary, summary)
+	}
+	return likeness.Adopts(summary, o.Summary)
+}
+
+// supersede retires the record that r names as the one it replaces, if that is still here.
+func supersede(tx *store.Tx, r store.Record, now time.Time) error {
+	if r.Supersedes == "" || r.Status == store.Pending {
+		return nil
+	}
+	found, err := tx.RecordsByUID(r.Supersedes)
+	if len(found) == 0 || found[0].SupersededBy == r.UID.String() && !found[0].Displaced {
+		return err
+	}
+	return retire(tx, found[0], r.UID, r.At, now)
+}
+
+func retire(tx *store.Tx, old store.Record, by crdt.UID, until int64, now time.Time) error {
+	return tx.Change(old.Space, old.UID, map[string]string{
+		store.FieldStatus: Superseded, store.FieldSupersededBy: by.String(),
+		store.FieldUntil: time.UnixMicro(until).In(now.Location()).Format(time.RFC3339Nano),
+	}, now)
+}
+
+// keepReplaced writes down what r replaced by its topic, so that forgetting r does not make that true again.
+func keepReplaced(tx *store.Tx, r store.Record, now time.Time) error {
+	others, err := tx.OnTopic(nil, r.Topic)
+	for _, o := range others {
+		// A personal record replaces a team's for its author alone.
+		if err == nil && o.Displaced && o.SupersededBy == r.UID.String() && (o.Space == r.Space || o.Space == store.Personal) {
+			err = retire(tx, o, r.UID, o.Until, now)
+		}
+	}
+	return err
+}
+
+// statusRefusal explains why r did not take the status that it was given, if it did not.
+func statusRefusal(r store.Record, wanted string) error {
+	switch {
+	case r.Status == wanted:
+		return nil
+	case r.Displaced:
+		return refuse("a later record holds the topic %q; add this one again, or take it off the topic with `engrim edit %d --topic \"\"`", r.Topic, r.ID)
+	case r.Status == store.Expired:
+		return refuse("#%d has expired; bring it back with `engrim edit %[1]d --status active --expires never`", r.ID)
+	case r.Status == store.Pending:
+		return refuse("#%d waits for approval; use `engrim approve %[1]d` or `engrim reject %[1]d`", r.ID)
+	}
+	return refuse("#%d was declined; add it again if it is wanted", r.ID)
+}
+
+// linksTo turns each ID or RELATION:ID into a link that holds on every machine, such as depends-on:#c41e07b2.
+func linksTo(in finder, related []string) (links []string, err error) {
+	for _, text := range related {
+		cut := strings.LastIndex(text, ":")
+		r, err := find(in, text[cut+1:])
+		if err != nil {
+			return nil, err
+		}
+		links = append(links, cmp.Or(TopicName(text[:max(cut, 0)]), "related")+":#"+r.UID.Short())
+	}
+	return links, nil
+}
+
+// An Edge joins a record to another.
+type Edge struct {
+	Relation string // supersedes, overrides, or a link's own word
+	Incoming bool   // the other record is the subject of the relation
+	Record   store.Record
+}
+
+// Edges returns what r replaced and links to, and what replaced it or links to it.
+func (n *Node) Edges(r store.Record) (edges []Edge, err error) {
+	add := func(relation string, incoming bool, others ...store.Record) {
+		for _, o := range others {
+			if o.ID != r.ID && !slices.ContainsFunc(edges, func(e Edge) bool { return e.Record.ID == o.ID && e.Relation == relation }) {
+				edges = append(edges, Edge{relation, incoming, o})
+			}
+		}
+	}
+	follow := func(relation string, incoming bool, uid string) {
+		found, lookup := n.store.RecordsByUID(uid)
+		if err = cmp.Or(err, lookup); len(found) == 1 {
+			add(relation, incoming, found[0])
+		}
+	}
+	follow("supersedes", false, r.Supersedes)
+	follow("supersedes", true, r.SupersededBy)
+	for _, link := range r.Links {
+		if relation, uid, ok := strings.Cut(link, ":#"); ok {
+			follow(relation, false, uid)
+		}
+	}
+	pointing, lookup := n.store.PointingAt(r.UID)
+	for _, o := range pointing {
+		if o.SupersededBy == r.UID.String() {
+			add("supersedes", false, o)
+		}
+		for _, link := range o.Links {
+			if relation, ok := strings.CutSuffix(link, ":#"+r.UID.Short()); ok {
+				add(relation, true, o)
+			}
+		}
+	}
+	onTopic, topicErr := n.store.OnTopic(nil, r.Topic)
+	for _, o := range onTopic {
+		if o.Status == store.Active && r.Status == store.Active && store.Rivals(r.Type, o.Type) && (o.Project == store.Global) != (r.Project == store.Global) {
+			add("overrides", r.Project == store.Global, o)
+		}
+	}
+	return edges, cmp.Or(err, lookup, topicErr)
+}
