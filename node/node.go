@@ -17,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"engrim/node/control"
 	"engrim/node/replica"
 	"engrim/store"
 )
@@ -130,6 +131,7 @@ func (n *Node) write(p Project, change func(*store.Tx) error) error {
 		return change(tx)
 	})
 	if err == nil {
+		control.Wake(n.cfg.Home)
 		// Finish a scrub that a reader once blocked. It stays pending if it fails again.
 		_ = n.store.Scrub()
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"engrim/crdt"
+	"engrim/node/control"
 	"engrim/store"
 )
 
@@ -144,6 +145,7 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 	if err != nil {
 		return f, err
 	}
+	defer control.Wake(n.cfg.Home)
 	if err := n.store.Scrub(); errors.Is(err, store.ErrLocked) {
 		f.Unscrubbed = true
 	} else if err != nil {

@@ -107,7 +107,10 @@ func (a *app) root() *cobra.Command {
 		a.hookCommands(),
 	)
 	group("Machines and teams",
+		a.pairCommands(),
+		a.statusCommands(),
 		a.syncCommands(),
+		a.nodeCommands(),
 	)
 	group("Projects and the store",
 		a.projectCommands(),

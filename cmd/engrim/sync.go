@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 )
 
@@ -22,7 +20,7 @@ their record, and the records of files that are gone are superseded.`,
 		if mirror.wanted(args) {
 			return a.mirror(mirror, args)
 		}
-		return errors.New("this machine is not paired")
+		return a.syncNow(cmd.Context())
 	}
 	return []*cobra.Command{cmd}
 }

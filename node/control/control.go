@@ -7,6 +7,7 @@
 package control
 
 import (
+	"bytes"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -16,6 +17,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/natefinch/atomic"
 
 	"engrim/sync/pairing"
 )
@@ -205,19 +208,5 @@ func (s State) Save(home string) error {
 	if err != nil {
 		return err
 	}
-	return replace(filepath.Join(home, stateFile), data)
-}
-
-// replace writes a file so that neither a reader nor a crash sees half of it.
-// Only the holder of the home's lock calls it.
-func replace(path string, data []byte) error {
-	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return atomic.WriteFile(filepath.Join(home, stateFile), bytes.NewReader(data))
 }

@@ -10,9 +10,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/natefinch/atomic"
 )
 
 // ErrNotRunning means that no node runs for the home.
@@ -153,7 +155,7 @@ func Listen(l *Lock) (*Listener, error) {
 		return nil, fmt.Errorf("cannot make the node's socket: %w; set TMPDIR to a folder on a local disk", err)
 	}
 	listener := &Listener{inner, path}
-	if err := replace(filepath.Join(l.home, addrFile), []byte(path)); err != nil {
+	if err := atomic.WriteFile(filepath.Join(l.home, addrFile), strings.NewReader(path)); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
 	return listener, nil

@@ -4,6 +4,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/natefinch/atomic"
 
 	"engrim/node/control"
 )
@@ -48,7 +51,7 @@ type settings struct {
 
 // carried lists the variables that a background node keeps from its start.
 func carried() []string {
-	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_DEVICE", "ENGRIM_EMBED", "ENGRIM_EMBED_MODEL"}
+	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_DEVICE", "ENGRIM_EMBED", "ENGRIM_EMBED_MODEL", "HF_HOME", "HF_HUB_CACHE"}
 }
 
 func load(home string) (s settings, err error) {
@@ -71,11 +74,7 @@ func writeFile(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	temporary := fmt.Sprint(path, ".", os.Getpid())
-	if err := os.WriteFile(temporary, data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(temporary, path)
+	return atomic.WriteFile(path, bytes.NewReader(data))
 }
 
 // remember saves this process's variables for the background node, on top of

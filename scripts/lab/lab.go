@@ -8,6 +8,7 @@
 package lab
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -164,6 +165,19 @@ func (m *Machine) Add(summary string) string {
 	var record struct{ UID string }
 	m.JSON(&record, "add", "-t", "decision", "-s", summary)
 	return record.UID
+}
+
+// Import adds count decisions at once. text gives each one's summary and detail.
+func (m *Machine) Import(count int, text func(i int) (summary, detail string)) {
+	m.lab.t.Helper()
+	var lines bytes.Buffer
+	for i := range count {
+		summary, detail := text(i)
+		m.lab.check(json.NewEncoder(&lines).Encode(map[string]string{"type": "decision", "summary": summary, "detail": detail}))
+	}
+	file := filepath.Join(m.lab.dir, m.Name+".jsonl")
+	m.lab.check(os.WriteFile(file, lines.Bytes(), 0o600))
+	m.Run("import", file)
 }
 
 // Status is the part of `engrim status --json` that scripts need.

@@ -47,6 +47,7 @@ func TestBothEndsLearnTheDevice(t *testing.T) {
 	a, b := start(t, ca), start(t, cb)
 	s := open(t, a, b.ID(), b.Addrs())
 	assert.Equal(t, cb.Device.ID(), s.Device)
+	assert.Equal(t, b.Addrs()[0], s.DialedAddr())
 	id := ca.Device.ID()
 	big := make([]byte, reconcile.MaxFrame-len(id))
 	reply, err := s.Exchange(big)
@@ -117,8 +118,7 @@ func TestThroughARelay(t *testing.T) {
 	require.Len(t, b.Addrs(), 2)
 
 	s := open(t, a, b.ID(), b.Addrs()[1:])
-	_, remote := s.IPs()
-	assert.Nil(t, remote)
+	assert.Nil(t, s.RemoteIP())
 	_, err = s.Exchange(make([]byte, 500_000))
 	assert.NoError(t, err)
 }

@@ -150,15 +150,24 @@ func (s *Stream) Respond(r *reconcile.Responder) (reconcile.Result, error) {
 	}
 }
 
-// IPs returns the addresses of this end and the other, or nils for a relayed stream.
-func (s *Stream) IPs() (local, remote net.IP) {
-	conn := s.stream.Conn()
-	if isRelayed(conn.RemoteMultiaddr()) {
-		return nil, nil
+// RemoteIP returns the other end's address, or nil for a relayed stream.
+func (s *Stream) RemoteIP() net.IP {
+	addr := s.stream.Conn().RemoteMultiaddr()
+	if isRelayed(addr) {
+		return nil
 	}
-	local, _ = manet.ToIP(conn.LocalMultiaddr())
-	remote, _ = manet.ToIP(conn.RemoteMultiaddr())
-	return local, remote
+	ip, _ := manet.ToIP(addr)
+	return ip
+}
+
+// DialedAddr returns the HOST:PORT at which this side reached the other, or ""
+// if the other side dialed or the stream is relayed.
+func (s *Stream) DialedAddr() string {
+	conn := s.stream.Conn()
+	if addr := conn.RemoteMultiaddr(); conn.Stat().Direction == network.DirOutbound && !isRelayed(addr) && len(addr) >= 2 {
+		return net.JoinHostPort(addr[0].Value(), addr[1].Value())
+	}
+	return ""
 }
 
 // Close ends the stream once what was sent has gone.

@@ -14,15 +14,15 @@ func TestCodeAsPeopleTypeIt(t *testing.T) {
 	code := Code{0, 0x42, 3, 4, 5, 6, 7, 8, 9, 10}
 	text := code.String()
 	assert.Regexp(t, `^\w{5}(-\w{5}){3}$`, text)
-	assert.False(t, IsTicket(text))
 	for _, typed := range []string{
 		text, strings.ToLower(text), "\ufeff" + text + "\r\n", "“" + text + "”",
 		strings.ReplaceAll(text, "-", ""), strings.ReplaceAll(text, "-", " – "),
 		strings.NewReplacer("0", "o", "1", "l").Replace(text),
 	} {
-		got, err := ParseCode(typed)
+		got, peers, err := Parse(typed)
 		require.NoError(t, err, typed)
 		assert.Equal(t, code, got)
+		assert.Nil(t, peers)
 	}
 	for i := range text {
 		for _, c := range alphabet + "Ué" {
@@ -41,12 +41,11 @@ func TestTicket(t *testing.T) {
 		{ID: "a", Addrs: []string{"192.0.2.1:7", "[2001:db8::1]:7"}}, {ID: "r", Addrs: []string{"relay.example:9"}, Relay: true},
 	}}
 	text := ticket.String()
-	assert.True(t, IsTicket(text))
 	got, err := ParseTicket(strings.ToUpper(text[:30])+"\r\n  "+text[30:], ForTeam)
 	require.NoError(t, err)
 	assert.Equal(t, ticket, got)
 
-	_, err = ParseTicket(text, ForDevice)
+	_, _, err = Parse(text)
 	assert.ErrorContains(t, err, "team join")
 	for i := range text {
 		_, err := ParseTicket(text[:i], ForTeam)

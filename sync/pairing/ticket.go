@@ -63,9 +63,18 @@ func (t Ticket) String() string {
 	return ticketPrefix + strings.ToLower(encoding().EncodeToString(append(body, sum[:checksumSize]...)))
 }
 
-// IsTicket reports whether text is meant as a ticket and not as a code.
-func IsTicket(text string) bool {
-	return len(normalise(text)) > 2*(codeLength+checkLength)
+// Parse reads what `engrim pair` is given. A ticket also names the inviter; for
+// a bare code, peers is nil.
+func Parse(text string) (code Code, peers []Peer, err error) {
+	if len(normalise(text)) <= 2*(codeLength+checkLength) {
+		code, err = ParseCode(text)
+		return code, nil, err
+	}
+	t, err := ParseTicket(text, ForDevice)
+	if err != nil {
+		return Code{}, nil, err
+	}
+	return Code(t.Payload), t.Peers, nil
 }
 
 // ParseTicket reads a ticket of the wanted kind, even one broken over lines.

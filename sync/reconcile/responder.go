@@ -53,7 +53,10 @@ func (r *Responder) answer(in frame) (frame, error) {
 		}
 		if r.store == nil {
 			store, gate, err := r.Open(ID(in.parts[0]))
-			if err != nil {
+			if errors.Is(err, ErrStranger) {
+				// The peer must not be able to tell this from a space that is held.
+				store, gate = nowhere{}, func() error { return err }
+			} else if err != nil {
 				return frame{}, err
 			}
 			r.store, r.gate = store, gate
@@ -150,6 +153,11 @@ func (r *Responder) advance(left int) {
 		r.OnProgress(r.result.Progress)
 	}
 }
+
+// nowhere stands in for a space that is not held. Its gate lets nothing read it.
+type nowhere struct{ Store }
+
+func (nowhere) Put(Kind, [][]byte) error { return nil }
 
 // Local returns an Exchange that talks to a responder in this process. As over
 // a stream, a refusal reaches the caller as the peer's reply.

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node/control"
+	"engrim/sync/pairing"
+)
+
+func (a *app) pairCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pair [CODE | TICKET]",
+		Short: "Share this memory with another of your machines",
+		Long: `Run it with no argument on one machine: it prints a code and a ticket, and waits. On the other,
+give it the code if both are on one network, or else the ticket. Each works once, for 10 minutes.
+
+Both machines keep what they have and get what the other has, and from then on stay in sync.`,
+		Example: "  engrim pair\n  engrim pair 7QK2M-X9ABT-04RWE-HC5ZN",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			// A code may be typed with spaces between its groups.
+			return a.pair(cmd.Context(), len(args) > 0, strings.Join(args, " "))
+		},
+	}
+	a.jsonFlag(cmd)
+	return []*cobra.Command{cmd}
+}
+
+func (a *app) pair(ctx context.Context, joining bool, secret string) error {
+	if _, _, err := pairing.Parse(secret); joining && err != nil {
+		return err
+	}
+	var outcomes []control.Outcome
+	err := a.withNode(ctx, func(c *control.Client) (err error) {
+		if joining {
+			outcomes, err = c.Pair(ctx, secret)
+		} else {
+			outcomes, err = c.Invite(ctx, a.showInvitation)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if len(outcomes) == 0 {
+		return errors.New("the node did not say how pairing went; see `engrim devices`")
+	}
+	o := outcomes[0]
+	if o.Error != "" {
+		a.keepRunning(ctx)
+		return fmt.Errorf("paired with %s, but the first sync did not finish: %s", o.Name, o.Error)
+	}
+	// The inviter's only line of JSON is the invitation.
+	if !a.json {
+		a.printf("Paired with %s: %s.\n", oneLine(o.Name), moved(o))
+	} else if joining {
+		err = a.printJSON(o)
+	}
+	a.keepRunning(ctx)
+	return err
+}
+
+func (a *app) showInvitation(inv control.Invitation) {
+	if a.json {
+		_ = a.printJSON(inv) // with stdout closed there is nobody to tell
+		return
+	}
+	a.printf(`On the other machine, if it is on this network, run:
+
+  engrim pair %s
+
+From anywhere else:
+
+  engrim pair %s
+
+Either works once, for %.0f minutes, and gives all of your memory to whoever uses it. Waiting...
+`, a.paint(bold, inv.Code), inv.Ticket, pairing.Lifetime.Minutes())
+}
+
+// syncNow is `engrim sync` with no argument.
+func (a *app) syncNow(ctx context.Context) error {
+	n, err := a.open()
+	if err != nil {
+		return err
+	}
+	r, err := n.Replica()
+	if err != nil {
+		return err
+	}
+	if spaces, err := r.Spaces(); err != nil {
+		return err
+	} else if len(spaces) == 0 {
+		return errors.New("there is nobody to sync with; run `engrim pair` here and on another machine")
+	}
+	var outcomes []control.Outcome
+	err = a.withNode(ctx, func(c *control.Client) (err error) {
+		outcomes, err = c.Sync(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	reached := false
+	var failures []string
+	for _, o := range outcomes {
+		if o.Reached {
+			reached = true
+			a.printf("Synced with %s: %s.\n", oneLine(o.Name), moved(o))
+		}
+		if o.Error != "" {
+			failures = append(failures, oneLine(o.Name+": "+o.Error))
+		} else if o.Reached && !o.Equal {
+			a.notef("%s still differs: it is being written to, or one side refused an entry; see `engrim status`", oneLine(o.Name))
+		}
+	}
+	switch {
+	case reached:
+		for _, failure := range failures {
+			a.notef("%s", failure)
+		}
+		return nil
+	case len(failures) == 0:
+		return errors.New("found no peer or mailbox; run `engrim sync` or `engrim node start` on the other machine, or see `engrim status`")
+	case len(failures) > 1:
+		return fmt.Errorf("synced with none of %d (`engrim status` lists them). %s", len(failures), failures[0])
+	}
+	return fmt.Errorf("could not sync with %s", failures[0])
+}
+
+func moved(o control.Outcome) string {
+	if o.Sent+o.Received == 0 {
+		return "nothing new"
+	}
+	return fmt.Sprintf("sent %d, received %d", o.Sent, o.Received)
+}

@@ -1,0 +1,90 @@
+// Command engrimd is the part of engrim that uses the network. It is a program
+// of its own because linking the network stack would slow every hook. People do
+// not run it: engrim does, for `engrim node`, `pair` and `sync`.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"engrim/node"
+	"engrim/node/control"
+	"engrim/node/daemon"
+	"engrim/node/service"
+)
+
+func main() {
+	// A small UDP buffer costs some throughput, and is not the user's to fix.
+	_ = os.Setenv("QUIC_GO_DISABLE_RECEIVE_BUFFER_WARNING", "true")
+	log.SetOutput(io.Discard)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process at once.
+	context.AfterFunc(ctx, stop)
+	if err := runNode(ctx, os.Args[1:]); err != nil && !errors.Is(err, context.Canceled) {
+		fmt.Fprintln(os.Stderr, "engrimd:", err)
+		os.Exit(1)
+	}
+}
+
+func runNode(ctx context.Context, args []string) error {
+	flags := flag.NewFlagSet("engrimd", flag.ExitOnError)
+	home := flags.String("home", "", "the home `folder`, in place of ENGRIM_HOME")
+	db := flags.String("db", "", "the store's `file`, in place of ENGRIM_DB")
+	temporary := flags.Bool("temporary", false, "do only what commands ask, and end once stdin has closed")
+	background := flags.Bool("service", false, "use the settings that `engrim node start` saved, and log to the home folder")
+	_ = flags.Parse(args) // exits on an error
+	if flags.NArg() > 0 {
+		return fmt.Errorf("unknown argument %q; the commands are engrim's, so try `engrim help`", flags.Arg(0))
+	}
+
+	if *home != "" {
+		if err := os.Setenv("ENGRIM_HOME", *home); err != nil {
+			return err
+		}
+	}
+	if *background {
+		if err := service.RestoreEnv(*home); err != nil {
+			return err
+		}
+		file, err := control.OpenLog(*home)
+		if err != nil {
+			return err
+		}
+		os.Stderr = file
+	}
+	cfg := daemon.Config{
+		Listen:    strings.TrimSpace(os.Getenv("ENGRIM_LISTEN")),
+		Discovery: !service.IsOff("ENGRIM_DISCOVERY"),
+		Log:       slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}
+	var err error
+	if cfg.Node, err = node.ConfigFromEnv(); err != nil {
+		return err
+	}
+	if *db != "" {
+		cfg.Node.DB = *db
+	}
+	if *temporary {
+		closed := make(chan struct{})
+		cfg.Lifeline = closed
+		go func() {
+			defer close(closed)
+			_, _ = io.Copy(io.Discard, os.Stdin)
+		}()
+	}
+
+	err = daemon.Run(ctx, cfg)
+	if errors.Is(err, control.ErrRunning) && (*temporary || *background) {
+		return nil // whoever wanted a node has one
+	}
+	return err
+}

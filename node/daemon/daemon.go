@@ -1,0 +1,346 @@
+// Package daemon is the running node: it seals what this machine writes, keeps
+// its peers level with it, and answers commands on the control socket.
+//
+// [Run] is all there is to call. Inside, each peer has a link with a goroutine
+// that runs rounds when there is reason to: a local write, a hint from gossip
+// or mDNS, a change of network, or a timer.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"engrim/crypto/identity"
+	"engrim/node"
+	"engrim/node/control"
+	"engrim/node/replica"
+	"engrim/sync/p2p"
+	"engrim/sync/pairing"
+	"engrim/sync/reconcile"
+)
+
+// Config describes a node.
+type Config struct {
+	Node node.Config
+	// Listen is HOST:PORT. If it is empty the node listens on every interface,
+	// and only once there is someone to sync with.
+	Listen string
+	// Discovery turns mDNS on.
+	Discovery bool
+	// Lifeline makes the node temporary: it does only what commands ask, and ends
+	// once this channel is closed and no command is connected.
+	Lifeline <-chan struct{}
+	Log      *slog.Logger
+}
+
+const (
+	// tick paces the checks that nothing signals: sleep, a change of network, and
+	// a write by a process that could not reach the socket.
+	tick        = 3 * time.Second
+	saveEvery   = 5 * time.Minute
+	scrubEvery  = 10 * time.Second
+	upkeepEvery = time.Hour
+)
+
+type daemon struct {
+	Config
+	ctx     context.Context
+	stop    context.CancelFunc
+	node    *node.Node
+	device  *identity.Device
+	replica *replica.Replica
+	written chan struct{}
+
+	// Each of these is taken before mu, and never while holding it.
+	refreshing, starting, saving sync.Mutex
+
+	// mu guards what follows, and the fields of every space and link. It is
+	// never held across I/O: commands ask for the state and must not wait.
+	mu          sync.Mutex
+	tasks       sync.WaitGroup
+	host        *p2p.Host // nil until the node listens
+	self        pairing.Peer
+	port        int
+	spaces      map[reconcile.ID]*space
+	links       map[string]*link
+	invitations map[*pairing.Invitation]*invitation
+	clients     map[*client]bool
+	problems    map[string]string // by topic
+	discovery   discovery
+	unsaved     bool // an address has changed
+}
+
+// Run runs the home's node until ctx ends or a command stops it. It returns
+// [control.ErrRunning] if the home has one already.
+func Run(ctx context.Context, cfg Config) error {
+	d := &daemon{
+		Config:      cfg,
+		written:     make(chan struct{}, 1),
+		spaces:      map[reconcile.ID]*space{},
+		links:       map[string]*link{},
+		invitations: map[*pairing.Invitation]*invitation{},
+		clients:     map[*client]bool{},
+		problems:    map[string]string{},
+	}
+	d.ctx, d.stop = context.WithCancel(ctx)
+	defer d.stop()
+
+	var waiting func()
+	if !d.temporary() {
+		waiting = func() { d.Log.Info("waiting for a running pair or sync to finish") }
+	}
+	lock, err := control.Acquire(ctx, cfg.Node.Home, waiting)
+	if err != nil {
+		return err
+	}
+	// A command that stops the node takes the end of its connection to mean that
+	// the home is free.
+	defer d.dismissClients()
+	defer func() { _ = lock.Release() }()
+
+	if d.node, err = node.Open(cfg.Node); err != nil {
+		return err
+	}
+	defer d.node.Close()
+	if d.device, err = d.node.Device(); err != nil {
+		return err
+	}
+	if d.replica, err = d.node.Replica(); err != nil {
+		return err
+	}
+	d.restore()
+	defer d.shutDown(lock)
+	// Sealing a backlog can take long, so it waits until commands are answered.
+	if err := d.readSpaces(false); err != nil {
+		return err
+	}
+	if cfg.Listen != "" || d.hasSpaces() {
+		if _, err := d.online(); err != nil {
+			return err
+		}
+	}
+	return d.loop(lock)
+}
+
+func (d *daemon) temporary() bool { return d.Lifeline != nil }
+
+func (d *daemon) loop(lock *control.Lock) error {
+	socket, err := d.serve(lock)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = socket.Close() }()
+	if !d.temporary() {
+		d.Log.Info("node started", "store", d.node.Store().Path())
+		d.spawn(d.followWrites)
+		d.spawn(d.upkeep)
+	}
+
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var watch p2p.Watch
+	for lifeline, saved := d.Lifeline, time.Now(); ; {
+		select {
+		case <-d.ctx.Done():
+			return nil
+		case <-lifeline:
+			lifeline = nil
+			d.endIfUnused()
+			continue
+		case <-ticker.C:
+		}
+		if !lock.Held() {
+			d.Log.Info("the home folder is gone; stopping")
+			return nil
+		}
+		if socket.Lost() {
+			_ = socket.Close()
+			replacement, err := d.serve(lock)
+			if err != nil {
+				return err
+			}
+			socket = replacement
+		}
+		if changed, cut := watch.Check(); changed {
+			d.networkChanged(cut)
+		}
+		signal(d.written)
+		d.mu.Lock()
+		due := d.unsaved || time.Since(saved) > saveEvery
+		d.mu.Unlock()
+		if due {
+			d.save()
+			saved = time.Now()
+		}
+	}
+}
+
+// followWrites seals and spreads each write as soon as it hears of one.
+func (d *daemon) followWrites() {
+	for {
+		if d.refresh() == nil && d.hasSpaces() {
+			_, err := d.online()
+			d.problem("listen", err)
+		}
+		select {
+		case <-d.ctx.Done():
+			return
+		case <-d.written:
+		}
+	}
+}
+
+func (d *daemon) upkeep() {
+	for {
+		d.problem("upkeep", d.replica.Upkeep())
+		// Entries get their vectors as they are applied; these are the ones from
+		// before a model was installed. Doctor reports a model's problems.
+		_, _ = d.node.Embed(d.ctx, node.EmbedOptions{})
+		d.prune()
+		for range upkeepEvery / scrubEvery {
+			select {
+			case <-d.ctx.Done():
+				return
+			case <-time.After(scrubEvery):
+				// A reader may have blocked the scrub that follows a forget.
+				_ = d.node.Store().Scrub()
+			}
+		}
+	}
+}
+
+func (d *daemon) shutDown(lock *control.Lock) {
+	d.mu.Lock()
+	d.stop()
+	d.mu.Unlock()
+	// Closing the host breaks the streams on which tasks are waiting.
+	d.starting.Lock()
+	if host := d.listening(); host != nil {
+		_ = host.Close()
+	}
+	d.starting.Unlock()
+	d.tasks.Wait()
+	d.stopGossip()
+	_ = d.node.Store().Scrub() // stays pending for the next process if it fails
+	if lock.Held() {
+		d.save()
+	}
+}
+
+// spawn runs a task that shutDown waits for. It must be called without mu.
+func (d *daemon) spawn(task func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.spawnLocked(task)
+}
+
+func (d *daemon) spawnLocked(task func()) {
+	if d.ctx.Err() == nil {
+		d.tasks.Go(task)
+	}
+}
+
+// during runs a task in the caller's goroutine, unless the node is stopping,
+// and has shutDown wait for it.
+func (d *daemon) during(task func()) {
+	d.mu.Lock()
+	live := d.ctx.Err() == nil
+	if live {
+		d.tasks.Add(1)
+		defer d.tasks.Done()
+	}
+	d.mu.Unlock()
+	if live {
+		task()
+	}
+}
+
+// problem keeps the latest error on a topic for status, or clears it.
+func (d *daemon) problem(topic string, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case err == nil:
+		delete(d.problems, topic)
+	case d.problems[topic] != err.Error() && !errors.Is(err, context.Canceled):
+		d.problems[topic] = err.Error()
+		d.Log.Warn(topic, "error", err)
+	}
+}
+
+// restore reads what the last node saved.
+func (d *daemon) restore() {
+	state, err := control.LoadState(d.Node.Home)
+	if err != nil {
+		d.Log.Warn("starting without remembered peers", "error", err)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.self, d.port = state.Self, state.Port
+	for _, peer := range state.Peers {
+		if p2p.ValidID(peer.ID) {
+			d.addLink(peer)
+		}
+	}
+}
+
+func (d *daemon) save() {
+	d.saving.Lock()
+	defer d.saving.Unlock()
+	d.mu.Lock()
+	d.unsaved = false
+	d.mu.Unlock()
+	if err := d.state().Save(d.Node.Home); err != nil {
+		d.problem("save", fmt.Errorf("cannot remember peers' addresses: %w; check that the disk has room", err))
+	} else {
+		d.problem("save", nil)
+	}
+}
+
+func (d *daemon) state() control.State {
+	host := d.listening()
+	var addrs []string
+	if host != nil {
+		addrs = host.Addrs()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if host != nil {
+		d.self.Addrs = addrs
+	}
+	state := control.State{Version: control.Version, Self: d.self, Port: d.port, Node: &control.Node{
+		PID:       os.Getpid(),
+		Store:     d.node.Store().Path(),
+		Temporary: d.temporary(),
+		Listening: host != nil,
+		Problems:  slices.Sorted(maps.Values(d.problems)),
+	}}
+	for _, id := range slices.Sorted(maps.Keys(d.links)) {
+		peer := d.links[id].Peer
+		peer.Spaces = maps.Clone(peer.Spaces)
+		if host != nil {
+			if connected, direct := host.Connected(id); direct {
+				peer.Route = "direct"
+			} else if connected {
+				peer.Route = "relayed"
+			}
+		}
+		state.Peers = append(state.Peers, peer)
+	}
+	return state
+}
+
+// signal wakes whoever waits on c, which has room for one.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,253 @@
+package daemon
+
+import (
+	"cmp"
+	"encoding/hex"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"engrim/crypto/identity"
+	"engrim/node/control"
+	"engrim/sync/p2p"
+	"engrim/sync/reconcile"
+)
+
+const (
+	// pollEvery is the pause between rounds with a peer that has no news. It keeps
+	// NAT mappings and relay reservations alive, and repairs lost hints.
+	pollEvery = 30 * time.Second
+	maxLinks  = 1024
+	// forgetAfter is how long a silent peer is kept once its device has a newer one.
+	forgetAfter = 30 * 24 * time.Hour
+)
+
+// A link is this node's side of its dealings with one peer or relay.
+type link struct {
+	control.Peer
+	device identity.ID // zero until the peer has proven it
+
+	wake chan struct{} // there may be something to do
+	gone chan struct{}
+	turn chan struct{} // held for the length of a contact
+
+	urgent         bool // the next contact covers every space, news or not
+	failures       int  // contacts that failed in a row
+	inbound        int  // rounds that the peer is running with us
+	sent, received int
+	greeted        time.Time // when cards were last swapped
+	// tried holds both summaries from before a space's last round, if that left
+	// them unequal. Another round would end the same way.
+	tried map[reconcile.ID][2]string
+}
+
+// All that follows needs the daemon's mu, but for tend and prune.
+
+func (d *daemon) addLink(peer control.Peer) *link {
+	l := &link{
+		Peer:  peer,
+		wake:  make(chan struct{}, 1),
+		gone:  make(chan struct{}),
+		turn:  make(chan struct{}, 1),
+		tried: map[reconcile.ID][2]string{},
+	}
+	if l.Spaces == nil {
+		l.Spaces = map[string]control.Standing{}
+	}
+	_ = l.device.UnmarshalText([]byte(peer.Device)) // if there is none, the peer will say
+	d.links[l.ID] = l
+	if !d.temporary() {
+		d.spawnLocked(func() { d.tend(l) })
+	}
+	return l
+}
+
+func (d *daemon) dropLink(l *link) {
+	if d.links[l.ID] == l {
+		delete(d.links, l.ID)
+		close(l.gone)
+		d.unsaved = true
+	}
+}
+
+// learn returns the link to a peer, new if need be, with addrs among its
+// addresses. It returns nil for this node itself and for nonsense.
+func (d *daemon) learn(id string, addrs []string) *link {
+	l := d.links[id]
+	if l == nil {
+		if id == d.self.ID || len(d.links) >= maxLinks || !p2p.ValidID(id) {
+			return nil
+		}
+		peer := control.Peer{Seen: time.Now()}
+		peer.ID = id
+		l = d.addLink(peer)
+	}
+	news := slices.DeleteFunc(slices.Clone(addrs), func(addr string) bool { return slices.Contains(l.Addrs, addr) })
+	if len(news) > 0 {
+		d.setAddrs(l, slices.Concat(news, l.Addrs))
+	}
+	return l
+}
+
+func (d *daemon) setAddrs(l *link, addrs []string) {
+	var valid []string
+	for _, addr := range addrs {
+		if len(valid) < 2*p2p.MaxAddrs && p2p.ValidAddr(addr) && !slices.Contains(valid, addr) {
+			valid = append(valid, addr)
+		}
+	}
+	if !slices.Equal(valid, l.Addrs) {
+		l.Addrs, d.unsaved = valid, true
+	}
+}
+
+// identify records which device a peer has proven to be.
+func (d *daemon) identify(l *link, device identity.ID) {
+	if l.device != device {
+		l.device, l.Device, d.unsaved = device, device.String(), true
+	}
+	d.rename(l)
+}
+
+func (d *daemon) rename(l *link) {
+	for _, s := range d.spaces {
+		if m, ok := s.member(l.device); ok && m.Name != "" {
+			if l.Name = m.Name; m.Device == d.device.ID() {
+				l.Name += " (copy)"
+			}
+		}
+	}
+}
+
+// name is what a person is told the peer is.
+func (l *link) name() string {
+	if l.Name == "" && len(l.Addrs) > 0 {
+		return l.Addrs[0]
+	}
+	return cmp.Or(l.Name, "a peer")
+}
+
+// shares reports whether the peer is in a space by the roster, or is said to be.
+func (l *link) shares(s *space) bool {
+	_, member := s.member(l.device)
+	_, said := l.Spaces[s.key]
+	return member || said
+}
+
+// belongs reports whether the roster, as far as it is known, lets the peer hold a space.
+func (l *link) belongs(s *space) bool {
+	_, member := s.member(l.device)
+	return member || l.Relay || s.Transient
+}
+
+// suggest notes that the peer is said to be in a space. A round will tell.
+func (l *link) suggest(s *space) { l.Spaces[s.key] = l.Spaces[s.key] }
+
+// heard notes the peer's summary of a space.
+func (l *link) heard(s *space, summary reconcile.ID) {
+	standing := l.Spaces[s.key]
+	standing.Summary = hex.EncodeToString(summary[:])
+	l.Spaces[s.key] = standing
+}
+
+func (l *link) summaries(s *space) [2]string {
+	return [2]string{hex.EncodeToString(s.summary[:]), l.Spaces[s.key].Summary}
+}
+
+// due reports whether a round for the space could move anything.
+func (l *link) due(s *space) bool {
+	both := l.summaries(s)
+	return both[0] != both[1] && both != l.tried[s.ID]
+}
+
+// dormant reports a peer so long away that a write is no reason to dial it.
+func (l *link) dormant() bool { return l.failures > 0 && time.Since(l.Seen) > time.Hour }
+
+// hurry has the peer contacted now, about every space.
+func (l *link) hurry() {
+	l.urgent = true
+	signal(l.wake)
+}
+
+// pause returns how long to leave the peer alone.
+func (d *daemon) pause(l *link) time.Duration {
+	pause := pollEvery
+	switch away := time.Since(l.Seen); {
+	case l.failures > 0 && away > 24*time.Hour:
+		pause = 5 * time.Minute
+	case l.failures > 0 && away > 10*time.Minute:
+		pause = time.Minute
+	case l.failures > 0:
+		pause = time.Second << min(l.failures-1, 3)
+	default:
+		// In a gossiping group each member polls about as often as in a pair.
+		for _, s := range d.spaces {
+			if s.gossip != nil {
+				if peers := s.gossip.Peers(); peers[l.ID] {
+					pause = max(pause, pollEvery*time.Duration(len(peers)))
+				}
+			}
+		}
+	}
+	return pause/2 + rand.N(pause/2)
+}
+
+// tend contacts the peer whenever there is reason to.
+func (d *daemon) tend(l *link) {
+	timer := time.NewTimer(pollEvery)
+	defer timer.Stop()
+	for {
+		everything := false
+		select {
+		case <-d.ctx.Done():
+			return
+		case <-l.gone:
+			return
+		case <-l.wake:
+		case <-timer.C:
+			everything = true
+		}
+		d.mu.Lock()
+		everything, l.urgent = everything || l.urgent, false
+		// The peer's own round does the same work, and wakes this link at its end.
+		busy := l.inbound > 0
+		idle := d.host == nil || !everything && len(d.spacesFor(l, false)) == 0
+		d.mu.Unlock()
+		if !busy && !idle {
+			d.contact(d.ctx, l, everything)
+		} else if !everything {
+			continue
+		}
+		d.mu.Lock()
+		timer.Reset(d.pause(l))
+		d.mu.Unlock()
+	}
+}
+
+// spacesFor returns the spaces to run rounds for: all shared ones, or those due.
+func (d *daemon) spacesFor(l *link, everything bool) []*space {
+	spaces := slices.DeleteFunc(slices.Collect(maps.Values(d.spaces)), func(s *space) bool {
+		return !l.shares(s) || !everything && !l.due(s)
+	})
+	// The personal space, whose local number is lowest, may bring news of the others.
+	slices.SortFunc(spaces, func(a, b *space) int { return cmp.Compare(a.Local, b.Local) })
+	return spaces
+}
+
+// prune forgets the peers that never answered, and a device's old homes.
+func (d *daemon) prune() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	latest := map[identity.ID]time.Time{d.device.ID(): time.Now()}
+	for _, l := range d.links {
+		if l.Seen.After(latest[l.device]) {
+			latest[l.device] = l.Seen
+		}
+	}
+	for _, l := range d.links {
+		if !l.Relay && latest[l.device].Sub(l.Seen) > forgetAfter || l.Device == "" && time.Since(l.Seen) > forgetAfter {
+			d.dropLink(l)
+		}
+	}
+}

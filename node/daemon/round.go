@@ -1,0 +1,318 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"engrim/crypto/identity"
+	"engrim/node/control"
+	"engrim/sync/p2p"
+	"engrim/sync/reconcile"
+)
+
+// greetEvery is how often cards are swapped when nothing calls for it.
+const greetEvery = 5 * time.Minute
+
+// contact reaches a peer and runs a round for each shared space, or for each
+// that is due.
+func (d *daemon) contact(ctx context.Context, l *link, everything bool) control.Outcome {
+	var outcome control.Outcome
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return outcome
+	}
+	host := d.listening()
+	wasConnected, _ := host.Connected(l.ID)
+	err := d.visit(ctx, host, l, everything, &outcome)
+	if errors.Is(err, p2p.ErrBroken) && ctx.Err() == nil {
+		// The peer may have restarted or moved without the connection noticing.
+		if host.Disconnect(l.ID); wasConnected {
+			err = d.visit(ctx, host, l, everything, &outcome)
+		}
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if outcome.Name = l.name(); ctx.Err() != nil {
+		return outcome
+	}
+	if err != nil {
+		outcome.Equal, outcome.Error = false, d.explain(l, err)
+		if l.Error == "" {
+			d.Log.Info("peer lost", "peer", l.name(), "error", err)
+		}
+		l.Error, l.greeted = outcome.Error, time.Time{}
+	}
+	if l.failures++; outcome.Error == "" {
+		l.failures = 0
+	}
+	return outcome
+}
+
+// visit returns an error if the peer could not be reached or was lost. The
+// failure of one space's round goes into the outcome, and the others go on.
+func (d *daemon) visit(ctx context.Context, host *p2p.Host, l *link, everything bool, outcome *control.Outcome) error {
+	d.mu.Lock()
+	addrs, known, relay := l.Addrs, l.Device != "", l.Relay
+	for _, s := range d.spaces {
+		// A device that was removed is not sought out. It is told if it calls.
+		if !l.Spaces[s.key].LastSync.IsZero() && !l.belongs(s) {
+			delete(l.Spaces, s.key)
+		}
+	}
+	if known && len(d.spacesFor(l, true)) == 0 {
+		d.dropLink(l)
+		d.mu.Unlock()
+		return nil
+	}
+	d.mu.Unlock()
+
+	answered, err := host.Connect(ctx, l.ID, addrs)
+	if err != nil {
+		return err
+	}
+	if answered != l.ID {
+		return d.replaced(ctx, host, l, answered, addrs)
+	}
+	if !known && !relay {
+		if err := d.greet(ctx, host, l); err != nil {
+			return err
+		}
+	}
+
+	outcome.Equal = true
+	// A round can bring word of another space that the two share.
+	for done := map[*space]bool{}; ; {
+		d.mu.Lock()
+		spaces := slices.DeleteFunc(d.spacesFor(l, everything), func(s *space) bool { return done[s] })
+		d.mu.Unlock()
+		if len(spaces) == 0 {
+			break
+		}
+		done[spaces[0]] = true
+		if err := d.round(ctx, host, l, spaces[0], outcome); err != nil {
+			return err
+		}
+	}
+	if relay {
+		return d.reserve(ctx, host, l, addrs, outcome.Reached)
+	}
+	d.mu.Lock()
+	stale := time.Since(l.greeted) > greetEvery
+	d.mu.Unlock()
+	if stale {
+		return d.greet(ctx, host, l)
+	}
+	return nil
+}
+
+// reserve makes this node reachable through a relay that has taken it as a member.
+func (d *daemon) reserve(ctx context.Context, host *p2p.Host, l *link, addrs []string, member bool) error {
+	if !member {
+		return nil
+	}
+	before := host.Addrs()
+	if err := host.Reserve(ctx, l.ID, addrs); err != nil {
+		return err
+	}
+	if !slices.Equal(before, host.Addrs()) {
+		d.hurryAll()
+	}
+	return nil
+}
+
+// replaced deals with another node that answered at a peer's address. A home
+// that is moved, restored or copied has a new peer id but the same device.
+func (d *daemon) replaced(ctx context.Context, host *p2p.Host, l *link, answered string, addrs []string) error {
+	failure := fmt.Errorf("%w: another node has its address now", p2p.ErrUnreachable)
+	d.mu.Lock()
+	_, known := d.links[answered]
+	other := d.learn(answered, nil)
+	if other != nil && !known {
+		d.setAddrs(other, addrs)
+	}
+	d.mu.Unlock()
+	if other == nil {
+		return failure
+	}
+	err := d.greet(ctx, host, other)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err != nil || len(d.spacesFor(other, true)) == 0 {
+		if !known {
+			d.dropLink(other)
+		}
+		return failure
+	}
+	other.hurry()
+	if other.device == l.device {
+		// If it lives on elsewhere, it will say so.
+		d.dropLink(l)
+	}
+	return failure
+}
+
+// round runs one round. It returns an error only if the connection failed.
+func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, outcome *control.Outcome) error {
+	stream, err := host.Open(ctx, l.ID, p2p.SyncProtocol)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	d.mu.Lock()
+	d.identify(l, stream.Device)
+	id, relay, mine := s.ID, l.Relay, l.summaries(s)[0]
+	d.mu.Unlock()
+
+	var result reconcile.Result
+	store, gate, err := d.open(id, stream.Device, relay)
+	if err == nil {
+		result, err = reconcile.Run(id, store, gate, stream.Exchange, func(p reconcile.Progress) { d.progress(l, p) })
+	}
+	d.settle(l, s, result, err)
+	if errors.Is(err, p2p.ErrBroken) {
+		return err
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	refusal := reconcile.Refused(err)
+	if refusal != nil {
+		outcome.Refusal = refusal.Text
+	}
+	if delete(l.tried, id); !result.Equal {
+		l.tried[id] = [2]string{mine, l.Spaces[s.key].Summary}
+	}
+	switch {
+	case refusal == nil && (excluded(err) || !l.belongs(s)):
+		// What was said of the peer was wrong, or is no longer true.
+		delete(l.Spaces, s.key)
+	case err == nil:
+		outcome.Reached, outcome.Equal = true, outcome.Equal && (result.Equal || s.Transient)
+	case !s.Transient:
+		outcome.Equal, outcome.Error = false, d.explain(l, err)
+	}
+	return nil
+}
+
+// open returns a space as it is reconciled with a device, or with a relay,
+// which is no member and can read nothing.
+func (d *daemon) open(id reconcile.ID, device identity.ID, relay bool) (reconcile.Store, reconcile.Gate, error) {
+	if relay {
+		store, err := d.replica.OpenMailbox(id)
+		return store, func() error { return nil }, err
+	}
+	return d.replica.Open(id, device)
+}
+
+func excluded(err error) bool {
+	return errors.Is(err, reconcile.ErrStranger) || errors.Is(err, reconcile.ErrRemoved)
+}
+
+// respond answers a round that a peer has started.
+func (d *daemon) respond(stream *p2p.Stream) {
+	var l *link
+	var s *space
+	// A peer gets a link, and this node does work for it, only once it has passed the gate.
+	admitted := func(id reconcile.ID) {
+		_ = d.refresh() // it keeps its error for status
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if s = d.spaces[id]; s == nil {
+			return
+		}
+		if _, member := s.member(stream.Device); member {
+			if l = d.learn(stream.Remote, nil); l != nil {
+				l.inbound++
+				d.identify(l, stream.Device)
+			}
+		}
+	}
+	result, err := stream.Respond(&reconcile.Responder{
+		Open: func(id reconcile.ID) (reconcile.Store, reconcile.Gate, error) {
+			store, gate, err := d.replica.Open(id, stream.Device)
+			return store, func() error {
+				err := gate()
+				if err == nil && s == nil {
+					admitted(id)
+				}
+				return err
+			}, err
+		},
+		OnProgress: func(p reconcile.Progress) {
+			if l != nil {
+				d.progress(l, p)
+			}
+		},
+	})
+	if l == nil {
+		// A stranger may have brought roster records.
+		signal(d.written)
+		d.Log.Debug("refused a peer", "device", stream.Device.Short(), "error", err)
+		return
+	}
+	d.settle(l, s, result, err)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	// This side may have written meanwhile, and held its own round back.
+	l.inbound--
+	signal(l.wake)
+}
+
+// settle records how a round ended, whichever side started it.
+func (d *daemon) settle(l *link, s *space, result reconcile.Result, err error) {
+	d.mu.Lock()
+	id := s.ID
+	l.sent += result.Sent
+	l.received += result.Received
+	if !errors.Is(err, p2p.ErrBroken) {
+		if l.Error != "" {
+			d.Log.Info("peer is back", "peer", l.name())
+		}
+		l.Seen, l.Error = time.Now(), ""
+		standing := l.Spaces[s.key]
+		if err == nil {
+			d.unsaved = d.unsaved || standing.LastSync.IsZero()
+			standing.LastSync, standing.Error, l.failures = time.Now(), "", 0
+		} else if text := d.explain(l, err); text != standing.Error {
+			standing.Error = text
+			d.Log.Warn("round failed", "peer", l.name(), "space", s.Name, "error", err)
+		}
+		if l.Spaces[s.key] = standing; err == nil {
+			l.heard(s, result.Theirs)
+		}
+	}
+	d.mu.Unlock()
+
+	if err == nil {
+		d.problem("synced", d.replica.Synced(id))
+	}
+	_ = d.refresh() // it keeps its error for status
+}
+
+// explain gives a failure with a peer as its cause and the next step. It needs mu.
+func (d *daemon) explain(l *link, err error) string {
+	refused := reconcile.Refused(err) != nil
+	switch {
+	case errors.Is(err, p2p.ErrUnreachable) && l.Relay:
+		return fmt.Sprintf("%v; check that `engrim relay` runs there and that its port is open", err)
+	case errors.Is(err, p2p.ErrUnreachable):
+		return fmt.Sprintf("%v; check that it is awake and run `engrim node start` there, or `engrim mailbox add` to sync while it is away", err)
+	case errors.Is(err, p2p.ErrBroken):
+		return "the connection broke; nothing is lost, and `engrim sync` goes on from there"
+	case refused && errors.Is(err, reconcile.ErrRemoved):
+		return "it says that this device was removed; pair again, or ask for a new invitation"
+	case refused && errors.Is(err, reconcile.ErrStranger) && l.Relay:
+		return "it does not serve this space; ask its operator to admit it"
+	case refused && errors.Is(err, reconcile.ErrStranger):
+		return "it does not know this device as a member; let it sync with the device that admitted this one, or pair again"
+	case errors.Is(err, reconcile.ErrMalformed):
+		return fmt.Sprintf("%v; upgrade engrim on both sides", err)
+	}
+	return err.Error()
+}

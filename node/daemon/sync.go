@@ -1,0 +1,149 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"engrim/node/control"
+)
+
+const (
+	// maxPasses bounds `engrim sync` while others keep writing. A second pass gives
+	// each peer what the first fetched from the rest.
+	maxPasses = 4
+	// browseFor is how long beacons take to come in after browsing has begun.
+	browseFor = 1500 * time.Millisecond
+	// relayWait bounds how long a ticket waits for its relay addresses.
+	relayWait = 3 * time.Second
+)
+
+// syncAll brings every peer level with this node, and says how that went.
+func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]control.Outcome, error) {
+	if !d.hasSpaces() {
+		return nil, nil
+	}
+	if _, err := d.online(); err != nil {
+		return nil, err
+	}
+	wanted := func(*link) bool { return true }
+	d.mu.Lock()
+	for _, s := range d.spaces {
+		if s.key != request.Space {
+			continue
+		}
+		wanted = func(l *link) bool { return l.shares(s) }
+		for _, peer := range request.Peers {
+			// A ticket's word is not enough to make a known device a relay.
+			if l := d.learn(peer.ID, peer.Addrs); l != nil {
+				l.Relay = l.Relay || peer.Relay && l.Device == ""
+				l.suggest(s)
+			}
+		}
+	}
+	browsed := d.discovery.since.Add(browseFor)
+	d.mu.Unlock()
+
+	t := tour{daemon: d, visits: map[*link]*visit{}}
+	t.run(ctx, wanted)
+	if wait := time.Until(browsed); wait > 0 && !t.metEveryone() {
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+			t.run(ctx, wanted)
+		}
+	}
+	return t.outcomes(), ctx.Err()
+}
+
+// reachable makes sure that the node listens, and can be reached through its relays.
+func (d *daemon) reachable(ctx context.Context) error {
+	if _, err := d.online(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, relayWait)
+	defer cancel()
+	t := tour{daemon: d, visits: map[*link]*visit{}}
+	t.run(ctx, func(l *link) bool { return l.Relay })
+	return nil
+}
+
+// A tour is one command's contacts with its peers.
+type tour struct {
+	*daemon
+	visits map[*link]*visit
+}
+
+type visit struct {
+	control.Outcome
+	addrs          []string // that were tried
+	sent, received int      // the link's counts before the tour
+}
+
+// run contacts the wanted peers, all at once, and again those with whom there
+// is then more to do. wanted is called with mu held.
+func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
+	for pass := 0; pass < maxPasses && ctx.Err() == nil; pass++ {
+		var contacts sync.WaitGroup
+		t.mu.Lock()
+		// A relay that has just come into use is a new way to every peer.
+		relayed := pass == 1 && slices.ContainsFunc(slices.Collect(maps.Keys(t.visits)), func(l *link) bool { return l.Relay && t.visits[l].Reached })
+		for _, l := range t.links {
+			v, again := t.visits[l]
+			switch {
+			case !wanted(l):
+				continue
+			case !again:
+				v = &visit{sent: l.sent, received: l.received}
+				t.visits[l], l.greeted = v, time.Time{}
+			case l.Error != "" && slices.Equal(v.addrs, l.Addrs) && !relayed:
+				continue
+			case l.Error == "" && len(t.spacesFor(l, false)) == 0 && !l.greeted.IsZero():
+				continue
+			}
+			v.addrs = l.Addrs
+			contacts.Go(func() {
+				reached := v.Reached
+				v.Outcome = t.contact(ctx, l, true)
+				v.Reached = v.Reached || reached
+			})
+		}
+		t.mu.Unlock()
+		contacts.Wait()
+	}
+}
+
+// metEveryone reports whether every member of every space has been reached.
+func (t *tour) metEveryone() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	met := map[[32]byte]bool{t.device.ID(): true}
+	for l, v := range t.visits {
+		met[l.device] = met[l.device] || v.Reached
+	}
+	for _, s := range t.spaces {
+		for _, m := range s.Members {
+			if !met[m.Device] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (t *tour) outcomes() (outcomes []control.Outcome) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for l, v := range t.visits {
+		// The link's own goroutine, or the peer, may have done part of the work.
+		v.Name, v.Sent, v.Received = l.name(), l.sent-v.sent, l.received-v.received
+		if v.Reached || v.Refusal != "" || v.Error != "" && t.links[l.ID] == l {
+			outcomes = append(outcomes, v.Outcome)
+		}
+	}
+	slices.SortFunc(outcomes, func(a, b control.Outcome) int { return cmp.Compare(a.Name, b.Name) })
+	return outcomes
+}

@@ -1,0 +1,209 @@
+package node
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"engrim/crypto/identity"
+	"engrim/node/control"
+	"engrim/node/replica"
+	"engrim/node/service"
+	"engrim/sync/reconcile"
+)
+
+// SyncStatus answers "am I in sync?". Its JSON is that of `engrim status`.
+type SyncStatus struct {
+	Device   string `json:"device"`
+	DeviceID string `json:"device_id"`
+	// Paired is false until there is a space to replicate.
+	Paired bool `json:"paired"`
+	// InSync is set when every space is.
+	InSync bool `json:"in_sync"`
+	// Node is nil when no node runs.
+	Node *RunningNode `json:"node"`
+	// Problems each give a cause and the next step.
+	Problems []string `json:"problems"`
+	// Spaces starts with the personal space.
+	Spaces []SpaceStatus `json:"spaces"`
+}
+
+// RunningNode describes the engrimd process.
+type RunningNode struct {
+	PID   int      `json:"pid"`
+	Addrs []string `json:"addrs"`
+}
+
+// SpaceStatus describes one space.
+type SpaceStatus struct {
+	Name    string `json:"name"`
+	Entries int    `json:"entries"`
+	// Digest is equal on two machines only if they hold the same of this space.
+	Digest string `json:"digest"`
+	// InSync is set when all entries are applied, a peer or mailbox is known to
+	// hold the same, and none that answers holds anything else.
+	InSync    bool              `json:"in_sync"`
+	Unapplied int               `json:"unapplied"`
+	Problems  []replica.Problem `json:"problems"`
+	SetAside  int               `json:"set_aside"`
+	Trouble   string            `json:"trouble,omitempty"`
+	Peers     []PeerStatus      `json:"peers"`
+}
+
+// The kinds of peer.
+const (
+	PeerDevice  = "device"
+	PeerCopy    = "copy" // a second home with the key of a device that is listed too, or of this one
+	PeerMailbox = "mailbox"
+)
+
+// PeerStatus describes another holder of a space, as this machine last saw it.
+type PeerStatus struct {
+	Name     string     `json:"name"`
+	Kind     string     `json:"kind"`
+	DeviceID string     `json:"device_id,omitempty"`
+	LastSync *time.Time `json:"last_sync"`
+	InSync   bool       `json:"in_sync"`
+	Route    string     `json:"route,omitempty"`
+	// Error gives the cause and the next step.
+	Error string `json:"error,omitempty"`
+}
+
+// SyncStatus seals what is not sealed yet, and compares the store with what the
+// node knows, or last knew, of its peers. It starts no node and dials nobody.
+func (n *Node) SyncStatus() (SyncStatus, error) {
+	r, err := n.Replica()
+	if err != nil {
+		return SyncStatus{}, err
+	}
+	status := SyncStatus{Device: DeviceName(), DeviceID: r.Device().String(), Problems: []string{}}
+	if _, err := r.Seal(); err != nil {
+		status.Problems = append(status.Problems, "new writes cannot be sent yet: "+err.Error())
+	}
+	state, err := control.View(n.cfg.Home)
+	if err != nil {
+		status.Problems = append(status.Problems, err.Error())
+	}
+	spaces, err := r.Status()
+	if err != nil {
+		return status, err
+	}
+
+	status.InSync = true
+	for _, s := range spaces {
+		space, err := n.spaceStatus(r, s, state)
+		if err != nil {
+			return status, err
+		}
+		status.Spaces = append(status.Spaces, space)
+		if i := slices.IndexFunc(s.Members, func(m replica.Member) bool { return m.Me && m.Person == "" }); i >= 0 {
+			status.Device = s.Members[i].Name
+		}
+		if s.ID != (reconcile.ID{}) {
+			status.Paired, status.InSync = true, status.InSync && space.InSync
+		}
+	}
+	status.InSync = status.InSync && status.Paired
+
+	switch running := state.Node; {
+	case running != nil:
+		status.Node = &RunningNode{PID: running.PID, Addrs: []string{}}
+		if running.Listening {
+			status.Node.Addrs = state.Self.Addrs
+		}
+		status.Problems = append(status.Problems, running.Problems...)
+		if !control.SameStore(running.Store, n.store.Path()) {
+			status.Problems = append(status.Problems, fmt.Sprintf("the node syncs %s, not this store; unset ENGRIM_DB, or give this store its own ENGRIM_HOME", running.Store))
+		}
+	case status.Paired && service.Disabled():
+		status.Problems = append(status.Problems, "nothing moves by itself while ENGRIM_SERVICE is off; use `engrim sync` or `engrim node run`")
+	case status.Paired:
+		status.Problems = append(status.Problems, "nothing moves while the node is stopped, so what follows may be out of date; run `engrim node start`")
+	}
+	return status, nil
+}
+
+func (n *Node) spaceStatus(r *replica.Replica, s replica.Status, state control.State) (SpaceStatus, error) {
+	space := SpaceStatus{
+		Name: s.Name, Entries: s.Entries + s.Unsealed, Digest: s.Digest, Trouble: s.Trouble, SetAside: s.SetAside,
+		Unapplied: len(s.Unapplied), Problems: append([]replica.Problem{}, s.Unapplied...), Peers: []PeerStatus{},
+	}
+	if s.Unsealed > 0 {
+		// No other machine has these writes, so none may have this digest.
+		sum := sha256.Sum256(fmt.Append(nil, s.Digest, r.Device(), n.store.Path(), s.Unsealed))
+		space.Digest = hex.EncodeToString(sum[:])
+	}
+	if s.ID == (reconcile.ID{}) {
+		return space, nil
+	}
+	sets, err := r.OpenMailbox(s.ID)
+	if err != nil {
+		return space, err
+	}
+	summary, err := reconcile.Summary(sets)
+	if err != nil {
+		return space, err
+	}
+	space.Peers = peersOf(s.Space, hex.EncodeToString(summary[:]), state.Peers)
+
+	agreed := len(space.Peers) == 0
+	differs := s.Unsealed > 0 || s.Trouble != "" || len(s.Unapplied) > 0
+	for _, p := range space.Peers {
+		agreed = agreed || p.InSync
+		differs = differs || p.Route != "" && !p.InSync
+	}
+	space.InSync = agreed && !differs
+	return space, nil
+}
+
+// peersOf lists a space's other devices, whether met or not, then its mailboxes.
+func peersOf(s replica.Space, summary string, known []control.Peer) []PeerStatus {
+	key := hex.EncodeToString(s.ID[:])
+	describe := func(p control.Peer, name, kind string) PeerStatus {
+		standing := p.Spaces[key]
+		status := PeerStatus{
+			Name: name, Kind: kind, DeviceID: p.Device, Route: p.Route,
+			InSync: standing.Summary == summary, Error: cmp.Or(p.Error, standing.Error),
+		}
+		if !standing.LastSync.IsZero() {
+			status.LastSync = new(standing.LastSync.UTC().Truncate(time.Millisecond))
+		}
+		return status
+	}
+	known = slices.SortedFunc(slices.Values(known), func(a, b control.Peer) int { return b.Seen.Compare(a.Seen) })
+
+	peers := []PeerStatus{}
+	for _, m := range s.Members {
+		listed := m.Me
+		for _, p := range known {
+			if p.Device != m.Device.String() || p.Relay {
+				continue
+			}
+			if !listed {
+				peers, listed = append(peers, describe(p, m.Name, PeerDevice)), true
+			} else if p.Error == "" {
+				// One that does not answer is most likely where the home was before a move.
+				peers = append(peers, describe(p, m.Name+" (copy)", PeerCopy))
+			}
+		}
+		if !listed {
+			peers = append(peers, unmet(m.Device, m.Name))
+		}
+	}
+	for _, p := range known {
+		if _, holds := p.Spaces[key]; holds && p.Relay {
+			peers = append(peers, describe(p, cmp.Or(p.Name, append(p.Addrs, "relay")[0]), PeerMailbox))
+		}
+	}
+	return peers
+}
+
+func unmet(device identity.ID, name string) PeerStatus {
+	return PeerStatus{
+		Name: name, Kind: PeerDevice, DeviceID: device.String(),
+		Error: "not met yet; its changes come through the others, or directly once both nodes run on one network or share a relay",
+	}
+}
