@@ -3,7 +3,6 @@ package node
 import (
 	"slices"
 	"strconv"
-	"time"
 
 	"engrim/crdt"
 	"engrim/store"
@@ -63,7 +62,7 @@ func (n *Node) importAll(p Project, arrivals []arrival) (Imported, error) {
 		}
 		total = sum
 		if len(batch) == batchSize {
-			time.Sleep(5 * time.Millisecond) // as long as a waiting writer sleeps
+			letOthersWrite()
 		}
 	}
 	n.recheckReview(p)

@@ -85,8 +85,7 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 		return Mirrored{}, err
 	}
 	done := Mirrored{Skipped: s.blank}
-	errDryRun := errors.New("dry run")
-	err = n.write(p, func(tx *store.Tx) error {
+	err = n.writeUnless(opts.DryRun, p, func(tx *store.Tx) error {
 		for _, pg := range s.pages {
 			if err := n.mirrorPage(tx, p, s.root, m, pg, &done); err != nil {
 				return err
@@ -107,14 +106,8 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 				return err
 			}
 		}
-		if opts.DryRun {
-			return errDryRun
-		}
 		return nil
 	})
-	if errors.Is(err, errDryRun) {
-		err = nil
-	}
 	return done, cmp.Or(err, s.err())
 }
 

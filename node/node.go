@@ -84,8 +84,8 @@ type Node struct {
 	replica *replica.Replica // made on first use
 }
 
-// Open opens the node's store, creating it if need be. A store that is up to
-// date is opened without taking the write lock.
+// Open opens the node's store, creating it or taking over a Python one if need
+// be. A store that is up to date is opened without taking the write lock.
 func Open(cfg Config) (*Node, error) {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
@@ -97,6 +97,10 @@ func Open(cfg Config) (*Node, error) {
 	}
 	n := &Node{cfg: cfg, store: s}
 	s.UseModel(n.localModel)
+	if err := n.takeOver(); err != nil {
+		_ = n.Close()
+		return nil, err
+	}
 	return n, nil
 }
 
@@ -132,11 +136,34 @@ func (n *Node) write(p Project, change func(*store.Tx) error) error {
 	})
 	if err == nil {
 		control.Wake(n.cfg.Home)
+	}
+	if err == nil && !n.hurried() {
 		// Finish a scrub that a reader once blocked. It stays pending if it fails again.
 		_ = n.store.Scrub()
 	}
 	return err
 }
+
+// writeUnless is write, except that a dry run is rolled back.
+func (n *Node) writeUnless(dryRun bool, p Project, change func(*store.Tx) error) error {
+	undo := errors.New("dry run")
+	err := n.write(p, func(tx *store.Tx) error {
+		if err := change(tx); err != nil || !dryRun {
+			return err
+		}
+		return undo
+	})
+	if errors.Is(err, undo) {
+		return nil
+	}
+	return err
+}
+
+// hurried reports that an agent is waiting, so that upkeep is left to others.
+func (n *Node) hurried() bool { return n.cfg.Wait < time.Second }
+
+// letOthersWrite pauses between the transactions of a bulk write for as long as a waiting writer sleeps.
+func letOthersWrite() { time.Sleep(5 * time.Millisecond) }
 
 // Rebuild derives every row and index again from the ops, and returns the number of records.
 func (n *Node) Rebuild() (count int, err error) {

@@ -54,17 +54,24 @@ type naming struct {
 	notes
 }
 
-func (n *Node) naming() (*naming, error) {
+func (n *Node) naming() (*naming, error) { return namingIn(n.store) }
+
+func namingIn(in interface {
+	Settings(space store.Space, prefix string) (map[string]string, error)
+}) (*naming, error) {
 	m := &naming{notes: notes{map[string]string{}, map[string]string{}}}
 	var err error
-	if m.aliases, err = n.store.Settings(store.Personal, aliasPrefix); err == nil {
-		m.links, err = n.store.Settings(store.Personal, linkPrefix)
+	if m.aliases, err = in.Settings(store.Personal, aliasPrefix); err == nil {
+		m.links, err = in.Settings(store.Personal, linkPrefix)
 	}
 	return m, err
 }
 
 func (m *naming) alias(from, to string) { m.aliases[from], m.settings[aliasPrefix+from] = to, to }
 func (m *naming) link(from, to string)  { m.links[from], m.settings[linkPrefix+from] = to, to }
+
+// expect notes that the memory filed under a path is that folder's, should it appear.
+func (m *naming) expect(path string) { m.local[folderPrefix+filepath.Clean(path)] = "\n" + path }
 
 func (m *naming) all() project.Aliases {
 	all := maps.Clone(m.aliases)
@@ -98,7 +105,7 @@ func (n *Node) Project(name, dir string) (Project, error) {
 	}
 	if name != "" {
 		if filepath.IsAbs(name) && m.aliases[name] == "" {
-			m.local[folderPrefix+name] = "\n" + name // should the folder appear, this memory is its own
+			m.expect(name)
 		}
 		return m.project(name, ""), nil
 	}
@@ -145,6 +152,8 @@ func (n *Node) follow(m *naming, f project.Folder) (string, error) {
 	case former == "" || replaced || all.Current(former) == all.Current(name):
 	case m.links[former] != "":
 		m.link(name, m.links[former])
+		m.link(former, "")
+		m.alias(former, name)
 	case m.aliases[former] == "":
 		// A name is passed on once, and only if it has memory. Otherwise every
 		// project started from one template would end up as one.

@@ -1,11 +1,15 @@
 package node
 
 import (
+	"cmp"
 	"engrim/store"
 )
 
 // Turns returns the newest limit turns that pass f, newest first, and how many the projects of f hold in all.
 func (n *Node) Turns(f store.TurnFilter, limit int) (turns []store.Turn, total int, err error) {
+	if err := n.CatchUp(); err != nil {
+		return nil, 0, err
+	}
 	if turns, err = n.store.Turns(f, max(limit, 0)); err != nil {
 		return nil, 0, err
 	}
@@ -15,6 +19,9 @@ func (n *Node) Turns(f store.TurnFilter, limit int) (turns []store.Turn, total i
 
 // Prune deletes the turns that pass f and returns how many there were. Records are never pruned.
 func (n *Node) Prune(f store.TurnFilter, dryRun bool) (count int, err error) {
+	if err := n.CatchUp(); err != nil {
+		return 0, err
+	}
 	if dryRun {
 		return n.store.CountTurns(f)
 	}
@@ -22,7 +29,7 @@ func (n *Node) Prune(f store.TurnFilter, dryRun bool) (count int, err error) {
 		if count, err = tx.DeleteTurns(f); err != nil || count == 0 {
 			return err
 		}
-		return dropReviews(tx)
+		return cmp.Or(tx.DeletePythonTurns(f), dropReviews(tx))
 	})
 	return count, err
 }

@@ -102,7 +102,7 @@ func (tx *Tx) erase(space Space, uid crdt.UID) error {
 	if err := tx.run("DELETE FROM ops WHERE uid = ? AND space = ?", uid[:], space); err != nil {
 		return err
 	}
-	return tx.needScrub()
+	return errors.Join(tx.erasePython(uid), tx.needScrub())
 }
 
 // Change writes an op that sets fields of a record, new or not. With no fields

@@ -77,6 +77,7 @@ func (a *app) root() *cobra.Command {
   engrim recall -q "which database"
   engrim pair                                    share this memory with another machine`,
 		Version:       version,
+		RunE:          a.serveOrHelp,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -104,6 +105,7 @@ func (a *app) root() *cobra.Command {
 	group("Coding agents",
 		a.setupCommands(),
 		a.logCommands(),
+		a.serveCommands(),
 		a.hookCommands(),
 	)
 	group("Machines and teams",

@@ -69,13 +69,18 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 	}
 	a.printf("%s: +%d add, ~%d update, %d retire, %d skip -> project=%s\n",
 		did(m.DryRun, "synced", "sync"), len(done.Added), len(done.Updated), len(done.Retired), done.Skipped, oneLine(p.Name))
-	for i, summaries := range [][]string{done.Added, done.Updated, done.Retired} {
-		for _, summary := range summaries {
-			if m.verbose {
-				a.printf("  %c %s\n", "+~-"[i], clip(summary, 100))
-			}
-		}
+	if m.verbose {
+		a.printChanges(done.Added, done.Updated, done.Retired)
 	}
 	a.noteMasked(done.Masked)
 	return err
+}
+
+// printChanges lists the summaries of what was added, changed and retired, in that order.
+func (a *app) printChanges(kinds ...[]string) {
+	for i, summaries := range kinds {
+		for _, summary := range summaries {
+			a.printf("  %c %s\n", "+~-"[i], clip(summary, 100))
+		}
+	}
 }

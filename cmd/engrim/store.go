@@ -19,7 +19,32 @@ func (a *app) storeCommands() []*cobra.Command {
 			}
 			return err
 		})
-	return []*cobra.Command{a.backupCommand(), rebuild}
+	return []*cobra.Command{a.mergeCommand(), a.backupCommand(), rebuild}
+}
+
+func (a *app) mergeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "merge OTHER.db",
+		Short:   "Add the records and turns of another store",
+		Long:    "Add the records and turns of another store, from this engrim or the Python one, for every project\nunless -p names one. The other file is not changed, and nothing here is deleted.",
+		Example: "  engrim merge old-laptop.db --dry-run --verbose",
+		Args:    cobra.ExactArgs(1),
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "only count")
+	verbose := cmd.Flags().Bool("verbose", false, "list each change")
+	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
+		p.Names = append(p.Names, a.projectName) // a Python store knows a folder by its path
+		done, err := n.Merge(args[0], namesOrAll(p, !cmd.Flags().Changed("project")), *dryRun)
+		if err != nil {
+			return err
+		}
+		a.printf("%s: +%d add, ~%d status, %d skip, +%d log -> from %s\n",
+			did(*dryRun, "merged", "merge"), len(done.Added), len(done.Changed), done.Skipped, done.Turns, args[0])
+		if *verbose {
+			a.printChanges(done.Added, done.Changed)
+		}
+		return nil
+	})
 }
 
 func (a *app) backupCommand() *cobra.Command {

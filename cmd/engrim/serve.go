@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"engrim/hosts/mcp"
+)
+
+func (a *app) serveCommands() []*cobra.Command {
+	serve := &cobra.Command{Use: "serve", Short: "Serve memory to agents", Example: "  engrim serve --mcp", Args: cobra.NoArgs, RunE: a.serveMCP}
+	serve.Flags().Bool("mcp", true, "speak the Model Context Protocol on standard input and output")
+	return []*cobra.Command{
+		{Use: "mcp", Short: "Run the MCP server on standard input and output", Example: "  claude mcp add engrim -- engrim mcp", Args: cobra.NoArgs, RunE: a.serveMCP},
+		serve,
+	}
+}
+
+// serveOrHelp is engrim without a command: a host that starts it so wants the MCP server.
+func (a *app) serveOrHelp(cmd *cobra.Command, args []string) error {
+	if isTerminal(a.stdin) {
+		return cmd.Help()
+	}
+	return a.serveMCP(cmd, args)
+}
+
+func (a *app) serveMCP(cmd *cobra.Command, _ []string) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	return mcp.Serve(cmd.Context(), mcp.Options{Config: cfg, Version: version}, a.stdin, a.stdout)
+}

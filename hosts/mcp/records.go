@@ -1,0 +1,265 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"engrim/node"
+	"engrim/node/redact"
+	"engrim/store"
+)
+
+// Budgets, in characters. Claude Code is told of maxResult, beyond which it would spill a result to a file.
+const (
+	defaultBudget = 16_000
+	maxResult     = 120_000
+)
+
+// An id is a record's number or uid, given as a JSON number or string.
+type id string
+
+func (i *id) UnmarshalJSON(b []byte) error {
+	if string(b) != "null" {
+		*i = id(strings.Trim(string(b), `"`))
+	}
+	return nil
+}
+
+var (
+	idParam     = param{name: "id", kind: "string", about: "The record's number, or the start of its uid.", required: true}
+	budgetParam = param{name: "budget", kind: "integer", about: "The most characters to return; 16000 by default."}
+)
+
+func (s *server) addRecordTools() {
+	add(s, tool{name: "engrim_recall", readOnly: true, about: "Search the project's memory by meaning and by keyword.", params: []param{
+		{name: "query", kind: "string", about: "What to look for; empty lists the newest.", required: true},
+		{name: "k", kind: "integer", about: "How many records; 5 by default."},
+		{name: "type", kind: "string", about: "Only this type.", enum: node.Types()},
+		{name: "tag", kind: "string", about: "Only records with one of these comma-separated tags."},
+		{name: "include_stale", kind: "boolean", about: "Also records that are no longer true."},
+		budgetParam,
+	}}, recallArgs{K: 5, Budget: defaultBudget}, recall)
+
+	add(s, tool{name: "engrim_context", readOnly: true, about: "Load what you should know about this project before you start.", params: []param{
+		{name: "budget", kind: "integer", about: "The most characters of memory; 4000 by default."},
+	}, meta: sdk.Meta{"anthropic/maxResultSizeChars": maxResult}}, contextArgs{Budget: node.DefaultPackBudget}, startPack)
+
+	add(s, tool{name: "engrim_add", about: "Remember a decision, fact or preference that should outlast this conversation.", params: draftParams()}, draftArgs{}, addRecord)
+
+	add(s, tool{name: "engrim_review", readOnly: true, about: "List decisions from the latest turns that are in no record yet. Use it before the conversation is cleared."},
+		struct{}{}, review)
+
+	add(s, tool{name: "engrim_show", readOnly: true, about: "Read one record in full.", params: []param{idParam, budgetParam}},
+		showArgs{Budget: defaultBudget}, show)
+
+	add(s, tool{name: "engrim_edit", about: "Correct a record. Only the given fields change, and earlier versions are kept.", params: []param{
+		idParam,
+		{name: "summary", kind: "string", about: "The new summary."},
+		{name: "detail", kind: "string", about: "The new detail."},
+		{name: "type", kind: "string", about: "The new type.", enum: node.Types()},
+		{name: "tags", kind: "array", about: "The whole new list of tags."},
+	}}, editArgs{}, edit)
+
+	add(s, tool{name: "engrim_supersede", about: "Mark a record as no longer true, or as done. It can be made active again.", params: []param{
+		idParam,
+		{name: "status", kind: "string", about: "superseded by default.", enum: node.Statuses()},
+	}}, supersedeArgs{Status: node.Superseded}, supersede)
+}
+
+// fit returns as many of records as fit budget characters of JSON, with long
+// text cut. Secrets are masked here too: a record from a Python store may hold one.
+func (c call) fit(budget int, records ...store.Record) ([]node.Object, error) {
+	records = slices.Clone(records)
+	for i := range records {
+		records[i].Summary, _ = redact.Text(records[i].Summary)
+		records[i].Detail, _ = redact.Text(records[i].Detail)
+	}
+	objects, err := c.node.Objects(records...)
+	const envelope = 150 // the keys around the records, beside the project's name
+	left := min(budget, maxResult) - envelope - len(c.project.Name)
+	for i := range objects {
+		o := &objects[i]
+		// Each takes an even share of what is left, and a short one leaves more for the next.
+		share := max(left/(len(objects)-i), min(left, 700))
+		for _, text := range []*string{o.Detail, &o.Summary} {
+			for text != nil && size(o) > share && utf8.RuneCountInString(*text) > 1 {
+				*text = shorten(*text, max(1, utf8.RuneCountInString(*text)*share/size(o)*9/10))
+			}
+		}
+		if left -= size(o) + 1; left < 0 || o.Summary == "…" {
+			return objects[:i], err
+		}
+	}
+	return objects, err
+}
+
+// shorten cuts text to at most limit characters, and marks the cut.
+func shorten(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit && limit > 0 {
+		return string(runes[:limit-1]) + "…"
+	} else if len(runes) > limit {
+		return ""
+	}
+	return text
+}
+
+func size(v any) int {
+	b, _ := json.Marshal(v) // plain data always marshals
+	return utf8.RuneCount(b)
+}
+
+// one answers with a single record.
+func (c call) one(budget int, r store.Record) (any, error) {
+	objects, err := c.fit(budget, r)
+	if err != nil || len(objects) == 0 {
+		return nil, cmp.Or(err, errors.New("the record does not fit the budget; ask with a larger one"))
+	}
+	return objects[0], nil
+}
+
+type recallArgs struct {
+	Query, Type string
+	K, Budget   int
+	Tag         node.List
+	Stale       bool `json:"include_stale"`
+}
+
+func recall(c call, args recallArgs) (any, error) {
+	found, err := c.node.Recall(c.project, node.Query{Text: args.Query, Type: args.Type, Tags: args.Tag, Stale: args.Stale, Limit: min(args.K, 500)})
+	if err != nil {
+		return nil, err
+	}
+	records, err := c.fit(args.Budget, found...)
+	return map[string]any{"project": c.project.Name, "count": len(records), "left_out": len(found) - len(records), "records": records}, err
+}
+
+type contextArgs struct{ Budget int }
+
+func startPack(c call, args contextArgs) (any, error) {
+	pack, err := c.node.StartPack(c.project, node.Request{Budget: min(max(args.Budget, 0), maxResult)})
+	if err != nil {
+		return nil, err
+	}
+	// The budget counts the records' text, as it does in the pack. Details get what the summaries leave.
+	left := args.Budget
+	for i := range pack.Records {
+		r := &pack.Records[i]
+		if utf8.RuneCountInString(r.Summary) > 200 && !strings.Contains(pack.Text, r.Summary) {
+			r.Summary = shorten(r.Summary, 200)
+		}
+		left -= utf8.RuneCountInString(r.Summary)
+	}
+	for i := range pack.Records {
+		r := &pack.Records[i]
+		r.Detail = shorten(r.Detail, left/(len(pack.Records)-i))
+		left -= utf8.RuneCountInString(r.Detail)
+	}
+	records, err := c.fit(maxResult, pack.Records...)
+	return map[string]any{
+		"project": c.project.Name, "loaded": len(records), "total_active": pack.Active, "chars": utf8.RuneCountInString(pack.Text), "records": records,
+	}, err
+}
+
+func draftParams() []param {
+	return []param{
+		{name: "type", kind: "string", about: "What kind of memory it is.", required: true, enum: node.Types()},
+		{name: "summary", kind: "string", about: "One line that makes sense without this conversation.", required: true},
+		{name: "detail", kind: "string", about: "The reasons and particulars."},
+		{name: "tags", kind: "array", about: "A few keywords."},
+		{name: "supersedes", kind: "string", about: "The id of a record that this one replaces."},
+		{name: "global", kind: "boolean", about: "True if it holds in every project, as the user's own preferences do."},
+		{name: "origin_agent", kind: "string", about: "The host that writes it; detected by default."},
+	}
+}
+
+type draftArgs struct {
+	Type, Summary, Detail string
+	Tags                  node.List
+	Supersedes            id
+	Global                bool
+	Agent                 string `json:"origin_agent"`
+}
+
+func (args draftArgs) draft(c call) node.Draft {
+	return node.Draft{
+		Type: args.Type, Summary: args.Summary, Detail: args.Detail, Tags: args.Tags,
+		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()),
+	}
+}
+
+func addRecord(c call, args draftArgs) (any, error) {
+	w, err := c.node.Add(c.project, args.draft(c))
+	if err != nil {
+		return nil, err
+	}
+	out := map[string]any{
+		"id": w.ID, "uid": w.UID.String(), "type": w.Type, "project": w.Project, "space": w.SpaceName,
+		"summary": shorten(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
+	}
+	if w.Masked > 0 {
+		out["secrets_masked"] = w.Masked
+	}
+	return out, nil
+}
+
+func review(c call, _ struct{}) (any, error) {
+	r, err := c.node.Review(c.project, node.DefaultReviewed)
+	var safe any
+	if r.Turns > 0 {
+		safe = len(r.Uncaptured) == 0
+	}
+	return map[string]any{
+		"project": c.project.Name, "total_log_turns": r.Turns, "scanned_turns": r.Scanned, "active_curated": r.Active,
+		"safe_to_clear": safe, "uncaptured_count": len(r.Uncaptured), "uncaptured": r.Uncaptured[:min(len(r.Uncaptured), 20)], "message": r.Verdict(),
+	}, err
+}
+
+type showArgs struct {
+	ID     id
+	Budget int
+}
+
+func show(c call, args showArgs) (any, error) {
+	r, err := c.node.Get(string(args.ID))
+	if err != nil {
+		return nil, err
+	}
+	return c.one(args.Budget, r)
+}
+
+type editArgs struct {
+	ID                    id
+	Summary, Detail, Type *string
+	Tags                  *node.List
+}
+
+func edit(c call, args editArgs) (any, error) {
+	change := node.Change{Summary: args.Summary, Detail: args.Detail, Type: args.Type, Tags: (*[]string)(args.Tags)}
+	if change == (node.Change{}) {
+		return nil, errors.New("nothing to change; give summary, detail, type or tags")
+	}
+	return c.change(args.ID, change)
+}
+
+type supersedeArgs struct {
+	ID     id
+	Status string
+}
+
+func supersede(c call, args supersedeArgs) (any, error) {
+	return c.change(args.ID, node.Change{Status: &args.Status})
+}
+
+func (c call) change(record id, change node.Change) (any, error) {
+	w, err := c.node.Edit(string(record), change)
+	if err != nil {
+		return nil, err
+	}
+	return c.one(defaultBudget, w.Record)
+}

@@ -1,0 +1,71 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const footerURI = "ui://engrim/footer"
+
+// addStatusLine serves Codex's status line: a tool that the model never sees
+// points at a resource, which Codex reads about once a second. Other hosts would
+// show that tool to the model, so it is listed for Codex alone.
+func (s *server) addStatusLine() {
+	if s.StatusLine == nil {
+		return
+	}
+	add(s, tool{name: "status", readOnly: true, about: "engrim's status line.", meta: sdk.Meta{
+		"ui":        map[string]any{"visibility": []string{"app"}},
+		"openai/ui": map[string]any{"entrypoints": []any{map[string]any{"type": "statusline", "resourceUri": footerURI}}},
+	}}, struct{}{}, func(c call, _ struct{}) (any, error) {
+		line, err := s.StatusLine(c.node, c.project, "")
+		return map[string]string{"status": line}, err
+	})
+	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			res, err := next(ctx, method, req)
+			session, _ := req.GetSession().(*sdk.ServerSession)
+			if err != nil || isCodex(session) {
+				return res, err
+			}
+			switch res := res.(type) {
+			case *sdk.ListToolsResult:
+				res.Tools = slices.DeleteFunc(res.Tools, func(t *sdk.Tool) bool { return t.Name == "status" })
+			case *sdk.ListResourcesResult:
+				res.Resources = []*sdk.Resource{}
+			case *sdk.InitializeResult:
+				res.Capabilities.Resources = nil
+			}
+			return res, err
+		}
+	})
+	s.sdk.AddResource(&sdk.Resource{URI: footerURI, Name: "status line", MIMEType: "application/json"}, s.readFooter)
+}
+
+func isCodex(session *sdk.ServerSession) bool {
+	init := session.InitializeParams()
+	return init != nil && init.ClientInfo != nil && strings.Contains(init.ClientInfo.Name, "codex")
+}
+
+func (s *server) readFooter(ctx context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+	var state struct {
+		Thread struct {
+			ID        string
+			Workspace struct{ Cwd string }
+		}
+	}
+	raw, _ := json.Marshal(req.Params.Meta["com.openai/codex-statusline-state"])
+	_ = json.Unmarshal(raw, &state) // without it, the working directory and no session
+	line, err := s.inProject(ctx, "", state.Thread.Workspace.Cwd, func(c call) (any, error) {
+		return s.StatusLine(c.node, c.project, state.Thread.ID)
+	})
+	if err != nil {
+		line = "engrim: run `engrim doctor`"
+	}
+	text, err := json.Marshal(line)
+	return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: footerURI, MIMEType: "application/json", Text: string(text)}}}, err
+}

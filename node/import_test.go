@@ -1,0 +1,157 @@
+package node_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"engrim/node"
+)
+
+func (m machine) importLines(p node.Project, text string) node.Imported {
+	m.t.Helper()
+	done, err := m.Import(strings.NewReader(text), p, false)
+	require.NoError(m.t, err)
+	return done
+}
+
+func (m machine) export(names []string) string {
+	m.t.Helper()
+	var out bytes.Buffer
+	require.NoError(m.t, m.Export(&out, names))
+	return out.String()
+}
+
+const lines = `{"summary": "one", "tags": ["a", 2026], "ts": "2026-03-04 10:00 UTC"}
+{"Summary": "two ü", "type": "Decision", "tags": "b, c", "status": "done", "detail": "", "uid": "their-id"}
+
+{"summary": "one", "tags": ["a", 2026], "ts": "2026-03-04 10:00 UTC"}
+`
+
+func TestImportReadsFilesAsTheyAreSaved(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(lines)
+	require.NoError(t, err)
+	m := newMachine(t)
+	p := m.named("shop")
+	require.Equal(t, node.Imported{Added: 3}, m.importLines(p, lines))
+	for _, same := range []string{"\ufeff" + lines, strings.ReplaceAll(lines, "\n", "\r\n"), utf16} {
+		require.Equal(t, node.Imported{Skipped: 3}, m.importLines(p, same))
+	}
+	r, err := m.Get("their-id")
+	require.NoError(t, err)
+	require.Equal(t, []any{"decision", "done", []string{"b", "c"}}, []any{r.Type, r.Status, r.Tags})
+}
+
+func TestImportRefusesTheWholeFileAndNamesTheLine(t *testing.T) {
+	m := newMachine(t)
+	for line, want := range map[string]string{
+		`{"summary":`:                          "not a JSON object",
+		`["summary"]`:                          "not a JSON object",
+		`{"summary": 3}`:                       "cannot be a JSON number",
+		`{"text": "x"}`:                        "summary is empty",
+		`{"summary": "x", "status": "actve"}`:  "unknown status",
+		`{"summary": "x", "ts": "01/02/2026"}`: "write the year first",
+		"{\"summary\": \"caf\xe9\"}\n":         "not UTF-8",
+	} {
+		_, err := m.Import(strings.NewReader("{\"summary\": \"good\"}\n"+line), m.named("shop"), false)
+		require.ErrorContains(t, err, "line 2")
+		require.ErrorContains(t, err, want)
+	}
+	require.Empty(t, m.active(m.named("shop")))
+}
+
+func TestExportComesBack(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	a.importLines(a.named("shop"), lines)
+	a.remember(a.named("blog"), "the blog's")
+	b.importLines(b.named("elsewhere"), a.export(nil))
+	withoutIDs := func(export string) (kept []string) {
+		for line := range strings.Lines(export) {
+			kept = append(kept, line[strings.Index(line, ","):])
+		}
+		return kept
+	}
+	require.Equal(t, withoutIDs(a.export(nil)), withoutIDs(b.export(nil)))
+
+	a.importLines(a.named("copy"), a.export([]string{"blog"}))
+	require.Equal(t, []string{"the blog's"}, a.active(a.named("copy")))
+}
+
+func TestImportNeitherRevivesNorOverwrites(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	p, file := a.named("shop"), `{"summary": "edited"}`+"\n"+`{"summary": "forgotten"}`
+	a.importLines(p, file)
+	a.reword("1", "the edit")
+	_, err := a.Forget("2")
+	require.NoError(t, err)
+	require.Equal(t, node.Imported{Skipped: 2}, a.importLines(p, file))
+
+	b.importLines(p, file)
+	exchange(a, b)
+	require.Equal(t, []string{"the edit"}, b.active(p))
+	require.Empty(t, b.conflicts())
+}
+
+func TestImportMarkdown(t *testing.T) {
+	m := newMachine(t)
+	m.file("adr/1.md", "\ufeff# Use queues\r\n\r\nFirst.\r\n")
+	m.file("adr/2.MD", "# Use queues\n\nA second decision under the same title.")
+	m.file("adr/latin.md", "# Caf\xe9 prices")
+	m.file("adr/notes.txt", "not Markdown")
+	done, err := m.ImportMarkdown(m.named("shop"), m.path("adr"), nil)
+	require.ErrorContains(t, err, "latin.md: not UTF-8")
+	require.Equal(t, node.Imported{Added: 2}, done)
+
+	require.NoError(t, os.Remove(m.path("adr/latin.md")))
+	m.file("adr/3.md", "# Use queues\n\nThe project has this summary by now.")
+	done, err = m.ImportMarkdown(m.named("shop"), m.path("adr"), nil)
+	require.NoError(t, err)
+	require.Equal(t, node.Imported{Skipped: 3}, done)
+}
+
+func TestMirrorMarkdown(t *testing.T) {
+	m := newMachine(t)
+	p := m.named("shop")
+	mirror := func(opts node.MarkdownOptions) [3]int {
+		done, err := m.MirrorMarkdown(p, m.path("b"), opts)
+		require.NoError(t, err)
+		return [3]int{len(done.Added), len(done.Updated), len(done.Retired)}
+	}
+	m.file("a/notes.md", "imported")
+	m.file("b/x/notes.md", "x")
+	m.file("b/y/notes.md", "y")
+	_, err := m.ImportMarkdown(p, m.path("a"), nil)
+	require.NoError(t, err)
+
+	require.Equal(t, [3]int{2, 0, 0}, mirror(node.MarkdownOptions{DryRun: true}))
+	require.Equal(t, [3]int{2, 0, 0}, mirror(node.MarkdownOptions{}))
+	m.reword("2", "x, edited here")
+	require.Equal(t, [3]int{}, mirror(node.MarkdownOptions{}))
+	require.ElementsMatch(t, []string{"imported", "x, edited here", "y"}, m.active(p))
+
+	m.file("b/x/notes.md", "x2")
+	require.NoError(t, os.Remove(m.path("b/y/notes.md")))
+	require.Equal(t, [3]int{0, 1, 0}, mirror(node.MarkdownOptions{NoPrune: true}))
+	require.Equal(t, [3]int{0, 0, 1}, mirror(node.MarkdownOptions{}))
+	require.ElementsMatch(t, []string{"imported", "x2"}, m.active(p))
+	m.file("b/y/notes.md", "y")
+	require.Equal(t, [3]int{0, 1, 0}, mirror(node.MarkdownOptions{}))
+	require.ElementsMatch(t, []string{"imported", "x2", "y"}, m.active(p))
+}
+
+func TestParseTime(t *testing.T) {
+	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.FixedZone("", 3600))
+	for _, text := range []string{
+		"2026-03-04T09:00:00Z", "2026-03-04t10:00:00.000+01:00", "2026-03-04 10:00", "2026/3/4 10:00:00 +0100",
+		"4 March 2026 10:00", "Mar 4, 2026 10:00 am", "Wed, 04 Mar 2026 09:00:00 GMT", "1772614800", "1772614800000",
+	} {
+		got, err := node.ParseTime(text, now)
+		require.NoError(t, err)
+		require.Equal(t, int64(1772614800), got.Unix(), text)
+	}
+}

@@ -1,0 +1,128 @@
+package node
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"engrim/store"
+)
+
+// Merged says, by summary, what merging another store did.
+type Merged struct {
+	Added, Changed []string
+	Skipped, Turns int
+}
+
+// Merge adds the personal records and the turns of another store, ours or
+// Python's, from the projects with these names or from all if names is nil. It
+// never deletes, and what was forgotten here stays so.
+func (n *Node) Merge(path string, names []string, dryRun bool) (done Merged, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return done, err
+	}
+	if _, err := os.Stat(path); err != nil {
+		return done, refuse("cannot read %s: %v", path, errors.Unwrap(err))
+	}
+	if n.isStore(path) {
+		return done, refuse("%s is this store; name the other one", path)
+	}
+	other, native, err := store.OpenOther(path)
+	if err != nil {
+		return done, err
+	}
+	defer other.Close()
+	if err := n.CatchUp(); err != nil {
+		return done, err
+	}
+	err = n.writeUnless(dryRun, Project{}, func(tx *store.Tx) error {
+		if native {
+			if err := n.mergeNative(tx, other, names, &done); err != nil {
+				return err
+			}
+		}
+		return n.mergePython(tx, other, names, &done)
+	})
+	return done, err
+}
+
+func (m *Merged) count(summary string, added, changed bool) {
+	switch {
+	case added:
+		m.Added = append(m.Added, summary)
+	case changed:
+		m.Changed = append(m.Changed, summary)
+	default:
+		m.Skipped++
+	}
+}
+
+func (n *Node) mergeNative(tx *store.Tx, other *store.Store, names []string, done *Merged) error {
+	records, err := other.List(store.Filter{Projects: names, Stale: true}, -1)
+	if err != nil {
+		return err
+	}
+	tags := map[string]bool{}
+	for _, r := range slices.Backward(records) {
+		var ops []store.StoredOp
+		if r.Space == store.Personal { // a team's records come from the team
+			if ops, err = other.Ops(r.Space, r.UID); err != nil {
+				return err
+			}
+		}
+		known, err := tx.Known(r.UID)
+		if err != nil {
+			return err
+		}
+		news := false
+		for _, op := range ops {
+			applied, err := tx.Apply(store.Personal, op.Body, store.Origin{})
+			if err != nil {
+				return err
+			}
+			news = news || applied
+		}
+		done.count(r.Summary, news && !known, news)
+		tags[r.Project] = true
+	}
+	turns, err := other.Turns(store.TurnFilter{Projects: names}, -1)
+	if err != nil {
+		return err
+	}
+	if done.Turns, err = n.copyTurns(tx, turns); err != nil {
+		return err
+	}
+	return n.adoptTags(tx, tags)
+}
+
+func (n *Node) mergePython(tx *store.Tx, other *store.Store, names []string, done *Merged) error {
+	wanted := func(project string) bool { return names == nil || slices.Contains(names, project) }
+	rows, err := other.PythonRecords()
+	if err != nil {
+		return err
+	}
+	tags := map[string]bool{}
+	for _, r := range rows {
+		if !wanted(r.Project) {
+			continue
+		}
+		added, restated, err := applyPython(tx, r)
+		if err != nil {
+			return err
+		}
+		done.count(r.Summary, added, restated)
+		tags[r.Project] = true
+	}
+	if err := n.adoptTags(tx, tags); err != nil {
+		return err
+	}
+	turns, err := other.PythonTurns(math.MaxInt64, -1)
+	if err != nil {
+		return err
+	}
+	count, err := n.copyTurns(tx, slices.DeleteFunc(turns, func(t store.Turn) bool { return !wanted(t.Project) }))
+	done.Turns += count
+	return err
+}

@@ -1,0 +1,219 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"engrim/crdt"
+)
+
+// The Python engrim's tables stay in the file, and it may go on writing to them.
+// Triggers, which its own SQLite runs, queue each row that it adds or changes.
+const pythonWatch = `
+CREATE TABLE IF NOT EXISTS python_queue (kind TEXT NOT NULL, row INTEGER NOT NULL, PRIMARY KEY (kind, row)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS python_rows (row INTEGER PRIMARY KEY, uid BLOB NOT NULL);
+CREATE TRIGGER python_added AFTER INSERT ON memories BEGIN
+    INSERT OR IGNORE INTO python_queue VALUES ('record', new.id);
+END;
+CREATE TRIGGER python_rewritten AFTER UPDATE ON memories
+WHEN new.summary IS NOT old.summary OR new.detail IS NOT old.detail OR new.type IS NOT old.type BEGIN
+    INSERT OR IGNORE INTO python_queue VALUES ('text', new.id);
+END;
+CREATE TRIGGER python_restated AFTER UPDATE ON memories WHEN new.status IS NOT old.status BEGIN
+    INSERT OR IGNORE INTO python_queue VALUES ('status', new.id);
+END;
+INSERT OR IGNORE INTO python_queue SELECT 'record', id FROM memories;`
+
+const pythonWatchLog = `
+CREATE TRIGGER IF NOT EXISTS python_logged AFTER INSERT ON log BEGIN
+    INSERT OR IGNORE INTO python_queue VALUES ('turn', new.id);
+END;
+INSERT OR IGNORE INTO python_queue SELECT 'turn', id FROM log;`
+
+// PythonState says what the Python engrim has in this file.
+type PythonState struct {
+	Present, Watched bool
+	Records, Turns   bool // whether some are queued
+}
+
+func (v view) has(name string) (bool, error) {
+	return scalar[bool](v, "SELECT 1 FROM sqlite_schema WHERE name = ?", name)
+}
+
+// Python looks for the Python engrim's tables and for rows to take from them.
+func (v view) Python() (s PythonState, err error) {
+	names, err := column[string](v, "SELECT name FROM sqlite_schema WHERE name IN ('memories', 'python_added')")
+	s.Present, s.Watched = slices.Contains(names, "memories"), len(names) == 2
+	if err != nil || !s.Watched {
+		return s, err
+	}
+	err = v.each(func(rows *sql.Rows) error { return rows.Scan(&s.Records, &s.Turns) },
+		"SELECT EXISTS (SELECT 1 FROM python_queue WHERE kind < 'turn'), EXISTS (SELECT 1 FROM python_queue WHERE kind = 'turn')")
+	return s, err
+}
+
+// WatchPython queues every row of the Python tables, and from now on each new
+// or changed one. It returns the projects whose Markdown memory was already read.
+func (tx *Tx) WatchPython() (seeded []string, err error) {
+	if err := tx.run(pythonWatch); err != nil {
+		return nil, err
+	}
+	if has, err := tx.has("log"); err != nil {
+		return nil, err
+	} else if has {
+		if err := tx.run(pythonWatchLog); err != nil {
+			return nil, err
+		}
+	}
+	if has, err := tx.has("engrim_meta"); err != nil || !has {
+		return nil, err
+	}
+	return column[string](tx.view, "SELECT project FROM engrim_meta WHERE key = 'md_seeded'")
+}
+
+// A PythonRecord is a row of the Python engrim's memories.
+type PythonRecord struct {
+	ID                                 int64
+	TS, Project, Type, Summary, Status string
+	Detail                             sql.NullString
+	Tags, Links                        string // as stored: JSON, as a rule
+	Source, Agent                      string
+	Repeat                             int // 1 for the first row with this project, time, type and text
+
+	// For a row that was taken before, its record and what Python has changed since.
+	UID                 []byte
+	Rewritten, Restated bool
+}
+
+// columnOr returns a column of a Python table, or NULL where an old version lacks it.
+func (v view) columnOr(table, name string) (string, error) {
+	has, err := scalar[bool](v, "SELECT 1 FROM pragma_table_info(?) WHERE name = ?", table, name)
+	if !has {
+		name = "NULL"
+	}
+	return name, err
+}
+
+// PythonRecords returns the queued rows, or all if the file has not been taken over.
+func (v view) PythonRecords() ([]PythonRecord, error) {
+	state, err := v.Python()
+	if err != nil || !state.Present {
+		return nil, err
+	}
+	agent, err := v.columnOr("memories", "origin_agent")
+	if err != nil {
+		return nil, err
+	}
+	queue, filter := "NULL, 0, 0", ""
+	if state.Watched {
+		queue = `(SELECT uid FROM python_rows WHERE row = m.id), m.id IN (SELECT row FROM python_queue WHERE kind = 'text'),
+			m.id IN (SELECT row FROM python_queue WHERE kind = 'status')`
+		filter = "WHERE m.id IN (SELECT row FROM python_queue WHERE kind < 'turn')"
+	}
+	return collect(v, func(r *PythonRecord) []any {
+		return []any{&r.ID, &r.TS, &r.Project, &r.Type, &r.Summary, &r.Status, &r.Detail, &r.Tags, &r.Links, &r.Source, &r.Agent, &r.Repeat,
+			&r.UID, &r.Rewritten, &r.Restated}
+	}, fmt.Sprintf(`SELECT id, ts, project, type, summary, status, detail, ifnull(tags, ''), ifnull(links, ''), ifnull(source, ''), ifnull(%s, ''), nth, %s
+		FROM (SELECT *, row_number() OVER (PARTITION BY project, ts, type, summary, ifnull(detail, '') ORDER BY id) AS nth FROM memories) m
+		%s ORDER BY id`, agent, queue, filter))
+}
+
+// ClaimPythonRow ties a queued row to its record, which takes the row's id unless
+// that or the record is already numbered, and takes the row off the queue.
+func (tx *Tx) ClaimPythonRow(row int64, uid crdt.UID) error {
+	return errors.Join(
+		tx.run("INSERT OR IGNORE INTO record_ids (id, space, uid) VALUES (?, ?, ?)", row, Personal, uid[:]),
+		tx.run("INSERT OR REPLACE INTO python_rows (row, uid) VALUES (?, ?)", row, uid[:]),
+		tx.run("DELETE FROM python_queue WHERE kind IN ('record', 'text', 'status') AND row = ?", row),
+	)
+}
+
+// PythonTurns returns up to limit rows of the Python log with ids below before,
+// newest first: the queued ones, or any if the file has not been taken over.
+func (v view) PythonTurns(before int64, limit int) ([]Turn, error) {
+	state, err := v.Python()
+	if has, _ := v.has("log"); err != nil || !state.Present || !has {
+		return nil, err
+	}
+	key, err := v.columnOr("log", "msg_uuid")
+	if err != nil {
+		return nil, err
+	}
+	from := "log WHERE id < ? ORDER BY id"
+	if state.Watched {
+		from = "python_queue JOIN log ON id = row WHERE kind = 'turn' AND row < ? ORDER BY row"
+	}
+	return collect(v, func(t *Turn) []any { return []any{&t.ID, &t.TS, &t.Project, &t.Session, &t.Role, &t.Content, &t.Key} },
+		fmt.Sprintf("SELECT id, ts, project, ifnull(session, ''), role, ifnull(content, ''), ifnull(%s, '') FROM %s DESC LIMIT ?", key, from), before, limit)
+}
+
+// ClaimPythonTurns takes the log rows from this id up off the queue.
+func (tx *Tx) ClaimPythonTurns(from int64) error {
+	return tx.run("DELETE FROM python_queue WHERE kind = 'turn' AND row >= ?", from)
+}
+
+// erasePython deletes the Python row of a forgotten record.
+func (tx *Tx) erasePython(uid crdt.UID) error {
+	if state, err := tx.Python(); err != nil || !state.Watched {
+		return err
+	}
+	const rows = " IN (SELECT row FROM python_rows WHERE uid = ?)"
+	if deleted, err := tx.exec("DELETE FROM memories WHERE id"+rows, uid[:]); err != nil || deleted == 0 {
+		return err
+	}
+	if has, _ := tx.has("embedding"); has {
+		if err := tx.run("DELETE FROM embedding WHERE memory_id"+rows, uid[:]); err != nil {
+			return err
+		}
+	}
+	// FTS5 keeps deleted words until it merges. Its secure-delete option would
+	// make the table unreadable to the older SQLite that Python may have.
+	if has, _ := tx.has("memories_fts"); has {
+		if err := tx.run("INSERT INTO memories_fts (memories_fts) VALUES ('rebuild')"); err != nil {
+			return err
+		}
+	}
+	return errors.Join(tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.needScrub())
+}
+
+// ForgetPythonRow deletes the Python row of a record that was forgotten before the row was taken.
+func (tx *Tx) ForgetPythonRow(uid crdt.UID) error {
+	ops, err := tx.Ops(Personal, uid)
+	if err != nil || !forgotten(ops) {
+		return err
+	}
+	return tx.erasePython(uid)
+}
+
+// DeletePythonTurns deletes the rows of the Python log that pass f's Projects and
+// Before. They hold each turn again, with its tool output.
+func (tx *Tx) DeletePythonTurns(f TurnFilter) error {
+	if has, err := tx.has("python_logged"); err != nil || !has {
+		return err
+	}
+	w := new(where)
+	w.in("project", f.Projects)
+	if f.Before != 0 {
+		w.add("unixepoch(ts) * 1000000 < ?", f.Before)
+	}
+	return tx.run("DELETE FROM log"+w.String(), w.args...)
+}
+
+// OpenOther opens someone else's store, ours or Python's, without changing it. native reports that it has our tables.
+func OpenOther(path string) (s *Store, native bool, err error) {
+	s = connect(path, 5*time.Second, "&mode=ro")
+	native, err = s.current()
+	if err == nil && !native {
+		if has, _ := s.has("memories"); !has {
+			err = errors.New("it has none of the tables")
+		}
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, false, fmt.Errorf("cannot read %s as an engrim store: %w", path, err)
+	}
+	return s, native, nil
+}
