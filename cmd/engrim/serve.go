@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"encoding/json"
+
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/mcp"
@@ -24,9 +27,13 @@ func (a *app) serveOrHelp(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) serveMCP(cmd *cobra.Command, _ []string) error {
-	cfg, err := a.config()
+	d, err := a.driver()
 	if err != nil {
 		return err
 	}
-	return mcp.Serve(cmd.Context(), mcp.Options{Config: cfg, Version: version}, a.stdin, a.stdout)
+	statusLine := func(dir, session string) string {
+		payload, _ := json.Marshal(map[string]string{"cwd": dir, "session_id": session}) // strings always marshal
+		return d.StatusLine("", bytes.NewReader(payload))
+	}
+	return mcp.Serve(cmd.Context(), mcp.Options{Config: d.Config, Version: version, StatusLine: statusLine}, a.stdin, a.stdout)
 }

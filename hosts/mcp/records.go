@@ -189,7 +189,7 @@ type draftArgs struct {
 func (args draftArgs) draft(c call) node.Draft {
 	return node.Draft{
 		Type: args.Type, Summary: args.Summary, Detail: args.Detail, Tags: args.Tags,
-		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()),
+		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()), ByAgent: true,
 	}
 }
 
@@ -257,6 +257,7 @@ func supersede(c call, args supersedeArgs) (any, error) {
 }
 
 func (c call) change(record id, change node.Change) (any, error) {
+	change.ByAgent = true
 	w, err := c.node.Edit(string(record), change)
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ type Options struct {
 	Config  node.Config
 	Version string
 	// StatusLine words the line that Codex shows for a session in a folder.
-	StatusLine func(n *node.Node, p node.Project, session string) (string, error)
+	StatusLine func(dir, session string) string
 }
 
 // A server answers one client.

@@ -40,9 +40,7 @@ func config(t *testing.T) node.Config { return node.Config{Home: t.TempDir(), Pr
 func talk(t *testing.T, cfg node.Config, lines ...string) (answers []answer) {
 	t.Helper()
 	var out bytes.Buffer
-	opts := mcp.Options{Config: cfg, Version: "test", StatusLine: func(_ *node.Node, p node.Project, session string) (string, error) {
-		return p.Name + " " + session, nil
-	}}
+	opts := mcp.Options{Config: cfg, Version: "test", StatusLine: func(dir, session string) string { return dir + " " + session }}
 	require.NoError(t, mcp.Serve(t.Context(), opts, strings.NewReader(strings.Join(lines, "\r\n")), &out))
 	for line := range bytes.Lines(out.Bytes()) {
 		var a answer
@@ -130,7 +128,7 @@ func TestResultsKeepToTheirBudget(t *testing.T) {
 
 func TestCodexStatusLine(t *testing.T) {
 	got := talk(t, config(t), hello("codex-mcp-client"), request("tools/list", "{}"),
-		request("resources/read", `{"uri":"ui://engrim/footer","_meta":{"com.openai/codex-statusline-state":{"thread":{"id":"s1"}}}}`))
+		request("resources/read", `{"uri":"ui://engrim/footer","_meta":{"com.openai/codex-statusline-state":{"thread":{"id":"s1","workspace":{"cwd":"shop"}}}}}`))
 	require.Contains(t, fmt.Sprint(got[1].Result), "resourceUri:ui://engrim/footer")
 	require.Equal(t, `"shop s1"`, got[2].Result["contents"].([]any)[0].(map[string]any)["text"])
 }

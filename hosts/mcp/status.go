@@ -22,8 +22,7 @@ func (s *server) addStatusLine() {
 		"ui":        map[string]any{"visibility": []string{"app"}},
 		"openai/ui": map[string]any{"entrypoints": []any{map[string]any{"type": "statusline", "resourceUri": footerURI}}},
 	}}, struct{}{}, func(c call, _ struct{}) (any, error) {
-		line, err := s.StatusLine(c.node, c.project, "")
-		return map[string]string{"status": line}, err
+		return map[string]string{"status": s.StatusLine(c.project.Folder, "")}, nil
 	})
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
@@ -51,7 +50,7 @@ func isCodex(session *sdk.ServerSession) bool {
 	return init != nil && init.ClientInfo != nil && strings.Contains(init.ClientInfo.Name, "codex")
 }
 
-func (s *server) readFooter(ctx context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+func (s *server) readFooter(_ context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 	var state struct {
 		Thread struct {
 			ID        string
@@ -60,12 +59,6 @@ func (s *server) readFooter(ctx context.Context, req *sdk.ReadResourceRequest) (
 	}
 	raw, _ := json.Marshal(req.Params.Meta["com.openai/codex-statusline-state"])
 	_ = json.Unmarshal(raw, &state) // without it, the working directory and no session
-	line, err := s.inProject(ctx, "", state.Thread.Workspace.Cwd, func(c call) (any, error) {
-		return s.StatusLine(c.node, c.project, state.Thread.ID)
-	})
-	if err != nil {
-		line = "engrim: run `engrim doctor`"
-	}
-	text, err := json.Marshal(line)
+	text, err := json.Marshal(s.StatusLine(state.Thread.Workspace.Cwd, state.Thread.ID))
 	return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: footerURI, MIMEType: "application/json", Text: string(text)}}}, err
 }
