@@ -14,20 +14,24 @@ const backupPrefix = "backup/"
 
 // Backup copies the store, unencrypted and without the keys, to dest.
 func (n *Node) Backup(dest string) error {
-	dest, err := filepath.Abs(dest)
+	dest, err := n.backupPath(dest)
 	if err != nil {
 		return err
-	}
-	if n.isStore(dest) {
-		return refuse("%s is the store itself; choose another file", dest)
-	}
-	if info, err := os.Stat(dest); err == nil && info.IsDir() {
-		return refuse("%s is a folder; name the file to write", dest)
 	}
 	if err := n.store.CopyTo(dest); err != nil {
 		return err
 	}
 	return n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
+}
+
+func (n *Node) backupPath(dest string) (string, error) {
+	if n.isStore(dest) {
+		return "", refuse("%s is the store itself; choose another file", dest)
+	}
+	if info, err := os.Stat(dest); err == nil && info.IsDir() {
+		return "", refuse("%s is a folder; name the file to write", dest)
+	}
+	return filepath.Abs(dest)
 }
 
 func noteBackup(tx *store.Tx, path string) error {

@@ -42,6 +42,7 @@ type Draft struct {
 	At                    time.Time // when it became true; now if zero
 	Pin                   bool      // keep it in every start pack
 	Global                bool      // file it in the global layer
+	Private               bool      // keep it out of every team
 	Supersedes            string    // the id of a record that it replaces
 	Topic                 string    // it replaces the project's earlier records on this topic; see [TopicName]
 	Expires               time.Time // when it stops being true; never if zero
@@ -176,6 +177,9 @@ func (f *fields) draft(project string, d Draft, now time.Time) {
 	}
 	if d.Pin {
 		f.pin(true)
+	}
+	if d.Private {
+		f.set[store.FieldPrivate] = "1"
 	}
 	if d.Topic != "" {
 		f.topic(d.Topic)

@@ -17,8 +17,9 @@ type Imported struct {
 
 // An arrival is a record to import.
 type arrival struct {
-	project Project
-	uid     crdt.UID
+	personal bool // it is from the personal space or an agent's own notes, and goes to no team unasked
+	project  Project
+	uid      crdt.UID
 	*fields
 }
 
@@ -73,9 +74,12 @@ func (n *Node) importOne(tx *store.Tx, a arrival) (bool, error) {
 	if known, err := tx.Known(a.uid); err != nil || known {
 		return false, err
 	}
-	space, err := n.route(tx, a.project, a.fields)
-	if err != nil {
-		return false, err
+	space := store.Personal
+	if !a.personal {
+		var err error
+		if space, err = n.route(tx, a.project, a.fields); err != nil {
+			return false, err
+		}
 	}
 	// With the lowest stamp, it loses to any edit made where the same import came earlier.
 	return tx.Apply(space, crdt.Op{UID: a.uid, Time: n.now().UnixMilli(), Set: a.set}.Encode(), store.Origin{})

@@ -107,6 +107,7 @@ type exported struct {
 	Object
 	Tick        int64 `json:"tick"`
 	KeepProject bool  `json:"keep_project,omitempty"`
+	Private     bool  `json:"private,omitempty"`
 }
 
 // Export writes the records of the projects with these names as JSON Lines,
@@ -129,7 +130,11 @@ func (n *Node) Export(w io.Writer, names []string) error {
 			return err
 		}
 		for i, o := range objects {
-			line, err := MarshalASCII(exported{o, (records[i].At%1e6 + 1e6) % 1e6, names == nil})
+			fields, err := currentFields(n.store, records[i])
+			if err != nil {
+				return err
+			}
+			line, err := MarshalASCII(exported{o, (records[i].At%1e6 + 1e6) % 1e6, names == nil, fields[store.FieldPrivate] != ""})
 			if err != nil {
 				return err
 			}
@@ -154,7 +159,8 @@ type importedLine struct {
 	Topic, Reason                 string
 	Expires, Until                scalar
 	Evidence                      List
-	Pending                       bool
+	Pending, Private              bool
+	Space                         string
 	Tick                          *uint32
 	KeepProject                   bool `json:"keep_project"`
 }
@@ -170,7 +176,7 @@ func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
 	var arrivals []arrival
 	projects, uids := map[string]Project{}, contentUIDs{}
 	err = readLines(r, func(line importedLine) (err error) {
-		a := arrival{project: p}
+		a := arrival{project: p, personal: line.Space == "personal"}
 		if !force && line.Project != "" && (line.KeepProject || line.Project == store.Global) {
 			if projects[line.Project].Name == "" {
 				projects[line.Project] = m.project(line.Project, "")
@@ -207,6 +213,7 @@ func (n *Node) lineFields(p Project, line importedLine, position int) (*fields, 
 	d := Draft{
 		Type: cmp.Or(line.Type, "fact"), Summary: line.Summary, Status: line.Status, Tags: line.Tags, Links: line.Links,
 		Source: line.Source, Agent: line.Agent, Pin: line.Pinned, Topic: line.Topic, Reason: line.Reason, Evidence: line.Evidence,
+		Private: line.Private,
 	}
 	var err error
 	if line.Expires != "" {

@@ -150,7 +150,7 @@ func (n *Node) ImportMarkdown(p Project, path string, exclude *regexp.Regexp) (I
 	for _, pg := range s.pages {
 		if !had[pg.set[store.FieldSummary]] {
 			pg.set[store.FieldSource] = "import:" + strings.TrimPrefix(pg.name, "file:")
-			a := arrival{p, contentUIDs{}.next(pg.fields, ""), pg.fields}
+			a := arrival{project: p, uid: contentUIDs{}.next(pg.fields, ""), fields: pg.fields}
 			arrivals = append(arrivals, a)
 			mirrored[mirrorKey(s.root, a.uid.String())] = pg.version() + pg.name
 		}

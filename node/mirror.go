@@ -121,7 +121,7 @@ func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg pag
 	case !known:
 		pg.set[store.FieldSource] = "md:" + pg.name
 		r.UID = contentUIDs{}.next(pg.fields, "")
-		if added, err := n.importOne(tx, arrival{p, r.UID, pg.fields}); err != nil {
+		if added, err := n.importOne(tx, arrival{project: p, uid: r.UID, fields: pg.fields, personal: true}); err != nil {
 			return err
 		} else if added {
 			done.Added, done.Masked = append(done.Added, summary), done.Masked+pg.masked

@@ -58,9 +58,6 @@ func (n *Node) Add(p Project, d Draft) (Written, error) {
 	return w, err
 }
 
-// route returns the space that a new record of p goes to.
-func (n *Node) route(*store.Tx, Project, *fields) (store.Space, error) { return store.Personal, nil }
-
 // Edit changes the given fields of a record. A change to a pending record waits along with it.
 func (n *Node) Edit(id string, c Change) (w Written, err error) {
 	err = n.write(Project{}, func(tx *store.Tx) error {

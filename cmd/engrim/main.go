@@ -112,6 +112,8 @@ func (a *app) root() *cobra.Command {
 		a.pairCommands(),
 		a.statusCommands(),
 		a.syncCommands(),
+		a.teamCommands(),
+		a.unpairCommands(),
 		a.nodeCommands(),
 	)
 	group("Projects and the store",

@@ -19,7 +19,7 @@ func (a *app) storeCommands() []*cobra.Command {
 			}
 			return err
 		})
-	return []*cobra.Command{a.mergeCommand(), a.backupCommand(), rebuild}
+	return []*cobra.Command{a.mergeCommand(), a.backupCommand(), a.restoreCommand(), a.purgeCommand(), rebuild}
 }
 
 func (a *app) mergeCommand() *cobra.Command {
@@ -48,15 +48,17 @@ func (a *app) mergeCommand() *cobra.Command {
 }
 
 func (a *app) backupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy the store to a file", Example: "  engrim backup ~/backups/memory.db", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy the store to a file", Example: "  engrim backup ~/backups/memory.db\n  engrim backup --encrypt ~/backups/engrim.age", Args: cobra.ExactArgs(1)}
 	force := cmd.Flags().Bool("force", false, "replace DEST if it exists")
+	encrypt := cmd.Flags().Bool("encrypt", false, "write one age file, keys included, for restore; asks for a passphrase or reads ENGRIM_PASSPHRASE")
+	keys := cmd.Flags().StringArrayP("recipient", "r", nil, "encrypt to this age public `key` instead of a passphrase")
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
 		dest := args[0]
 		if _, err := os.Stat(dest); err == nil && !*force {
 			return fmt.Errorf("%s exists; pass --force to replace it", dest)
 		}
-		if err := n.Backup(dest); err != nil {
+		if err := a.backUp(n, dest, *encrypt || len(*keys) > 0, *keys); err != nil {
 			return err
 		}
 		records, err := n.Store().Count(store.Filter{Stale: true})

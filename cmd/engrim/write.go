@@ -36,6 +36,7 @@ func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 	f.StringVar(&d.Agent, "origin-agent", "", "the `host` that writes it (default $ENGRIM_ORIGIN_AGENT, or cli)")
 	f.StringVar(&d.Supersedes, "supersedes", "", "the `ID` of the record that this one replaces")
 	f.StringVar(&at, "at", "", "the `time` when it became true (default now)")
+	f.BoolVar(&d.Private, "private", false, "keep it out of the project's team")
 	f.BoolVar(&d.Pin, "pin", false, "keep it in every start pack")
 	aliasFlag(cmd, "agent", "origin-agent")
 	complete(cmd, "type", node.Types())
@@ -83,7 +84,7 @@ func (a *app) addCommand() *cobra.Command {
 		if w.Project == store.Global {
 			where = "global (every project)"
 		}
-		a.printf("+ #%d [%s] %s\n  %s\n", w.ID, w.Type, oneLine(where), oneLine(w.Summary))
+		a.printf("+ #%d [%s] %s\n  %s\n", w.ID, w.Type, oneLine(where+destination(n, p, w.Record)), oneLine(w.Summary))
 		return nil
 	})
 }

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"filippo.io/age"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"engrim/node"
+	"engrim/node/control"
+)
+
+func (a *app) backUp(n *node.Node, dest string, encrypt bool, keys []string) error {
+	if !encrypt {
+		return n.Backup(dest)
+	}
+	recipients, err := a.backupRecipients(keys)
+	if err != nil {
+		return err
+	}
+	return n.BackupEncrypted(dest, recipients...)
+}
+
+// passphrase takes a backup's passphrase from ENGRIM_PASSPHRASE, or asks for it.
+func (a *app) passphrase(prompts ...string) (string, error) {
+	if given := os.Getenv("ENGRIM_PASSPHRASE"); given != "" {
+		return given, nil
+	}
+	if !isTerminal(a.stdin) {
+		return "", errors.New("there is no terminal to ask for the passphrase at; set ENGRIM_PASSPHRASE")
+	}
+	var first string
+	for i, prompt := range prompts {
+		fmt.Fprint(a.stderr, prompt)
+		typed, err := term.ReadPassword(int(a.stdin.(*os.File).Fd()))
+		fmt.Fprintln(a.stderr)
+		switch {
+		case err != nil:
+			return "", err
+		case len(typed) == 0:
+			return "", errors.New("the passphrase is empty; nothing was done")
+		case i > 0 && string(typed) != first:
+			return "", errors.New("the two passphrases differ; nothing was done")
+		}
+		first = string(typed)
+	}
+	return first, nil
+}
+
+// backupRecipients returns whom to encrypt a backup to: the given age public
+// keys, or else a passphrase.
+func (a *app) backupRecipients(keys []string) ([]age.Recipient, error) {
+	if len(keys) > 0 {
+		recipients, err := age.ParseRecipients(strings.NewReader(strings.Join(keys, "\n")))
+		if err != nil {
+			return nil, usage("--recipient takes an age public key (age1...): %w", err)
+		}
+		return recipients, nil
+	}
+	passphrase, err := a.passphrase("Passphrase for the backup: ", "The same again: ")
+	if err != nil && a.yes && !isTerminal(a.stdin) {
+		passphrase, err = rand.Text(), nil
+		a.notef("keep this passphrase, as the backup does not open without it: %s", passphrase)
+	}
+	if err != nil {
+		return nil, err
+	}
+	recipient, err := age.NewScryptRecipient(passphrase)
+	return []age.Recipient{recipient}, err
+}
+
+func (a *app) backupIdentities(file string) ([]age.Identity, error) {
+	if file == "" {
+		passphrase, err := a.passphrase("Passphrase of the backup: ")
+		if err != nil {
+			return nil, fmt.Errorf("%w, or pass --identity", err)
+		}
+		identity, err := age.NewScryptIdentity(passphrase)
+		return []age.Identity{identity}, err
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return age.ParseIdentities(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Bring a machine back from a backup",
+		Long: `Make a backup this machine's store. With one from "backup --encrypt", this machine also joins your
+other devices and your teams, as a new device: unpair the old one if it is lost.`,
+		Example: "  engrim restore engrim.age\n  engrim restore engrim.age --identity key.txt",
+		Args:    cobra.ExactArgs(1),
+	}
+	identity := cmd.Flags().StringP("identity", "i", "", "the age identity `file` for a backup made with --recipient")
+	force := cmd.Flags().Bool("force", false, "move aside a store that is not empty")
+	a.jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := a.config()
+		if err != nil {
+			return err
+		}
+		if state, _ := control.View(cfg.Home); state.Node != nil {
+			return errors.New("the node has the store open; run `engrim node stop` first")
+		}
+		done, err := node.Restore(cfg, args[0], *force, func() ([]age.Identity, error) { return a.backupIdentities(*identity) })
+		if err != nil {
+			return err
+		}
+		if a.json {
+			err = a.printJSON(done)
+		} else {
+			a.printf("restored %d records from %s\n", done.Records, args[0])
+		}
+		if done.Displaced != "" {
+			a.notef("the store that was here is now %s; `engrim merge` can bring its records in", done.Displaced)
+		}
+		if done.Former != "" {
+			a.notef("this machine has joined as a new device; if the old one is lost, run `engrim unpair %s`", done.Former)
+			a.keepRunning(cmd.Context())
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,214 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/node/replica"
+	"engrim/store"
+)
+
+func (a *app) unpairCommands() []*cobra.Command {
+	return []*cobra.Command{a.unpairCommand(), a.asideCommand()}
+}
+
+func (a *app) unpairCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "unpair DEVICE",
+		Short: "Remove one of your devices, and change the keys",
+		Long: `Remove a device, by the name or id that "engrim devices" shows, from your memory and your teams.
+It keeps what it has, reads nothing new and gets nothing more in. With --since, what has arrived from
+it after that time is undone, even records that it forgot in the last 14 days.`,
+		Example: "  engrim unpair old-laptop\n  engrim unpair 5f3a9c01 --since \"2026-03-04 18:00\"",
+		Args:    cobra.ExactArgs(1),
+	}
+	remove := a.removalFlags(cmd)
+	return a.onReplica(cmd, func(ctx context.Context, r *replica.Replica, args []string) error {
+		return remove(ctx, args[0], func(opts replica.RemoveOptions) ([]replica.Removal, error) { return r.Unpair(args[0], opts) })
+	})
+}
+
+func (a *app) teamRemoveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remove NAME PERSON",
+		Short: "Remove a person or their ticket, and change the keys",
+		Long: `Remove a person with all their devices. What they wrote stays. They keep what they have, read nothing
+new and get nothing more in. With --since, what has arrived from them after that time is undone.`,
+		Example: "  engrim team remove acme bob",
+		Args:    cobra.ExactArgs(2),
+	}
+	remove := a.removalFlags(cmd)
+	return a.onTeam(cmd, func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error {
+		return remove(ctx, args[0], func(opts replica.RemoveOptions) ([]replica.Removal, error) {
+			removal, err := r.Expel(t.ID, args[0], opts)
+			return []replica.Removal{removal}, err
+		})
+	})
+}
+
+type remover func(replica.RemoveOptions) ([]replica.Removal, error)
+
+// removalFlags adds the flags of a removal, and returns what carries one out.
+func (a *app) removalFlags(cmd *cobra.Command) func(ctx context.Context, who string, remove remover) error {
+	since := cmd.Flags().String("since", "", "undo what has arrived from it after this `time`")
+	a.jsonFlag(cmd)
+	return func(ctx context.Context, who string, remove remover) (err error) {
+		who = oneLine(who)
+		var opts replica.RemoveOptions
+		if *since != "" {
+			if opts.Since, err = node.ParseTime(*since, time.Now()); err != nil {
+				return err
+			} else if opts.Since.After(time.Now()) {
+				return usage("--since %s is in the future", *since)
+			}
+		}
+		// What has not arrived here by the time of the removal is left out.
+		a.trySync(ctx)
+		plan, err := remove(replica.RemoveOptions{Since: opts.Since, DryRun: true})
+		if err != nil {
+			return err
+		}
+		if err := a.confirmRemoval(who, plan); err != nil {
+			return err
+		}
+		removals, err := remove(opts)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			err = a.printJSON(removals)
+		} else {
+			for _, r := range removals {
+				a.printRemoval(who, r)
+			}
+		}
+		a.announce(ctx)
+		return err
+	}
+}
+
+// confirmRemoval asks before a removal that costs more than the removed device.
+func (a *app) confirmRemoval(who string, plan []replica.Removal) error {
+	var costs []string
+	for _, r := range plan {
+		if r.Voided > 0 {
+			costs = append(costs, fmt.Sprintf("In %s, %d change(s) by %s will be undone.", r.Space, r.Voided, who))
+		}
+		if r.Refounded && len(r.Again) > 0 {
+			costs = append(costs, fmt.Sprintf("%s is senior to this device, so %s will be founded anew, and %s must join it again.",
+				who, r.Space, strings.Join(r.Again, ", ")))
+		}
+		if r.Refounded && r.Forgot > 0 {
+			costs = append(costs, fmt.Sprintf("In %s, %s This is the last chance for that.", r.Space, wipeHint(who, r)))
+		}
+	}
+	if len(costs) == 0 {
+		return nil
+	}
+	return a.confirm(strings.Join(costs, " ") + " Go on?")
+}
+
+func wipeHint(who string, r replica.Removal) string {
+	return fmt.Sprintf("%s forgot %d record(s) lately; to bring them back, run this command with --since %s.",
+		who, r.Forgot, r.FirstForgot.Add(-time.Second).Format(time.RFC3339))
+}
+
+func (a *app) printRemoval(who string, r replica.Removal) {
+	if r.Senior != "" {
+		a.printf("%s: %s, as it is senior to this device. Ask %s to remove you and invite you again.\n",
+			r.Space, a.paint(yellow, who+" is still a member"), r.Senior)
+		return
+	}
+	a.printf("%s: removed %s. What is written from now on is sealed with a key that it does not have.\n", r.Space, who)
+	if r.Voided > 0 {
+		a.printf("  Undid %d change(s); `engrim aside` shows them.\n", r.Voided)
+	}
+	if r.Forgot > 0 && !r.Refounded {
+		a.printf("  %s\n", wipeHint(who, r))
+	}
+	if len(r.Sponsored) > 0 {
+		a.printf("  It had let in %s; remove any that you do not know.\n", strings.Join(r.Sponsored, ", "))
+	}
+	switch again := strings.Join(r.Again, ", "); {
+	case !r.Refounded:
+	case len(r.Again) == 0:
+		a.printf("  The space was founded anew.\n")
+	case r.Space == "personal":
+		a.printf("  The space was founded anew. Run `engrim pair` with each of: %s.\n", again)
+	default:
+		a.printf("  The team was founded anew. Run `engrim team invite %s PERSON` for each of: %s.\n", word(r.Space), again)
+	}
+}
+
+func (a *app) asideCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "aside [ENTRY...]",
+		Short: "Show or adopt the changes that a removal left out",
+		Long: `A removal sets aside the changes of the removed device that it does not keep. They are never applied,
+unless you adopt them. With no ENTRY, --adopt takes all but those that forget a record.`,
+		Example: "  engrim aside\n  engrim aside --adopt 3fa91c02be77",
+		Args:    cobra.ArbitraryArgs,
+	}
+	adopt := cmd.Flags().Bool("adopt", false, "apply them, and send them on as your own")
+	a.jsonFlag(cmd)
+	return a.onReplica(cmd, func(_ context.Context, r *replica.Replica, args []string) error {
+		all, err := r.SetAside()
+		if err != nil {
+			return err
+		}
+		for _, id := range args {
+			if !slices.ContainsFunc(all, func(x replica.Aside) bool { return x.Entry == id }) {
+				return fmt.Errorf("no entry %q is set aside; `engrim aside` lists them", id)
+			}
+		}
+		picked := func(x replica.Aside) bool {
+			return slices.Contains(args, x.Entry) || len(args) == 0 && !(*adopt && x.Forget)
+		}
+		if *adopt {
+			n, err := r.Reclaim(picked)
+			if err == nil {
+				a.printf("adopted %d change(s)\n", n)
+			}
+			return err
+		}
+		all = slices.DeleteFunc(append([]replica.Aside{}, all...), func(x replica.Aside) bool { return !picked(x) })
+		if a.json {
+			return a.printJSON(all)
+		} else if len(all) == 0 {
+			a.printf("Nothing is set aside.\n")
+		}
+		for _, x := range all {
+			what := x.Set[store.FieldSummary]
+			if x.Forget {
+				what = "forgets the record"
+			} else if what == "" {
+				what = "changes " + strings.Join(slices.Sorted(maps.Keys(x.Set)), ", ")
+			}
+			a.printf("%s %s  %s in %s, %.8s: %s\n", a.paint(bold, x.Entry), x.Received.Format("2006-01-02T15:04"), x.Signer, x.Space, x.UID, clip(what, 200))
+		}
+		return nil
+	})
+}
+
+func (a *app) purgeCommand() *cobra.Command {
+	return a.onReplica(&cobra.Command{
+		Use:   "purge",
+		Short: "Empty the bin of forgotten records now",
+		Long: `The text of a forgotten record goes at once, but its encrypted entries stay in a bin for 14 days, so
+that a wipe by a stolen device can be undone. This empties the bin on this machine.`,
+		Example: "  engrim purge",
+	}, func(_ context.Context, r *replica.Replica, _ []string) error {
+		n, err := r.Purge()
+		if err == nil {
+			a.printf("purged %d sealed entries from the bin\n", n)
+		}
+		return err
+	})
+}

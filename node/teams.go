@@ -1,0 +1,140 @@
+package node
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"engrim/crdt"
+	"engrim/node/replica"
+	"engrim/store"
+)
+
+// route returns the space that a new record of p goes to: the team that the user
+// has bound p to, unless the record is global, about the user, or private.
+func (n *Node) route(tx *store.Tx, p Project, f *fields) (store.Space, error) {
+	if !mayShare(f.set) {
+		return store.Personal, nil
+	}
+	bindings, err := tx.Bindings()
+	for _, name := range p.Names {
+		if i := slices.IndexFunc(bindings, func(b store.Binding) bool { return b.Project == name && b.Writes }); i >= 0 {
+			// The team knows the project by this name, whatever it is called here by now.
+			f.set[store.FieldProject] = name
+			return bindings[i].Space, nil
+		}
+	}
+	return store.Personal, err
+}
+
+func mayShare(fields map[string]string) bool {
+	return fields[store.FieldProject] != store.Global && fields[store.FieldType] != "user" && fields[store.FieldPrivate] == ""
+}
+
+// Share sends the new records of p to a team, and shows the team's records in p.
+// It returns the name that the team knows p by.
+func (n *Node) Share(p Project, team replica.Team) (string, error) {
+	r, err := n.Replica()
+	if err != nil {
+		return "", err
+	}
+	if err := n.write(p, func(*store.Tx) error { return nil }); err != nil {
+		return "", err
+	}
+	name, known := p.Name, slices.Concat(team.Projects, team.Reading, team.Offered)
+	if i := slices.IndexFunc(p.Names, func(name string) bool { return slices.Contains(known, name) }); i >= 0 {
+		name = p.Names[i]
+	}
+	return name, r.Share(team.ID, name)
+}
+
+// Shareable returns the records of p that [Node.ShareRecords] would copy: the
+// active personal ones, less those about the user and those marked private.
+func (n *Node) Shareable(p Project) (shareable []store.Record, err error) {
+	records, err := n.store.List(store.Filter{Projects: p.Names}, -1)
+	for _, r := range records {
+		if r.Space != store.Personal {
+			continue
+		}
+		fields, err := currentFields(n.store, r)
+		if err != nil {
+			return nil, err
+		}
+		if mayShare(fields) {
+			shareable = append(shareable, r)
+		}
+	}
+	return shareable, err
+}
+
+type opSource interface {
+	Ops(store.Space, crdt.UID) ([]store.StoredOp, error)
+}
+
+func currentFields(from opSource, r store.Record) (map[string]string, error) {
+	ops, err := from.Ops(r.Space, r.UID)
+	return crdt.Merge(store.Bare(ops)).Fields, err
+}
+
+// ShareRecords copies records into a team under the project name that Share
+// returned. A copy has a new uid and none of the history, and supersedes the
+// original. A record that has changed since the user saw it is left out.
+func (n *Node) ShareRecords(records []store.Record, team replica.Team, project string) (copied int, err error) {
+	for batch := range slices.Chunk(records, batchSize) {
+		count := 0
+		err := n.write(Project{}, func(tx *store.Tx) error {
+			for _, r := range batch {
+				fields, err := currentFields(tx, r)
+				if err != nil {
+					return err
+				}
+				if !mayShare(fields) || fields[store.FieldSummary] != r.Summary || fields[store.FieldDetail] != r.Detail {
+					continue
+				}
+				// Two devices that share one record make one copy.
+				uid := crdt.DeriveUID(team.ID.String(), r.UID.String())
+				if known, err := tx.Known(uid); err != nil {
+					return err
+				} else if known {
+					uid = crdt.NewUID()
+				}
+				if err := tx.Change(team.Local, uid, teamCopy(r, fields, project), n.now()); err != nil {
+					return err
+				}
+				retire := map[string]string{store.FieldStatus: Superseded, store.FieldSupersededBy: uid.String()}
+				if err := tx.Change(r.Space, r.UID, retire, n.now()); err != nil {
+					return err
+				}
+				count++
+			}
+			return nil
+		})
+		if err != nil {
+			return copied, err
+		}
+		copied += count
+	}
+	return copied, nil
+}
+
+// teamCopy picks the fields that a team gets. They are named one by one, since
+// others point into the personal space, and a removed tag lingers as a field.
+func teamCopy(r store.Record, fields map[string]string, project string) map[string]string {
+	f := newFields()
+	for _, name := range []string{store.FieldType, store.FieldTS, store.FieldTick, store.FieldAgent, store.FieldPinned, store.FieldTopic, store.FieldExpires} {
+		f.set[name] = fields[name]
+	}
+	// Masking again covers records that were taken over from a Python store.
+	f.text(store.FieldSummary, r.Summary)
+	f.optional(store.FieldDetail, r.Detail)
+	// A local file is no source for a teammate, and a mirrored one would go on changing the copy.
+	if !filepath.IsAbs(r.Source) && !strings.HasPrefix(r.Source, "~") && !strings.HasPrefix(r.Source, "md:") {
+		f.optional(store.FieldSource, r.Source)
+	}
+	f.elements(store.SetTags, nil, r.Tags)
+	f.elements(store.SetLinks, nil, r.Links)
+	f.set[store.FieldProject] = project
+	maps.DeleteFunc(f.set, func(_, value string) bool { return value == "" })
+	return f.set
+}
