@@ -120,6 +120,9 @@ func (w *worker) do(j *job) error {
 	}
 	var turns []node.Turn
 	for _, t := range j.Turns {
+		if read.untimed {
+			t.Time = time.Time{} // to stay behind the transcript's turns
+		}
 		turns = append(turns, node.Turn{
 			ID: t.ID, Session: cmp.Or(read.session, t.Session), Role: t.Role, Content: t.Content, TS: timestamp(t.Time), Early: t.Early,
 		})

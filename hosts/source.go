@@ -32,6 +32,7 @@ type Ingested struct {
 
 	session  string
 	answered bool // the last turn was the agent's final word
+	untimed  bool // the last turn had no time, and so was given the present
 	more     bool // time ran out
 }
 
@@ -162,7 +163,7 @@ func (s Source) batch(r *transcript.Reader, in *Ingested, deadline time.Time) (b
 				in.answered = t.Role == transcript.Assistant && t.Calls == nil
 			}
 			if content := t.Content(s.Thinking); content != "" {
-				in.session, size = t.Session, size+len(content)
+				in.session, in.untimed, size = t.Session, t.Time.IsZero(), size+len(content)
 				batch = append(batch, node.Turn{ID: t.ID, Session: t.Session, Role: t.Role, Content: content, TS: timestamp(t.Time)})
 			}
 		}

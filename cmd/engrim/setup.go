@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,10 +15,8 @@ import (
 	"engrim/hosts/all"
 	"engrim/hosts/setup"
 	"engrim/hosts/wiring"
-	"engrim/node"
 	"engrim/node/project"
 	"engrim/node/service"
-	"engrim/store/embed"
 )
 
 func (a *app) setupCommands() []*cobra.Command {
@@ -122,7 +118,7 @@ Running it again changes nothing.`,
 		if err = a.carryOut(plans, env, choice.dryRun, "up to date"); choice.dryRun {
 			return err
 		}
-		if problem := a.embedAll(cmd.Context()); problem != nil {
+		if problem := a.fetchModel(cmd.Context()); problem != nil {
 			a.notef("%s", oneLine(problem.Error()))
 		}
 		for _, h := range chosen {
@@ -160,10 +156,11 @@ func (a *app) uninstallCommand() *cobra.Command {
 		if len(chosen) == 0 {
 			chosen = setup.Detect(all.Hosts(), env)
 		}
-		if err := a.carryOut(setup.Remove(all.Hosts(), chosen, env), env, choice.dryRun, "nothing to remove"); err != nil {
+		cfg, err := a.config()
+		if err != nil {
 			return err
 		}
-		cfg, err := a.config()
+		err = a.carryOut(setup.Remove(all.Hosts(), chosen, env, backupDir(cfg.Home)), env, choice.dryRun, "nothing to remove")
 		a.printf("Your memory stays in %s.\n", tilde(cfg.StorePath(), env.Home))
 		if service.Wanted(cfg.Home) {
 			a.printf("It still syncs; `engrim node uninstall` ends that.\n")
@@ -219,15 +216,4 @@ func tilde(path, home string) string {
 		return filepath.Join("~", rel)
 	}
 	return path
-}
-
-func (a *app) embedAll(ctx context.Context) error {
-	n, err := a.open()
-	if err == nil {
-		_, err = n.Embed(ctx, node.EmbedOptions{Download: true})
-	}
-	if errors.Is(err, embed.ErrOff) {
-		return nil
-	}
-	return err
 }

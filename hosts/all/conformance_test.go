@@ -326,13 +326,13 @@ func TestWiring(t *testing.T) {
 				Environments map[string]struct{ Wired bool }
 			}
 			require.NoError(t, json.Unmarshal([]byte(m.engrim("doctor", "--json")), &report))
-			assert.Empty(t, slices.DeleteFunc(report.Issues, func(s string) bool { return strings.Contains(s, ": the MCP server fails") }))
+			assert.Empty(t, report.Issues)
 			assert.True(t, report.Environments[h.Info().Key].Wired)
 			assert.True(t, reflect.DeepEqual(before, m.files(true)), "doctor leaves no trace")
 
 			m.engrim("uninstall", flag)
 			for path, text := range m.files(false) {
-				assert.Equal(t, "{}\n", text, path)
+				assert.Regexp(t, `^(\{\s*("mcp\w*": \{\}\s*)?\}\n)?$`, text, path)
 			}
 		})
 	}

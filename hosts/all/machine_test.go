@@ -40,12 +40,12 @@ func TestMain(m *testing.M) {
 
 // A machine is a scratch home with one project.
 type machine struct {
-	t         *testing.T
+	t         testing.TB
 	home, dir string
 	env       []string
 }
 
-func newMachine(t *testing.T) *machine {
+func newMachine(t testing.TB) *machine {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	m := &machine{t: t, home: home, dir: filepath.Join(home, "shop")}

@@ -2,7 +2,10 @@ package claude
 
 import (
 	"cmp"
+	"encoding/json"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"engrim/hosts/wiring"
 )
@@ -33,4 +36,18 @@ func (Host) Parts(env wiring.Env) []wiring.Part {
 		wiring.Allow(settings, "mcp__engrim", "permissions", "allow"),
 		wiring.Guidance(filepath.Join(dir, "CLAUDE.md"), true),
 	}, wiring.SlashCommands(filepath.Join(dir, "commands"), ".md", "$ARGUMENTS")...)
+}
+
+// Advice implements [hosts.Adviser]. The Python engrim's plugin runs a copy of
+// its own, which no change of binary reaches.
+func (Host) Advice(env wiring.Env) string {
+	var settings struct{ EnabledPlugins map[string]bool }
+	data, _ := os.ReadFile(filepath.Join(configDir(env), "settings.json"))
+	_ = json.Unmarshal(data, &settings) // what Claude Code can't read enables nothing
+	for plugin, enabled := range settings.EnabledPlugins {
+		if enabled && strings.HasPrefix(plugin, "engrim@") {
+			return "Claude Code also runs the Python engrim's plugin, so it gets its memory twice; run `claude plugin uninstall " + plugin + "`."
+		}
+	}
+	return ""
 }

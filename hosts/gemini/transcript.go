@@ -26,10 +26,12 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 	}
 	var t transcript.Turn
 	switch {
-	case l.Type == "user" && l.DisplayContent != nil: // what was typed, without the files it pulled in
-		t = l.DisplayContent.Turn(transcript.User)
 	case l.Type == "user":
-		t = l.Content.Turn(transcript.User)
+		// The displayed text is what was typed, without the files it pulled in. But
+		// in a turn that a hook forced, it repeats the earlier prompt.
+		if t = l.Content.Turn(transcript.User); l.DisplayContent != nil && transcript.Spoken(t.Role, t.Text) != "" {
+			t = l.DisplayContent.Turn(transcript.User)
+		}
 	case l.Type == "gemini":
 		t = l.Content.Turn(transcript.Assistant)
 	case l.SessionID != "":

@@ -36,7 +36,7 @@ func Install(chosen []hosts.Host, env wiring.Env, skip func(hosts.Host, wiring.P
 
 // Remove plans the unwiring of the chosen hosts. A file that they share with
 // another wired host stays.
-func Remove(all, chosen []hosts.Host, env wiring.Env) []Plan {
+func Remove(all, chosen []hosts.Host, env wiring.Env, backups string) []Plan {
 	var shared []string
 	for _, h := range all {
 		if !slices.Contains(chosen, h) && Wired(h, env) {
@@ -45,7 +45,7 @@ func Remove(all, chosen []hosts.Host, env wiring.Env) []Plan {
 			}
 		}
 	}
-	return plans(chosen, shared, func(h hosts.Host) []wiring.Change { return wiring.Remove(h.Parts(env)) })
+	return plans(chosen, shared, func(h hosts.Host) []wiring.Change { return wiring.Remove(h.Parts(env), backups) })
 }
 
 // plans changes each file at most once, and those in taken not at all.

@@ -49,8 +49,11 @@ func parse(data []byte) *document {
 }
 
 func (d *document) load(data []byte) {
-	// The parser wants a newline after a final line comment.
-	root, err := hujson.Parse(append(slices.Clip(data), '\n'))
+	text := data
+	if !bytes.HasSuffix(data, []byte("\n")) { // the parser wants one after a line comment
+		text = append(slices.Clip(data), '\n')
+	}
+	root, err := hujson.Parse(text)
 	if err != nil {
 		d.err = fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 		return

@@ -48,7 +48,13 @@ func server(file, root string, defaults Object, setCommand func(*document, path)
 				d.fill(entry.with(key), defaults[key])
 			}
 		}),
-		remove: editJSON(func(d *document) { d.prune(entry) }),
+		remove: editJSON(func(d *document) {
+			if d.count(nil) == 1 { // hosts reject a file of servers that lacks the key
+				d.delete(entry)
+			} else {
+				d.prune(entry)
+			}
+		}),
 		commands: func(data []byte) []Command {
 			d := parse(data)
 			if argv := d.texts(entry.with("command")); argv != nil {

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Env is the machine that hosts are wired on, and the user's choices.
@@ -76,10 +77,10 @@ type Part struct {
 // Present reports whether the file holds this part, in whatever version.
 func (p Part) Present() bool {
 	data, err := read(p.Path)
-	if err != nil || data == nil {
-		return false
-	}
-	data = bytes.TrimPrefix(data, []byte(bom))
+	return err == nil && data != nil && p.in(bytes.TrimPrefix(data, []byte(bom)))
+}
+
+func (p Part) in(data []byte) bool {
 	if p.commands != nil {
 		return len(p.commands(data)) > 0
 	}
@@ -124,14 +125,46 @@ func Install(parts []Part) []Change {
 	return plan(parts, func(p Part, data []byte) ([]byte, error) { return p.add(data) })
 }
 
-// Remove returns the changes that take the parts out.
-func Remove(parts []Part) []Change {
-	return plan(parts, func(p Part, data []byte) ([]byte, error) {
+// Remove returns the changes that take the parts out. backups is the folder
+// that was given to [Change.Apply].
+func Remove(parts []Part, backups string) []Change {
+	changes := plan(parts, func(p Part, data []byte) ([]byte, error) {
 		if data == nil {
 			return nil, nil
 		}
 		return p.remove(data)
 	})
+	for i, c := range changes {
+		if original := c.original(parts, backups); original != nil {
+			changes[i].new = original
+		}
+	}
+	return changes
+}
+
+// original returns the backup that installing turned into the present file, if
+// there is one. Only that can tell an empty list of the user's from one that
+// removal has emptied.
+func (c Change) original(parts []Part, backups string) []byte {
+	parts = slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Path != c.Path })
+	entries, _ := os.ReadDir(backups)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), backupName(c.Path)) {
+			continue
+		}
+		saved, _ := read(filepath.Join(backups, entry.Name()))
+		data := bytes.TrimPrefix(saved, []byte(bom))
+		if slices.ContainsFunc(parts, func(p Part) bool { return p.in(data) }) {
+			continue
+		}
+		for _, p := range parts {
+			data, _ = p.add(data)
+		}
+		if bytes.Equal(data, bytes.TrimPrefix(c.old, []byte(bom))) {
+			return saved
+		}
+	}
+	return nil
 }
 
 const bom = "\ufeff"

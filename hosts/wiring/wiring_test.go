@@ -59,7 +59,7 @@ func roundTrip(t *testing.T, original string, parts func(file string) []Part) st
 	if strings.Contains(original, "\r\n") {
 		assert.Equal(t, strings.Count(wired, "\n"), strings.Count(wired, "\r\n"))
 	}
-	apply(t, Remove(parts(file)))
+	apply(t, Remove(parts(file), ""))
 	assert.Equal(t, original, contents(t, file), "after removal from:\n%s", wired)
 	return wired
 }
@@ -94,6 +94,15 @@ func TestJSONKeepsForeignBytes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRemovalKeepsTheUsersEmptyLists(t *testing.T) {
+	const original = `{"hooks": {"Stop": [ ]}, "mcpServers": {}, "statusLine": null}`
+	file, backups := fileWith(t, original), t.TempDir()
+	parts := settingsParts(testEnv, file)
+	require.NoError(t, Install(parts)[0].Apply(backups))
+	apply(t, Remove(parts, backups))
+	assert.Equal(t, original, contents(t, file))
 }
 
 func TestUnsafeFilesAreConflicts(t *testing.T) {
@@ -139,7 +148,7 @@ func TestOldHookStringsAreUpgraded(t *testing.T) {
 		}
 		assert.Equal(t, []string{want}, got, old)
 
-		apply(t, Remove(parts))
+		apply(t, Remove(parts, ""))
 		assert.Equal(t, old == want, strings.Contains(contents(t, file), "engrim"), "only the user's own lines outlive removal: %s", old)
 	}
 }
@@ -200,7 +209,7 @@ func TestTOML(t *testing.T) {
 	file := fileWith(t, "[mcp_servers.\"engrim\"] # memory\ncommand = \"/old/engrim\" # pip\nargs = [\"mcp\"]\n\n[mcp_servers.engrim.env]\nA = \"b\"\n\n# next\n[other]\nx = 1\n")
 	apply(t, Install(tomlParts(file)))
 	assert.Contains(t, contents(t, file), "# memory\ncommand = '/opt/bin/engrim' # pip\nargs = [\"mcp\"]\nmode = 'approve'\n\n")
-	apply(t, Remove(tomlParts(file)))
+	apply(t, Remove(tomlParts(file), ""))
 	assert.Equal(t, " # memory\n # pip\n\n# next\n[other]\nx = 1\n", contents(t, file))
 
 	for text, cause := range map[string]string{
@@ -220,7 +229,7 @@ func TestGuidance(t *testing.T) {
 	file := fileWith(t, "before\n"+begin+"\nold words\n"+end+"\nafter\n")
 	apply(t, Install(parts(file)))
 	assert.NotContains(t, contents(t, file), "old words")
-	apply(t, Remove(parts(file)))
+	apply(t, Remove(parts(file), ""))
 	assert.Equal(t, "before\nafter\n", contents(t, file))
 
 	assert.Empty(t, Install(parts(fileWith(t, "## Project Memory (engrim) notes\n"))))
@@ -243,7 +252,7 @@ func TestApply(t *testing.T) {
 	require.Len(t, saved, 1)
 	assert.Equal(t, `{"a": 1}`, contents(t, saved[0]))
 
-	stale := Remove(settingsParts(testEnv, link))
+	stale := Remove(settingsParts(testEnv, link), backups)
 	require.NoError(t, os.WriteFile(target, []byte(`{"b": 2}`), 0o600))
 	assert.ErrorContains(t, stale[0].Apply(backups), "changed it")
 

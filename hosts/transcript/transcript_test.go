@@ -1,0 +1,44 @@
+package transcript
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"engrim/node/curate"
+	"engrim/store"
+)
+
+func TestSpoken(t *testing.T) {
+	records := []store.Record{{Type: "fact", Status: "active", Summary: "Prices are cents"}}
+	pack := curate.Start(curate.Session{
+		Project: "shop", Active: 9, Candidates: records, Recent: []curate.Remark{{Text: "We chose Go."}}, Note: "✎ 1 decision(s)",
+	}, curate.Budget{Chars: 4000}).Text
+	related := curate.Assist(records, "", curate.Budget{Chars: 600}).Text
+	for text, want := range map[string]string{
+		pack + "\n\nFix the build\n- now":                     "Fix the build\n- now",
+		"Fix the build\n\n" + related:                         "Fix the build",
+		`<hook_context source="x">a</hook_context> b`:         "b",
+		"Why does <hook_context> show up?":                    "Why does <hook_context> show up?",
+		"Stop hook feedback:\n" + GateNotice + " Run review.": "",
+	} {
+		assert.Equal(t, want, Spoken(User, text))
+	}
+}
+
+func TestActions(t *testing.T) {
+	content := func(command string) string { return Turn{Calls: []Call{{Command: command}}}.Content(false) }
+	for command, kept := range map[string]bool{
+		"git status && go test ./...": false,
+		"cat a | grep install":        false,
+		"cd web && CI=1 npm ci":       false,
+		"cd web && sudo npm i left":   true,
+		"git -C web commit -m x":      true,
+		"mv a b":                      true,
+	} {
+		assert.Equal(t, kept, content(command) != "", command)
+	}
+	cut := content("git commit -m " + strings.Repeat("x", 125) + " ghp_" + strings.Repeat("a1B2", 9))
+	assert.NotContains(t, cut, "a1B2", "a secret is masked before the line is cut")
+}

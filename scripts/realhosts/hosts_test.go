@@ -1,0 +1,80 @@
+//go:build realhosts && linux
+
+package realhosts
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestHosts(t *testing.T) {
+	// The pack shows summaries alone, so a detail can only have come another way.
+	const (
+		inPack    = "Deploys leave from the harbour branch"
+		forPrompt = "the auditors asked for it in March"
+		byTool    = "the vault is called walrus"
+	)
+	for name := range agents {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, name, "billing")
+			m.run("engrim", "add", "-t", "fact", "-s", inPack)
+			m.run("engrim", "add", "-t", "decision", "-s", "Invoice totals use half-even rounding", "-d", forPrompt)
+			m.run("engrim", "add", "-t", "fact", "-s", "Backups go offsite nightly", "-d", byTool)
+
+			said := []string{"Which rounding do invoice totals use?", "We decided to keep the ledger in cents.", "Thanks, that is all.", "Goodbye then."}
+			requests := m.turn(m.agent.first, said[0], script{"engrim_recall", object{"query": "offsite backups"}, said[1]})
+			require.Len(t, requests, 2)
+			assert.Equal(t, 1, strings.Count(requests[0], inPack), "the pack")
+			assert.Equal(t, 1, strings.Count(requests[0], forPrompt), "the records for the prompt")
+			assert.Equal(t, 1, strings.Count(requests[0], "Project memory with engrim"), "the guidance")
+			assert.Zero(t, strings.Count(requests[0], byTool))
+			assert.NotZero(t, strings.Count(requests[1], byTool), "the MCP result")
+			assert.Equal(t, said[:2], m.logged())
+
+			requests = m.turn(m.agent.next, said[2], script{answer: said[3]})
+			assert.Equal(t, 1, strings.Count(requests[0], inPack), "the pack in a resumed session")
+			assert.NotZero(t, strings.Count(requests[0], said[0]), "the earlier prompt")
+			assert.Equal(t, said, m.logged())
+
+			var report struct {
+				Issues   []string
+				Failures []any `json:"hook_failures"`
+			}
+			require.NoError(t, json.Unmarshal([]byte(m.run("engrim", "doctor", "--json")), &report))
+			assert.Empty(t, report.Issues)
+			assert.Empty(t, report.Failures)
+		})
+	}
+}
+
+// The gate sends an agent back once, and its message is not taken for the user's.
+func TestStrictGate(t *testing.T) {
+	for _, name := range []string{"claude", "codex", "copilot", "gemini"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := newMachine(t, name, "billing", "--strict")
+			const prompt, answer = "Pick a queue.", "We decided to use NATS for the job queue."
+			requests := m.turn(m.agent.first, prompt, script{answer: answer})
+			require.Len(t, requests, 2)
+			assert.NotZero(t, strings.Count(requests[1], "not in memory yet"))
+			assert.Equal(t, []string{prompt, answer, answer}, m.logged())
+		})
+	}
+}
+
+// logged returns the captured turns, oldest first.
+func (m *machine) logged() []string {
+	var turns []struct{ Content string }
+	require.NoError(m.t, json.Unmarshal([]byte(m.run("engrim", "logs", "--json")), &turns))
+	var contents []string
+	for _, turn := range slices.Backward(turns) {
+		contents = append(contents, turn.Content)
+	}
+	return contents
+}

@@ -1,0 +1,150 @@
+//go:build realhosts && linux
+
+package realhosts
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"testing"
+)
+
+type object = map[string]any
+
+// A script is what the model does in one turn: perhaps a tool call, then an answer.
+type script struct {
+	tool   string // one of engrim's
+	args   object
+	answer string
+}
+
+// A model speaks the four streaming APIs that the hosts use.
+type model struct {
+	url string
+
+	mu       sync.Mutex
+	script   script
+	requests []string // of the turn itself, not for titles and the like
+	serial   int
+}
+
+func newModel(t *testing.T) *model {
+	m := &model{}
+	server := httptest.NewServer(m)
+	t.Cleanup(server.Close)
+	m.url = server.URL
+	return m
+}
+
+// play sets the next turn's script and returns the last turn's requests.
+func (m *model) play(s script) []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	seen := m.requests
+	m.script, m.requests = s, nil
+	return seen
+}
+
+func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	body, _ := io.ReadAll(r.Body)
+	var request struct{ Tools json.RawMessage }
+	_ = json.Unmarshal(body, &request)
+	s := script{answer: "A title"}
+	if len(request.Tools) > 200 {
+		s = m.script
+		m.requests = append(m.requests, string(body))
+		m.script.tool = ""
+	}
+	m.serial++
+	id := fmt.Sprint(m.serial)
+
+	var events []object
+	switch path := r.URL.Path; {
+	case path == "/v1/messages":
+		events = anthropic(id, s)
+	case path == "/v1/responses":
+		events = responses(id, s)
+	case path == "/v1/chat/completions":
+		// Copilot and OpenCode join the server's name to the tool's differently.
+		prefix := "engrim_"
+		if strings.Contains(string(request.Tools), "engrim-engrim_") {
+			prefix = "engrim-"
+		}
+		events = completions(id, prefix, s)
+		defer fmt.Fprint(w, "data: [DONE]\n\n")
+	case strings.HasSuffix(path, ":streamGenerateContent"):
+		events = generateContent(s)
+	default:
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	for _, e := range events {
+		if kind, ok := e["type"]; ok {
+			fmt.Fprintf(w, "event: %s\n", kind)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(e))
+	}
+}
+
+func encode(v any) string {
+	data, _ := json.Marshal(v)
+	return string(data)
+}
+
+func anthropic(id string, s script) []object {
+	block, delta, reason := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": s.answer}, "end_turn"
+	if s.tool != "" {
+		block = object{"type": "tool_use", "id": "toolu_" + id, "name": "mcp__engrim__" + s.tool, "input": object{}}
+		delta, reason = object{"type": "input_json_delta", "partial_json": encode(s.args)}, "tool_use"
+	}
+	usage := object{"input_tokens": 1, "output_tokens": 1}
+	return []object{
+		{"type": "message_start", "message": object{"id": "msg_" + id, "type": "message", "role": "assistant", "model": "mock-model", "content": []any{}, "usage": usage}},
+		{"type": "content_block_start", "index": 0, "content_block": block},
+		{"type": "content_block_delta", "index": 0, "delta": delta},
+		{"type": "content_block_stop", "index": 0},
+		{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": usage},
+		{"type": "message_stop"},
+	}
+}
+
+func responses(id string, s script) []object {
+	item := object{"type": "message", "id": "msg_" + id, "role": "assistant", "content": []object{{"type": "output_text", "text": s.answer}}}
+	if s.tool != "" {
+		item = object{"type": "function_call", "id": "fc_" + id, "call_id": "call_" + id, "namespace": "mcp__engrim", "name": s.tool, "arguments": encode(s.args)}
+	}
+	response := object{"id": "resp_" + id}
+	return []object{
+		{"type": "response.created", "response": response},
+		{"type": "response.output_item.done", "output_index": 0, "item": item},
+		{"type": "response.completed", "response": response},
+	}
+}
+
+func completions(id, prefix string, s script) []object {
+	delta, reason := object{"role": "assistant", "content": s.answer}, "stop"
+	if s.tool != "" {
+		call := object{"index": 0, "id": "call_" + id, "type": "function", "function": object{"name": prefix + s.tool, "arguments": encode(s.args)}}
+		delta, reason = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
+	}
+	chunk := func(delta object, reason any) object {
+		return object{"id": "cc_" + id, "created": 1, "model": "mock-model", "object": "chat.completion.chunk",
+			"choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}}}
+	}
+	return []object{chunk(delta, nil), chunk(object{}, reason)}
+}
+
+func generateContent(s script) []object {
+	part := object{"text": s.answer}
+	if s.tool != "" {
+		part = object{"functionCall": object{"name": "mcp_engrim_" + s.tool, "args": s.args}}
+	}
+	return []object{{"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}}}}
+}
