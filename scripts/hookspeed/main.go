@@ -1,0 +1,203 @@
+//go:build unix
+
+// Command hookspeed times the whole prompt hook and start hook against an empty Go program.
+//
+//	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed [-records 1000,10000,100000] [-turns 50000] [-keep DIR]
+//
+// Run it from the repository root. Records, turns and prompts are made of the comments in
+// the Go distribution, which are real technical English and on every developer's machine.
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"engrim/node"
+	"engrim/store"
+	"engrim/store/embed"
+	"engrim/store/search"
+)
+
+const project = "bench"
+
+func main() {
+	log.SetFlags(0)
+	sizes := flag.String("records", "1000,10000,100000", "the sizes of project to measure")
+	turns := flag.Int("turns", 50000, "turns to add for the later measurements")
+	keep := flag.String("keep", "", "a folder in which to keep the stores for the next run")
+	home := flag.String("time", "", "internal: time the hooks in this home folder")
+	flag.Parse()
+	var err error
+	switch dir := *keep; {
+	case *home != "":
+		err = timeHooks(*home)
+	case dir != "":
+		err = run(dir, *sizes, *turns)
+	default:
+		if dir, err = os.MkdirTemp("", "hookspeed"); err == nil {
+			err = errors.Join(run(dir, *sizes, *turns), os.RemoveAll(dir))
+		}
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(dir, sizes string, turns int) error {
+	if err := build(dir); err != nil {
+		return err
+	}
+	text, err := readText()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "prompts"), []byte(strings.Join(text.prompts(), "\n")), 0o600); err != nil {
+		return err
+	}
+	fmt.Println("| Records | Store | Empty program | `assist` | `assist`, long prompt | Start hook | Peak memory | Exact top five |")
+	fmt.Println("|---|---|---|---|---|---|---|---|")
+	for field := range strings.SplitSeq(sizes, ",") {
+		size, err := strconv.Atoi(field)
+		if err != nil {
+			return err
+		}
+		if err := measure(dir, text, size, turns); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func build(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	empty := filepath.Join(dir, "empty.go")
+	if err := os.WriteFile(empty, []byte("package main\n\nfunc main() {}\n"), 0o600); err != nil {
+		return err
+	}
+	for name, source := range map[string]string{"empty": empty, "engrim": "./cmd/engrim"} {
+		cmd := exec.Command("go", "build", "-o", filepath.Join(dir, name), source)
+		cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func measure(dir string, text text, size, turns int) error {
+	for _, logged := range []int{0, turns} {
+		home := filepath.Join(dir, fmt.Sprint(size, "-", logged))
+		n, p, err := open(home, text, size, logged)
+		if err != nil {
+			return err
+		}
+		defer n.Close()
+		if logged == 0 {
+			share, err := exactShare(n, text.prompts())
+			if err != nil {
+				return err
+			}
+			if err := row(home, size, "records alone", fmt.Sprintf("%.1f%%", 100*share)); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := row(home, size, fmt.Sprintf("and %d turns", turns), ""); err != nil {
+			return err
+		}
+		// A sync applies ops in batches, back to back, as an import does. They go to another
+		// project, so that this one keeps its size.
+		p.Name, p.Names = "other", []string{"other"}
+		ctx, stop := context.WithCancel(context.Background())
+		written := make(chan error)
+		go func() {
+			var err error
+			for from := int(time.Now().Unix()); ctx.Err() == nil && err == nil; from += 500 {
+				_, err = n.Import(bytes.NewReader(text.records(from, 500)), p, false)
+			}
+			written <- err
+		}()
+		err = row(home, size, "and a writer", "")
+		stop()
+		if err := errors.Join(err, <-written); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open returns the store in home, which it fills if it is new.
+func open(home string, text text, records, turns int) (*node.Node, node.Project, error) {
+	n, err := node.Open(node.Config{Home: filepath.Join(home, ".engrim"), Getenv: os.Getenv})
+	if err != nil {
+		return nil, node.Project{}, err
+	}
+	if _, err := n.Embed(context.Background(), node.EmbedOptions{Download: true}); err != nil {
+		return nil, node.Project{}, err
+	}
+	p, err := n.Project(project, "")
+	if have, _ := n.Store().CountActive(p.Names); err != nil || have > 0 {
+		return n, p, err
+	}
+	start := time.Now()
+	if _, err := n.Import(bytes.NewReader(text.records(0, records)), p, false); err != nil {
+		return nil, p, err
+	}
+	middle := time.Now()
+	_, err = n.Log(p, text.turns(turns))
+	log.Printf("(wrote %d records in %.1f s and %d turns in %.1f s)", records, middle.Sub(start).Seconds(), turns, time.Since(middle).Seconds())
+	return n, p, err
+}
+
+// exactShare is how much of the top five of an exhaustive search the hook's search finds.
+func exactShare(n *node.Node, prompts []string) (float64, error) {
+	model, err := embed.Source{Dir: filepath.Join(n.Config().Home, "models"), Getenv: os.Getenv}.Open()
+	if err != nil {
+		return 0, err
+	}
+	defer model.Close()
+	found, wanted := 0, 0
+	for _, prompt := range prompts[:shortPrompts] {
+		q, f := search.Query{Text: prompt, Limit: 5, Model: model, Effort: search.Quick}, store.Filter{Projects: []string{project}}
+		quick, err1 := n.Store().Search(q, f)
+		q.Effort = search.Exhaustive
+		exact, err2 := n.Store().Search(q, f)
+		if err := errors.Join(err1, err2); err != nil {
+			return 0, err
+		}
+		for _, e := range exact {
+			if wanted++; slices.ContainsFunc(quick, func(m store.Match) bool { return m.ID == e.ID }) {
+				found++
+			}
+		}
+	}
+	return float64(found) / float64(wanted), nil
+}
+
+// row has a fresh process do the timing: Linux counts a parent's memory towards its child's peak.
+func row(home string, size int, label, exact string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, "-time", home)
+	cmd.Stderr = os.Stderr
+	cells, err := cmd.Output()
+	if err == nil {
+		fmt.Printf("| %d | %s | %s | %s |\n", size, label, cells, exact)
+	}
+	return err
+}

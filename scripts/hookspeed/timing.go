@@ -1,0 +1,101 @@
+//go:build unix
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// A series is the runs of one command.
+type series struct {
+	times    []time.Duration
+	peak     int64 // bytes
+	answered int
+}
+
+func (s *series) median() time.Duration {
+	slices.Sort(s.times)
+	return s.times[len(s.times)/2]
+}
+
+func (s *series) run(home string, payload map[string]string, program string, args ...string) error {
+	// Files, because pipes would add this process's goroutines to every time.
+	input, _ := json.Marshal(payload)
+	in, out := filepath.Join(home, "in"), filepath.Join(home, "out")
+	if err := os.WriteFile(in, input, 0o600); err != nil {
+		return err
+	}
+	stdin, err := os.Open(in)
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	stdout, err := os.Create(out)
+	if err != nil {
+		return err
+	}
+	defer stdout.Close()
+	cmd := exec.Command(filepath.Join(home, "..", program), args...)
+	cmd.Env = []string{"HOME=" + home, "ENGRIM_PROJECT=" + project, "ENGRIM_SERVICE=off", "ENGRIM_EMBED_MODEL=" + os.Getenv("ENGRIM_EMBED_MODEL")}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, os.Stderr
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	s.times = append(s.times, time.Since(start))
+	peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // int32 on some systems
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	s.peak = max(s.peak, peak)
+	answer, err := os.ReadFile(out)
+	if strings.Contains(string(answer), "- #") {
+		s.answered++
+	}
+	return err
+}
+
+// timeHooks takes turns between the programs, so that a change of load hits all alike.
+func timeHooks(home string) error {
+	text, err := os.ReadFile(filepath.Join(home, "..", "prompts"))
+	if err != nil {
+		return err
+	}
+	prompts := strings.Split(string(text), "\n")
+	var empty, short, long, start series
+	for i := range 2 * shortPrompts {
+		session := fmt.Sprint(os.Getpid(), "-", i)
+		prompt := func(text string) map[string]string {
+			return map[string]string{"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": home, "prompt": text}
+		}
+		for _, err := range []error{
+			empty.run(home, nil, "empty"),
+			start.run(home, map[string]string{"hook_event_name": "SessionStart", "session_id": session, "cwd": home}, "engrim", "hook"),
+			short.run(home, prompt(prompts[i%shortPrompts]), "engrim", "assist"),
+			long.run(home, prompt(prompts[shortPrompts+i%longPrompts]), "engrim", "assist"),
+		} {
+			if err != nil {
+				return err
+			}
+		}
+	}
+	if short.answered < len(short.times)/2 || start.answered < len(start.times) {
+		return fmt.Errorf("only %d prompts and %d starts of %d got records: these times would mean nothing", short.answered, start.answered, len(start.times))
+	}
+	ms := func(s *series) float64 { return s.median().Seconds() * 1000 }
+	fmt.Printf("%.2f ms", ms(&empty))
+	for _, s := range []*series{&short, &long, &start} {
+		fmt.Printf(" | %.1f ms, %.1fx", ms(s), ms(s)/ms(&empty))
+	}
+	fmt.Printf(" | %d MB", max(short.peak, long.peak, start.peak)/1e6)
+	return nil
+}
