@@ -132,6 +132,7 @@ func (r *run) within(limit time.Duration, work func() Outcome) Outcome {
 		defer func() { done <- outcome }()
 		defer r.survive()
 		debug.SetPanicOnFault(true) // a mapped file that was cut short
+		growStack(0)
 		outcome = work()
 	}()
 	select {
@@ -247,4 +248,13 @@ func (r *run) prepareStart() error {
 	}
 	r.note("owed").clear()
 	return r.driver.sweep()
+}
+
+// growStack makes the goroutine's stack as large as SQLite will need in one step, while it is
+// shallow. Doubling it again and again from deep inside costs a hook half a millisecond.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [48 << 10]byte
+	return frame[i]
 }

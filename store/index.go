@@ -125,7 +125,7 @@ func (tx *Tx) shelf(name shelfName) (id int64, err error) {
 	}
 	id, err = scalar[int64](tx.view, "SELECT id FROM search_shelves WHERE project = ? AND kind = ?", name.project, name.kind)
 	if id == 0 && err == nil {
-		id, err = tx.insert("INSERT INTO search_shelves (project, kind, size) VALUES (?, ?, 0)", name.project, name.kind)
+		id, err = tx.insert("INSERT INTO search_shelves (project, kind) VALUES (?, ?)", name.project, name.kind)
 	}
 	if tx.index.shelves == nil {
 		tx.index.shelves = map[shelfName]int64{}
@@ -213,7 +213,8 @@ func (tx *Tx) rewriteBlock(block int64, changes map[int]search.Card) error {
 	if err != nil {
 		return err
 	}
-	return tx.run("UPDATE search_shelves SET size = size + ? WHERE id = ?", (len(cards)-len(old))/search.CardSize, block/blocksPerShelf)
+	return tx.run("UPDATE search_shelves SET size = size + ?, length = length + ? WHERE id = ?",
+		(len(cards)-len(old))/search.CardSize, search.Block{Cards: cards}.Length()-search.Block{Cards: old}.Length(), block/blocksPerShelf)
 }
 
 // resetIndex empties the index of records and builds that of turns again.

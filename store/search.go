@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"slices"
 	"strconv"
@@ -111,8 +112,9 @@ func (v view) turnsByID(ids []int64) ([]Turn, error) {
 // shelves is the [search.Index] of some shelves of records, or of some shelves of turns.
 type shelves struct {
 	view
-	ids  []int64
-	base int64 // key less id
+	ids          []int64
+	size, length int
+	base         int64 // key less id
 }
 
 // shelves finds the shelves of these projects, or of all if projects is nil.
@@ -120,34 +122,36 @@ func (v view) shelves(projects []string, kinds ...shelfKind) (shelves, error) {
 	w := new(where)
 	w.in("project", projects)
 	w.add("size > 0 AND kind IN (?, ?)", kinds[0], kinds[len(kinds)-1])
-	ids, err := column[int64](v, "SELECT id FROM search_shelves"+w.String(), w.args...)
-	return shelves{v, ids, kinds[0].keyBase()}, err
+	s := shelves{view: v, base: kinds[0].keyBase()}
+	err := v.each(func(rows *sql.Rows) error {
+		var id int64
+		var size, length int
+		err := rows.Scan(&id, &size, &length)
+		s.ids, s.size, s.length = append(s.ids, id), s.size+size, s.length+length
+		return err
+	}, "SELECT id, size, length FROM search_shelves"+w.String(), w.args...)
+	return s, err
 }
 
-func (s shelves) Blocks() (blocks []search.Block, err error) {
+func (s shelves) Size() (docs, length int) { return s.size, s.length }
+
+// eachBlock calls visit with the number of each block and one more column.
+func (s shelves) eachBlock(column string, visit func(number int64, value driver.Value)) error {
 	for _, shelf := range s.ids {
-		err := s.each(func(rows *sql.Rows) error {
-			var id int64
-			var cards driverBytes
-			err := rows.Scan(&id, &cards)
-			blocks = append(blocks, search.Block{Number: id % blocksPerShelf, Cards: cards})
+		if err := s.borrow(func(row []driver.Value) { visit(row[0].(int64)%blocksPerShelf, row[1]) }, "id, "+column,
+			"FROM search_blocks WHERE id BETWEEN ? AND ?", shelf*blocksPerShelf, (shelf+1)*blocksPerShelf-1); err != nil {
 			return err
-		}, "SELECT id, cards FROM search_blocks WHERE id BETWEEN ? AND ?", shelf*blocksPerShelf, (shelf+1)*blocksPerShelf-1)
-		if err != nil {
-			return nil, err
 		}
 	}
-	return blocks, nil
+	return nil
 }
 
-// driverBytes keeps the slice that the driver made for a blob, which database/sql would copy
-// again. modernc.org/sqlite allocates a new one for every value.
-type driverBytes []byte
+func (s shelves) Blocks(visit func(search.Block)) error {
+	return s.eachBlock("cards", func(number int64, cards driver.Value) { visit(search.Block{Number: number, Cards: blob(cards)}) })
+}
 
-// Scan implements sql.Scanner.
-func (b *driverBytes) Scan(src any) error {
-	*b, _ = src.([]byte)
-	return nil
+func (s shelves) BlockSizes(visit func(number int64, docs int)) error {
+	return s.eachBlock("length(cards)", func(number int64, size driver.Value) { visit(number, int(size.(int64))/search.CardSize) })
 }
 
 func (s shelves) Postings(terms []string, limit int) ([][]int64, error) {
@@ -185,18 +189,10 @@ func idLists(texts []string, base int64) [][]int64 {
 }
 
 func (s shelves) Docs(ids []int64, visit func(int64, search.Doc)) error {
-	return s.each(func(rows *sql.Rows) error {
-		var key int64
-		var card, vector, terms driverBytes
-		if err := rows.Scan(&key, &card, &vector, &terms); err != nil {
-			return err
-		}
-		if len(card) != search.CardSize {
-			return fmt.Errorf("%w: its search index is unreadable; run `engrim rebuild`", ErrDamaged)
-		}
-		visit(key-s.base, search.Doc{Card: search.Card(card), Vector: vector, Terms: search.Terms(terms)})
-		return nil
-	}, "SELECT d.key, card, vector, terms FROM json_each(?) wanted CROSS JOIN search_docs d ON d.key = wanted.value + ?", idArray(ids), s.base)
+	return s.borrow(func(row []driver.Value) {
+		visit(row[0].(int64)-s.base, search.Doc{Card: blob(row[1]), Vector: blob(row[2]), Terms: blob(row[3])})
+	}, "d.key, card, vector, terms", "FROM json_each(?) wanted CROSS JOIN search_docs d ON d.key = wanted.value + ? WHERE length(card) = ?",
+		idArray(ids), s.base, search.CardSize)
 }
 
 func (s shelves) Texts(ids []int64, visit func(int64, search.Text)) error {

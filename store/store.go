@@ -67,8 +67,10 @@ func OpenWaiting(path string, wait time.Duration) (*Store, error) {
 
 func connect(path string, wait time.Duration, options string) *Store {
 	s := &Store{path: path, wait: wait, model: func() *embed.Model { return nil }}
-	// sql.Open fails only for an unknown driver.
-	s.readers, _ = sql.Open("sqlite", dsn(path, fmt.Sprintf("_pragma=busy_timeout(%d)%s", wait.Milliseconds(), options)))
+	registerLend()
+	// sql.Open fails only for an unknown driver. Readers keep few pages: reading one again from the
+	// system's cache costs a hook less than fresh memory to hold it.
+	s.readers, _ = sql.Open("sqlite", dsn(path, fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(48)%s", wait.Milliseconds(), options)))
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
 	// busy process starves the others. It polls instead.
 	s.writer, _ = sql.Open("sqlite", dsn(path,

@@ -22,14 +22,12 @@ func (v view) eachCard(projects []string, visit func(key int64, card search.Card
 		if err != nil {
 			return err
 		}
-		blocks, err := index.Blocks()
-		if err != nil {
-			return err
-		}
-		for _, b := range blocks {
-			for card := range slices.Chunk(b.Cards, search.CardSize) {
-				visit(index.base+b.Number*search.BlockSize+int64(search.Card(card).Offset()), card)
+		if err := index.Blocks(func(b search.Block) {
+			for id, card := range b.All() {
+				visit(index.base+id, card)
 			}
+		}); err != nil {
+			return err
 		}
 	}
 	return nil

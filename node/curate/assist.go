@@ -59,8 +59,7 @@ func Assist(records []store.Record, note string, budget Budget) Pack {
 
 // withDetail adds to line as much of the record's detail as left holds, unless that is only a stub.
 func withDetail(line string, r store.Record, left room, most int) string {
-	// Nothing past this could be shown, and the detail may be a megabyte.
-	detail := Quote(strings.ToValidUTF8(r.Detail[:min(len(r.Detail), 32*maxDetail)], ""), maxDetail)
+	detail := Quote(r.Detail, maxDetail)
 	if detail == "" {
 		return line
 	}

@@ -2,10 +2,12 @@ package curate
 
 import (
 	"cmp"
+	"math"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"engrim/node/redact"
 	"engrim/store"
 )
 
@@ -67,7 +69,10 @@ func name(s string) string {
 
 // Quote makes stored text safe to put in a line of a pack: at most width characters, on one
 // line, with nothing invisible, and with nothing that reads as the pack's own framing or a host's.
+// Secrets are masked again, because a record taken over from the Python engrim was stored as it was.
 func Quote(text string, width int) string {
+	// Little past this could be shown, and the text may be a megabyte.
+	text, _ = redact.Text(clip(text, 2000+min(width, math.MaxInt32)))
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):

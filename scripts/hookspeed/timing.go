@@ -72,7 +72,7 @@ func timeHooks(home string) error {
 	}
 	prompts := strings.Split(string(text), "\n")
 	var empty, short, long, start series
-	for i := range 2 * shortPrompts {
+	for i := range shortPrompts {
 		session := fmt.Sprint(os.Getpid(), "-", i)
 		prompt := func(text string) map[string]string {
 			return map[string]string{"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": home, "prompt": text}

@@ -5,7 +5,8 @@ CREATE TABLE search_shelves (
     id      INTEGER PRIMARY KEY,
     project TEXT NOT NULL,
     kind    INTEGER NOT NULL,
-    size    INTEGER NOT NULL,
+    size    INTEGER NOT NULL DEFAULT 0, -- docs
+    length  INTEGER NOT NULL DEFAULT 0, -- their lengths together
     UNIQUE (project, kind)
 );
 

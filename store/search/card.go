@@ -3,6 +3,7 @@ package search
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"iter"
 	"math"
 	"math/bits"
 
@@ -33,6 +34,26 @@ type Block struct {
 	Cards  []byte
 }
 
+// All yields each card with its doc's id.
+func (b Block) All() iter.Seq2[int64, Card] {
+	return func(yield func(int64, Card) bool) {
+		for at := 0; at+CardSize <= len(b.Cards); at += CardSize {
+			card := Card(b.Cards[at : at+CardSize])
+			if !yield(b.Number*BlockSize+int64(card.Offset()), card) {
+				return
+			}
+		}
+	}
+}
+
+// Length is the sum of the lengths of the block's docs.
+func (b Block) Length() (sum int) {
+	for _, card := range b.All() {
+		sum += int(card.length())
+	}
+	return sum
+}
+
 func newCard(id int64, length int, thread string) Card {
 	c := make(Card, CardSize)
 	binary.LittleEndian.PutUint16(c, uint16(id%BlockSize))
@@ -42,7 +63,7 @@ func newCard(id int64, length int, thread string) Card {
 }
 
 // Offset is the doc's id less the first id of its block.
-func (c Card) Offset() int { return int(binary.LittleEndian.Uint16(c)) }
+func (c Card) Offset() int { return int(binary.LittleEndian.Uint16(c) % BlockSize) }
 
 // Model is the id of the model that made the doc's vector, or 0.
 func (c Card) Model() uint32 { return binary.LittleEndian.Uint32(c[4:]) }
@@ -86,17 +107,17 @@ func rotate(v []float32) []float32 {
 }
 
 // estimator holds, for each byte of a sketch and each value it can have, that byte's share of
-// the estimated cosine with one query.
+// the estimated dot product with one query of the given length.
 type estimator [sketchBits / 8][256]float32
 
-func newEstimator(query []float32) *estimator {
+func newEstimator(query []float32, length float64) *estimator {
 	r := embed.Unit(rotate(query))
 	e := new(estimator)
 	if r == nil {
 		return e
 	}
 	// A coordinate of a random unit vector has the mean size sqrt(2/(pi n)).
-	scale := float32(math.Sqrt(math.Pi / 2 / sketchBits))
+	scale := float32(length * math.Sqrt(math.Pi/2/sketchBits))
 	for i := range e {
 		part := r[8*i:][:8]
 		for _, x := range part {
@@ -109,7 +130,7 @@ func newEstimator(query []float32) *estimator {
 	return e
 }
 
-func (e *estimator) cosine(c Card) float64 {
+func (e *estimator) dot(c Card) float64 {
 	sketch := (*[sketchBits / 8]byte)(c[12:])
 	var a, b, x, y float32
 	for i := 0; i < len(sketch); i += 4 {

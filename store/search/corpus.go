@@ -2,7 +2,6 @@ package search
 
 import (
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 
@@ -11,8 +10,12 @@ import (
 
 // Index is one consistent view of the docs to be searched.
 type Index interface {
-	// Blocks returns the cards of all the docs.
-	Blocks() ([]Block, error)
+	// Size returns the number of docs and the sum of their lengths.
+	Size() (docs, length int)
+	// Blocks calls visit with the cards of all the docs. A block is valid only during the call.
+	Blocks(visit func(Block)) error
+	// BlockSizes is Blocks with only the number of docs in each.
+	BlockSizes(visit func(number int64, docs int)) error
 	// Postings returns, for each term, the lowest ids of the docs that have it: at most limit
 	// of them, or all if limit is negative. A term that ends in * matches as a prefix.
 	Postings(terms []string, limit int) ([][]int64, error)
@@ -22,51 +25,34 @@ type Index interface {
 	Texts(ids []int64, visit func(id int64, text Text)) error
 }
 
-// corpus is an index with its cards read.
+// corpus is an index with its statistics.
 type corpus struct {
 	Index
-	blocks     []Block
 	size       int
-	endID      int64 // above every id
 	meanLength float64
 }
 
-func readCorpus(index Index) (*corpus, error) {
-	blocks, err := index.Blocks()
-	c := &corpus{Index: index, blocks: blocks}
-	total := 0.0
-	for _, b := range blocks {
-		c.size += len(b.Cards) / CardSize
-		c.endID = max(c.endID, (b.Number+1)*BlockSize)
-		for at := 0; at+CardSize <= len(b.Cards); at += CardSize {
-			total += Card(b.Cards[at:]).length()
-		}
-	}
-	c.meanLength = max(1, total/float64(max(1, c.size)))
-	return c, err
+func newCorpus(index Index) *corpus {
+	docs, length := index.Size()
+	return &corpus{Index: index, size: docs, meanLength: max(1, float64(length)/float64(max(1, docs)))}
 }
 
-func (c *corpus) cards() iter.Seq2[int64, Card] {
-	return func(yield func(int64, Card) bool) {
-		for _, b := range c.blocks {
-			for at := 0; at+CardSize <= len(b.Cards); at += CardSize {
-				card := Card(b.Cards[at : at+CardSize])
-				if !yield(b.Number*BlockSize+int64(card.Offset()), card) {
-					return
-				}
-			}
+// extrapolate estimates the frequency of terms whose first postings have been read, from how
+// many docs lie before the last of those, and drops the postings.
+func (c *corpus) extrapolate(terms []*term) error {
+	if len(terms) == 0 {
+		return nil
+	}
+	passed := make([]float64, len(terms))
+	err := c.BlockSizes(func(number int64, docs int) {
+		for i, t := range terms {
+			passed[i] += float64(docs) * min(1, max(0, float64(t.docs[len(t.docs)-1]+1-number*BlockSize)/BlockSize))
 		}
+	})
+	for i, t := range terms {
+		t.frequency, t.docs = max(t.frequency, min(c.size, int(float64(t.frequency)*float64(c.size)/max(1, passed[i])))), nil
 	}
-}
-
-// upTo is about how many docs have an id of at most id.
-func (c *corpus) upTo(id int64) float64 {
-	n := 0.0
-	for _, b := range c.blocks {
-		share := min(1, max(0, float64(id+1-b.Number*BlockSize)/BlockSize))
-		n += share * float64(len(b.Cards)/CardSize)
-	}
-	return n
+	return err
 }
 
 // idf is BM25's inverse document frequency. A term that no doc has counts as the rarest that one could.
@@ -87,7 +73,7 @@ func (c *corpus) lookUp(terms []term, budget int) error {
 		all[i] = &terms[i]
 	}
 	limit := sample
-	if c.size*len(terms) <= budget/4 {
+	if c.size <= 8*sample || budget == math.MaxInt {
 		limit = -1
 	}
 	if err := c.read(all, limit); err != nil {
@@ -104,10 +90,11 @@ func (c *corpus) lookUp(terms []term, budget int) error {
 	}
 	for _, t := range all {
 		if t.frequency == limit {
-			t.frequency = max(limit, int(float64(limit*c.size)/max(1, c.upTo(t.docs[limit-1]))))
-			t.docs = nil
 			common = append(common, t)
 		}
+	}
+	if err := c.extrapolate(common); err != nil {
+		return err
 	}
 	slices.SortStableFunc(common, func(a, b *term) int { return cmp.Compare(a.frequency, b.frequency) })
 	affordable := 0
@@ -179,9 +166,9 @@ func (l *likeness) estimate(c Card) float64 {
 		return 0
 	}
 	if l.sketches == nil {
-		l.sketches = newEstimator(l.query)
+		l.sketches = newEstimator(l.query, 1/l.model.Spread())
 	}
-	return l.sketches.cosine(c) / l.model.Spread()
+	return l.sketches.dot(c)
 }
 
 // measure returns the exact likeness of each of the docs, which it also passes to visit.
@@ -209,7 +196,12 @@ func (l *likeness) measure(index Index, ids []int64, visit func(int64, Doc)) (ma
 type shortlist struct {
 	size  int
 	floor float64
-	best  []Hit
+	best  []scored
+}
+
+type scored struct {
+	id    int64
+	score float64
 }
 
 func newShortlist(size int) *shortlist { return &shortlist{size: size, floor: math.Inf(-1)} }
@@ -218,14 +210,14 @@ func (s *shortlist) offer(id int64, score float64) {
 	if score < s.floor {
 		return
 	}
-	if s.best = append(s.best, Hit{ID: id, Score: score}); len(s.best)/2 >= s.size {
+	if s.best = append(s.best, scored{id, score}); len(s.best)/2 >= s.size {
 		s.trim()
-		s.floor = s.best[s.size-1].Score
+		s.floor = s.best[s.size-1].score
 	}
 }
 
 func (s *shortlist) trim() {
-	sortHits(s.best)
+	slices.SortFunc(s.best, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.id, a.id)) })
 	s.best = s.best[:min(len(s.best), s.size)]
 }
 
@@ -233,16 +225,11 @@ func (s *shortlist) ids() []int64 {
 	s.trim()
 	ids := make([]int64, len(s.best))
 	for i, h := range s.best {
-		ids[i] = h.ID
+		ids[i] = h.id
 	}
 	return ids
 }
 
 func sortHits(hits []Hit) {
-	slices.SortFunc(hits, func(a, b Hit) int {
-		if a.Score != b.Score {
-			return cmp.Compare(b.Score, a.Score)
-		}
-		return cmp.Compare(b.ID, a.ID)
-	})
+	slices.SortFunc(hits, func(a, b Hit) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.ID, a.ID)) })
 }

@@ -86,7 +86,7 @@ func listed(list string, t token) bool {
 			return false
 		}
 		word, _, _ := strings.Cut(rest[i+1:], " ")
-		if word == t.word || stem(word) == t.term {
+		if word == t.word || len(word) <= len(t.term)+5 && stem(word) == t.term {
 			return true
 		}
 		rest = rest[i+1:]

@@ -23,7 +23,7 @@ const (
 func (e Effort) limits(docs, wanted int) (postings, shortlist int) {
 	switch e {
 	case Quick:
-		return 8000 + docs/8, max(min(wanted, docs), 48+int(math.Sqrt(float64(docs))/3))
+		return 3000 + docs/10, max(2*min(wanted, docs), 24+int(math.Sqrt(float64(docs))/5))
 	case Thorough:
 		return math.MaxInt, 1000 + min(wanted, docs)
 	}
@@ -76,19 +76,20 @@ const (
 // best of them exactly from their terms and vectors.
 func Rank(index Index, q Query) ([]Hit, error) {
 	terms := parse(q.Text, !q.Unasked)
-	if len(terms) == 0 || q.Limit <= 0 {
+	c := newCorpus(index)
+	if len(terms) == 0 || q.Limit <= 0 || c.size == 0 {
 		return nil, nil
-	}
-	c, err := readCorpus(index)
-	if err != nil || c.size == 0 {
-		return nil, err
 	}
 	budget, size := q.Effort.limits(c.size, q.Limit)
 	if err := c.lookUp(terms, budget); err != nil {
 		return nil, err
 	}
 	like := newLikeness(terms, q.Model)
-	hits, mentions, err := c.score(c.shortlist(terms, like, q, size), terms, like, q.MeaningOnly)
+	ids, err := c.shortlist(terms, like, q, size)
+	if err != nil {
+		return nil, err
+	}
+	hits, mentions, err := c.score(ids, terms, like, q.MeaningOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -135,33 +136,35 @@ func (c *corpus) score(ids []int64, terms []term, like *likeness, meaningOnly bo
 }
 
 // shortlist returns the docs most likely to score well.
-func (c *corpus) shortlist(terms []term, like *likeness, q Query, size int) []int64 {
-	// Postings say only that a doc has a term. Assume that it has it once, in the title.
-	matched := make([]float32, c.endID)
-	skipped := false
-	for _, t := range terms {
-		skipped = skipped || len(t.docs) < t.frequency
-		for _, id := range t.docs {
-			if id < c.endID && !q.MeaningOnly {
-				matched[id] += float32(t.weight)
+func (c *corpus) shortlist(terms []term, like *likeness, q Query, size int) ([]int64, error) {
+	// Without all postings, a doc that seems to have none of the words may have a common one.
+	anyDoc := like != nil || slices.ContainsFunc(terms, func(t term) bool { return len(t.docs) < t.frequency })
+	best, lacking := newShortlist(size), newShortlist(maxLacking)
+	err := c.Blocks(func(b Block) {
+		var matched [BlockSize]float64
+		for _, t := range terms {
+			i, _ := slices.BinarySearch(t.docs, b.Number*BlockSize)
+			for ; i < len(t.docs) && t.docs[i] < (b.Number+1)*BlockSize && !q.MeaningOnly; i++ {
+				matched[t.docs[i]%BlockSize] += t.weight
 			}
 		}
-	}
-	best, lacking := newShortlist(size), newShortlist(maxLacking)
-	for id, card := range c.cards() {
-		if like == nil && matched[id] == 0 && !skipped || q.Allow != nil && !q.Allow(id) {
-			continue
+		for id, card := range b.All() {
+			words := matched[card.Offset()]
+			if words == 0 && !anyDoc || q.Allow != nil && !q.Allow(id) {
+				continue
+			}
+			score := MeaningWeight * like.estimate(card)
+			if words > 0 {
+				// Postings say only that a doc has a term. Assume that it has it once, in the title.
+				score += words * c.saturate(titleWeight, card.length())
+			}
+			best.offer(id, score)
+			if like.lacks(card) {
+				lacking.offer(id, float64(id))
+			}
 		}
-		score := MeaningWeight * like.estimate(card)
-		if matched[id] > 0 {
-			score += float64(matched[id]) * c.saturate(titleWeight, card.length())
-		}
-		best.offer(id, score)
-		if like.lacks(card) {
-			lacking.offer(id, float64(id))
-		}
-	}
+	})
 	ids := append(best.ids(), lacking.ids()...)
 	slices.Sort(ids)
-	return slices.Compact(ids)
+	return slices.Compact(ids), err
 }

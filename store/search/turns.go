@@ -52,8 +52,8 @@ func facetsOf(query string, terms []term) []string {
 // turn is a doc in its place in a session.
 type turn struct {
 	id                      int64
-	card                    Card
-	length                  float64 // with its neighbours
+	thread                  uint32
+	length                  float64
 	keyword, meaning, bonus float64
 }
 
@@ -63,7 +63,7 @@ type sessions []turn
 // around calls visit with the position of each turn that counts towards turn i, and how much.
 func (s sessions) around(i int, visit func(j int, weight float64)) {
 	for j := max(0, i-reach); j <= min(len(s)-1, i+reach); j++ {
-		if s[j].card.thread() == s[i].card.thread() {
+		if s[j].thread == s[i].thread {
 			visit(j, window[j-i+reach])
 		}
 	}
@@ -86,12 +86,9 @@ func (s sessions) hit(i int) Hit {
 // It ignores q's Allow and Unasked, and sets no Relevance or Words.
 func RankTurns(index Index, q Query) ([]Hit, error) {
 	terms := parse(q.Text, true)
-	if len(terms) == 0 || q.Limit <= 0 {
+	c := newCorpus(index)
+	if len(terms) == 0 || q.Limit <= 0 || c.size == 0 {
 		return nil, nil
-	}
-	c, err := readCorpus(index)
-	if err != nil || c.size == 0 {
-		return nil, err
 	}
 	budget, size := q.Effort.limits(c.size, q.Limit)
 	if err := c.lookUp(terms, budget); err != nil {
@@ -99,11 +96,15 @@ func RankTurns(index Index, q Query) ([]Hit, error) {
 	}
 	like := newLikeness(terms, q.Model)
 	s := make(sessions, 0, c.size)
-	for id, card := range c.cards() {
-		s = append(s, turn{id: id, card: card, meaning: like.estimate(card)})
+	if err := c.Blocks(func(b Block) {
+		for id, card := range b.All() {
+			s = append(s, turn{id: id, thread: card.thread(), length: card.length(), meaning: like.estimate(card)})
+		}
+	}); err != nil {
+		return nil, err
 	}
 	slices.SortFunc(s, func(a, b turn) int {
-		return cmp.Or(cmp.Compare(a.card.thread(), b.card.thread()), cmp.Compare(a.id, b.id))
+		return cmp.Or(cmp.Compare(a.thread, b.thread), cmp.Compare(a.id, b.id))
 	})
 	position := make(map[int64]int, len(s))
 	for i := range s {
@@ -150,10 +151,10 @@ func RankTurns(index Index, q Query) ([]Hit, error) {
 func (s sessions) scoreWords(terms []term, position map[int64]int) {
 	// Windows differ in length far less than single texts, and a long turn does tend to say more.
 	const b = 0.4
-	mean := 0.0
+	lengths, mean := make([]float64, len(s)), 0.0
 	for i := range s {
-		s.around(i, func(j int, weight float64) { s[i].length += weight * s[j].card.length() })
-		mean += s[i].length / float64(len(s))
+		s.around(i, func(j int, weight float64) { lengths[i] += weight * s[j].length })
+		mean += lengths[i] / float64(len(s))
 	}
 	has := make([]float64, len(s))
 	for _, t := range terms {
@@ -168,7 +169,7 @@ func (s sessions) scoreWords(terms []term, position map[int64]int) {
 			n := 0.0
 			s.around(i, func(j int, weight float64) { n += weight * has[j] })
 			if n = min(n, 0.8+has[i]); n > 0 {
-				s[i].keyword += t.weight * n / (n + 0.9*(1-b+b*s[i].length/max(1, mean)))
+				s[i].keyword += t.weight * n / (n + 0.9*(1-b+b*lengths[i]/max(1, mean)))
 			}
 		}
 	}

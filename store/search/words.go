@@ -88,11 +88,7 @@ func (t *tokenizer) word(word, rest string) string {
 	parts := splitIdentifier(word)
 	for _, part := range parts {
 		part = strings.ToLower(part)
-		if isStop(part) {
-			t.add(part, stop)
-		} else {
-			t.add(part, plain)
-		}
+		t.add(part, plain)
 		if t.previous != "" {
 			t.add(join(t.previous, part), joined)
 		}
@@ -108,7 +104,11 @@ func (t *tokenizer) add(word string, r role) {
 	if len(word) > maxWord {
 		word = strings.ToValidUTF8(word[:maxWord], "")
 	}
-	t.emit(token{stem(word), word, r})
+	known := lookUpWord(word)
+	if known.stop && r == plain {
+		r = stop
+	}
+	t.emit(token{known.stem, word, r})
 }
 
 // join keeps 1.23 apart from 12.3.
@@ -231,10 +231,30 @@ func fold(text string) string {
 	return plainLetters().Replace(norm.NFC.String(text))
 }
 
-// stems remembers recent words, because stemming is most of the cost of indexing.
-var stems struct {
+type wordFacts struct {
+	stem string
+	stop bool
+}
+
+// recentWords saves most of the cost of indexing.
+var recentWords struct {
 	sync.Mutex
-	of map[string]string
+	facts map[string]wordFacts
+}
+
+func lookUpWord(word string) wordFacts {
+	recentWords.Lock()
+	defer recentWords.Unlock()
+	facts, ok := recentWords.facts[word]
+	if !ok {
+		if recentWords.facts == nil || len(recentWords.facts) > 1<<16 {
+			recentWords.facts = map[string]wordFacts{}
+		}
+		word = strings.Clone(word) // or the map would keep the whole text alive
+		facts = wordFacts{stem(word), isStop(word)}
+		recentWords.facts[word] = facts
+	}
+	return facts
 }
 
 // stem stems Cyrillic words as Russian and all others as English, which also takes the plural
@@ -243,21 +263,11 @@ func stem(word string) string {
 	if len(word) < 3 || strings.ContainsAny(word, "0123456789") {
 		return word
 	}
-	stems.Lock()
-	defer stems.Unlock()
-	if s, ok := stems.of[word]; ok {
-		return s
-	}
-	if stems.of == nil || len(stems.of) > 1<<16 {
-		stems.of = map[string]string{}
-	}
-	word = strings.Clone(word) // or the map would keep the whole text alive
 	env := snowballstem.NewEnv(regular(word))
 	if r, _ := utf8.DecodeRuneInString(word); unicode.Is(unicode.Cyrillic, r) {
 		russian.Stem(env)
 	} else {
 		english.Stem(env)
 	}
-	stems.of[word] = env.Current()
 	return env.Current()
 }
