@@ -121,17 +121,18 @@ func Run(ctx context.Context, cfg Config) error {
 	if err := d.readSpaces(false); err != nil {
 		return err
 	}
+	watch := p2p.NewWatch()
 	if cfg.Listen != "" || d.hasSpaces() {
 		if _, err := d.online(); err != nil {
 			return err
 		}
 	}
-	return d.loop(lock)
+	return d.loop(lock, watch)
 }
 
 func (d *daemon) temporary() bool { return d.Lifeline != nil }
 
-func (d *daemon) loop(lock *control.Lock) error {
+func (d *daemon) loop(lock *control.Lock, watch *p2p.Watch) error {
 	socket, err := d.serve(lock)
 	if err != nil {
 		return err
@@ -145,7 +146,6 @@ func (d *daemon) loop(lock *control.Lock) error {
 
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	var watch p2p.Watch
 	for lifeline, saved := d.Lifeline, time.Now(); ; {
 		select {
 		case <-d.ctx.Done():

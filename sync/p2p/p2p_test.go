@@ -125,14 +125,13 @@ func TestThroughARelay(t *testing.T) {
 
 func TestWatch(t *testing.T) {
 	home, office := netip.MustParseAddr("192.0.2.1"), netip.MustParseAddr("198.51.100.1")
-	var w Watch
 	now := time.Now()
+	w := Watch{[]netip.Addr{home}, now}
 	for _, step := range []struct {
 		after        time.Duration
 		addrs        []netip.Addr
 		changed, cut bool
 	}{
-		{0, []netip.Addr{home}, false, false},
 		{time.Second, []netip.Addr{home}, false, false},
 		{time.Hour, []netip.Addr{home}, true, true},
 		{time.Second, []netip.Addr{office}, true, true},
