@@ -7,7 +7,6 @@ import (
 
 	"engrim/node/curate"
 	"engrim/store"
-	"engrim/store/search"
 )
 
 // The budgets, in characters, when the caller has no other.
@@ -24,6 +23,7 @@ type Request struct {
 	Limit    int    // Assist only: records
 	Session  string // the conversation, if there is one
 	AllClear bool   // StartPack only: say so when the log holds no unrecorded decision
+	Preview  bool   // StartPack only: no agent gets this pack, so the next one tells the news again
 }
 
 func (r Request) budget() curate.Budget { return curate.Budget{Chars: r.Budget, Bytes: r.MaxBytes} }
@@ -46,6 +46,10 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 	if s.Candidates, err = n.candidates(n.Scope(p), req.Budget); err != nil {
 		return Pack{}, err
 	}
+	var arrived int64
+	if s.News, arrived, err = n.news(p); err != nil {
+		return Pack{}, err
+	}
 	log, err := n.Uncaptured(p)
 	if err != nil {
 		return Pack{}, err
@@ -63,6 +67,9 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 		}
 	}
 	pack := curate.Start(s, req.budget())
+	if arrived > 0 && pack.News != "" && !req.Preview {
+		n.looked(p).set(arrived)
+	}
 	curate.LimitDetails(pack.Records, req.Budget)
 	return Pack{pack, s.Active}, nil
 }
@@ -112,10 +119,13 @@ func (n *Node) candidates(projects []string, budget int) (records []store.Record
 }
 
 // Assist returns the records that bear on a prompt and that the session has not been given,
-// or an empty pack. It never writes to the store, and never fetches or compiles a model.
+// or an empty pack. A prompt that asks what changed, or where the work stopped, gets that instead.
+// It never writes to the store, and never fetches or compiles a model.
 func (n *Node) Assist(p Project, req Request) (Pack, error) {
-	query := search.Query{Text: req.Prompt, Limit: req.Limit, Model: n.readyModel(), Effort: search.Quick, Unasked: true}
-	matches, err := n.store.Search(query, n.filter(p, Query{}))
+	if pack, asked, err := n.answer(p, req); asked || err != nil {
+		return pack, err
+	}
+	matches, err := n.bearingOn(p, req.Prompt, req.Limit)
 	if len(matches) == 0 {
 		return Pack{}, err
 	}
@@ -124,7 +134,8 @@ func (n *Node) Assist(p Project, req Request) (Pack, error) {
 	marks := given.marks()
 	var fresh []store.Record
 	for _, m := range matches {
-		if !slices.Contains(marks, markOf(m.Record)) {
+		// A rejected approach is flagged each time that it clearly comes up.
+		if !slices.Contains(marks, markOf(m.Record)) || m.Type == store.Rejected && m.Hit.Relevance >= 2 {
 			fresh = append(fresh, m.Record)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 )
 
 // Recall returns the records that best match q, or the newest if q has no text.
+// Even with q.Stale it leaves out those that are pending or were declined.
 func (n *Node) Recall(p Project, q Query) ([]store.Record, error) {
 	matches, err := n.Matches(p, q)
 	var records []store.Record
@@ -22,14 +23,19 @@ func (n *Node) Recall(p Project, q Query) ([]store.Record, error) {
 
 // Matches is [Node.Recall] with the scores.
 func (n *Node) Matches(p Project, q Query) (matches []store.Match, err error) {
+	if q.inPast() {
+		return n.pastMatches(p, q)
+	}
+	f := n.filter(p, q)
+	f.Approved = true
 	if strings.TrimSpace(q.Text) == "" {
-		records, err := n.List(p, q)
+		records, err := n.store.List(f, max(q.Limit, 0))
 		for _, r := range records {
 			matches = append(matches, store.Match{Record: r})
 		}
 		return matches, err
 	}
-	return n.store.Search(search.Query{Text: q.Text, Limit: q.Limit, Model: n.modelFor(n.Scope(p))}, n.filter(p, q))
+	return n.store.Search(search.Query{Text: q.Text, Limit: q.Limit, Model: n.modelFor(n.Scope(p))}, f)
 }
 
 // RankTurns returns the turns of the project's log that best match text.

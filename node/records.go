@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"engrim/crdt"
 	"engrim/node/control"
@@ -204,6 +205,10 @@ type Query struct {
 	Tags  []string // any of them
 	Stale bool     // also the records that are not active
 	Limit int
+
+	// AsOf asks for what was true at that time, and KnownAt for what had been recorded by then.
+	// Alone, KnownAt stands for both. [Node.Recall] alone reads them.
+	AsOf, KnownAt time.Time
 }
 
 func (n *Node) filter(p Project, q Query) store.Filter {

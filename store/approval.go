@@ -212,6 +212,13 @@ func (v view) Waiting(projects []string) ([]Record, error) {
 	return v.records(w.String()+" AND r.waiting ORDER BY r.changed, r.at, r.uid", w.args...)
 }
 
+// CountWaiting counts the records that [Store.Waiting] would return.
+func (v view) CountWaiting(projects []string) (int, error) {
+	w := new(where)
+	w.in("+project", projects)
+	return scalar[int](v, "SELECT count(*) FROM records INDEXED BY records_waiting"+w.String()+" AND waiting", w.args...)
+}
+
 // Judge approves or declines ops of one record.
 func (tx *Tx) Judge(r Record, ops []StoredOp, approve bool, now time.Time) error {
 	set := map[string]string{}

@@ -125,10 +125,10 @@ func (tx *Tx) insertDerived(space Space, uid crdt.UID, id int64, ops []StoredOp,
 			arrived = max(arrived, op.Seq)
 		}
 	}
-	if err := tx.run(`INSERT INTO records (waiting, displaced, until, expires_at, changed, arrived, topic, evidence, reason,
+	if err := tx.run(`INSERT INTO records (waiting, displaced, until, expires_at, born, changed, arrived, topic, evidence, reason,
 		id, space, uid, project, type, status, at, ts, pinned, conflicted, author, agent, supersedes, superseded_by, source, tags, links, summary, detail)
-		VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		waiting, r.Until, r.ExpiresAt, r.Changed, arrived, r.Topic, list(r.Evidence).text(), r.Reason,
+		VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		waiting, r.Until, r.ExpiresAt, r.Born, r.Changed, arrived, r.Topic, list(r.Evidence).text(), r.Reason,
 		r.ID, r.Space, uid[:], r.Project, r.Type, r.Status, r.At, r.TS, r.Pinned, r.Conflicted, r.Author, r.Agent,
 		r.Supersedes, r.SupersededBy, r.Source, list(r.Tags).text(), list(r.Links).text(), r.Summary,
 		sql.NullString{String: r.Detail, Valid: r.HasDetail}); err != nil {
@@ -179,7 +179,9 @@ func recordOf(merged crdt.Record, ops []StoredOp) Record {
 	var last *StoredOp
 	for i := range ops {
 		op := &ops[i]
-		r.Changed = max(r.Changed, op.Time)
+		if r.Changed = max(r.Changed, op.Time); i == 0 || op.Time < r.Born {
+			r.Born = op.Time
+		}
 		if op.ID == merged.Writer[FieldStatus] && r.Status != Active {
 			r.Until = cmp.Or(micros(op.Set[FieldUntil]), op.Time*1000)
 		}

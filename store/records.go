@@ -39,7 +39,8 @@ type Record struct {
 	Displaced bool     // it was superseded in that way
 	ExpiresAt int64    // Unix microseconds, or 0 for never
 	Until     int64    // when it stopped being active, in Unix microseconds, or 0
-	Changed   int64    // when its latest op was written, in Unix milliseconds
+	Born      int64    // when its first op was written, in Unix milliseconds
+	Changed   int64    // the same for its latest
 	Reason    string   // why it is no longer active
 	Evidence  []string // opaque references to the events that it came from
 	Waiting   bool     // it, or a change to it, waits for approval
@@ -59,6 +60,8 @@ type Filter struct {
 	Tags       []string // any of them
 	Stale      bool     // also the records that are not active
 	Conflicted bool     // only those with an unreviewed conflict
+	Approved   bool     // with Stale: not those that are pending or were declined
+	StaleOnly  bool     // with Stale, for [Store.Search]: not the active ones
 }
 
 // where gives the conditions on "records r". Tags are left to the caller,
@@ -69,6 +72,9 @@ func (f Filter) where() *where {
 	if !f.Stale {
 		lapsed, args := lapsedSQL(f.Projects)
 		w.add("r.status = 'active' AND r.id NOT IN ("+lapsed+")", args...)
+	}
+	if f.Stale && f.Approved {
+		w.add(approvedSQL)
 	}
 	if f.Type != "" {
 		w.add("r.type = ?", f.Type)
@@ -92,6 +98,9 @@ func (u *uidColumn) Scan(src any) error {
 	return nil
 }
 
+// approvedSQL leaves out what waits for approval or was declined. A Python store can call anything pending.
+const approvedSQL = "NOT (status = 'pending' AND waiting OR status = 'declined')"
+
 // statusSQL is the status of "records r" at this moment.
 const statusSQL = "iif(r.status = 'active' AND r.expires_at > 0 AND r.expires_at <= " + nowSQL + ", 'expired', r.status)"
 
@@ -100,10 +109,10 @@ func (v view) records(rest string, args ...any) ([]Record, error) {
 	return collect(v, func(r *Record) []any {
 		return []any{&r.ID, (*uidColumn)(&r.UID), &r.Space, &r.SpaceName, &r.Project, &r.Type, &r.Status, &r.Summary, &r.Detail, &r.HasDetail,
 			(*list)(&r.Tags), (*list)(&r.Links), &r.Source, &r.Agent, &r.Author, &r.TS, &r.At, &r.Pinned, &r.Conflicted, &r.Supersedes, &r.SupersededBy,
-			&r.Topic, &r.Displaced, &r.ExpiresAt, &r.Until, &r.Changed, &r.Reason, (*list)(&r.Evidence), &r.Waiting}
+			&r.Topic, &r.Displaced, &r.ExpiresAt, &r.Until, &r.Born, &r.Changed, &r.Reason, (*list)(&r.Evidence), &r.Waiting}
 	}, `SELECT r.id, r.uid, r.space, (SELECT name FROM spaces WHERE id = r.space), r.project, r.type, `+statusSQL+`, r.summary,
 		ifnull(r.detail, ''), r.detail IS NOT NULL, r.tags, r.links, r.source, r.agent, r.author, r.ts, r.at, r.pinned, r.conflicted,
-		r.supersedes, r.superseded_by, r.topic, r.displaced, r.expires_at, r.until, r.changed, r.reason, r.evidence, r.waiting FROM records r `+rest, args...)
+		r.supersedes, r.superseded_by, r.topic, r.displaced, r.expires_at, r.until, r.born, r.changed, r.reason, r.evidence, r.waiting FROM records r `+rest, args...)
 }
 
 // Records returns the records with these ids, in that order. Unknown ids are left out.

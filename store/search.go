@@ -40,24 +40,18 @@ func (s *Store) Search(q search.Query, f Filter) (found []Match, err error) {
 		if f.Stale {
 			kinds = append(kinds, staleShelf)
 		}
+		if f.Stale && f.StaleOnly {
+			kinds = kinds[1:]
+		}
 		index, err := v.shelves(f.Projects, kinds...)
 		if err != nil {
 			return err
 		}
-		if f.Type != "" || len(f.Tags) > 0 || f.Conflicted {
-			allowed, err := v.IDs(f, -1)
-			if err != nil {
-				return err
-			}
-			slices.Sort(allowed)
-			q.Allow = func(id int64) bool { _, ok := slices.BinarySearch(allowed, id); return ok }
-		} else if !f.Stale {
-			lapsed, err := v.lapsed(f.Projects)
-			if err != nil {
-				return err
-			} else if len(lapsed) > 0 {
-				q.Allow = func(id int64) bool { _, gone := slices.BinarySearch(lapsed, id); return !gone }
-			}
+		if len(index.ids) == 0 {
+			return nil
+		}
+		if q.Allow, err = v.allowing(f, q.Allow); err != nil {
+			return err
 		}
 		hits, err := search.Rank(index, q)
 		if len(hits) == 0 {
@@ -71,6 +65,31 @@ func (s *Store) Search(q search.Query, f Filter) (found []Match, err error) {
 		return err
 	})
 	return found, err
+}
+
+// allowing narrows allow, which may be nil, by the conditions of f that the shelves do not express.
+func (v view) allowing(f Filter, allow func(int64) bool) (func(int64) bool, error) {
+	var ids []int64
+	var err error
+	only := f.Type != "" || len(f.Tags) > 0 || f.Conflicted
+	switch {
+	case only:
+		ids, err = v.IDs(f, -1)
+	case !f.Stale:
+		ids, err = v.lapsed(f.Projects)
+	case f.Approved:
+		w := new(where)
+		w.in("project", f.Projects)
+		ids, err = column[int64](v, "SELECT id FROM records"+w.String()+" AND status IN ('pending', 'declined') AND NOT "+approvedSQL, w.args...)
+	}
+	if !only && len(ids) == 0 {
+		return allow, err
+	}
+	slices.Sort(ids)
+	return func(id int64) bool {
+		_, listed := slices.BinarySearch(ids, id)
+		return listed == only && (allow == nil || allow(id))
+	}, err
 }
 
 // SearchTurns returns the turns of these projects that best match q, best first.

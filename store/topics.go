@@ -166,6 +166,14 @@ func (v view) OnTopic(projects []string, topic string) ([]Record, error) {
 	return v.records(w.String()+" ORDER BY r.at DESC, r.uid", w.args...)
 }
 
+// DisplacedBy returns the records that r has replaced by its topic.
+func (v view) DisplacedBy(r Record) ([]Record, error) {
+	if r.Topic == "" {
+		return nil, nil
+	}
+	return v.records("WHERE r.topic = ? AND r.topic != '' AND r.displaced AND r.superseded_by = ?", r.Topic, r.UID.String())
+}
+
 // Two things take an active record out of a read without any write: its expiry, and for a global
 // record, a record on its topic in the project that is being read.
 
@@ -189,11 +197,9 @@ func lapsedSQL(projects []string) (string, []any) {
 		AND (o.type = 'loop') = (g.type = 'loop') AND o.expires_at NOT BETWEEN 1 AND ` + nowSQL + ")", append(w.args, own.args...)
 }
 
-// lapsed returns, in order, the ids of the active records that a read of these projects leaves out.
+// lapsed returns the ids of the active records that a read of these projects leaves out.
 func (v view) lapsed(projects []string) ([]int64, error) {
 	query, args := lapsedSQL(projects)
 	text, err := scalar[string](v, "SELECT ifnull(group_concat(id), '') FROM ("+query+")", args...)
-	ids := idLists([]string{text}, 0)[0]
-	slices.Sort(ids)
-	return ids, err
+	return idLists([]string{text}, 0)[0], err
 }

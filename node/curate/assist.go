@@ -22,7 +22,7 @@ func Assist(records []store.Record, note string, budget Budget) Pack {
 	var lines []string
 	left = left.minus(sizeOf(assistHeading))
 	for _, r := range records {
-		summary := func(width int) string { return receipt(r) + "[" + name(r.Type) + "] " + Quote(r.Summary, width) }
+		summary := func(width int) string { return receipt(r) + "[" + label(r) + "] " + Quote(r.Summary, width) }
 		line := summary(maxSummary)
 		if lines == nil {
 			// The best record is shortened rather than lost, and keeps a part of its detail.
@@ -40,7 +40,7 @@ func Assist(records []store.Record, note string, budget Budget) Pack {
 		p.Choices = append(p.Choices, choice)
 	}
 	for i, r := range p.Records {
-		whole := receipt(r) + "[" + name(r.Type) + "] " + Quote(r.Summary, maxSummary)
+		whole := receipt(r) + "[" + label(r) + "] " + Quote(r.Summary, maxSummary)
 		if strings.HasPrefix(lines[i], whole) {
 			left = left.plus(sizeOf(lines[i]))
 			lines[i] = withDetail(whole, r, left, maxDetail)

@@ -25,6 +25,7 @@ type Pack struct {
 	Records []store.Record // those in Text, in the order in which they were picked
 	Choices []Choice       // one for each candidate, in the order in which they were considered
 	LeftOut int            // how many records there was no room for
+	News    string         // the line of Text that tells the news, if any
 }
 
 // A Choice is what became of a candidate.

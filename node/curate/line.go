@@ -15,6 +15,7 @@ import (
 const (
 	maxSummary = 200
 	maxDetail  = 160
+	maxReason  = 100
 	maxTags    = 60
 	maxName    = 32
 )
@@ -30,13 +31,29 @@ func receipt(r store.Record) string {
 	return s
 }
 
+// label is how a line for a prompt names a record's type.
+func label(r store.Record) string {
+	switch r.Type {
+	case store.Rejected:
+		return "REJECTED approach"
+	case store.Loop:
+		return "open loop"
+	}
+	return name(r.Type)
+}
+
 // packLine is a record's line in the start pack, with its summary cut to width.
 func packLine(r store.Record, width int) string {
 	s := receipt(r)
 	if r.Agent != "" {
 		s += "[" + strings.ToUpper(name(r.Type)) + "] (via " + name(AgentName(r.Agent)) + "): "
+	} else if r.Type == store.Rejected { // it must not read as advice under another heading
+		s += "[REJECTED] "
 	}
 	s += Quote(r.Summary, width)
+	if reason := Quote(strings.ToValidUTF8(r.Detail[:min(len(r.Detail), 32*maxReason)], ""), min(maxReason, width-LeastSummary)); r.Type == store.Rejected && reason != "" {
+		s += " — why not: " + reason
+	}
 	if len(r.Tags) > 0 {
 		s += "  (" + Quote(strings.Join(r.Tags, ", "), maxTags) + ")"
 	}
@@ -122,7 +139,7 @@ func startsWithAny(text string, prefixes ...string) bool {
 
 // isHeading reports whether rest, after a bracket, spells one of the pack's headings.
 func isHeading(rest string) bool {
-	for _, heading := range []string{"▶", "PINNED]", "RECENT", "USER]", "FEEDBACK]", "STATE]", "DECISION]", "FACT]", "REFERENCE]"} {
+	for _, heading := range []string{"▶", "PINNED]", "RECENT", "USER]", "FEEDBACK]", "STATE]", "DECISION]", "FACT]", "REFERENCE]", "REJECTED", "OPEN LOOPS]", "LOOP]"} {
 		if strings.HasPrefix(rest, heading) {
 			return true
 		}

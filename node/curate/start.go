@@ -15,7 +15,9 @@ import (
 const ResumeTag = "resume-pointer"
 
 // Types returns the types of record in the order of the pack's sections.
-func Types() []string { return []string{"user", "feedback", "state", "decision", "fact", "reference"} }
+func Types() []string {
+	return []string{"user", "feedback", "state", "decision", store.Rejected, store.Loop, "fact", "reference"}
+}
 
 // Session is what a start pack is made from.
 type Session struct {
@@ -26,6 +28,7 @@ type Session struct {
 
 	// The rest differs between machines, so it has no say in which records are picked.
 	Project string
+	News    News
 	Recent  []Remark // what was said lately and not recorded
 	Note    string   // the closing line
 }
@@ -34,10 +37,12 @@ type Session struct {
 type Remark struct{ TS, Text string }
 
 const (
-	titleStart    = "🧠 engrim · "
-	resumeHeading = "[▶ RESUME HERE]"
-	pinnedHeading = "[PINNED]"
-	recentHeading = "[RECENT · said lately, not recorded]"
+	titleStart      = "🧠 engrim · "
+	resumeHeading   = "[▶ RESUME HERE]"
+	rejectedHeading = "[REJECTED · do not propose these again]"
+	loopsHeading    = "[OPEN LOOPS]"
+	pinnedHeading   = "[PINNED]"
+	recentHeading   = "[RECENT · said lately, not recorded]"
 )
 
 func countsLine(shown, active, budget int) string {
@@ -85,6 +90,9 @@ func Start(s Session, budget Budget) Pack {
 	title := left.fit(1, 200, func(width int) string { return titleStart + tail(Quote(s.Project, 1000), width) })
 	if title == "" || !left.take(title) {
 		return p.Pack
+	}
+	if p.News = s.News.line(left); p.News != "" && left.take(p.News) {
+		body = append(body, p.News)
 	}
 	hasNote := s.Note != "" && left.take(s.Note)
 	body = append(body, recent(s.Recent, left)...)
@@ -152,7 +160,15 @@ type picker struct {
 	sections map[string][]string
 }
 
-func typeHeading(kind string) string { return "[" + strings.ToUpper(name(kind)) + "]" }
+func typeHeading(kind string) string {
+	switch kind {
+	case store.Rejected:
+		return rejectedHeading
+	case store.Loop:
+		return loopsHeading
+	}
+	return "[" + strings.ToUpper(name(kind)) + "]"
+}
 
 // typeOrder puts a type that this version does not know after the others.
 func typeOrder(a, b string) int {

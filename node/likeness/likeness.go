@@ -35,3 +35,18 @@ func Adopts(statement, approach string) bool {
 	}
 	return shared > 0
 }
+
+// Covers returns the share of query's telling words that text has, from 0 to 1.
+func Covers(text, query string) float64 {
+	have := map[string]bool{}
+	for _, w := range search.Words(text) {
+		have[w.Stem] = true
+	}
+	var shared, all float64
+	for _, w := range search.Words(query) {
+		if all += w.Weight; have[w.Stem] {
+			shared += w.Weight
+		}
+	}
+	return shared / max(all, 1e-9)
+}

@@ -45,7 +45,8 @@ CREATE TABLE records (
     displaced     INTEGER NOT NULL, -- status, superseded_by and until follow from its topic, not from its own ops
     until         INTEGER NOT NULL, -- when it stopped being active, in Unix microseconds, or 0
     expires_at    INTEGER NOT NULL, -- Unix microseconds, or 0
-    changed       INTEGER NOT NULL, -- when its latest op was written, in Unix milliseconds
+    born          INTEGER NOT NULL, -- when its first op was written, in Unix milliseconds
+    changed       INTEGER NOT NULL, -- the same for its latest
     arrived       INTEGER NOT NULL, -- the seq of the latest op from another device that counts, or 0
     topic         TEXT NOT NULL,
     author        TEXT NOT NULL,

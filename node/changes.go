@@ -1,0 +1,246 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/node/when"
+	"engrim/store"
+)
+
+// ParseWhen reads a time in the past as people say it, in the user's zone: whatever [ParseTime]
+// and [when.Past] read, and "last session". session names the conversation that asks, if one does.
+func (n *Node) ParseWhen(p Project, text, session string) (when.Span, error) {
+	if when.IsLastSession(text) {
+		end, err := n.lastSessionEnd(p, session)
+		return when.Span{First: end, Last: end}, err
+	}
+	return ParsePast(text, n.now())
+}
+
+// ParsePast is [Node.ParseWhen] without "last session".
+func ParsePast(text string, now time.Time) (when.Span, error) {
+	if s, ok := when.Past(text, now); ok {
+		return s, nil
+	}
+	return parseSpan(text, now, `yesterday, monday, "3 days ago", "last week"`)
+}
+
+// ParseExpiry reads when a record stops being true. A day means its end, and "never" gives the zero time.
+func ParseExpiry(text string, now time.Time) (time.Time, error) {
+	if text = strings.TrimSpace(text); text == "" || strings.EqualFold(text, "never") {
+		return time.Time{}, nil
+	}
+	s, ok := when.Future(text, now)
+	if ok {
+		return s.Last, nil
+	}
+	s, err := parseSpan(text, now, `tomorrow, friday, 30d, "in 2 weeks"`)
+	return s.Last, err
+}
+
+// parseSpan reads a date as its whole day, and a time as its whole second.
+func parseSpan(text string, now time.Time, examples string) (when.Span, error) {
+	t, err := ParseTime(text, now)
+	switch {
+	case err != nil:
+		return when.Span{}, refuse("cannot read %q as a time; try %s, or a date with the year first, as in 2026-03-04", text, examples)
+	case !strings.Contains(text, ":") && t.Equal(when.Day(t).First):
+		return when.Day(t), nil
+	case t.Nanosecond() == 0:
+		return when.Span{First: t, Last: t.Add(time.Second - time.Microsecond)}, nil
+	}
+	return when.Span{First: t, Last: t}, nil
+}
+
+// pause is the silence after which work counts as a new session, where no host says so.
+const pause = time.Hour
+
+// lastTurnBefore returns the last turn of the conversation before the one that is going on, and
+// the first of the one that is going on. Either is zero if there is none.
+func (n *Node) lastTurnBefore(p Project, session string) (last, first store.Turn, err error) {
+	marks, err := n.store.TurnMarks(p.Names, 2000)
+	at := n.now().UnixMicro()
+	for i, t := range marks {
+		if session == "" && i == 0 {
+			session = t.Session // taken for the current one, unless it has gone quiet
+		}
+		if t.Session != session || at-t.At > pause.Microseconds() {
+			return t, first, err
+		}
+		first, at = t, t.At
+	}
+	return store.Turn{}, first, err
+}
+
+func (n *Node) lastSessionEnd(p Project, session string) (time.Time, error) {
+	last, first, err := n.lastTurnBefore(p, session)
+	if t := cmp.Or(last.At, first.At); t != 0 || err != nil {
+		return time.UnixMicro(t).In(n.now().Location()), err
+	}
+	// Without a transcript, it is the latest pause in what was written on this machine.
+	written, err := n.store.WrittenHere(p.Names, 2000)
+	at := n.now().UnixMilli()
+	for _, t := range written {
+		if at-t > pause.Milliseconds() {
+			return time.UnixMilli(t + 1).In(n.now().Location()), err
+		}
+		at = t
+	}
+	return time.Unix(0, 0).In(n.now().Location()), err
+}
+
+// The kinds of [Delta], besides the statuses that a record can take.
+const (
+	Added    = "added"
+	Edited   = "edited"
+	Restored = "restored"
+)
+
+// A Delta is what became of one record.
+type Delta struct {
+	store.Record           // as it is now
+	Kind         string    // Added, Edited, Restored, or the status that it took
+	When         time.Time // when that was recorded
+	Was          string    // its former summary, if that was another
+}
+
+// Since returns up to limit changes to p and the global layer that were recorded from a time on,
+// latest first, and whether there are more. A negative limit means all.
+func (n *Node) Since(p Project, from time.Time, limit int) (deltas []Delta, more bool, err error) {
+	// Some writes turn out to change nothing that shows.
+	read := limit
+	if limit >= 0 {
+		read = 2*min(limit, 1<<24) + 8
+	}
+	ids, err := n.store.ChangedSince(n.Scope(p), from, read)
+	if err != nil {
+		return nil, false, err
+	}
+	seen := map[int64]bool{}
+	add := func(d Delta) {
+		if d.Kind != "" && !seen[d.ID] {
+			seen[d.ID], deltas = true, append(deltas, d)
+		}
+	}
+	for batch := range slices.Chunk(ids, 16) {
+		records, err := n.store.Records(batch...)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, r := range records {
+			d, err := n.delta(r, from)
+			if err != nil {
+				return nil, false, err
+			}
+			add(d)
+			// Replacing a record by its topic does not write to it.
+			replaced, err := n.store.DisplacedBy(r)
+			if err != nil {
+				return nil, false, err
+			}
+			for _, old := range replaced {
+				if d.Kind != "" && d.Kind != Edited && (d.Kind == Added || d.Born >= from.UnixMilli()) {
+					add(Delta{Record: old, Kind: Superseded, When: d.When})
+				}
+			}
+			if limit >= 0 && len(deltas) > limit {
+				return deltas[:limit], true, nil
+			}
+		}
+	}
+	return deltas, len(ids) == read, nil
+}
+
+func (n *Node) delta(r store.Record, from time.Time) (Delta, error) {
+	d := Delta{Record: r, When: time.UnixMilli(r.Changed).In(from.Location())}
+	var then store.Record
+	var existed bool
+	var err error
+	if r.Born < from.UnixMilli() {
+		then, existed, err = n.store.AsKnown(r, from.Add(-time.Millisecond))
+	}
+	if existed && then.Summary != r.Summary {
+		d.Was = then.Summary
+	}
+	switch {
+	case r.Status == store.Expired && r.ExpiresAt >= from.UnixMicro():
+		d.Kind, d.When = store.Expired, time.UnixMilli(max(r.Changed, r.ExpiresAt/1000)).In(from.Location())
+	case !existed && r.Status == store.Active:
+		d.Kind = Added
+	case !existed, then.Status != r.Status && r.Status != store.Active && r.Status != store.Expired && !r.Displaced:
+		d.Kind = r.Status
+	case then.Status != store.Active && r.Status == store.Active:
+		d.Kind = Restored
+	case d.Was != "" || then.Detail != r.Detail || then.Type != r.Type || then.Topic != r.Topic || then.Pinned != r.Pinned ||
+		then.At != r.At || then.ExpiresAt != r.ExpiresAt || !slices.Equal(then.Tags, r.Tags) || !slices.Equal(then.Links, r.Links):
+		d.Kind = Edited
+	}
+	return d, err
+}
+
+// A DeltaObject is a [Delta] as JSON gives it.
+type DeltaObject struct {
+	Object
+	Change    string `json:"change"`
+	ChangedAt string `json:"changed_at"`
+	Was       string `json:"was,omitempty"`
+}
+
+// DeltaObjects returns deltas in their JSON form.
+func (n *Node) DeltaObjects(deltas []Delta) ([]DeltaObject, error) {
+	records := make([]store.Record, len(deltas))
+	for i, d := range deltas {
+		records[i] = d.Record
+	}
+	objects, err := n.Objects(records...)
+	out := make([]DeltaObject, len(objects))
+	for i, o := range objects {
+		out[i] = DeltaObject{o, deltas[i].Kind, deltas[i].When.Format(timestampLayout), deltas[i].Was}
+	}
+	return out, err
+}
+
+// A Bookmark is where the work on a project stopped.
+type Bookmark struct {
+	Pointer []store.Record // the newest resume pointer, if there is one
+	Loops   []store.Record // the newest open loops
+	Latest  []store.Record // the newest decisions and states
+	Turns   []store.Turn   // the end of the latest conversation other than the one that asks, oldest first
+	Waiting int            // proposals in the inbox
+}
+
+// LeftOff says where the work on p stopped. session names the conversation that asks, if one does.
+func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
+	lanes, err := n.store.Lanes(p.Names, []string{store.ResumeLane, store.Loop, "decision", "state"}, 5)
+	if err != nil {
+		return b, err
+	}
+	records, err := n.store.Records(slices.Concat(lanes[0][:min(1, len(lanes[0]))], lanes[1], lanes[2], lanes[3])...)
+	if err != nil {
+		return b, err
+	}
+	for _, r := range records {
+		switch {
+		case slices.Contains(r.Tags, ResumePointer):
+			b.Pointer = append(b.Pointer, r)
+		case r.Type == store.Loop:
+			b.Loops = append(b.Loops, r)
+		default:
+			b.Latest = append(b.Latest, r)
+		}
+	}
+	slices.SortStableFunc(b.Latest, func(x, y store.Record) int { return cmp.Compare(y.At, x.At) })
+	b.Latest = b.Latest[:min(3, len(b.Latest))]
+	if b.Waiting, err = n.store.CountWaiting(n.Scope(p)); err != nil {
+		return b, err
+	}
+	marks, err := n.store.TurnMarks(p.Names, 2000)
+	if i := slices.IndexFunc(marks, func(t store.Turn) bool { return session == "" || t.Session != session }); i >= 0 {
+		b.Turns, err = n.store.Turns(store.TurnFilter{Projects: p.Names, Session: marks[i].Session, Before: marks[i].At + 1}, 2)
+		slices.Reverse(b.Turns)
+	}
+	return b, err
+}
