@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -171,6 +172,20 @@ func (n *Node) replacedBy(r store.Record) ([]store.Record, error) {
 	return slices.DeleteFunc(append(named, others...), func(o store.Record) bool { return o.Status != store.Active || o.ID == r.ID }), err
 }
 
+// Revise changes a proposal. The change waits along with it.
+func (n *Node) Revise(id string, c Change) (w Written, err error) {
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		r, err := find(tx, id)
+		if err == nil && !r.Waiting {
+			return notWaiting(r)
+		} else if err == nil {
+			w, err = n.edit(tx, r, c, true)
+		}
+		return err
+	})
+	return w, err
+}
+
 // Approve lets what waits of a record take effect, provided that version is still that of its
 // [Proposal]; otherwise it returns [ErrChanged]. An edit, if given, is made and approved with it.
 func (n *Node) Approve(id, version string, edit *Change) (Written, error) {
@@ -212,6 +227,9 @@ func (n *Node) decide(id, version string, approve bool, edit *Change) (w Written
 				return err
 			}
 		}
+		if err := tx.SetLocal(shownPrefix+r.UID.String(), ""); err != nil {
+			return err
+		}
 		w.Record, err = byID(tx, r.ID)
 		return err
 	})
@@ -236,3 +254,21 @@ func (n *Node) decideSuccession(tx *store.Tx, r store.Record, approve bool) erro
 	retiring := slices.DeleteFunc(old.Ops, func(op store.StoredOp) bool { return op.Set[store.FieldSupersededBy] != r.UID.String() })
 	return tx.Judge(found[0], retiring, false, n.now())
 }
+
+const shownPrefix = "shown/" // local: a uid, to the version of it that a person was last shown
+
+// MarkShown notes that a person has been shown these proposals, for a front door that cannot carry a version back.
+func (n *Node) MarkShown(proposals ...Proposal) error {
+	if len(proposals) == 0 {
+		return nil
+	}
+	return n.store.Write(func(tx *store.Tx) (err error) {
+		for _, p := range proposals {
+			err = cmp.Or(err, tx.SetLocal(shownPrefix+p.UID, p.Version))
+		}
+		return err
+	})
+}
+
+// Shown returns the version of p that was last marked as shown on this machine, or "".
+func (n *Node) Shown(p Proposal) (string, error) { return n.store.Local(shownPrefix + p.UID) }

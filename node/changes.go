@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"engrim/node/curate"
 	"engrim/node/when"
 	"engrim/store"
 )
@@ -94,15 +95,15 @@ func (n *Node) lastSessionEnd(p Project, session string) (time.Time, error) {
 
 // The kinds of [Delta], besides the statuses that a record can take.
 const (
-	Added    = "added"
-	Edited   = "edited"
-	Restored = "restored"
+	Added      = "added"
+	Edited     = "edited"
+	Reinstated = "reinstated"
 )
 
 // A Delta is what became of one record.
 type Delta struct {
 	store.Record           // as it is now
-	Kind         string    // Added, Edited, Restored, or the status that it took
+	Kind         string    // Added, Edited, Reinstated, or the status that it took
 	When         time.Time // when that was recorded
 	Was          string    // its former summary, if that was another
 }
@@ -173,7 +174,7 @@ func (n *Node) delta(r store.Record, from time.Time) (Delta, error) {
 	case !existed, then.Status != r.Status && r.Status != store.Active && r.Status != store.Expired && !r.Displaced:
 		d.Kind = r.Status
 	case then.Status != store.Active && r.Status == store.Active:
-		d.Kind = Restored
+		d.Kind = Reinstated
 	case d.Was != "" || then.Detail != r.Detail || then.Type != r.Type || then.Topic != r.Topic || then.Pinned != r.Pinned ||
 		then.At != r.At || then.ExpiresAt != r.ExpiresAt || !slices.Equal(then.Tags, r.Tags) || !slices.Equal(then.Links, r.Links):
 		d.Kind = Edited
@@ -243,4 +244,38 @@ func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
 		slices.Reverse(b.Turns)
 	}
 	return b, err
+}
+
+// A BookmarkObject is a [Bookmark] as JSON gives it, with long text cut.
+type BookmarkObject struct {
+	Pointer  *Object  `json:"resume_pointer"`
+	Loops    []Object `json:"open_loops"`
+	Latest   []Object `json:"latest"`
+	LastSaid []Said   `json:"last_said"`
+	Waiting  int      `json:"waiting"`
+}
+
+// Said is the start of a turn.
+type Said struct {
+	TS   string `json:"ts"`
+	Role string `json:"role"`
+	Text string `json:"text"`
+}
+
+// BookmarkObject returns b in its JSON form.
+func (n *Node) BookmarkObject(b Bookmark) (BookmarkObject, error) {
+	records := slices.Concat(b.Loops, b.Latest, b.Pointer)
+	curate.LimitDetails(records, 2000)
+	objects, err := n.Objects(records...)
+	if err != nil {
+		return BookmarkObject{}, err
+	}
+	o := BookmarkObject{Loops: objects[:len(b.Loops)], Latest: objects[len(b.Loops):][:len(b.Latest)], LastSaid: []Said{}, Waiting: b.Waiting}
+	if len(b.Pointer) > 0 {
+		o.Pointer = &objects[len(objects)-1]
+	}
+	for _, t := range b.Turns {
+		o.LastSaid = append(o.LastSaid, Said{t.TS, t.Role, curate.Quote(t.Content, 600)})
+	}
+	return o, nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"engrim/node/likeness"
 	"engrim/store"
@@ -65,4 +66,21 @@ func (n *Node) pastMatches(p Project, q Query) ([]store.Match, error) {
 	}
 	slices.SortStableFunc(matches, func(a, b store.Match) int { return cmp.Compare(b.Hit.Score, a.Hit.Score) })
 	return matches[:min(len(matches), max(q.Limit, 0))], err
+}
+
+// SetPast sets q.AsOf and q.KnownAt from times as people say them. Either may be empty. A day means its end.
+func (n *Node) SetPast(q *Query, p Project, asOf, knownAt string) error {
+	for into, text := range map[*time.Time]string{&q.AsOf: asOf, &q.KnownAt: knownAt} {
+		if text == "" {
+			continue
+		}
+		span, err := n.ParseWhen(p, text, "")
+		if err != nil {
+			return err
+		}
+		if *into = span.Last; span.First.Before(n.now()) && span.Last.After(n.now()) {
+			*into = n.now()
+		}
+	}
+	return nil
 }

@@ -101,6 +101,8 @@ func (a *app) root() *cobra.Command {
 		a.recallCommands(),
 		a.readCommands(),
 		a.historyCommands(),
+		a.timeCommands(),
+		a.inboxCommands(),
 	)
 	group("Coding agents",
 		a.setupCommands(),

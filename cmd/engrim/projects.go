@@ -93,7 +93,7 @@ func (a *app) statsCommand() *cobra.Command {
 		if err != nil || len(active) == 0 {
 			return err
 		}
-		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0)})
+		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0), Preview: true})
 		if err != nil {
 			return err
 		}

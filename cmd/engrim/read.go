@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,6 +72,13 @@ func (a *app) listCommand() *cobra.Command {
 	})
 }
 
+func edgeLabel(e node.Edge) string {
+	if !e.Incoming {
+		return oneLine(e.Relation)
+	}
+	return cmp.Or(map[string]string{"supersedes": "superseded by", "overrides": "overridden by"}[e.Relation], "← "+oneLine(e.Relation))
+}
+
 func (a *app) showCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "show ID",
@@ -96,7 +105,7 @@ func (a *app) showCommand() *cobra.Command {
 		a.printf("\n")
 		field := func(name, value string) {
 			if value != "" {
-				a.printf("%s %s\n", a.paint(dim, name+strings.Repeat(" ", 13-len(name))), oneLine(value))
+				a.printf("%s %s\n", a.paint(dim, name+strings.Repeat(" ", max(0, 13-len(name)))), oneLine(value))
 			}
 		}
 		field("uid", o.UID)
@@ -105,8 +114,20 @@ func (a *app) showCommand() *cobra.Command {
 		field("author", o.Author)
 		field("source", r.Source)
 		field("links", strings.Join(r.Links, ", "))
-		field("supersedes", r.Supersedes)
-		field("superseded by", r.SupersededBy)
+		field("topic", r.Topic)
+		field("expires", minute(o.Expires))
+		field("true until", minute(o.Until))
+		field("reason", r.Reason)
+		edges, err := n.Edges(r)
+		if err != nil {
+			return err
+		}
+		for _, e := range edges {
+			field(edgeLabel(e), fmt.Sprintf("#%d (%s) %s", e.Record.ID, e.Record.UID.Short(), clip(e.Record.Summary, 100)))
+		}
+		if r.Waiting {
+			field("approval", "it, or a change to it, waits; see `engrim inbox`")
+		}
 		if r.Pinned {
 			field("pinned", "yes")
 		}

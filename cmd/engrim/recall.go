@@ -24,9 +24,13 @@ func (a *app) recallCommand() *cobra.Command {
 	l := a.listingFlags(cmd, 8)
 	cmd.Flags().StringVarP(&l.query.Text, "query", "q", "", "what to look for")
 	withLog := cmd.Flags().Bool("log", false, "also search the transcript log")
+	past := pastFlags(cmd, &l.query)
 	explain := cmd.Flags().Bool("explain", false, "show each record's score, and the next best that were left out")
 	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
 		l.query.Text = strings.TrimSpace(l.query.Text + " " + strings.Join(args, " "))
+		if err := past(n, p); err != nil {
+			return err
+		}
 		if *explain && l.query.Text != "" {
 			return a.explainRecall(n, p, l)
 		}
@@ -54,7 +58,7 @@ func (a *app) contextCommand() *cobra.Command {
 	explain := cmd.Flags().Bool("explain", false, "show why each record was picked or left out")
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
-		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0), AllClear: true})
+		pack, err := n.StartPack(p, node.Request{Budget: max(*budget, 0), AllClear: true, Preview: *explain || a.json})
 		if err != nil {
 			return err
 		}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 )
 
 func (a *app) writeCommands() []*cobra.Command {
-	return []*cobra.Command{a.addCommand(), a.editCommand(), a.supersedeCommand(), a.retireCommand(), a.forgetCommand()}
+	return []*cobra.Command{a.addCommand(), a.editCommand(), a.supersedeCommand(), a.archiveCommand(), a.retireCommand(), a.forgetCommand()}
 }
 
 // knownAgents lists what --origin-agent takes.
@@ -23,7 +24,7 @@ var knownAgents = []string{"antigravity", "claude-code", "cline", "codex", "copi
 // draftFlags adds the flags that describe a new record, and returns what reads them.
 func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 	var d node.Draft
-	var tags, links, at string
+	var tags, links, at, expires string
 	f := cmd.Flags()
 	f.StringVarP(&d.Type, "type", "t", "", strings.Join(node.Types(), ", "))
 	f.StringVarP(&d.Summary, "summary", "s", "", "what to remember, in one line")
@@ -38,6 +39,10 @@ func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 	f.StringVar(&at, "at", "", "the `time` when it became true (default now)")
 	f.BoolVar(&d.Private, "private", false, "keep it out of the project's team")
 	f.BoolVar(&d.Pin, "pin", false, "keep it in every start pack")
+	f.StringVar(&d.Topic, "topic", "", "its `subject`; it replaces the project's earlier record on that subject")
+	f.StringVar(&expires, "expires", "", "the `time` when it stops being true, such as 30d or friday")
+	f.StringSliceVar(&d.Related, "relates", nil, "link it to a record: `ID`, or RELATION:ID such as depends-on:12")
+	aliasFlag(cmd, "reason", "detail") // of a rejected approach
 	aliasFlag(cmd, "agent", "origin-agent")
 	complete(cmd, "type", node.Types())
 	complete(cmd, "status", node.Statuses())
@@ -51,20 +56,37 @@ func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 		d.Agent = cmp.Or(d.Agent, os.Getenv("ENGRIM_ORIGIN_AGENT"), "cli")
 		d.Tags, d.Links = node.SplitList(tags), node.SplitList(links)
 		if at != "" {
-			d.At, err = node.ParseTime(at, time.Now())
+			if d.At, err = parseAt(at); err != nil {
+				return d, err
+			}
 		}
+		d.Expires, err = node.ParseExpiry(expires, time.Now())
 		return d, err
 	}
 }
 
+func parseAt(text string) (time.Time, error) {
+	span, err := node.ParsePast(text, time.Now())
+	return span.First, err
+}
+
+// unattended reports that no person is at the keyboard, as when an agent runs the command.
+func (a *app) unattended() bool { return !isTerminal(a.stdin) && !isTerminal(a.stdout) }
+
 func (a *app) addCommand() *cobra.Command {
-	cmd := &cobra.Command{
+	return a.draftCommand(&cobra.Command{
 		Use:   "add -t TYPE -s SUMMARY",
 		Short: "Remember a decision, fact or preference",
 		Example: `  engrim add -t decision -s "Orders live in Postgres" -d "We need partial indexes." --tags db
   engrim add -t fact -s "CI runs on Buildkite" --supersedes 12
+  engrim add -t fact -s "Staging is frozen" --topic staging --expires friday
+  engrim add -t rejected -s "Caching sessions in Redis" -d "Failover lost logins."
   engrim add -t user -s "Prefers short commit messages" --global`,
-	}
+	}, false)
+}
+
+// draftCommand makes cmd write the record that its flags describe.
+func (a *app) draftCommand(cmd *cobra.Command, propose bool) *cobra.Command {
 	draft := draftFlags(cmd)
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
@@ -72,13 +94,24 @@ func (a *app) addCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		d.Pending, d.ByAgent = propose, a.unattended() && d.Agent != "user"
 		w, err := n.Add(p, d)
 		if err != nil {
 			return err
 		}
 		a.noteMasked(w.Masked)
+		// The record is stored, so a failure to advise must not look like a failure to add.
+		hints, _ := n.Hints(p, w.Record)
+		defer a.advise(n, w.Record, hints)
 		if a.json {
-			return a.printObject(w.Record)
+			objects, err := n.Objects(w.Record)
+			if err != nil {
+				return err
+			}
+			return a.printJSON(struct {
+				node.Object
+				Hints []node.Hint `json:"hints,omitempty"`
+			}{objects[0], hints})
 		}
 		where := p.Name
 		if w.Project == store.Global {
@@ -86,6 +119,65 @@ func (a *app) addCommand() *cobra.Command {
 		}
 		a.printf("+ #%d [%s] %s\n  %s\n", w.ID, w.Type, oneLine(where+destination(n, p, w.Record)), oneLine(w.Summary))
 		return nil
+	})
+}
+
+// advise tells the writer of r what became of it, and of the records around it.
+func (a *app) advise(n *node.Node, r store.Record, hints []node.Hint) {
+	for _, h := range hints {
+		switch other := fmt.Sprintf("#%d (%s)", h.ID, clip(h.Summary, 100)); h.Kind {
+		case node.Replaced:
+			a.notef("it replaces %s", other)
+		case node.Duplicate:
+			a.notef("it looks like a duplicate of %s; if so: engrim forget %d", other, r.ID)
+		case node.Replaces:
+			a.notef("it seems to replace %s; if so: engrim supersede --id %d", other, h.ID)
+		case node.Revives:
+			a.notef("it seems to adopt the rejected approach %s; if that is meant: engrim supersede --id %d", other, h.ID)
+		}
+	}
+	if r.Displaced {
+		a.notef("a later record holds the topic %s, so this one is kept as history", oneLine(r.Topic))
+	}
+	if r.Type == store.Rejected && r.Detail == "" {
+		a.notef("say why it was rejected, so that agents can tell when that no longer holds: engrim edit %d -d REASON", r.ID)
+	}
+	if p, err := n.Proposal(fmt.Sprint(r.ID)); err == nil {
+		a.notef("it waits for a person's approval: engrim inbox")
+		_ = n.MarkShown(p) // without the mark, approve takes the text as it then stands
+	}
+}
+
+// printChanged prints a record after an edit.
+func (a *app) printChanged(w node.Written) error {
+	a.noteMasked(w.Masked)
+	if w.Waiting {
+		a.notef("a change to #%d waits for a person's approval: engrim inbox", w.ID)
+	}
+	if a.json {
+		return a.printObject(w.Record)
+	}
+	a.printRecord(w.Record, false)
+	return nil
+}
+
+func (a *app) archiveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "archive ID --reason TEXT",
+		Short:   "Take a record out of use, and say why",
+		Long:    "Take a record out of use. It keeps its history and the reason; `supersede --id ID --status active` brings it back.",
+		Example: `  engrim archive 12 --reason "The billing service was shut down"`,
+		Args:    cobra.ExactArgs(1),
+	}
+	reason := cmd.Flags().String("reason", "", "why it no longer applies")
+	_ = cmd.MarkFlagRequired("reason")
+	a.jsonFlag(cmd)
+	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
+		w, err := n.Archive(args[0], *reason, a.unattended())
+		if err != nil {
+			return err
+		}
+		return a.printChanged(w)
 	})
 }
 
@@ -103,6 +195,9 @@ func (a *app) editCommand() *cobra.Command {
 	status := f.String("status", "", strings.Join(node.Statuses(), ", "))
 	tags, links := f.String("tags", "", "the whole new list of `tags`"), f.String("links", "", "the whole new list of `links`")
 	pin := f.Bool("pin", false, "keep it in every start pack")
+	topic := f.String("topic", "", "its new `subject`; empty for none")
+	at, expires := f.String("at", "", "the `time` when it became true"), f.String("expires", "", "the `time` when it stops being true, or never")
+	related := f.StringSlice("relates", nil, "add a link to a record: `ID`, or RELATION:ID")
 	complete(cmd, "type", node.Types())
 	complete(cmd, "status", node.Statuses())
 	a.jsonFlag(cmd)
@@ -111,20 +206,28 @@ func (a *app) editCommand() *cobra.Command {
 			Summary: given(cmd, "summary", *summary), Detail: given(cmd, "detail", *detail),
 			Type: given(cmd, "type", *kind), Status: given(cmd, "status", *status), Pin: given(cmd, "pin", *pin),
 			Tags: given(cmd, "tags", node.SplitList(*tags)), Links: given(cmd, "links", node.SplitList(*links)),
+			Topic: given(cmd, "topic", *topic), Related: given(cmd, "relates", *related),
+			At: given(cmd, "at", time.Time{}), Expires: given(cmd, "expires", time.Time{}),
+		}
+		var err error
+		if c.At != nil {
+			*c.At, err = parseAt(*at)
+		}
+		if c.Expires != nil && err == nil {
+			*c.Expires, err = node.ParseExpiry(*expires, time.Now())
+		}
+		if err != nil {
+			return err
 		}
 		if c == (node.Change{}) {
-			return usage("nothing to change; give -s, -d, -t, --tags, --links, --status or --pin")
+			return usage("nothing to change; give -s, -d, -t, --tags, --links, --status, --pin, --topic, --at, --expires or --relates")
 		}
+		c.ByAgent = a.unattended()
 		w, err := n.Edit(args[0], c)
 		if err != nil {
 			return err
 		}
-		a.noteMasked(w.Masked)
-		if a.json {
-			return a.printObject(w.Record)
-		}
-		a.printRecord(w.Record, false)
-		return nil
+		return a.printChanged(w)
 	})
 }
 
@@ -142,8 +245,10 @@ func (a *app) supersedeCommand() *cobra.Command {
 		if (*id == "") == (len(args) == 0) {
 			return usage("name one record, with --id")
 		}
-		w, err := n.Edit(*id+strings.Join(args, ""), node.Change{Status: status})
-		if err == nil {
+		w, err := n.Edit(*id+strings.Join(args, ""), node.Change{Status: status, ByAgent: a.unattended()})
+		if err == nil && w.Waiting && !strings.EqualFold(w.Status, *status) {
+			return a.printChanged(w)
+		} else if err == nil {
 			a.printf("updated 1 row(s): #%d -> %s\n", w.ID, w.Status)
 		}
 		return err

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -43,6 +45,8 @@ func (s *server) addRecordTools() {
 		{name: "type", kind: "string", about: "Only this type.", enum: node.Types()},
 		{name: "tag", kind: "string", about: "Only records with one of these comma-separated tags."},
 		{name: "include_stale", kind: "boolean", about: "Also records that are no longer true."},
+		{name: "as_of", kind: "string", about: `What was true at this time: a date, "yesterday", "3 weeks ago".`},
+		{name: "known_at", kind: "string", about: "Go only by what had been recorded at this time."},
 		budgetParam,
 	}}, recallArgs{K: 5, Budget: defaultBudget}, recall)
 
@@ -69,6 +73,7 @@ func (s *server) addRecordTools() {
 	add(s, tool{name: "engrim_supersede", about: "Mark a record as no longer true, or as done. It can be made active again.", params: []param{
 		idParam,
 		{name: "status", kind: "string", about: "superseded by default.", enum: node.Statuses()},
+		{name: "reason", kind: "string", about: "Why it no longer applies."},
 	}}, supersedeArgs{Status: node.Superseded}, supersede)
 }
 
@@ -127,11 +132,17 @@ type recallArgs struct {
 	Query, Type string
 	K, Budget   int
 	Tag         node.List
-	Stale       bool `json:"include_stale"`
+	Stale       bool   `json:"include_stale"`
+	AsOf        string `json:"as_of"`
+	KnownAt     string `json:"known_at"`
 }
 
 func recall(c call, args recallArgs) (any, error) {
-	found, err := c.node.Recall(c.project, node.Query{Text: args.Query, Type: args.Type, Tags: args.Tag, Stale: args.Stale, Limit: min(args.K, 500)})
+	q := node.Query{Text: args.Query, Type: args.Type, Tags: args.Tag, Stale: args.Stale, Limit: min(args.K, 500)}
+	if err := c.node.SetPast(&q, c.project, args.AsOf, args.KnownAt); err != nil {
+		return nil, err
+	}
+	found, err := c.node.Recall(c.project, q)
 	if err != nil {
 		return nil, err
 	}
@@ -163,16 +174,22 @@ func startPack(c call, args contextArgs) (any, error) {
 	records, err := c.fit(maxResult, pack.Records...)
 	return map[string]any{
 		"project": c.project.Name, "loaded": len(records), "total_active": pack.Active, "chars": utf8.RuneCountInString(pack.Text), "records": records,
+		"news": pack.News,
 	}, err
 }
 
 func draftParams() []param {
 	return []param{
-		{name: "type", kind: "string", about: "What kind of memory it is.", required: true, enum: node.Types()},
+		{name: "type", kind: "string", about: "What kind of memory it is. rejected is an approach that was turned down, with the reason as detail; loop is work left open.", required: true, enum: node.Types()},
 		{name: "summary", kind: "string", about: "One line that makes sense without this conversation.", required: true},
 		{name: "detail", kind: "string", about: "The reasons and particulars."},
 		{name: "tags", kind: "array", about: "A few keywords."},
 		{name: "supersedes", kind: "string", about: "The id of a record that this one replaces."},
+		{name: "topic", kind: "string", about: "Its subject in a word or two, such as ci-provider. It replaces the earlier record on that topic."},
+		{name: "at", kind: "string", about: "When it became true, if not now."},
+		{name: "expires", kind: "string", about: "When it stops being true: a date, or 30d."},
+		{name: "pin", kind: "boolean", about: "True for a standing note that every conversation must start with."},
+		{name: "relates", kind: "array", about: "Related records, each ID or RELATION:ID, such as depends-on:12."},
 		{name: "global", kind: "boolean", about: "True if it holds in every project, as the user's own preferences do."},
 		{name: "origin_agent", kind: "string", about: "The host that writes it; detected by default."},
 	}
@@ -184,6 +201,11 @@ type draftArgs struct {
 	Supersedes            id
 	Global                bool
 	Agent                 string `json:"origin_agent"`
+	Topic, At, Expires    string
+	Pin                   bool
+	Relates               node.List
+
+	pending bool
 }
 
 func (args draftArgs) draft(c call) node.Draft {
@@ -194,7 +216,18 @@ func (args draftArgs) draft(c call) node.Draft {
 }
 
 func addRecord(c call, args draftArgs) (any, error) {
-	w, err := c.node.Add(c.project, args.draft(c))
+	d := args.draft(c)
+	d.Topic, d.Pin, d.Related, d.Pending = args.Topic, args.Pin, args.Relates, args.pending
+	at, err := node.ParsePast(cmp.Or(args.At, "now"), time.Now())
+	if err != nil {
+		return nil, err
+	} else if args.At != "" {
+		d.At = at.First
+	}
+	if d.Expires, err = node.ParseExpiry(args.Expires, time.Now()); err != nil {
+		return nil, err
+	}
+	w, err := c.node.Add(c.project, d)
 	if err != nil {
 		return nil, err
 	}
@@ -204,6 +237,16 @@ func addRecord(c call, args draftArgs) (any, error) {
 	}
 	if w.Masked > 0 {
 		out["secrets_masked"] = w.Masked
+	}
+	if hints, _ := c.node.Hints(c.project, w.Record); len(hints) > 0 { // the record is stored either way
+		for i := range hints {
+			hints[i].Summary, _ = redact.Text(hints[i].Summary)
+		}
+		out["hints"] = hints
+		out["about_hints"] = "replaced: now retired. The others are guesses: if this record does replace, repeat or revive one, call engrim_supersede on that one."
+	}
+	if out["status"] = w.Status; w.Waiting {
+		return c.waiting(w.ID, out)
 	}
 	return out, nil
 }
@@ -230,6 +273,9 @@ func show(c call, args showArgs) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Status == store.Declined || r.Status == store.Pending && r.Waiting {
+		return nil, fmt.Errorf("#%d is %s, so it is no part of memory; engrim_inbox lists what waits", r.ID, r.Status)
+	}
 	return c.one(args.Budget, r)
 }
 
@@ -250,10 +296,11 @@ func edit(c call, args editArgs) (any, error) {
 type supersedeArgs struct {
 	ID     id
 	Status string
+	Reason *string
 }
 
 func supersede(c call, args supersedeArgs) (any, error) {
-	return c.change(args.ID, node.Change{Status: &args.Status})
+	return c.change(args.ID, node.Change{Status: &args.Status, Reason: args.Reason})
 }
 
 func (c call) change(record id, change node.Change) (any, error) {
@@ -261,6 +308,9 @@ func (c call) change(record id, change node.Change) (any, error) {
 	w, err := c.node.Edit(string(record), change)
 	if err != nil {
 		return nil, err
+	}
+	if w.Waiting {
+		return c.waiting(w.ID, map[string]any{"id": w.ID, "uid": w.UID.String()})
 	}
 	return c.one(defaultBudget, w.Record)
 }

@@ -50,6 +50,8 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 		SupportedProtocolVersions: []string{"2025-11-25", "2025-06-18", "2025-03-26", oldestProtocol},
 	})
 	s.addRecordTools()
+	s.addTimeTools()
+	s.addApprovalTools()
 	s.addStatusLine()
 	return s.sdk.Run(ctx, newLines(in, out))
 }
@@ -60,6 +62,7 @@ type call struct {
 	node    *node.Node
 	project node.Project
 	client  string // the name that the client gave
+	session *sdk.ServerSession
 }
 
 // agent returns the stored name of the host that is calling.
@@ -81,6 +84,7 @@ type tool struct {
 	name, about string
 	params      []param
 	readOnly    bool
+	destructive bool // a host should ask before it runs
 	meta        sdk.Meta
 }
 
@@ -115,7 +119,7 @@ func add[Args any](s *server, t tool, defaults Args, run func(call, Args) (any, 
 	s.sdk.AddTool(&sdk.Tool{
 		Name: t.name, Description: t.about, Meta: t.meta,
 		InputSchema: t.schema(), OutputSchema: map[string]any{"type": "object"},
-		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly, DestructiveHint: &no, OpenWorldHint: &no},
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: t.readOnly, DestructiveHint: &t.destructive, OpenWorldHint: &no},
 	}, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		args, where := defaults, struct{ Project string }{}
 		if err := t.decode(req.Params.Arguments, &args, &where); err != nil {
@@ -125,6 +129,7 @@ func add[Args any](s *server, t tool, defaults Args, run func(call, Args) (any, 
 			if init := req.Session.InitializeParams(); init != nil && init.ClientInfo != nil {
 				c.client = init.ClientInfo.Name
 			}
+			c.session = req.Session
 			return run(c, args)
 		})), nil
 	})

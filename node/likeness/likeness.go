@@ -50,3 +50,60 @@ func Covers(text, query string) float64 {
 	}
 	return shared / max(all, 1e-9)
 }
+
+// A Relation is how a new statement stands to an older one.
+type Relation int
+
+// The relations.
+const (
+	Unrelated Relation = iota
+	Same               // it says the same
+	Differs            // it says something else about the same thing
+)
+
+// The words that announce a change.
+const change = " now longer instead moved move switched switch migrated replaced replaces changed upgraded raised lowered renamed dropped anymore "
+
+const negation = " not no never nor without dont doesnt wont cannot cant "
+
+type statement struct {
+	weights           map[string]float64 // by stem
+	total             float64
+	negated, changing bool
+}
+
+func read(text string) statement {
+	s := statement{weights: map[string]float64{}}
+	for _, w := range search.Words(text) {
+		s.negated = s.negated != among(negation, w.Text)
+		s.changing = s.changing || among(change, w.Text)
+		if w.Weight > 0 && !among(change, w.Text) && s.weights[w.Stem] == 0 {
+			// Even an everyday word can be the whole difference, as "two" is to "three".
+			s.weights[w.Stem] = max(w.Weight, 0.4)
+			s.total += s.weights[w.Stem]
+		}
+	}
+	return s
+}
+
+// Compare judges a new statement against an older one. cosine is the likeness of their meaning, or 0 if that is unknown.
+func Compare(newer, older string, cosine float64) Relation {
+	a, b := read(newer), read(older)
+	shared, count := 0.0, 0
+	for stem, weight := range a.weights {
+		if b.weights[stem] > 0 {
+			shared, count = shared+weight, count+1
+		}
+	}
+	if count == 0 {
+		return Unrelated
+	}
+	overlap := shared / min(a.total, b.total)
+	switch contained := count == min(len(a.weights), len(b.weights)); {
+	case contained && a.negated == b.negated && !a.changing && shared >= 0.6*max(a.total, b.total):
+		return Same
+	case overlap >= 0.5 && (count > 1 || len(b.weights) <= 2), overlap >= 0.33 && (a.changing && count > 1 || cosine >= 0.6):
+		return Differs
+	}
+	return Unrelated
+}

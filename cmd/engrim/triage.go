@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"engrim/node"
+)
+
+// errQuit ends a triage early.
+var errQuit = errors.New("quit")
+
+// triage asks about each proposal in turn. Only a terminal gets here, so a pipe cannot answer for the person.
+func (a *app) triage(n *node.Node, inbox []node.Proposal) error {
+	in := bufio.NewReader(a.stdin)
+	for i := 0; i < len(inbox); i++ {
+		// Sync, or an earlier verdict, may have changed or settled it meanwhile.
+		p, err := n.Proposal(fmt.Sprint(inbox[i].ID))
+		if errors.Is(err, node.ErrInvalid) || errors.Is(err, node.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		switch err := a.triageOne(n, in, p); {
+		case errors.Is(err, errQuit):
+			return nil
+		case errors.Is(err, node.ErrChanged):
+			a.notef("#%d changed while you were reading; here it is again", p.ID)
+			i--
+		case errors.Is(err, node.ErrInvalid):
+			a.notef("%v", err)
+			i--
+		case err != nil && !errors.Is(err, node.ErrNotFound):
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) triageOne(n *node.Node, in *bufio.Reader, p node.Proposal) error {
+	if err := n.MarkShown(p); err != nil {
+		return err
+	}
+	var edit node.Change
+	for id := fmt.Sprint(p.ID); ; {
+		a.printf("\n")
+		a.printProposal(p)
+		answer, err := a.ask(in, "[a]ccept, [e]dit, [r]eject, [s]kip, [q]uit?")
+		if err != nil {
+			return err
+		}
+		switch strings.ToLower(answer) {
+		case "a", "accept", "y", "yes":
+			w, err := n.Approve(id, p.Version, &edit)
+			if err == nil {
+				a.noteMasked(w.Masked)
+				a.printVerdict("approved", p, w.Record)
+			}
+			return err
+		case "r", "reject":
+			w, err := n.Reject(id, p.Version)
+			if err == nil {
+				a.printVerdict("rejected", p, w.Record)
+			}
+			return err
+		case "e", "edit":
+			summary, detail, err := a.reword(in, n.Config().Home, p.Summary, *cmp.Or(p.Detail, new(string)))
+			if err != nil {
+				return err
+			}
+			p.Summary, edit.Summary = summary, &summary
+			if p.Detail != nil || detail != "" {
+				p.Detail, edit.Detail = &detail, &detail
+			}
+		case "s", "skip", "":
+			return nil
+		case "q", "quit":
+			return errQuit
+		}
+	}
+}
+
+func (a *app) ask(in *bufio.Reader, question string) (string, error) {
+	a.printf("%s ", a.paint(bold, question))
+	answer, err := in.ReadString('\n')
+	if err != nil {
+		a.printf("\n")
+		return "", errQuit
+	}
+	return strings.TrimSpace(answer), nil
+}
+
+// reword lets the person change a summary and a detail, in their editor if they have named one.
+func (a *app) reword(in *bufio.Reader, dir, summary, detail string) (string, string, error) {
+	editor := strings.Fields(cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR")))
+	if len(editor) == 0 {
+		newSummary, err := a.ask(in, "summary (Enter keeps it):")
+		if err != nil {
+			return "", "", err
+		}
+		newDetail, err := a.ask(in, "detail (Enter keeps it):")
+		return cmp.Or(newSummary, summary), cmp.Or(newDetail, detail), err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", "", err
+	}
+	f, err := os.CreateTemp(dir, "proposal-*.txt")
+	if err != nil {
+		return "", "", err
+	}
+	defer os.Remove(f.Name())
+	_, err = fmt.Fprintf(f, "%s\n\n%s\n", oneLine(summary), detail)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return "", "", err
+	}
+	cmd := exec.Command(editor[0], append(editor[1:], f.Name())...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = a.stdin, a.stdout, a.stderr
+	if err := cmd.Run(); err != nil {
+		return "", "", fmt.Errorf("the editor failed (%w), so the proposal is as it was; check $EDITOR", err)
+	}
+	saved, err := os.ReadFile(f.Name())
+	text := strings.ReplaceAll(strings.TrimPrefix(string(saved), "\ufeff"), "\r\n", "\n")
+	newSummary, newDetail, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return newSummary, strings.TrimSpace(newDetail), err
+}

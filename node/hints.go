@@ -1,0 +1,79 @@
+package node
+
+import (
+	"slices"
+
+	"engrim/node/likeness"
+	"engrim/store"
+	"engrim/store/search"
+)
+
+// The ways in which a new record can stand to one that is there.
+const (
+	Replaced  = "replaced"  // it has retired the other, by its topic or by naming it
+	Duplicate = "duplicate" // it seems to say the same
+	Replaces  = "replaces"  // it seems to replace the other, which is still active
+	Revives   = "revives"   // it seems to adopt an approach that was rejected
+)
+
+// A Hint points from a new record to one that its writer should know of.
+type Hint struct {
+	Kind    string `json:"kind"`
+	ID      int64  `json:"id"`
+	UID     string `json:"uid"`
+	Summary string `json:"summary"`
+}
+
+// maxGuesses bounds the hints that are only likely.
+const maxGuesses = 3
+
+// Hints returns what a new record has replaced, and the active records that it seems to repeat or replace.
+func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
+	hints := []Hint{}
+	add := func(kind string, o store.Record) {
+		if !slices.ContainsFunc(hints, func(h Hint) bool { return h.ID == o.ID }) {
+			summary := []rune(o.Summary)
+			hints = append(hints, Hint{kind, o.ID, o.UID.String(), string(summary[:min(len(summary), 200)])})
+		}
+	}
+	named, err := n.store.RecordsByUID(r.Supersedes)
+	if err != nil {
+		return nil, err
+	}
+	displaced, err := n.store.DisplacedBy(r)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range append(named, displaced...) {
+		if o.SupersededBy == r.UID.String() {
+			add(Replaced, o)
+		}
+	}
+	if r.Status != store.Active && r.Status != store.Pending || len(r.Summary) > 2000 {
+		return hints, nil
+	}
+	model, certain := n.readyModel(), len(hints)
+	near, err := n.store.Search(search.Query{Text: r.Summary, Limit: 6, Model: model, Effort: search.Quick}, n.filter(p, Query{}))
+	for _, o := range near {
+		if o.ID == r.ID || o.UID.String() == r.Supersedes || len(o.Summary) > 2000 || len(hints) == certain+maxGuesses ||
+			r.Topic != "" && o.Topic == r.Topic && store.Rivals(r.Type, o.Type) {
+			continue
+		}
+		relation := likeness.Compare(r.Summary, o.Summary, search.Similarity(model, r.Summary, o.Summary))
+		switch rejects, rejected := r.Type == store.Rejected, o.Type == store.Rejected; {
+		case rejected && !rejects:
+			if r.Type != store.Loop && likeness.Adopts(r.Summary, o.Summary) {
+				add(Revives, o.Record)
+			}
+		case rejects && !rejected:
+			if o.Type != store.Loop && likeness.Adopts(o.Summary, r.Summary) {
+				add(Replaces, o.Record)
+			}
+		case relation == likeness.Same:
+			add(Duplicate, o.Record)
+		case relation == likeness.Differs && store.Rivals(r.Type, o.Type) && r.Type != store.Loop:
+			add(Replaces, o.Record)
+		}
+	}
+	return hints, err
+}
