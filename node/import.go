@@ -1,6 +1,8 @@
 package node
 
 import (
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -13,6 +15,41 @@ type Imported struct {
 	Added   int
 	Skipped int // already here, or forgotten
 	Masked  int // secrets masked in what was added
+
+	Updated  int      // records that were edited in their exported file, or that a decision record has superseded since
+	Turns    int      // log turns that came along with the records
+	Projects []string // where the records went, if the source holds several projects
+}
+
+func (i *Imported) add(more Imported) {
+	i.Added += more.Added
+	i.Skipped += more.Skipped
+	i.Masked += more.Masked
+	i.Updated += more.Updated
+	i.Turns += more.Turns
+}
+
+// ImportOptions say how to read a folder.
+type ImportOptions struct {
+	Exclude *regexp.Regexp // Markdown file names to pass over
+	Force   bool           // everything goes to the given project, whatever the source says
+}
+
+// ImportFolder reads what it finds at path: an Engram folder, CodeRouter's state,
+// or Markdown, be it an export of ours or anyone's notes. A file that cannot be
+// read does not stop the others: the counts then come with an error that names it.
+func (n *Node) ImportFolder(p Project, path string, opts ImportOptions) (Imported, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return Imported{}, err
+	}
+	if root := engramRoot(path); root != "" {
+		return n.importEngram(p, root)
+	}
+	if folders := codeRouterProjects(path); folders != nil {
+		return n.importCodeRouter(p, folders, opts.Force)
+	}
+	return n.importMarkdown(p, path, opts)
 }
 
 // An arrival is a record to import.

@@ -103,13 +103,13 @@ func TestImportMarkdown(t *testing.T) {
 	m.file("adr/2.MD", "# Use queues\n\nA second decision under the same title.")
 	m.file("adr/latin.md", "# Caf\xe9 prices")
 	m.file("adr/notes.txt", "not Markdown")
-	done, err := m.ImportMarkdown(m.named("shop"), m.path("adr"), nil)
+	done, err := m.ImportFolder(m.named("shop"), m.path("adr"), node.ImportOptions{})
 	require.ErrorContains(t, err, "latin.md: not UTF-8")
 	require.Equal(t, node.Imported{Added: 2}, done)
 
 	require.NoError(t, os.Remove(m.path("adr/latin.md")))
 	m.file("adr/3.md", "# Use queues\n\nThe project has this summary by now.")
-	done, err = m.ImportMarkdown(m.named("shop"), m.path("adr"), nil)
+	done, err = m.ImportFolder(m.named("shop"), m.path("adr"), node.ImportOptions{})
 	require.NoError(t, err)
 	require.Equal(t, node.Imported{Skipped: 3}, done)
 }
@@ -125,7 +125,7 @@ func TestMirrorMarkdown(t *testing.T) {
 	m.file("a/notes.md", "imported")
 	m.file("b/x/notes.md", "x")
 	m.file("b/y/notes.md", "y")
-	_, err := m.ImportMarkdown(p, m.path("a"), nil)
+	_, err := m.ImportFolder(p, m.path("a"), node.ImportOptions{})
 	require.NoError(t, err)
 
 	require.Equal(t, [3]int{2, 0, 0}, mirror(node.MarkdownOptions{DryRun: true}))

@@ -105,21 +105,33 @@ func parseList(text string) []string {
 // An exported record is an Object with what import needs besides.
 type exported struct {
 	Object
-	Tick        int64 `json:"tick"`
-	KeepProject bool  `json:"keep_project,omitempty"`
-	Private     bool  `json:"private,omitempty"`
+	Tick        uint32 `json:"tick"`
+	KeepProject bool   `json:"keep_project,omitempty"`
+	Private     bool   `json:"private,omitempty"`
 }
 
 // Export writes the records of the projects with these names as JSON Lines,
 // oldest first and whatever their status. With nil names it writes every
 // project's, marked so that [Node.Import] puts each back into its own.
 func (n *Node) Export(w io.Writer, names []string) error {
+	out := bufio.NewWriter(w)
+	err := n.eachObject(names, func(_ store.Record, e exported) error {
+		line, err := MarshalASCII(e)
+		if err == nil {
+			_, err = out.Write(append(line, '\n'))
+		}
+		return err
+	})
+	return cmp.Or(err, out.Flush())
+}
+
+// eachObject visits every record of the projects with these names, oldest first.
+func (n *Node) eachObject(names []string, visit func(store.Record, exported) error) error {
 	ids, err := n.store.IDs(store.Filter{Projects: names, Stale: true}, -1)
 	if err != nil {
 		return err
 	}
 	slices.Reverse(ids)
-	out := bufio.NewWriter(w)
 	for batch := range slices.Chunk(ids, batchSize) {
 		records, err := n.store.Records(batch...)
 		if err != nil {
@@ -130,20 +142,17 @@ func (n *Node) Export(w io.Writer, names []string) error {
 			return err
 		}
 		for i, o := range objects {
-			fields, err := currentFields(n.store, records[i])
+			r := records[i]
+			fields, err := currentFields(n.store, r)
 			if err != nil {
 				return err
 			}
-			line, err := MarshalASCII(exported{o, (records[i].At%1e6 + 1e6) % 1e6, names == nil, fields[store.FieldPrivate] != ""})
-			if err != nil {
-				return err
-			}
-			if _, err := out.Write(append(line, '\n')); err != nil {
+			if err := visit(r, exported{o, uint32((r.At%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != ""}); err != nil {
 				return err
 			}
 		}
 	}
-	return out.Flush()
+	return nil
 }
 
 type importedLine struct {
@@ -169,35 +178,50 @@ type importedLine struct {
 // export of every project, go back to their own project unless force is set. One
 // bad line refuses the whole input.
 func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
+	batch, err := n.newLineBatch(p, force)
+	if err == nil {
+		err = readLines(r, batch.add)
+	}
+	if err != nil {
+		return Imported{}, err
+	}
+	return n.importAll(p, batch.arrivals)
+}
+
+// A lineBatch turns lines into arrivals, each with its project and uid.
+type lineBatch struct {
+	node     *Node
+	into     Project
+	force    bool
+	naming   *naming
+	projects map[string]Project
+	uids     contentUIDs
+	arrivals []arrival
+}
+
+func (n *Node) newLineBatch(p Project, force bool) (*lineBatch, error) {
 	m, err := n.naming()
-	if err != nil {
-		return Imported{}, err
+	return &lineBatch{node: n, into: p, force: force, naming: m, projects: map[string]Project{}, uids: contentUIDs{}}, err
+}
+
+func (b *lineBatch) add(line importedLine) (err error) {
+	a := arrival{project: b.into, personal: line.Space == "personal"}
+	if !b.force && line.Project != "" && (line.KeepProject || line.Project == store.Global) {
+		if b.projects[line.Project].Name == "" {
+			b.projects[line.Project] = b.naming.project(line.Project, "")
+		}
+		a.project = b.projects[line.Project]
 	}
-	var arrivals []arrival
-	projects, uids := map[string]Project{}, contentUIDs{}
-	err = readLines(r, func(line importedLine) (err error) {
-		a := arrival{project: p, personal: line.Space == "personal"}
-		if !force && line.Project != "" && (line.KeepProject || line.Project == store.Global) {
-			if projects[line.Project].Name == "" {
-				projects[line.Project] = m.project(line.Project, "")
-			}
-			a.project = projects[line.Project]
-		}
-		if a.fields, err = n.lineFields(a.project, line, len(arrivals)); err != nil {
-			return err
-		}
-		if line.UID == "" {
-			a.uid = uids.next(a.fields, string(line.TS))
-		} else if a.uid, err = n.uidIn(a.project, importedUID(string(line.UID))); err != nil {
-			return err
-		}
-		arrivals = append(arrivals, a)
-		return nil
-	})
-	if err != nil {
-		return Imported{}, err
+	if a.fields, err = b.node.lineFields(a.project, line, len(b.arrivals)); err != nil {
+		return err
 	}
-	return n.importAll(p, arrivals)
+	if line.UID == "" {
+		a.uid = b.uids.next(a.fields, string(line.TS))
+	} else if a.uid, err = b.node.uidIn(a.project, importedUID(string(line.UID))); err != nil {
+		return err
+	}
+	b.arrivals = append(b.arrivals, a)
+	return nil
 }
 
 // uidIn returns uid, or one for a copy if the record lives in a project other than p.
@@ -296,5 +320,5 @@ func (n *Node) ImportLog(r io.Reader, p Project) (Imported, error) {
 		return Imported{}, err
 	}
 	logged, err := n.Log(p, turns)
-	return Imported{logged.Added, len(turns) - logged.Added, logged.Masked}, err
+	return Imported{Added: logged.Added, Skipped: len(turns) - logged.Added, Masked: logged.Masked}, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,8 +31,11 @@ type MarkdownOptions struct {
 // A page is one file or hub section, ready to store.
 type page struct {
 	name string // "file:" and its path within the folder, or "section:" and its slug
+	note markdown.Note
 	*fields
 }
+
+func (pg page) file() string { return strings.TrimPrefix(pg.name, "file:") }
 
 // version changes when the page's text does.
 func (pg page) version() string {
@@ -42,6 +46,7 @@ func (pg page) version() string {
 type shelf struct {
 	root    string
 	pages   []page
+	sheets  map[string]importedLine // the files that an export wrote, by path
 	blank   int
 	refused map[string]error // by page name
 }
@@ -65,7 +70,7 @@ func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf,
 	if err != nil {
 		return s, refuse("cannot read %s: %v", path, errors.Unwrap(err))
 	}
-	s.refused = map[string]error{}
+	s.refused, s.sheets = map[string]error{}, map[string]importedLine{}
 	err = filepath.WalkDir(s.root, func(file string, d fs.DirEntry, err error) error {
 		name, ext := filepath.Base(file), strings.ToLower(filepath.Ext(file))
 		switch {
@@ -80,8 +85,11 @@ func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf,
 			name = filepath.ToSlash(rel)
 		}
 		text, err := readText(file)
-		if err != nil {
+		line, isSheet, problem := parseSheet(text)
+		if err = cmp.Or(err, problem); err != nil {
 			s.refused["file:"+name] = err
+		} else if isSheet {
+			s.sheets[name] = line
 		} else if strings.EqualFold(name, opts.Hub) {
 			for _, note := range markdown.Sections(text) {
 				n.shelve(&s, p, "section:"+note.Slug, note)
@@ -111,7 +119,7 @@ func (n *Node) shelve(s *shelf, p Project, name string, note markdown.Note) {
 		s.refused[name] = err
 		return
 	}
-	s.pages = append(s.pages, page{name, f})
+	s.pages = append(s.pages, page{name, note, f})
 }
 
 func readText(file string) (string, error) {
@@ -129,11 +137,9 @@ func readText(file string) (string, error) {
 	return string(text), err
 }
 
-// ImportMarkdown adds a record for each Markdown file under path, unless the
-// project already had that summary. A file that cannot be read does not stop the
-// others: the counts then come with an error that names it.
-func (n *Node) ImportMarkdown(p Project, path string, exclude *regexp.Regexp) (Imported, error) {
-	s, err := n.readShelf(p, path, MarkdownOptions{Exclude: exclude})
+// importMarkdown adds a record for each Markdown file under path, unless the project already had that summary.
+func (n *Node) importMarkdown(p Project, path string, opts ImportOptions) (Imported, error) {
+	s, err := n.readShelf(p, path, MarkdownOptions{Exclude: opts.Exclude})
 	if err != nil {
 		return Imported{}, err
 	}
@@ -149,7 +155,7 @@ func (n *Node) ImportMarkdown(p Project, path string, exclude *regexp.Regexp) (I
 	mirrored := map[string]string{}
 	for _, pg := range s.pages {
 		if !had[pg.set[store.FieldSummary]] {
-			pg.set[store.FieldSource] = "import:" + strings.TrimPrefix(pg.name, "file:")
+			pg.set[store.FieldSource] = "import:" + pg.file()
 			a := arrival{project: p, uid: contentUIDs{}.next(pg.fields, ""), fields: pg.fields}
 			arrivals = append(arrivals, a)
 			mirrored[mirrorKey(s.root, a.uid.String())] = pg.version() + pg.name
@@ -160,5 +166,67 @@ func (n *Node) ImportMarkdown(p Project, path string, exclude *regexp.Regexp) (I
 	if err == nil {
 		err = n.write(Project{notes: notes{local: mirrored}}, func(*store.Tx) error { return nil })
 	}
+	if err == nil {
+		done.Updated, err = n.followSuccession(p, s, had)
+	}
+	if err != nil {
+		return done, err
+	}
+	more, err := n.importSheets(p, &s, opts.Force)
+	done.add(more)
 	return done, cmp.Or(err, s.err())
+}
+
+// followSuccession supersedes the records of the decision records that say they
+// were, or whose successor does. It returns how many of those were among had.
+func (n *Node) followSuccession(p Project, s shelf, had map[string]bool) (updated int, err error) {
+	referred := func(from page, ref string) *page {
+		for i, pg := range s.pages {
+			if ref != "" && pg.name != from.name && path.Dir(pg.file()) == path.Dir(from.file()) && markdown.Refers(ref, pg.file()) {
+				return &s.pages[i]
+			}
+		}
+		return nil
+	}
+	successors := map[string]*page{}
+	for i, pg := range s.pages {
+		if old := referred(pg, pg.note.Supersedes); old != nil {
+			successors[old.file()] = &s.pages[i]
+		}
+		if pg.note.Superseded {
+			successors[pg.file()] = cmp.Or(referred(pg, pg.note.SupersededBy), successors[pg.file()])
+		}
+	}
+	if len(successors) == 0 {
+		return 0, nil
+	}
+	records, err := n.store.List(store.Filter{Projects: p.Names, Stale: true}, -1)
+	if err != nil {
+		return 0, err
+	}
+	recordOf := func(pg *page) int {
+		return slices.IndexFunc(records, func(r store.Record) bool {
+			return pg != nil && r.Summary == pg.set[store.FieldSummary] && (r.Source == "import:"+pg.file() || r.Source == "md:"+pg.name)
+		})
+	}
+	err = n.write(p, func(tx *store.Tx) error {
+		for _, pg := range s.pages {
+			successor, superseded := successors[pg.file()]
+			if !superseded || recordOf(&pg) < 0 || records[recordOf(&pg)].Status != store.Active {
+				continue
+			}
+			old, set := records[recordOf(&pg)], map[string]string{store.FieldStatus: Superseded}
+			if i := recordOf(successor); i >= 0 {
+				set[store.FieldSupersededBy] = records[i].UID.String()
+			}
+			if err := tx.Change(old.Space, old.UID, set, n.now()); err != nil {
+				return err
+			}
+			if had[old.Summary] {
+				updated++
+			}
+		}
+		return nil
+	})
+	return updated, err
 }

@@ -84,7 +84,7 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 	if err != nil {
 		return Mirrored{}, err
 	}
-	done := Mirrored{Skipped: s.blank}
+	done := Mirrored{Skipped: s.blank + len(s.sheets)}
 	err = n.writeUnless(opts.DryRun, p, func(tx *store.Tx) error {
 		for _, pg := range s.pages {
 			if err := n.mirrorPage(tx, p, s.root, m, pg, &done); err != nil {
@@ -108,6 +108,9 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 		}
 		return nil
 	})
+	if err == nil && !opts.DryRun {
+		_, err = n.followSuccession(p, s, nil)
+	}
 	return done, cmp.Or(err, s.err())
 }
 

@@ -61,7 +61,10 @@ func ConfigFromEnv() (Config, error) {
 		}
 	}
 	cfg.Home, err = filepath.Abs(cmp.Or(cfg.Home, filepath.Join(home, ".engrim")))
-	return cfg, err
+	if err != nil {
+		return cfg, err
+	}
+	return cfg.followMove()
 }
 
 // EnvTrue reports whether a variable is 1, true, yes or on, in any case.
@@ -91,6 +94,10 @@ func Open(cfg Config) (*Node, error) {
 		cfg.Now = time.Now
 	}
 	cfg.Wait = cmp.Or(cfg.Wait, store.DefaultWait)
+	cfg, err := cfg.followMove() // it may have moved since a server read its configuration
+	if err != nil {
+		return nil, err
+	}
 	s, err := store.OpenWaiting(cfg.StorePath(), cfg.Wait)
 	if err != nil {
 		return nil, err

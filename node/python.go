@@ -17,8 +17,10 @@ import (
 	"engrim/store"
 )
 
-// PythonBackup returns where the store is copied before a Python store is taken over.
-func (c Config) PythonBackup() string { return c.StorePath() + ".python-backup" }
+// pythonBackupSuffix names the copy that is made before a Python store is taken over.
+const pythonBackupSuffix = ".python-backup"
+
+func (n *Node) pythonBackup() string { return n.store.Path() + pythonBackupSuffix }
 
 // takeOver reads what the Python engrim has written to this file: every record,
 // and enough of the latest turns for a review. [Node.CatchUp] reads the older ones.
@@ -92,7 +94,7 @@ func (n *Node) takeRecords(tx *store.Tx) error {
 		}
 	}
 	if !state.Watched {
-		if err := noteBackup(tx, n.cfg.PythonBackup()); err != nil {
+		if err := noteBackup(tx, n.pythonBackup()); err != nil {
 			return err
 		}
 	}
@@ -101,12 +103,12 @@ func (n *Node) takeRecords(tx *store.Tx) error {
 
 func (n *Node) watchPython(tx *store.Tx) error {
 	// Copied under the write lock, through a reader, which sees none of this transaction.
-	if _, err := os.Stat(n.cfg.PythonBackup()); err == nil {
-		if err := os.Rename(n.cfg.PythonBackup(), n.cfg.PythonBackup()+n.now().Format("-20060102-150405")); err != nil {
+	if _, err := os.Stat(n.pythonBackup()); err == nil {
+		if err := os.Rename(n.pythonBackup(), n.pythonBackup()+n.now().Format("-20060102-150405")); err != nil {
 			return err
 		}
 	}
-	if err := n.store.CopyTo(n.cfg.PythonBackup()); err != nil {
+	if err := n.store.CopyTo(n.pythonBackup()); err != nil {
 		return err
 	}
 	seeded, err := tx.WatchPython()

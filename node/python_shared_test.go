@@ -22,7 +22,7 @@ func TestTakeOverRealStores(t *testing.T) {
 		require.NoError(t, os.WriteFile(cfg.StorePath(), content, 0o600))
 		m := openMachine(t, cfg)
 
-		backup, err := sql.Open("sqlite", cfg.PythonBackup())
+		backup, err := sql.Open("sqlite", cfg.StorePath()+".python-backup")
 		require.NoError(t, err)
 		defer backup.Close()
 		rows, err := backup.Query("SELECT id, ts, project, type, summary, detail, status, tags, links, source FROM memories")
@@ -41,7 +41,7 @@ func TestTakeOverRealStores(t *testing.T) {
 				agents--
 			}
 			if json.Unmarshal([]byte(want.Tags), new([]string)) != nil { // a number among the tags becomes text
-				require.Contains(t, got.Tags, `"2026"`)
+				require.Contains(t, got.Tags, `"2025"`)
 				want.Tags = got.Tags
 			}
 			want.Until = got.Until

@@ -57,7 +57,7 @@ func TestTakeOverKeepsIDsAndFollowsLaterWrites(t *testing.T) {
 	py.add(7, "shop", "seven")
 	m := py.open()
 	p := m.named("shop")
-	require.FileExists(t, py.PythonBackup())
+	require.FileExists(t, py.StorePath()+".python-backup")
 	require.Equal(t, int64(8), m.remember(p, "ours").ID)
 	m.reword("3", "three, edited")
 
@@ -114,7 +114,7 @@ func TestForgetDeletesThePythonRow(t *testing.T) {
 	py.add(2, "shop", "zanzibar")
 	f, err := py.open().Forget("2")
 	require.NoError(t, err)
-	require.Equal(t, []string{py.PythonBackup()}, f.Backups)
+	require.Equal(t, []string{py.StorePath() + ".python-backup"}, f.Backups)
 	for _, suffix := range []string{"", "-wal"} {
 		content, _ := os.ReadFile(py.StorePath() + suffix)
 		require.NotContains(t, string(content), "anzibar")
@@ -171,7 +171,7 @@ func TestMerge(t *testing.T) {
 	require.Equal(t, [4]int{0, 1, 0, 0}, merge(py.StorePath(), false))
 	py.exec("UPDATE memories SET status = 'active'")
 	require.Equal(t, [4]int{0, 0, 1, 0}, merge(py.StorePath(), false))
-	require.NoFileExists(t, py.PythonBackup())
+	require.NoFileExists(t, py.StorePath()+".python-backup")
 
 	m.file("junk.db", strings.Repeat("junk", 2000))
 	for _, path := range []string{m.path("junk.db"), m.path("missing.db"), m.Store().Path()} {

@@ -54,6 +54,12 @@ func (v view) Known(uid crdt.UID) (bool, error) {
 	return scalar[bool](v, "SELECT 1 FROM ops WHERE uid = ? LIMIT 1", uid[:])
 }
 
+// Forgotten reports whether any space holds a tombstone for this record.
+func (v view) Forgotten(uid crdt.UID) (bool, error) {
+	ops, err := v.storedOps("WHERE uid = ?", uid[:])
+	return forgotten(ops), err
+}
+
 // Bare returns the ops without what this machine adds to them.
 func Bare(stored []StoredOp) []crdt.Op {
 	ops := make([]crdt.Op, len(stored))

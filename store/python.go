@@ -150,6 +150,19 @@ func (v view) PythonTurns(before int64, limit int) ([]Turn, error) {
 		fmt.Sprintf("SELECT id, ts, project, ifnull(session, ''), role, ifnull(content, ''), ifnull(%s, '') FROM %s DESC LIMIT ?", key, from), before, limit)
 }
 
+// CountPythonTurns counts the rows that [Store.PythonTurns] has to give.
+func (v view) CountPythonTurns() (int, error) {
+	if has, err := v.has("python_logged"); err != nil {
+		return 0, err
+	} else if has {
+		return scalar[int](v, "SELECT count(*) FROM python_queue WHERE kind = 'turn'")
+	}
+	if has, err := v.has("log"); err != nil || !has {
+		return 0, err
+	}
+	return scalar[int](v, "SELECT count(*) FROM log")
+}
+
 // ClaimPythonTurns takes the log rows from this id up off the queue.
 func (tx *Tx) ClaimPythonTurns(from int64) error {
 	return tx.run("DELETE FROM python_queue WHERE kind = 'turn' AND row >= ?", from)
@@ -169,14 +182,16 @@ func (tx *Tx) erasePython(uid crdt.UID) error {
 			return err
 		}
 	}
-	// FTS5 keeps deleted words until it merges. Its secure-delete option would
-	// make the table unreadable to the older SQLite that Python may have.
-	if has, _ := tx.has("memories_fts"); has {
-		if err := tx.run("INSERT INTO memories_fts (memories_fts) VALUES ('rebuild')"); err != nil {
-			return err
-		}
+	return errors.Join(tx.rebuildPythonIndex(), tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.needScrub())
+}
+
+// rebuildPythonIndex drops the deleted words that FTS5 keeps until it merges. Its
+// secure-delete option would make the table unreadable to an older Python's SQLite.
+func (tx *Tx) rebuildPythonIndex() error {
+	if has, err := tx.has("memories_fts"); err != nil || !has {
+		return err
 	}
-	return errors.Join(tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.needScrub())
+	return tx.run("INSERT INTO memories_fts (memories_fts) VALUES ('rebuild')")
 }
 
 // ForgetPythonRow deletes the Python row of a record that was forgotten before the row was taken.

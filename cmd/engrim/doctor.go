@@ -70,7 +70,7 @@ Exits with 1 if something is broken, except with --json.`,
 		Example: "  engrim doctor\n  engrim doctor --fix      after moving or replacing the binary",
 		Args:    cobra.NoArgs,
 	}
-	fix := cmd.Flags().Bool("fix", false, "first rewire the agents, log queued turns, fetch the model and start the node")
+	fix := cmd.Flags().Bool("fix", false, "first rewire the agents, log queued turns, fetch the model, start the node and offer to scrub secrets")
 	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		driver, err := a.driver()
@@ -89,6 +89,7 @@ Exits with 1 if something is broken, except with --json.`,
 			a.repair(cmd.Context(), d, driver, env)
 		}
 		a.checkStore(d, driver)
+		a.checkSecrets(d, *fix)
 		d.checkHosts(cmd.Context(), env)
 		d.checkNode(driver.Config.Home)
 		d.checkFailures(driver.Config.Home)

@@ -19,7 +19,7 @@ func (a *app) storeCommands() []*cobra.Command {
 			}
 			return err
 		})
-	return []*cobra.Command{a.mergeCommand(), a.backupCommand(), a.restoreCommand(), a.purgeCommand(), rebuild}
+	return []*cobra.Command{a.mergeCommand(), a.backupCommand(), a.restoreCommand(), a.purgeCommand(), a.homeCommand(), a.upgradeCommand(), rebuild}
 }
 
 func (a *app) mergeCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -17,12 +18,22 @@ import (
 func (a *app) transferCommands() []*cobra.Command {
 	export := &cobra.Command{
 		Use:     "export",
-		Short:   "Print the records as JSON Lines",
-		Long:    "Print this project's records, whatever their status, as JSON Lines that import reads back.",
-		Example: "  engrim export --all > memory.jsonl",
+		Short:   "Write the records out, as JSON Lines or Markdown",
+		Long:    "Print this project's records, whatever their status, as JSON Lines. With --markdown, keep a file for each\nin a folder instead, to review in Git. import reads both back, with any edits made to the files.",
+		Example: "  engrim export --all > memory.jsonl\n  engrim export --markdown docs/memory",
 	}
 	all := export.Flags().Bool("all", false, "every project's, and the global layer")
-	a.inProject(export, func(n *node.Node, p node.Project, _ []string) error { return n.Export(a.stdout, namesOrAll(p, *all)) })
+	dir := export.Flags().String("markdown", "", "write a file for each record to this `folder`")
+	a.inProject(export, func(n *node.Node, p node.Project, _ []string) error {
+		if *dir == "" {
+			return n.Export(a.stdout, namesOrAll(p, *all))
+		}
+		done, err := n.ExportMarkdown(*dir, namesOrAll(p, *all))
+		if err == nil || done != (node.Exported{}) {
+			a.printf("wrote %d file(s), left %d unchanged, removed %d -> %s\n", done.Written, done.Unchanged, done.Removed, *dir)
+		}
+		return err
+	})
 	return []*cobra.Command{a.importCommand(), export}
 }
 
@@ -45,11 +56,12 @@ func isMarkdown(path string) bool {
 func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import PATH",
-		Short: "Add records from Markdown or JSON Lines",
+		Short: "Add records from Markdown, JSON Lines, Engram or CodeRouter",
 		Long: `Add a record for each Markdown file in PATH, or for each line of a JSON Lines file ("-" is standard input).
 A line needs "summary" and may have type, detail, tags, status, ts, source and uid. With --log each line is a
-transcript turn: id, session, ts, role, content. Importing the same thing again adds nothing.`,
-		Example: "  engrim import docs/decisions\n  engrim import memory.jsonl\n  engrim import --log chat.jsonl",
+transcript turn: id, session, ts, role, content. An Engram folder and CodeRouter's state folder are recognised
+by their files. Importing the same thing again adds nothing.`,
+		Example: "  engrim import docs/decisions\n  engrim import memory.jsonl\n  engrim import --log chat.jsonl\n  engrim import .agents/.engram\n  engrim import ~/.coderouter",
 		Args:    cobra.ExactArgs(1),
 	}
 	exclude := cmd.Flags().String("exclude", "", "pass over Markdown files whose name matches this `regexp`")
@@ -66,12 +78,18 @@ transcript turn: id, session, ts, role, content. Importing the same thing again 
 			what = "turn(s)"
 			done, err = a.importFile(path, func(r io.Reader) (node.Imported, error) { return n.ImportLog(r, p) })
 		case isMarkdown(path):
-			done, err = n.ImportMarkdown(p, path, pattern)
+			done, err = n.ImportFolder(p, path, node.ImportOptions{Exclude: pattern, Force: cmd.Flags().Changed("project")})
 		default:
 			done, err = a.importFile(path, func(r io.Reader) (node.Imported, error) { return n.Import(r, p, cmd.Flags().Changed("project")) })
 		}
-		if err == nil || done != (node.Imported{}) {
-			a.printf("imported %d %s, skipped %d -> project=%s\n", done.Added, what, done.Skipped, oneLine(p.Name))
+		if err == nil || done.Added+done.Skipped+done.Updated > 0 {
+			if done.Turns > 0 {
+				what += fmt.Sprintf(" and %d turn(s)", done.Turns)
+			}
+			if done.Updated > 0 {
+				what += fmt.Sprintf(", updated %d", done.Updated)
+			}
+			a.printf("imported %d %s, skipped %d -> project=%s\n", done.Added, what, done.Skipped, oneLine(cmp.Or(strings.Join(done.Projects, ", "), p.Name)))
 			a.noteMasked(done.Masked)
 		}
 		return err

@@ -18,6 +18,10 @@ type Note struct {
 	Detail  string
 	Tags    []string
 	Slug    string // names a section
+
+	// A decision record's place in a succession. The references are file names or numbers; see [Refers].
+	Superseded               bool
+	Supersedes, SupersededBy string
 }
 
 const (
@@ -36,6 +40,7 @@ func File(name, text string) Note {
 	}
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	note := Note{Type: strings.ToLower(meta["type"]), Detail: body, Summary: cut(cmp.Or(meta["description"], firstLine(body), stem), maxSummary)}
+	note.readSuccession(meta, body)
 	if note.Type == "project" {
 		note.Type = "state"
 	}
@@ -79,7 +84,7 @@ func Sections(text string) []Note {
 		}
 		lower := strings.ToLower(title)
 		note := Note{Type: "state", Summary: cut(title, maxSummary), Detail: strings.TrimSpace(detail)}
-		note.Slug = strings.Join(strings.FieldsFunc(lower, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "-")
+		note.Slug = Slug(title, maxSummary)
 		if strings.Contains(lower, "feedback") || strings.Contains(lower, "rule") {
 			note.Type = "feedback"
 		} else if strings.HasPrefix(lower, "user") {
@@ -90,19 +95,34 @@ func Sections(text string) []Note {
 	return notes
 }
 
-// frontMatter splits off the "key: value" lines between two "---". Agents write
-// these by hand, with unquoted colons that a YAML parser would refuse.
-func frontMatter(text string) (meta map[string]string, body string) {
-	text = strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+// Slug returns up to limit characters of text's words, in lower case with hyphens between them.
+func Slug(text string, limit int) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
+	return strings.TrimSuffix(cut(strings.Join(words, "-"), limit), "-")
+}
+
+func unixLines(text string) string {
+	return strings.TrimSpace(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+}
+
+// splitFrontMatter returns the lines between two "---" at the start of text, and the rest.
+func splitFrontMatter(text string) (head []string, body string, ok bool) {
 	lines := strings.Split(text, "\n")
-	fence := func(line string) bool { return strings.TrimSpace(line) == "---" }
+	fence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
 	end := 1 + slices.IndexFunc(lines[1:], fence)
 	if !fence(lines[0]) || end == 0 {
-		return nil, text
+		return nil, text, false
 	}
+	return lines[1:end], strings.TrimSpace(strings.Join(lines[end+1:], "\n")), true
+}
+
+// frontMatter reads it as "key: value" lines. People and agents write these by
+// hand, with unquoted colons that a YAML parser would refuse.
+func frontMatter(text string) (meta map[string]string, body string) {
+	head, body, _ := splitFrontMatter(unixLines(text))
 	meta = map[string]string{}
 	last := ""
-	for _, line := range lines[1:end] {
+	for _, line := range head {
 		if last == "description" && strings.HasPrefix(line, " ") {
 			meta[last] = strings.TrimSpace(meta[last] + " " + strings.TrimSpace(line))
 		} else if key, value, ok := strings.Cut(line, ":"); ok {
@@ -117,7 +137,7 @@ func frontMatter(text string) (meta map[string]string, body string) {
 			meta[key] = strings.NewReplacer(`\"`, `"`, "''", "'").Replace(value[1 : len(value)-1])
 		}
 	}
-	return meta, strings.TrimSpace(strings.Join(lines[end+1:], "\n"))
+	return meta, body
 }
 
 func cut(text string, limit int) string {

@@ -1,0 +1,70 @@
+package markdown
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A Document is a file that a program wrote: comments, YAML front matter, a title and a body.
+type Document struct {
+	Comments    []string // the HTML comments before the front matter
+	Title, Body string
+}
+
+// ErrNoFrontMatter is a file that is no [Document].
+var ErrNoFrontMatter = errors.New("it has no front matter")
+
+// Parse reads a document, and decodes its front matter into meta.
+func Parse(text string, meta any) (d Document, err error) {
+	text = unixLines(text)
+	for strings.HasPrefix(text, "<!--") {
+		comment, rest, _ := strings.Cut(text[len("<!--"):], "-->")
+		d.Comments, text = append(d.Comments, strings.TrimSpace(comment)), strings.TrimSpace(rest)
+	}
+	head, body, ok := splitFrontMatter(text)
+	if !ok {
+		return d, ErrNoFrontMatter
+	}
+	if err := yaml.Unmarshal([]byte(strings.Join(head, "\n")+"\n"), meta); err != nil {
+		return d, fmt.Errorf("its front matter: %w", err)
+	}
+	if d.Body = body; strings.HasPrefix(body, "# ") {
+		title, rest, _ := strings.Cut(body[2:], "\n")
+		d.Title, d.Body = strings.TrimSpace(title), strings.Trim(rest, "\n")
+	}
+	return d, nil
+}
+
+// Format returns the text that [Parse] reads back.
+func (d Document) Format(meta any) (string, error) {
+	head, err := yaml.Marshal(meta)
+	return strings.TrimRight(fmt.Sprintf("---\n%s---\n\n# %s\n\n%s", head, d.Title, d.Body), "\n") + "\n", err
+}
+
+// Section returns the text under a "## " heading of the body, and the body without it.
+func (d Document) Section(heading string) (text, rest string) {
+	var others []string
+	for i, section := range strings.Split("\n"+d.Body, "\n## ") {
+		if title, under, _ := strings.Cut(section, "\n"); i > 0 && strings.EqualFold(strings.TrimSpace(title), heading) {
+			text = strings.TrimSpace(under)
+		} else {
+			others = append(others, section)
+		}
+	}
+	return text, strings.TrimSpace(strings.Join(others, "\n## "))
+}
+
+// Strings is a YAML list that may also be written as a single value.
+type Strings []string
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (s *Strings) UnmarshalYAML(n *yaml.Node) error {
+	if n.Kind == yaml.ScalarNode {
+		*s = Strings{n.Value}
+		return nil
+	}
+	return n.Decode((*[]string)(s))
+}

@@ -1,0 +1,153 @@
+package node
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"engrim/store"
+)
+
+// movedFile is all that stays of a home that was moved. It holds the new path, so
+// that hooks, services and variables that name the old one keep working.
+const movedFile = "moved-to"
+
+func (c Config) followMove() (Config, error) {
+	for range 8 {
+		target, _ := os.ReadFile(filepath.Join(c.Home, movedFile))
+		next := strings.TrimSpace(string(target))
+		if next == "" {
+			return c, nil
+		}
+		// Starting an empty home in its place would look like lost memory.
+		if _, err := os.Stat(next); err != nil {
+			return c, fmt.Errorf("the engrim home was moved to %s, which is not there; mount it, or correct %s", next, filepath.Join(c.Home, movedFile))
+		}
+		if within(c.Home, c.DB) {
+			c.DB = filepath.Join(next, c.DB[len(c.Home):])
+		}
+		c.Home = next
+	}
+	return c, fmt.Errorf("%s leads in a circle; correct it", filepath.Join(c.Home, movedFile))
+}
+
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// MoveHome moves the home to dest, which must be new or empty, and closes the
+// node. Nothing is deleted until every file has been read back from dest. The
+// home's daemon must not be running.
+func (n *Node) MoveHome(dest string) error {
+	home := n.cfg.Home
+	dest, err := filepath.Abs(dest)
+	if err != nil {
+		return err
+	}
+	if within(home, dest) || within(dest, home) {
+		return refuse("%s and %s lie one inside the other; choose a folder elsewhere", dest, home)
+	}
+	if within(home, n.cfg.UserHome) {
+		return refuse("the engrim home %s holds your own files too; move engrim's by hand", home)
+	}
+	if err := os.MkdirAll(dest, 0o700); err != nil {
+		return err
+	}
+	present, err := os.ReadDir(dest)
+	if err != nil {
+		return err
+	}
+	if len(present) > 1 || len(present) == 1 && present[0].Name() != movedFile {
+		return refuse("%s is not empty; choose a new or empty folder", dest)
+	}
+
+	var copied []string
+	// The write lock is held from the copy until the old store refuses writes, so none falls between.
+	err = n.store.Write(func(tx *store.Tx) (err error) {
+		if copied, err = n.copyHome(dest); err != nil {
+			return err
+		}
+		if within(home, n.store.Path()) {
+			if err := tx.Retire(dest); err != nil {
+				return err
+			}
+		}
+		_ = os.Remove(filepath.Join(dest, movedFile)) // the way back to an earlier home
+		return atomic.WriteFile(filepath.Join(home, movedFile), strings.NewReader(dest+"\n"))
+	})
+	if err != nil {
+		_ = os.Remove(filepath.Join(home, movedFile))
+		return fmt.Errorf("the home stays in %s, and the partial copy in %s can be deleted: %w", home, dest, err)
+	}
+	err = n.Close()
+	for i := len(copied) - 1; i >= 0; i-- { // a folder comes after what it holds
+		if problem := os.Remove(copied[i]); !errors.Is(problem, fs.ErrNotExist) && problem != nil {
+			err = cmp.Or(err, fmt.Errorf("the home was moved, but an old file remains: %w", problem))
+		}
+	}
+	return err
+}
+
+// copyHome copies and verifies the home's files, and returns the originals.
+func (n *Node) copyHome(dest string) (copied []string, err error) {
+	root, err := filepath.EvalSymlinks(n.cfg.Home)
+	if err != nil {
+		return nil, err
+	}
+	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || path == root {
+			return err
+		}
+		copied = append(copied, path)
+		to := filepath.Join(dest, path[len(root):])
+		switch {
+		case d.IsDir():
+			return os.Mkdir(to, 0o700)
+		case n.isStore(path):
+			return n.store.CopyVerified(to)
+		case n.isStore(strings.TrimSuffix(strings.TrimSuffix(path, "-wal"), "-shm")):
+			return nil
+		case d.Type() == fs.ModeSymlink:
+			target, err := os.Readlink(path)
+			return cmp.Or(err, os.Symlink(target, to))
+		case d.Type().IsRegular():
+			return copyVerified(path, to)
+		}
+		return nil // a socket
+	})
+	return copied, err
+}
+
+func copyVerified(from, to string) error {
+	src, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer src.Close()
+	written, read := sha256.New(), sha256.New()
+	if err := atomic.WriteFile(to, io.TeeReader(src, written)); err != nil {
+		return err
+	}
+	back, err := os.Open(to)
+	if err != nil {
+		return err
+	}
+	defer back.Close()
+	if _, err := io.Copy(read, back); err != nil {
+		return err
+	}
+	if !bytes.Equal(written.Sum(nil), read.Sum(nil)) {
+		return fmt.Errorf("%s reads back differently; the disk may be failing", to)
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+//go:build shared
+
+package node_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"engrim/node"
+	"engrim/node/redact"
+)
+
+const sharedData = "../../shared/data/"
+
+func TestImportRealFolders(t *testing.T) {
+	for folder, want := range map[string]map[string]int{
+		"import/engram-v3":        {"active": 4, "superseded": 1, "archived": 1},
+		"import/coderouter":       {"active": 6},
+		"retrieval/adr/jabref":    {"active": 69, "superseded": 1},
+		"retrieval/adr/govuk-aws": {"active": 37, "superseded": 1},
+	} {
+		m := newMachine(t)
+		_, err := m.ImportFolder(m.named("shop"), sharedData+folder, node.ImportOptions{})
+		require.NoError(t, err)
+		records, err := m.List(m.named("shop"), node.Query{Stale: true, Limit: 100})
+		require.NoError(t, err)
+		got := map[string]int{}
+		for _, r := range records {
+			got[r.Status]++
+			require.Equal(t, r.Status == node.Superseded, r.SupersededBy != "", r.Summary)
+		}
+		require.Equal(t, want, got, folder)
+	}
+}
+
+func TestMaskingLeavesDecisionRecordsAlone(t *testing.T) {
+	files, err := filepath.Glob(sharedData + "retrieval/adr/*/*.md")
+	require.NoError(t, err)
+	require.Len(t, files, 108)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		require.NoError(t, err)
+		masked, _ := redact.Text(string(text))
+		require.Equal(t, string(text), masked, file)
+	}
+}
