@@ -70,6 +70,12 @@ func (v view) CountEntries(roster int64, place Place) (int, error) {
 	return scalar[int](v, "SELECT count(*) FROM entries WHERE roster = ? AND place != 0 AND place = ?", roster, place)
 }
 
+// LastArrival returns when the latest entry or record of a roster arrived, in Unix milliseconds.
+func (v view) LastArrival(roster int64) (int64, error) {
+	return scalar[int64](v, `SELECT ifnull(max(received), 0) FROM
+		(SELECT received FROM entries WHERE roster = ?1 UNION ALL SELECT received FROM roster_records WHERE roster = ?1)`, roster)
+}
+
 func (v view) hashes(query string, args ...any) ([][32]byte, error) {
 	return collect(v, func(id *[32]byte) []any { return []any{fixed(id[:])} }, query, args...)
 }

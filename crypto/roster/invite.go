@@ -1,6 +1,8 @@
 package roster
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"engrim/crypto/entry"
@@ -67,22 +69,28 @@ func (r *record) joins() bool { return r.kind == kindAdmit && len(r.parents) == 
 // Redeeming the same record again succeeds and changes nothing.
 func (r *Roster) Redeem(join []byte, now time.Time) (next *Roster, store [][]byte, err error) {
 	rec, err := parse(join)
+	if err == nil {
+		err = r.redeemable(rec, now)
+	}
 	if err != nil {
 		return r, nil, err
 	}
-	if s := r.byID[rec.id]; s != nil && !s.Removed {
-		return r, nil, nil
-	}
-	switch ticket := r.byID[rec.seat]; {
-	case !rec.joins() || rec.space != r.space || ticket == nil || !ticket.Ticket || ticket.Card.ID != rec.signer:
-		return r, nil, ErrTicketUnknown
-	case ticket.Removed:
-		return r, nil, ErrTicketUsed
-	case !now.Before(ticket.Expires):
-		return r, nil, ErrTicketExpired
-	}
 	next, store = r.with([]*record{rec}, false)
 	return next, store, nil
+}
+
+func (r *Roster) redeemable(join *record, now time.Time) error {
+	switch seat, ticket := r.byID[join.id], r.byID[join.seat]; {
+	case seat != nil && !seat.Removed:
+		return nil
+	case !join.joins() || join.space != r.space || ticket == nil || !ticket.Ticket || ticket.Card.ID != join.signer:
+		return ErrTicketUnknown
+	case ticket.Removed:
+		return ErrTicketUsed
+	case !now.Before(ticket.Expires):
+		return ErrTicketExpired
+	}
+	return nil
 }
 
 // AddFrom is [Roster.Add] for records that a peer brings. Unless the peer is a
@@ -103,12 +111,17 @@ func (r *Roster) AddFrom(peer identity.ID, now time.Time, records ...[]byte) (ne
 			others = append(others, rec)
 		}
 	}
+	// One join may descend from another, and other records from either.
+	slices.SortFunc(joins, func(a, b *record) int { return cmp.Compare(all.known[a.id].height, all.known[b.id].height) })
 	next, store = r.with(others, false)
 	for _, join := range joins {
-		redeemed, more, refusal := next.Redeem(join.bytes, now)
-		if next, store = redeemed, append(store, more...); refusal != nil {
+		if refusal := next.redeemable(join, now); refusal != nil {
 			err = refusal
+			continue
 		}
+		var more [][]byte
+		next, more = next.with(append(slices.Clip(others), join), false)
+		store = append(store, more...)
 	}
 	return next, store, err
 }

@@ -22,18 +22,14 @@ import (
 	"engrim/crypto/identity"
 )
 
-// maxWaiting bounds the bytes held for records that do not count yet.
-const maxWaiting = 16 << 20
-
 // ErrOtherSpace means that a record belongs to another roster.
 var ErrOtherSpace = errors.New("the roster record belongs to another space")
 
 // A Roster never changes, so it is safe for concurrent use: adding records
 // returns a new one.
 type Roster struct {
-	space   entry.SpaceID
-	known   map[ID]node    // every record that counts, or once did
-	waiting map[ID]*record // records that lack a parent, or never counted
+	space entry.SpaceID
+	known map[ID]node // every record that counts, or once did
 	verdict
 }
 
@@ -65,10 +61,10 @@ func (r *Roster) Reload(records [][]byte) (*Roster, error) {
 }
 
 // Add returns the roster with records added, which may come in any order, and
-// those among them that the caller should store. A record that lacks a parent,
-// or whose signer has no say, is only held in memory, in case a later call
-// makes it count. The error describes the records that were refused; the
-// other results are good even then.
+// those among them that the caller should store. A record that lacks an ancestor,
+// or whose signer has no say, is left out: if it comes to count, peers offer it
+// again. The error describes the first malformed record; the other results are
+// good even then.
 func (r *Roster) Add(records ...[]byte) (next *Roster, store [][]byte, err error) {
 	parsed, err := r.parseNew(records)
 	next, store = r.with(parsed, false)
@@ -90,7 +86,7 @@ func (r *Roster) parseNew(records [][]byte) (parsed []*record, err error) {
 			parsed = append(parsed, rec)
 			continue
 		}
-		err = errors.Join(err, fmt.Errorf("record %x: %w", id[:4], bad))
+		err = cmp.Or(err, fmt.Errorf("record %x: %w", id[:4], bad))
 	}
 	return parsed, err
 }
@@ -99,38 +95,30 @@ func (r *Roster) with(records []*record, keepVoid bool) (next *Roster, store [][
 	if len(records) == 0 {
 		return r, nil
 	}
-	next = &Roster{space: r.space, known: map[ID]node{}, waiting: map[ID]*record{}}
+	next = &Roster{space: r.space, known: map[ID]node{}}
 	maps.Copy(next.known, r.known)
-	maps.Copy(next.waiting, r.waiting)
-	for _, rec := range records {
-		next.waiting[rec.id] = rec
-	}
-	linked := next.link()
+	linked := next.link(records)
 	next.verdict = next.judge(nil)
 	for _, n := range linked {
 		if next.shared[n.id] || keepVoid {
 			store = append(store, n.bytes)
-			delete(next.waiting, n.id)
 		} else {
 			delete(next.known, n.id)
 		}
 	}
-	size := 0
-	for _, rec := range next.waiting {
-		size += len(rec.bytes)
-	}
-	if size > maxWaiting {
-		clear(next.waiting) // peers offer again whatever matters
-	}
 	return next, store
 }
 
-// link makes known each waiting record whose ancestors are, parents first.
-func (r *Roster) link() (linked []node) {
+// link makes known each record whose ancestors are, parents first.
+func (r *Roster) link(records []*record) (linked []node) {
 	var ready []*record
 	missing := map[ID]int{}
 	blocked := map[ID][]*record{}
-	for _, rec := range r.waiting {
+	for _, rec := range records {
+		if _, twice := missing[rec.id]; twice || r.Record(rec.id) != nil {
+			continue
+		}
+		missing[rec.id] = 0
 		for _, id := range rec.needs() {
 			if _, ok := r.known[id]; !ok {
 				missing[rec.id]++

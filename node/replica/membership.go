@@ -59,7 +59,6 @@ func (w change) edit(c *circle, do func(*roster.Editor) error) error {
 // return, and puts the entries where the new roster wants them.
 func (w change) absorb(c *circle, next *roster.Roster, records [][]byte) error {
 	if len(records) == 0 {
-		c.roster = next // it may hold records that wait for their parents
 		return nil
 	}
 	received := w.at

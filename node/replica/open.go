@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 
@@ -36,7 +37,7 @@ func (r *Replica) OpenMailbox(space entry.SpaceID) (reconcile.Store, error) {
 
 // Synced notes that a round of the space has run to its end.
 func (r *Replica) Synced(space entry.SpaceID) error {
-	if err := r.tend(); err != nil {
+	if err := errors.Join(r.tend(), r.evict(space)); err != nil {
 		return err
 	}
 	due, err := r.snapshots(func(c *circle) bool {
@@ -162,34 +163,46 @@ func (p *port) Get(kind reconcile.Kind, ids []reconcile.ID) ([][]byte, error) {
 	return items, err
 }
 
+// vet returns c's roster with those of the peer's records that count.
+func (p *port) vet(c *circle, items [][]byte) (*roster.Roster, [][]byte, error) {
+	// A roster that is being joined has no members to tell strangers from.
+	if p.peer == nil || c.Role == store.Awaited || c.Ticket != "" {
+		return c.roster.Add(items...)
+	}
+	return c.roster.AddFrom(*p.peer, p.r.now(), items...)
+}
+
 // Put implements [reconcile.Store].
 func (p *port) Put(kind reconcile.Kind, items [][]byte) error {
 	if kind == reconcile.Entries {
 		return p.receive(items)
 	}
-	var refused error
-	err := p.r.write(func(w change) error {
-		c := w.byID(p.space)
-		if c == nil {
-			return reconcile.ErrStranger
-		}
-		var next *roster.Roster
-		var records [][]byte
-		// A roster that is still awaited has no members to tell strangers from.
-		if p.peer == nil || c.Role == store.Awaited || c.Ticket != "" {
-			next, records, refused = c.roster.Add(items...)
-		} else {
-			next, records, refused = c.roster.AddFrom(*p.peer, w.now(), items...)
-		}
-		if err := w.absorb(c, next, records); err != nil || c.Ticket == "" {
-			return errors.Join(err, w.enter(c))
-		}
-		err := w.redeem(c)
-		if ticket, ok := errors.AsType[roster.TicketError](err); ok {
-			refused, err = ticket, nil
-		}
-		return err
-	})
+	seen, err := p.r.snapshots(func(c *circle) bool { return c.id() == p.space })
+	if len(seen) == 0 {
+		return cmp.Or(err, reconcile.ErrStranger)
+	}
+	// Anyone who knows the space's id gets this far, so no lock is held yet.
+	next, records, refused := p.vet(&seen[0], items)
+	if len(records) > 0 || seen[0].Ticket != "" {
+		err = p.r.write(func(w change) error {
+			c := w.byID(p.space)
+			if c == nil {
+				return reconcile.ErrStranger
+			} else if c.roster != seen[0].roster {
+				next, records, refused = p.vet(c, items)
+			}
+			if err := w.absorb(c, next, records); err != nil {
+				return err
+			} else if c.Ticket == "" {
+				return w.enter(c)
+			}
+			err := w.redeem(c)
+			if ticket, ok := errors.AsType[roster.TicketError](err); ok {
+				refused, err = ticket, nil
+			}
+			return err
+		})
+	}
 	if err != nil {
 		return err
 	}

@@ -277,3 +277,9 @@ func (w change) followMove() error {
 	}
 	return err
 }
+
+// Enroll admits a device to every space without pairing, for a machine that has
+// been given a copy of this store.
+func (r *Replica) Enroll(card identity.Card, name string) error {
+	return r.write(func(w change) error { return w.seatEverywhere(card, name) })
+}

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -114,7 +113,7 @@ func (r *Replica) removing(opts RemoveOptions, do func(w change, since time.Time
 		return err
 	}
 	err := r.write(func(w change) error {
-		if err := do(w, cmp.Or(opts.Since, w.now())); err != nil {
+		if err := do(w, opts.Since); err != nil {
 			return err
 		}
 		if opts.DryRun {
@@ -161,7 +160,7 @@ func (w change) remove(c *circle, seats []roster.Seat, since time.Time) (r Remov
 	mayRemove := func(s roster.Seat) bool { return in && (me.Outranks(s) || s.Card.ID == me.Card.ID) }
 	// A seat that is gone for good needs nothing, unless its list is to be cut shorter.
 	seats = slices.DeleteFunc(seats, func(s roster.Seat) bool {
-		return s.Removed && (s.Ticket || s.Card.ID == me.Card.ID) || s.Confirmed && (!mayRemove(s) || since.UnixMilli() >= w.at)
+		return s.Removed && (s.Ticket || s.Card.ID == me.Card.ID) || s.Confirmed && (!mayRemove(s) || since.IsZero())
 	})
 	var devices []identity.ID
 	for _, s := range seats {
@@ -204,6 +203,11 @@ func (w change) remove(c *circle, seats []roster.Seat, since time.Time) (r Remov
 	return r, gone, nil
 }
 
+// late reports whether something arrived after since. Nothing is after the zero time.
+func late(received int64, since time.Time) bool {
+	return !since.IsZero() && received > since.UnixMilli()
+}
+
 // survey counts what removing the devices would void, and which of their recent
 // tombstones it would keep.
 func (w change) survey(c *circle, devices []identity.ID, since time.Time) (r Removal, err error) {
@@ -220,7 +224,7 @@ func (w change) survey(c *circle, devices []identity.ID, since time.Time) (r Rem
 		for _, e := range signed {
 			switch received := time.UnixMilli(e.Received); {
 			case e.Place == store.SetAside:
-			case e.Received > since.UnixMilli():
+			case late(e.Received, since):
 				r.Voided++
 			case e.Tombstone && w.now().Sub(received) < BinTime:
 				if r.Forgot++; r.Forgot == 1 || received.Before(r.FirstForgot) {
@@ -256,7 +260,7 @@ func (w change) unseat(c *circle, seats []roster.Seat, since time.Time) error {
 				return err
 			}
 			for _, held := range signed {
-				if held.Received <= since.UnixMilli() && before.Accepts(s.Card.ID, held.ID) {
+				if !late(held.Received, since) && before.Accepts(s.Card.ID, held.ID) {
 					keep = append(keep, held.ID)
 				}
 			}
@@ -272,86 +276,13 @@ func (w change) unseat(c *circle, seats []roster.Seat, since time.Time) error {
 	})
 }
 
-// refound replaces c by a space with this device alone in it, and returns c's
-// roster as it would be without the shed devices.
-func (w change) refound(old *circle, s roster.Succession) (*roster.Roster, error) {
-	me, _ := old.roster.SeatOf(w.Device())
-	note := roster.Note{Device: w.name, Replaces: &s}
-	if old.Space != store.Personal {
-		note = roster.Note{Team: old.founding().Team, Person: old.nameOf(me), Replaces: &s}
-	}
-	after, err := w.overruled(old, s)
-	if err != nil {
-		return nil, err
-	}
-	c, err := w.found(old.Space, note)
-	if err == nil && old.roster.Access(w.Device()) == roster.Member {
-		// Whoever hears of this stops sealing with the keys that the shed devices hold.
-		err = w.edit(old, func(e *roster.Editor) error { return e.Move(c.id()) })
-	}
-	if err == nil && old.Space != store.Personal {
-		err = w.inherit(old, c)
-	}
-	return after, err
-}
-
-// overruled returns c's roster without what the shed devices did after the
-// succession's time. No peer would accept that verdict, but c is about to retire.
-func (w change) overruled(c *circle, s roster.Succession) (*roster.Roster, error) {
-	recent := map[entry.ID]bool{}
-	for _, device := range s.Shed {
-		signed, err := w.tx.EntriesSigned(c.Num, device)
-		if err != nil {
-			return nil, err
-		}
-		for _, e := range signed {
-			recent[e.ID] = e.Received > s.Since.UnixMilli()
-		}
-	}
-	since := s.Since
-	if earlier := w.now().Add(-BinTime); !w.member(c) && earlier.Before(since) {
-		since = earlier // a thief may have removed everyone, with all that they wrote
-	}
-	err := w.recordsAfter(c, since, recent)
-	return c.roster.Overrule(s.Shed, func(id entry.ID) bool { return !recent[id] }), err
-}
-
 // recordsAfter adds to ids the roster records that arrived after since.
 func (w change) recordsAfter(c *circle, since time.Time, ids map[entry.ID]bool) error {
 	records, err := w.tx.RosterRecords(c.Roster, 0)
 	for _, r := range records {
-		if r.Received > since.UnixMilli() {
+		if late(r.Received, since) {
 			ids[sha256.Sum256(r.Body)] = true
 		}
 	}
 	return err
-}
-
-// shed reports whether c's roster, or the reason for its founding, puts a device out.
-func (c *circle) shed(device identity.ID) bool {
-	if access := c.roster.Access(device); access != roster.Stranger {
-		return access == roster.Former
-	}
-	s := c.founding().Replaces
-	return s != nil && slices.Contains(s.Shed, device)
-}
-
-// lostDevices returns the devices that the user has unpaired, each with the
-// time after which its work is void.
-func lostDevices(tx *store.Tx) (map[identity.ID]time.Time, error) {
-	values, err := tx.Settings(store.Personal, settingLost)
-	lost := map[identity.ID]time.Time{}
-	for key, value := range values {
-		var device identity.ID
-		if since, err := time.Parse(time.RFC3339Nano, value); err == nil && device.UnmarshalText([]byte(key)) == nil {
-			lost[device] = since
-		}
-	}
-	return lost, err
-}
-
-// Enroll admits a device to every space without pairing, for a machine that has
-// been given a copy of this store.
-func (r *Replica) Enroll(card identity.Card, name string) error {
-	return r.write(func(w change) error { return w.seatEverywhere(card, name) })
 }

@@ -45,7 +45,8 @@ type Replica struct {
 	tended  string // the state for which duties were last done
 
 	mu      sync.Mutex
-	circles []*circle // a cache, checked against the store at every use
+	synced  map[entry.SpaceID]time.Time // when a round last ran to its end
+	circles []*circle                   // a cache, checked against the store at every use
 }
 
 // New returns the replica that a device keeps in a store.
@@ -53,7 +54,7 @@ func New(s *store.Store, device *identity.Device, opts Options) *Replica {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Replica{store: s, device: device, name: opts.Name, now: opts.Now}
+	return &Replica{store: s, device: device, name: opts.Name, now: opts.Now, synced: map[entry.SpaceID]time.Time{}}
 }
 
 // Device returns the id of this device.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"engrim/crypto/entry"
+	"engrim/crypto/identity"
 	"engrim/crypto/roster"
 	"engrim/store"
 )
@@ -17,7 +19,7 @@ const (
 	settings     = "spaces/"
 	settingTeam  = settings + "team/"  // + space id: inTeam, or leftTeam + the person's id
 	settingShare = settings + "share/" // + space id + "/" + project: shareWrite or shareRead
-	settingLost  = settings + "lost/"  // + device id: the time after which its work is void
+	settingLost  = settings + "lost/"  // + device id: the time after which its work is void, or the zero time
 
 	inTeam     = "in"
 	leftTeam   = "left "
@@ -289,8 +291,14 @@ func (r *Replica) Leave(team entry.SpaceID) error {
 		if err := w.set(settingTeam+c.id().String(), fmt.Sprintf("%s%x", leftTeam, me.Person)); err != nil {
 			return err
 		}
-		return errors.Join(w.followTeams(), w.bind())
+		mine := slices.DeleteFunc(c.roster.Seats(), func(s roster.Seat) bool { return s.Person != me.Person || s.Rank < me.Rank || s.Removed })
+		return errors.Join(w.unseat(c, mine, time.Time{}), w.bind())
 	})
+}
+
+// seatsOf returns the seats that a device holds for a person.
+func (c *circle) seatsOf(person roster.ID, device identity.ID) []roster.Seat {
+	return slices.DeleteFunc(c.roster.Seats(), func(s roster.Seat) bool { return s.Person != person || s.Card.ID != device || s.Removed })
 }
 
 // followTeams keeps this device in the teams that the user is in, and the
@@ -315,8 +323,8 @@ func (w change) followTeams() error {
 			err = w.drop(c)
 		case c.Space == store.Personal || !w.member(c):
 		case state == fmt.Sprintf("%s%x", leftTeam, me.Person):
-			mine := slices.DeleteFunc(c.roster.Seats(), func(s roster.Seat) bool { return s.Person != me.Person || s.Rank < me.Rank || s.Removed })
-			err = w.unseat(c, mine, w.now())
+			// Only itself: its list of what the others wrote may be stale, and would overrule theirs.
+			err = w.unseat(c, c.seatsOf(me.Person, w.Device()), time.Time{})
 		case w.writable(c):
 			err = w.mirrorDevices(c)
 		}
@@ -327,8 +335,7 @@ func (w change) followTeams() error {
 	return nil
 }
 
-// mirrorDevices admits the user's new devices to a team, and removes the lost
-// ones that the device which unpaired them did not outrank.
+// mirrorDevices admits the user's new devices to a team.
 func (w change) mirrorDevices(c *circle) error {
 	personal := w.current(store.Personal)
 	if !w.writable(personal) {
@@ -339,14 +346,6 @@ func (w change) mirrorDevices(c *circle) error {
 		return err
 	}
 	me, _ := c.roster.SeatOf(w.Device())
-	for _, s := range c.devices() {
-		// Any device can write the setting, so the roster must agree.
-		if since, ok := lost[s.Card.ID]; ok && s.Person == me.Person && me.Outranks(s) && personal.shed(s.Card.ID) {
-			if err := w.unseat(c, []roster.Seat{s}, since); err != nil {
-				return err
-			}
-		}
-	}
 	return w.edit(c, func(e *roster.Editor) error {
 		for _, s := range personal.devices() {
 			// A device that was removed here comes back only by pairing, or when

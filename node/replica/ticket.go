@@ -58,7 +58,7 @@ func (r *Replica) Invite(team entry.SpaceID, person string) (secret []byte, err 
 		if slices.ContainsFunc(seats, holdsDevice) {
 			return fmt.Errorf("%s is in the team already; their other devices follow by `engrim pair`, and someone else needs another name", person)
 		}
-		if err := w.unseat(c, slices.DeleteFunc(seats, func(s roster.Seat) bool { return s.Removed }), w.now()); err != nil {
+		if err := w.unseat(c, slices.DeleteFunc(seats, func(s roster.Seat) bool { return s.Removed }), time.Time{}); err != nil {
 			return err
 		}
 		return w.edit(c, func(e *roster.Editor) error {
