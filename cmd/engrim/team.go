@@ -188,7 +188,11 @@ func (a *app) teamJoinCommand() *cobra.Command {
 		}
 		var outcomes []control.Outcome
 		syncErr := a.withNode(ctx, func(c *control.Client) (err error) {
-			outcomes, err = c.SyncWith(ctx, space, ticket.Peers)
+			if outcomes, err = c.SyncWith(ctx, space, ticket.Peers); !anyReached(outcomes) {
+				return err
+			}
+			again, err := c.SyncWith(ctx, space, ticket.Peers)
+			outcomes = append(outcomes, again...)
 			return err
 		})
 		t, err := r.EndJoin(space)

@@ -265,6 +265,18 @@ func (r *Roster) SeatOf(device identity.ID) (_ Seat, ok bool) {
 	return former, false
 }
 
+// Removals returns the removals that are in force.
+func (r *Roster) Removals() (ids []ID) {
+	for _, s := range r.seats {
+		for _, n := range s.removals {
+			if n.kind == kindRemove {
+				ids = append(ids, n.id)
+			}
+		}
+	}
+	return ids
+}
+
 // Moves returns the spaces that admins have moved to, the most senior's first.
 func (r *Roster) Moves() (to []entry.SpaceID) {
 	for _, n := range r.valid {

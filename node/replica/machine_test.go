@@ -220,6 +220,9 @@ func (m *machine) join(secret []byte, peer *machine) error {
 	}
 	must(peer.Seal())
 	refusal := m.round(peer, space, nil)
+	if refusal == nil {
+		refusal = m.round(peer, space, nil)
+	}
 	if _, err = m.EndJoin(space); err != nil && refusal != nil {
 		return refusal
 	}

@@ -197,7 +197,9 @@ func (p *port) Put(kind reconcile.Kind, items [][]byte) error {
 				return w.enter(c)
 			}
 			err := w.redeem(c)
-			if ticket, ok := errors.AsType[roster.TicketError](err); ok {
+			if errors.Is(err, roster.ErrTicketUnknown) {
+				return nil // a former member is shown the invitation only once they have used it
+			} else if ticket, ok := errors.AsType[roster.TicketError](err); ok {
 				refused, err = ticket, nil
 			}
 			return err

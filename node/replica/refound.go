@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"time"
 
 	"engrim/crypto/entry"
@@ -53,10 +54,13 @@ func (w change) overruled(c *circle, s roster.Succession) (*roster.Roster, error
 			recent[e.ID] = late(e.Received, s.Since)
 		}
 	}
-	since := s.Since
-	if earlier := w.now().Add(-BinTime); !w.member(c) && earlier.Before(since) {
-		since = earlier // a thief may have removed everyone, with all that they wrote
+	lately := map[entry.ID]bool{}
+	err := errors.Join(w.recordsAfter(c, s.Since, recent), w.recordsAfter(c, w.now().Add(-BinTime), lately))
+	if !w.member(c) {
+		// A thief may have removed everyone, with all that they wrote.
+		for _, id := range c.roster.Removals() {
+			recent[id] = recent[id] || lately[id]
+		}
 	}
-	err := w.recordsAfter(c, since, recent)
 	return c.roster.Overrule(s.Shed, func(id entry.ID) bool { return !recent[id] }), err
 }

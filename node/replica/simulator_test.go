@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"iter"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -15,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/crdt"
-	"engrim/crypto/entry"
 	"engrim/crypto/roster"
 	"engrim/store"
 	"engrim/sync/reconcile"
@@ -245,6 +243,8 @@ func TestSimulatedDevices(t *testing.T) {
 type teamWorld struct {
 	*world
 	doubted map[*machine]bool // some roster has at some time shown it as out
+	barred  map[*machine]bool // the founder has removed it, so nothing can bring it back
+	illicit []string          // what it wrote after that
 	secrets []secret
 }
 
@@ -307,7 +307,11 @@ func (w *teamWorld) govern(m *machine) {
 		require.NoError(w.t, m.Promote(team.ID, person))
 	case n < 10:
 		if r, err := m.Expel(team.ID, person, trial); err == nil && !r.Refounded {
+			before := w.observe(m)
 			must(m.Expel(team.ID, person, opts))
+			for _, out := range w.observe(m) {
+				w.barred[out] = w.barred[out] || m == w.machines[0] && !slices.Contains(before, out)
+			}
 		}
 	case n < 11 && other != m:
 		refounds := func(r Removal) bool { return r.Refounded }
@@ -321,7 +325,7 @@ func (w *teamWorld) govern(m *machine) {
 
 func TestSimulatedTeam(t *testing.T) {
 	simulate(t, func(base *world) {
-		w := &teamWorld{world: base, doubted: map[*machine]bool{}}
+		w := &teamWorld{world: base, doubted: map[*machine]bool{}, barred: map[*machine]bool{}}
 		founder := w.newMachine()
 		founder.createTeam()
 		for i := range 4 {
@@ -344,6 +348,9 @@ func TestSimulatedTeam(t *testing.T) {
 				w.observe(m)
 			} else if text := w.work(m, m.team().Local); text != "" {
 				must(m.Seal())
+				if w.barred[m] {
+					w.illicit = append(w.illicit, text)
+				}
 				for _, out := range w.observe(m) {
 					w.secrets = append(w.secrets, secret{text, out, m.circle(m.team().Local).roster.Farewell(out.Device())})
 				}
@@ -362,7 +369,6 @@ func TestSimulatedTeam(t *testing.T) {
 		w.pardon()
 		// The removed then try a mailbox, which has no gate.
 		space := founder.team().Local
-		want := founder.memory(space)
 		members := slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool {
 			return founder.circle(space).roster.Access(m.Device()) != roster.Member
 		})
@@ -374,19 +380,14 @@ func TestSimulatedTeam(t *testing.T) {
 		}
 		meet(members...)
 
-		w.t.Logf("%d of %d machines remain, with %d keys and %d secrets", len(members), len(w.machines), len(founder.circle(space).keys), len(w.secrets))
-		isOp := func(key, _ string) bool { return key[:3] != "op " }
-		after := founder.memory(space)
-		maps.DeleteFunc(want, isOp)
-		require.Subset(w.t, after, want)
+		w.t.Logf("%d of %d machines remain, with %d keys, %d secrets and %d illicit writes", len(members), len(w.machines), len(founder.circle(space).keys), len(w.secrets), len(w.illicit))
+		want := founder.memory(space)
 		for _, m := range members {
-			require.Equal(w.t, after, m.memory(m.team().Local), m.name)
+			require.Equal(w.t, want, m.memory(m.team().Local), m.name)
 			w.requireWrites(m, m.team().Local, func(by *machine) bool { return !w.doubted[by] })
 		}
-		final := founder.circle(space).roster
-		for _, body := range founder.bodies(space) {
-			e := must(entry.Parse(body))
-			require.True(w.t, final.Accepts(e.Signer, e.ID))
+		for _, op := range must(founder.store.SpaceOpsAfter(space, 0, -1)) {
+			require.NotContains(w.t, w.illicit, op.Set[store.FieldSummary]+op.Set[store.FieldDetail], "a removed device got a write in")
 		}
 		readable := map[*machine][]string{}
 		for _, s := range w.secrets {

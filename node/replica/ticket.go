@@ -72,8 +72,9 @@ func (r *Replica) Invite(team entry.SpaceID, person string) (secret []byte, err 
 	return secret, err
 }
 
-// BeginJoin starts to use what Invite returned. Run a round of the returned
-// space with a member or a mailbox, then call [Replica.EndJoin] whatever came of it.
+// BeginJoin starts to use what Invite returned. Run two rounds of the returned
+// space with a member or a mailbox, then call [Replica.EndJoin] whatever came of
+// them. A former member needs the second round, to fetch what the first earned.
 func (r *Replica) BeginJoin(secret []byte) (entry.SpaceID, error) {
 	t, err := decodeTicket(secret)
 	if err != nil {
