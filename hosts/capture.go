@@ -19,6 +19,12 @@ const (
 	stopBudget  = 2 * time.Second
 )
 
+// However slow the machine, a hook gets this far: an ordinary turn is never put off.
+const (
+	leastJobs  = 4
+	leastBytes = 128 << 10 // of each transcript
+)
+
 // A worker does queued jobs until its deadline.
 type worker struct {
 	*run
@@ -83,8 +89,8 @@ func (d *Driver) Flush(n *node.Node) (int, error) {
 }
 
 func (w *worker) drain() error {
-	for _, path := range w.driver.queue() {
-		if past(w.deadline) {
+	for i, path := range w.driver.queue() {
+		if i >= leastJobs && past(w.deadline) {
 			break
 		}
 		if j, err := loadJob(path); w.fail(err) || j == nil {

@@ -26,9 +26,10 @@ type Source struct {
 
 // Ingested says what came of reading a [Source].
 type Ingested struct {
-	Read       int // turns
-	Added      int // of those, the new ones
-	Unreadable int // lines
+	Read       int  // turns
+	Added      int  // of those, the new ones
+	Unreadable int  // lines
+	Unfinished bool // the last line is not whole yet
 
 	session  string
 	answered bool // the last turn was the agent's final word
@@ -140,6 +141,7 @@ func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Tim
 		}
 		logged, err := n.Log(p, turns)
 		in.Read, in.Added, in.Unreadable = in.Read+len(turns), in.Added+logged.Added, r.Unreadable
+		in.Unfinished = r.Unfinished
 		if err == nil && c.Offset != r.Offset() {
 			c.Offset, c.Session = r.Offset(), in.session
 			text, _ := json.Marshal(c) // plain data always marshals
@@ -156,7 +158,7 @@ func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Tim
 // batch reads as many turns as one short transaction should take, and at least one line.
 func (s Source) batch(r *transcript.Reader, in *Ingested, deadline time.Time) (batch []node.Turn, err error) {
 	const maxTurns, maxBytes = 500, 512 << 10
-	for size := 0; ; {
+	for size, from := 0, r.Offset(); ; {
 		turns, err := r.Next()
 		for _, t := range turns {
 			if t.Text != "" || t.Calls != nil {
@@ -167,7 +169,7 @@ func (s Source) batch(r *transcript.Reader, in *Ingested, deadline time.Time) (b
 				batch = append(batch, node.Turn{ID: t.ID, Session: t.Session, Role: t.Role, Content: content, TS: timestamp(t.Time)})
 			}
 		}
-		if err != nil || len(batch) >= maxTurns || size >= maxBytes || past(deadline) {
+		if err != nil || len(batch) >= maxTurns || size >= maxBytes || r.Offset()-from > leastBytes && past(deadline) {
 			return batch, err
 		}
 	}

@@ -143,6 +143,9 @@ func (a *app) checkStore(d *diagnosis, driver *hosts.Driver) {
 	db.Path, db.ByType, db.Queued = driver.Config.StorePath(), map[string]int{}, driver.Queued()
 	n, err := a.open()
 	if err == nil {
+		err = n.CatchUp()
+	}
+	if err == nil {
 		err = d.readStore(n.Store())
 	}
 	switch {

@@ -93,5 +93,8 @@ func (a *app) logTranscript(n *node.Node, p node.Project, source hosts.Source, a
 	} else if problem != nil {
 		a.notef("%v", problem)
 	}
+	if in.Unfinished {
+		a.notef("the last line of %s is not one whole JSON object, and was left for later", source.Path)
+	}
 	return nil
 }

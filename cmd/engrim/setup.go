@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -93,6 +94,7 @@ Running it again changes nothing.`,
 	var strict bool
 	strictFlag(cmd, &strict)
 	noGuidance := cmd.Flags().Bool("no-claude-md", false, "leave CLAUDE.md alone")
+	footer := cmd.Flags().Bool("footer", false, "in Codex, show engrim's status line in place of its own")
 	codexMCP := cmd.Flags().Bool("codex-mcp", false, "")
 	_ = cmd.Flags().MarkHidden("codex-mcp") // the Python engrim's; Codex always gets the server
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -100,7 +102,7 @@ Running it again changes nothing.`,
 		if err != nil {
 			return err
 		}
-		env.Strict = strict || strictByEnv()
+		env.Strict, env.Footer = strict || strictByEnv(), *footer
 		chosen := choice.chosen(func(h hosts.Host) bool { return !h.Info().PerProject })
 		if len(chosen) == 0 {
 			chosen = setup.Detect(all.Hosts(), env)
@@ -118,7 +120,7 @@ Running it again changes nothing.`,
 		if err = a.carryOut(plans, env, choice.dryRun, "up to date"); choice.dryRun {
 			return err
 		}
-		if problem := a.fetchModel(cmd.Context()); problem != nil {
+		if problem := a.prepareStore(cmd.Context()); problem != nil {
 			a.notef("%s", oneLine(problem.Error()))
 		}
 		for _, h := range chosen {
@@ -135,6 +137,24 @@ Running it again changes nothing.`,
 		return err
 	}
 	return cmd
+}
+
+// prepareStore does now what would otherwise fall to the first hooks.
+func (a *app) prepareStore(ctx context.Context) error {
+	n, err := a.open()
+	if err != nil {
+		return err
+	}
+	if python, _ := n.Store().Python(); python.Turns {
+		a.printf("Reading the Python engrim's transcript log; this happens once.\n")
+	}
+	if err := n.CatchUp(); err != nil {
+		return err
+	}
+	if err := a.fetchModel(ctx); err != nil {
+		return fmt.Errorf("search goes by keyword alone for now: %w", err)
+	}
+	return nil
 }
 
 func (a *app) uninstallCommand() *cobra.Command {

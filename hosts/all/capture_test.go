@@ -103,6 +103,16 @@ func TestStartCatchesUp(t *testing.T) {
 	assert.Empty(t, m.logged(), "what was pruned stays away")
 }
 
+func TestSessionStaysInItsProjectWhenTheAgentChangesDirectory(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.env = append(m.env, "CLAUDE_PROJECT_DIR="+m.dir)
+	file := filepath.Join(claude.MemoryDir(m.wiring(), m.dir), "..", "s1.jsonl")
+	m.write(strings.TrimPrefix(file, m.home), claudeLine(1, "user", "hello"))
+	m.feed(encode(hosts.Fields{"cwd": t.TempDir(), "transcript_path": file}), "log", "--hook")
+	assert.Equal(t, []string{"user: hello"}, m.logged())
+}
+
 func TestResumeRepeatsThePackOnlyIfItChanged(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

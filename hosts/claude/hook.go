@@ -22,6 +22,11 @@ func (Host) Info() hosts.Info {
 // Event implements [hosts.Host].
 func (Host) Event(c hosts.Call) hosts.Event {
 	e, p := c.Event(), c.Payload
+	// cwd follows the agent's shell, even into another repository, but a session
+	// belongs where it was launched. Other hosts set this variable too.
+	if launch := c.Env.Getenv("CLAUDE_PROJECT_DIR"); launch != "" && filepath.Base(filepath.Dir(p.Text("transcript_path"))) == slug(launch) {
+		e.Dir = launch
+	}
 	switch e.Kind {
 	case hosts.Start:
 		e.Markdown = MemoryDir(c.Env, e.Dir)
@@ -46,6 +51,10 @@ func MemoryDir(env wiring.Env, dir string) string {
 	if memory := env.Getenv("ENGRIM_MD_DIR"); memory != "" {
 		return filepath.Clean(memory)
 	}
+	return filepath.Join(configDir(env), "projects", slug(dir), "memory")
+}
+
+func slug(dir string) string {
 	var slug strings.Builder
 	for _, c := range utf16.Encode([]rune(dir)) { // as JavaScript counts characters
 		if c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' {
@@ -54,7 +63,7 @@ func MemoryDir(env wiring.Env, dir string) string {
 			slug.WriteByte('-')
 		}
 	}
-	return filepath.Join(configDir(env), "projects", slug.String(), "memory")
+	return slug.String()
 }
 
 // Reply implements [hosts.Host].

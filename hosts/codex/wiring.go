@@ -18,14 +18,15 @@ func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env))
 func (Host) Parts(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	within := func(seconds int) wiring.Object { return wiring.Object{"type": "command", "timeout": seconds} }
-	return []wiring.Part{
+	config := filepath.Join(dir, "config.toml")
+	parts := []wiring.Part{
 		wiring.HookFile{Path: filepath.Join(dir, "hooks.json"), Grouped: true, Reviewed: true, Shell: wiring.PowerShell, Hooks: []wiring.Hook{
 			{Event: "SessionStart", Args: "hook --agent codex --event sessionstart", Fields: within(20)},
 			{Event: "UserPromptSubmit", Args: "assist", Fields: within(20)},
 			{Event: "Stop", Args: "log --hook --agent codex", Fields: within(30), Gate: true},
 			{Event: "SessionEnd", Args: "log --hook --agent codex", Fields: within(3)},
 		}}.Part(env),
-		wiring.MCPTOML(env, filepath.Join(dir, "config.toml"), wiring.Object{
+		wiring.MCPTOML(env, config, wiring.Object{
 			"default_tools_approval_mode": "approve",
 			// Codex passes on only what is listed, and the server must open the same store as the hooks.
 			"env_vars": strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
@@ -34,6 +35,14 @@ func (Host) Parts(env wiring.Env) []wiring.Part {
 		wiring.Guidance(filepath.Join(dir, "AGENTS.md"), true),
 		wiring.Skill(env.Path(".agents", "skills")),
 	}
+	// This is experimental in Codex, and takes the place of its own line.
+	footer := wiring.TOMLSetting(wiring.KindStatusLine, config, []string{"tui", "status_line_provider"}, true,
+		wiring.Object{"server": "engrim", "tool": "status"})
+	if env.Footer || footer.Present() {
+		parts = append(parts, footer, wiring.TOMLSetting(wiring.KindStatusLine, config, []string{"features"}, false,
+			wiring.Object{"tui_extensions_statusline": true}))
+	}
+	return parts
 }
 
 // Advice implements [hosts.Adviser].

@@ -20,6 +20,8 @@ type Reader struct {
 	Session, Dir string
 	// Unreadable counts the lines passed over: not JSON, or longer than 64 MiB.
 	Unreadable int
+	// Unfinished says that the file ends in something other than a whole line.
+	Unfinished bool
 
 	file   *os.File
 	lines  *bufio.Reader
@@ -71,16 +73,18 @@ func (r *Reader) Close() error { return r.file.Close() }
 func (r *Reader) Next() ([]Turn, error) {
 	data, size, err := r.line()
 	if err != nil && (!errors.Is(err, io.EOF) || !json.Valid(data)) {
+		r.Unfinished = len(data) > 0
 		return nil, err
 	}
-	line := Line{Data: data, Offset: r.offset, Session: r.Session}
+	var malformed bool
+	line := Line{data, r.offset, r.Session, &malformed}
 	r.offset += size
 	if size > maxLine {
 		r.Unreadable++
 		return nil, nil
 	}
 	found := r.format(line)
-	if len(found) == 0 && len(data) > 0 && (data[0] != '{' || data[len(data)-1] != '}') {
+	if len(data) > 0 && (malformed || data[0] != '{') {
 		r.Unreadable++
 	}
 	var turns []Turn

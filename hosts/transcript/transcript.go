@@ -36,6 +36,8 @@ type Line struct {
 	Data    []byte
 	Offset  int64
 	Session string
+
+	malformed *bool // set by Decode, which saves the reader a second pass
 }
 
 // A Format returns the turns on a line: none for one it doesn't understand. A
@@ -47,7 +49,11 @@ type Format func(Line) []Turn
 func (l Line) Decode(v any) bool {
 	var mismatch *json.UnmarshalTypeError
 	err := json.Unmarshal(l.Data, v)
-	return err == nil || errors.As(err, &mismatch)
+	ok := err == nil || errors.As(err, &mismatch)
+	if !ok && l.malformed != nil {
+		*l.malformed = true
+	}
+	return ok
 }
 
 // Content is what the log keeps of a turn: its text, then a line for each call

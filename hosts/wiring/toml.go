@@ -132,8 +132,16 @@ func deleteTable(data []byte, table []string) ([]byte, error) {
 	if old, err := lookUp(data, table); old == nil {
 		return data, err
 	}
+	data = deleteKeys(data, table)
+	if left, err := lookUp(data, table); left != nil || err != nil {
+		return nil, errInline(table)
+	}
+	return data, nil
+}
+
+func deleteKeys(data []byte, prefix []string) []byte {
 	for _, s := range slices.Backward(statements(data)) {
-		if len(s.key) < len(table) || !slices.Equal(s.key[:len(table)], table) {
+		if len(s.key) < len(prefix) || !slices.Equal(s.key[:len(prefix)], prefix) {
 			continue
 		}
 		rest, _, ended := bytes.Cut(data[s.end:], []byte("\n"))
@@ -149,8 +157,32 @@ func deleteTable(data []byte, table []string) ([]byte, error) {
 			data = splice(data, s.start, s.end, "")
 		}
 	}
-	if left, err := lookUp(data, table); left != nil || err != nil {
-		return nil, errInline(table)
+	return data
+}
+
+// TOMLSetting sets keys in a table. Its removal takes out those keys, or the
+// table if it is engrim's own.
+func TOMLSetting(kind Kind, file string, table []string, own bool, values Object) Part {
+	return Part{
+		Kind: kind,
+		Path: file,
+		add: func(data []byte) ([]byte, error) {
+			return setTable(data, table, func(entry Object) { maps.Copy(entry, values) })
+		},
+		remove: func(data []byte) ([]byte, error) {
+			entry, err := lookUp(data, table)
+			for key, value := range values {
+				if entry[key] != value {
+					return data, err
+				}
+			}
+			if own {
+				return deleteTable(data, table)
+			}
+			for key := range values {
+				data = deleteKeys(data, append(slices.Clip(table), key))
+			}
+			return data, nil
+		},
 	}
-	return data, nil
 }

@@ -27,6 +27,7 @@ type Env struct {
 	Bin      string // the engrim that hosts should run
 	Project  string // the current project's root folder
 	Settings string // replaces Claude Code's settings file
+	Footer   bool   // replace the status line of a host that shows one of its own
 	Strict   bool   // make stop hooks hold the agent back until its decisions are recorded
 }
 
