@@ -126,6 +126,22 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	return s.explain(raw.Commit())
 }
 
+// Read runs many reads on one snapshot, and parses each query once. look must
+// not change anything.
+func (s *Store) Read(look func(*Tx) error) error {
+	raw, err := s.readers.Begin()
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = raw.Rollback() }()
+	return s.explain(look(newTx(raw)))
+}
+
+// Shrink gives back the memory of the writer's page cache.
+func (s *Store) Shrink() {
+	_, _ = s.writer.Exec("PRAGMA shrink_memory") // if it fails, the cache just stays
+}
+
 func whileBusy(wait time.Duration, try func() error) error {
 	for deadline := time.Now().Add(wait); ; {
 		err := try()

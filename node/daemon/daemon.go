@@ -45,18 +45,19 @@ const (
 	// a write by a process that could not reach the socket.
 	tick        = 3 * time.Second
 	saveEvery   = 5 * time.Minute
-	scrubEvery  = 10 * time.Second
+	choresEvery = 10 * time.Second
 	upkeepEvery = time.Hour
 )
 
 type daemon struct {
 	Config
-	ctx     context.Context
-	stop    context.CancelFunc
-	node    *node.Node
-	device  *identity.Device
-	replica *replica.Replica
-	written chan struct{}
+	ctx      context.Context
+	stop     context.CancelFunc
+	node     *node.Node
+	device   *identity.Device
+	replica  *replica.Replica
+	written  chan struct{}
+	appetite appetite
 
 	// Each of these is taken before mu, and never while holding it.
 	refreshing, starting, saving sync.Mutex
@@ -91,6 +92,7 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	d.ctx, d.stop = context.WithCancel(ctx)
 	defer d.stop()
+	d.appetite.work()
 
 	var waiting func()
 	if !d.temporary() {
@@ -204,13 +206,17 @@ func (d *daemon) upkeep() {
 		// before a model was installed. Doctor reports a model's problems.
 		_, _ = d.node.Embed(d.ctx, node.EmbedOptions{})
 		d.prune()
-		for range upkeepEvery / scrubEvery {
+		for range upkeepEvery / choresEvery {
 			select {
 			case <-d.ctx.Done():
 				return
-			case <-time.After(scrubEvery):
+			case <-time.After(choresEvery):
 				// A reader may have blocked the scrub that follows a forget.
 				_ = d.node.Store().Scrub()
+				d.problem("python", d.node.CatchUp())
+				if d.appetite.rest() {
+					d.node.Store().Shrink()
+				}
 			}
 		}
 	}

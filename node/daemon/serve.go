@@ -117,6 +117,7 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 	if request.Version != control.Version {
 		return done, mismatch
 	}
+	d.appetite.work()
 	defer d.save()
 	defer d.report(c)()
 	if err := d.refresh(); err != nil {
@@ -161,6 +162,9 @@ func (d *daemon) report(c *client) (stop func()) {
 
 // progress never waits for a client: one that is behind misses an update.
 func (d *daemon) progress(l *link, p reconcile.Progress) {
+	if p.Left > 0 {
+		d.appetite.work()
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for c := range d.clients {

@@ -20,6 +20,8 @@ const (
 	fanout = 3
 	// recentSummaries is how many past states of a space are known for old news.
 	recentSummaries = 64
+	// manyWrites is the size from which sealing is a large job.
+	manyWrites = 500
 )
 
 // space is the node's view of one space.
@@ -53,6 +55,9 @@ func (d *daemon) refresh() error {
 	d.refreshing.Lock()
 	defer d.refreshing.Unlock()
 	sealed, sealErr := d.replica.Seal()
+	if sealed > manyWrites {
+		d.appetite.work() // for the rounds that follow, and to tidy up after it
+	}
 	if sealErr != nil {
 		sealErr = fmt.Errorf("new writes cannot be sent yet: %w", sealErr)
 	}

@@ -150,7 +150,10 @@ func (p *port) Get(kind reconcile.Kind, ids []reconcile.ID) ([][]byte, error) {
 	err := p.read(func(c *circle) (err error) {
 		if kind == reconcile.Entries {
 			if p.carries(c) {
-				items, err = p.r.store.EntryBodies(c.Num, store.Live, ids)
+				err = p.r.store.Read(func(tx *store.Tx) (err error) {
+					items, err = tx.EntryBodies(c.Num, store.Live, ids)
+					return err
+				})
 			}
 			return err
 		}

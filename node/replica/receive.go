@@ -87,12 +87,20 @@ func parallel(n int, do func(i int)) {
 
 // receive stores entries from the peer, a batch to a transaction.
 func (p *port) receive(items [][]byte) error {
+	seen, err := p.r.snapshots(func(c *circle) bool { return c.id() == p.space && p.carries(c) })
+	if len(seen) == 0 {
+		return err
+	}
+	// Writing uses one core, so the next batch is opened meanwhile.
+	ahead := make(chan []arrival, 1)
+	inspect := func(from int) { ahead <- seen[0].inspect(items[from:min(from+batchSize, len(items))]) }
+	inspect(0)
+	next := 0
 	for batch := range slices.Chunk(items, batchSize) {
-		seen, err := p.r.snapshots(func(c *circle) bool { return c.id() == p.space && p.carries(c) })
-		if len(seen) == 0 {
-			return err
+		arrivals := <-ahead
+		if next += len(batch); next < len(items) {
+			go inspect(next)
 		}
-		arrivals := seen[0].inspect(batch)
 		err = p.r.write(func(w change) error {
 			c := w.byID(p.space)
 			if c == nil || !p.carries(c) {

@@ -47,7 +47,11 @@ func (r *Replica) sealBatch(space entry.SpaceID) (n int, more bool, err error) {
 		return 0, true, r.write(func(w change) error { _, err := w.sealingKey(w.byID(space)); return err })
 	}
 	last := ops[len(ops)-1].Seq
-	if ops, err = r.unsealed(r.store, &seen, ops); err != nil {
+	err = r.store.Read(func(tx *store.Tx) (err error) {
+		ops, err = r.unsealed(tx, &seen, ops)
+		return err
+	})
+	if err != nil {
 		return 0, false, err
 	}
 	sealed, err := r.seal(&seen, key, ops)
@@ -65,12 +69,8 @@ func (r *Replica) sealBatch(space entry.SpaceID) (n int, more bool, err error) {
 	return n, true, err
 }
 
-type entrySource interface {
-	EntriesTagged(roster int64, tag [16]byte) ([]store.Entry, error)
-}
-
 // unsealed returns the ops that this device should seal.
-func (r *Replica) unsealed(from entrySource, c *circle, ops []store.StoredOp) (left []store.StoredOp, err error) {
+func (r *Replica) unsealed(from *store.Tx, c *circle, ops []store.StoredOp) (left []store.StoredOp, err error) {
 	tags := c.tagKey()
 	// In a space that took another's place, the others' ops probably have
 	// entries already. The first round will tell.

@@ -26,7 +26,10 @@ func fill(h host, count int) {
 	text := func(length int) string {
 		var b strings.Builder
 		for range length {
-			b.WriteString(strconv.FormatUint(words.Uint64()*7919+50_000, 36) + "a ")
+			for word := words.Uint64()*7919 + 20_000; word > 0; word /= 26 {
+				b.WriteByte('a' + byte(word%26))
+			}
+			b.WriteByte(' ')
 		}
 		return b.String()
 	}

@@ -21,7 +21,7 @@ const (
 
 	headerSize   = 7
 	partOverhead = 3
-	maxBatch     = 512      // parts in a frame, ids in a request, items in one transaction
+	maxBatch     = 1000     // parts in a frame, ids in a request
 	maxRoster    = 16 << 20 // bytes of roster records held back for one Put
 	maxRanges    = 1 << 20  // ranges that one round asks about
 	maxWanted    = 1 << 22  // ids that one round fetches
