@@ -22,7 +22,8 @@ and installs it as a service, so you seldom need these commands.
   ENGRIM_LISTEN=HOST:PORT   where it listens (default: every interface, on the port it had last)
   ENGRIM_DISCOVERY=off      no mDNS
   ENGRIM_SERVICE=off        never run it in the background`,
-		Args: cobra.NoArgs,
+		Example: "  engrim node start\n  ENGRIM_LISTEN=:7700 engrim node install",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return usage("node needs one of run, start, stop, install and uninstall; `engrim status` says whether it runs")
 		},

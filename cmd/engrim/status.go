@@ -18,7 +18,7 @@ const maxProblemsShown = 10
 
 func (a *app) statusCommands() []*cobra.Command {
 	report := func(use, short string, show func(node.SyncStatus) error) *cobra.Command {
-		cmd := a.onNode(&cobra.Command{Use: use, Short: short}, func(n *node.Node, _ []string) error {
+		cmd := a.onNode(&cobra.Command{Use: use, Short: short, Example: "  engrim " + use + " --json"}, func(n *node.Node, _ []string) error {
 			status, err := n.SyncStatus()
 			if err != nil {
 				return err

@@ -79,7 +79,7 @@ func (d *daemon) answerJoiner(stream *p2p.Stream) {
 		return d.replica.Admit(stream.Device, request)
 	})
 	if inv == nil {
-		d.Log.Info("refused to pair", "device", stream.Device.Short(), "error", err)
+		d.Log.Debug("refused to pair", "device", stream.Device.Short(), "error", err)
 		return
 	}
 	waiting := open[inv]

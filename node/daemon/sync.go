@@ -17,6 +17,8 @@ const (
 	maxPasses = 4
 	// browseFor is how long beacons take to come in after browsing has begun.
 	browseFor = 1500 * time.Millisecond
+	// startingFor is how long a peer whose node was just started may need to listen.
+	startingFor = time.Second
 	// relayWait bounds how long a ticket waits for its relay addresses.
 	relayWait = 3 * time.Second
 )
@@ -48,8 +50,19 @@ func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]contro
 	d.mu.Unlock()
 
 	t := tour{daemon: d, visits: map[*link]*visit{}}
+	started := time.Now()
 	t.run(ctx, wanted)
-	if wait := time.Until(browsed); wait > 0 && !t.metEveryone() {
+	var wait time.Duration
+	switch anyone, everyone := t.met(); {
+	case !anyone:
+		wait = max(time.Until(browsed), time.Until(started.Add(startingFor)))
+		for _, v := range t.visits {
+			v.addrs = nil
+		}
+	case !everyone:
+		wait = time.Until(browsed)
+	}
+	if wait > 0 {
 		select {
 		case <-ctx.Done():
 		case <-time.After(wait):
@@ -116,28 +129,38 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 	}
 }
 
-// metEveryone reports whether every member of every space has been reached.
-func (t *tour) metEveryone() bool {
+// met reports whether anyone has been reached, and whether every member has.
+func (t *tour) met() (anyone, everyone bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	met := map[[32]byte]bool{t.device.ID(): true}
 	for l, v := range t.visits {
 		met[l.device] = met[l.device] || v.Reached
+		anyone = anyone || v.Reached
 	}
 	for _, s := range t.spaces {
 		for _, m := range s.Members {
 			if !met[m.Device] {
-				return false
+				return anyone, false
 			}
 		}
 	}
-	return true
+	return anyone, true
 }
 
 func (t *tour) outcomes() (outcomes []control.Outcome) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	answered := map[[32]byte]bool{}
 	for l, v := range t.visits {
+		if v.Reached && l.Device != "" {
+			answered[l.device], answered[t.device.ID()] = true, true
+		}
+	}
+	for l, v := range t.visits {
+		if l.Error != "" && !v.Reached && answered[l.device] {
+			continue // most likely where a home was before it moved
+		}
 		// The link's own goroutine, or the peer, may have done part of the work.
 		v.Name, v.Sent, v.Received = l.name(), l.sent-v.sent, l.received-v.received
 		if v.Reached || v.Refusal != "" || v.Error != "" && t.links[l.ID] == l {

@@ -12,6 +12,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"slices"
 	"strconv"
@@ -119,11 +120,15 @@ func (h *Host) listen(address string, lastPort int) error {
 	}
 	ports := []int{want.Port}
 	if want.Port == 0 {
-		// A port that is free for TCP may be taken for UDP.
-		ports = []int{lastPort, 0, 0, 0, 0}
+		// Peers remember the port. One below the range that systems hand out for
+		// port 0 is unlikely to be taken while the node is stopped.
+		ports = slices.DeleteFunc([]int{lastPort}, func(port int) bool { return port == 0 })
+		for range 16 {
+			ports = append(ports, 20000+rand.N(12000))
+		}
 	}
 	for _, port := range ports {
-		if h.port, err = freePort(name, port); err == nil {
+		if h.port, err = port, checkFree(name, port); err == nil {
 			break
 		}
 	}
@@ -141,19 +146,18 @@ func (h *Host) listen(address string, lastPort int) error {
 	return h.host.Network().Listen(ma.StringCast("/p2p-circuit"))
 }
 
-// freePort returns port, or for 0 some port, if it is free for TCP and UDP.
-func freePort(name string, port int) (int, error) {
+// checkFree returns an error unless the port is free for TCP and for UDP.
+func checkFree(name string, port int) error {
 	listener, err := net.Listen("tcp", net.JoinHostPort(name, strconv.Itoa(port)))
 	if err != nil {
-		return 0, err
+		return err
 	}
 	defer listener.Close()
-	port = listener.Addr().(*net.TCPAddr).Port
 	packets, err := net.ListenPacket("udp", net.JoinHostPort(name, strconv.Itoa(port)))
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return port, packets.Close()
+	return packets.Close()
 }
 
 // ID returns the host's peer id.

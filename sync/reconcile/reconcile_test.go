@@ -221,6 +221,21 @@ func TestStrangerThatIgnoresTheRefusalGetsNothing(t *testing.T) {
 	}
 }
 
+func TestUnknownSpaceLooksLikeAClosedOne(t *testing.T) {
+	r := &Responder{Open: func(ID) (Store, Gate, error) { return nil, nil, ErrStranger }}
+	a, ended := newMemory("admit"), 0
+	_, err := Run(ID{}, a, a.gate, func(request []byte) ([]byte, error) {
+		require.Zero(t, ended, "the responder hung up before the last refusal")
+		reply, err := r.Handle(request)
+		if err != nil {
+			ended++
+		}
+		return reply, nil
+	}, nil)
+	assert.ErrorIs(t, err, ErrStranger)
+	assert.Equal(t, 1, ended)
+}
+
 func TestOnlyRefusalsAreToldToThePeer(t *testing.T) {
 	a := newMemory("admit").add(Entries, []byte("a"))
 	b := newMemory("admit").add(Entries, []byte("b"))
