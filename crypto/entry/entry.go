@@ -124,18 +124,27 @@ func Parse(b []byte) (Entry, error) {
 	if end < headerSize {
 		return Entry{}, ErrTruncated
 	}
-	h := Header{
+	h, _ := Peek(b)
+	if !h.Signer.Verify(purpose, b[:end], b[end:]) {
+		return Entry{}, ErrSignature
+	}
+	return Entry{Header: h, ID: sha256.Sum256(b), Bytes: b}, nil
+}
+
+// Peek reads the header at the start of b and verifies nothing. It is for bytes
+// that have passed [Parse] before.
+func Peek(b []byte) (_ Header, ok bool) {
+	if len(b) < headerSize {
+		return Header{}, false
+	}
+	return Header{
 		Version:   b[0],
 		Tombstone: b[1]&flagTombstone != 0,
 		Space:     SpaceID(b[2:34]),
 		Epoch:     Epoch(b[34:50]),
 		Signer:    identity.ID(b[50:82]),
 		Tag:       Tag(b[82:headerSize]),
-	}
-	if !h.Signer.Verify(purpose, b[:end], b[end:]) {
-		return Entry{}, ErrSignature
-	}
-	return Entry{Header: h, ID: sha256.Sum256(b), Bytes: b}, nil
+	}, true
 }
 
 // Open decrypts the entry with the key of its epoch.

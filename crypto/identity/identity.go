@@ -76,6 +76,7 @@ func (c Card) ParseRecipient() (age.Recipient, error) {
 // A Device is the secret half. It is safe for concurrent use.
 type Device struct {
 	secret  *age.X25519Identity
+	seed    string // what the signing and transport keys are derived from
 	signing ed25519.PrivateKey
 	place   string // where the key file lies; empty if there is none
 }
@@ -96,13 +97,22 @@ func FromSecret(text string) (*Device, error) {
 		// The parser's message may quote part of the secret.
 		return nil, errors.New("the secret key is malformed")
 	}
-	d := &Device{secret: secret}
+	d := &Device{secret: secret, seed: secret.String()}
 	d.signing = d.derive("signing key")
 	return d, nil
 }
 
+// FromSeed returns a device for a relay. It signs and connects, with the same
+// keys wherever it runs, but has no age identity: it has no card and no secret,
+// and nothing can be encrypted to it.
+func FromSeed(seed string) *Device {
+	d := &Device{seed: seed}
+	d.signing = d.derive("signing key")
+	return d
+}
+
 func (d *Device) derive(purpose string) ed25519.PrivateKey {
-	seed, err := hkdf.Key(sha256.New, []byte(d.Secret()), nil, "engrim "+purpose, ed25519.SeedSize)
+	seed, err := hkdf.Key(sha256.New, []byte(d.seed), nil, "engrim "+purpose, ed25519.SeedSize)
 	if err != nil {
 		panic(err) // only for a length that SHA-256 cannot give
 	}

@@ -81,6 +81,7 @@ const (
 	CodeVersion
 	CodeMalformed
 	CodeQuota
+	CodeUnserved
 )
 
 // Refusal is a reason to end a round that the peer is told. [errors.Is]

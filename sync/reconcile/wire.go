@@ -152,3 +152,16 @@ func totalSize(items [][]byte) (size int) {
 	}
 	return size
 }
+
+// WriteRefusal returns the frame that tells a peer about err, for a protocol
+// beside the rounds.
+func WriteRefusal(err error) []byte { return refusalFrame(err).encode() }
+
+// ReadRefusal returns the error in a frame from [WriteRefusal].
+func ReadRefusal(data []byte) error {
+	f, err := decode(data)
+	if err != nil {
+		return err
+	}
+	return f.refusal()
+}

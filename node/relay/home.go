@@ -1,0 +1,109 @@
+// Package relay is a relay's state as its operator sees it: the database, the
+// address, and the spaces that are served. It links no network stack; the
+// running relay is [engrim/node/relay/server].
+//
+// Every change made here takes effect at once in a relay that is running.
+package relay
+
+import (
+	"crypto/rand"
+	_ "embed"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"engrim/store"
+	"engrim/sync/mailbox"
+)
+
+// Unit is a systemd unit that runs a relay.
+//
+//go:embed engrim-relay.service
+var Unit string
+
+// The defaults of a relay's settings.
+const (
+	DefaultListen    = ":7373"
+	DefaultQuota     = "1GiB"
+	DefaultMaxSpaces = 100
+)
+
+const (
+	dbFile = "relay.db"
+
+	keySeed      = "seed"
+	keySecret    = "secret"
+	keyAddresses = "addresses"
+)
+
+// A Home is the relay's part of a home folder.
+type Home struct{ *store.Depot }
+
+// Create opens the relay of a home folder, and gives it an identity and an
+// admission secret the first time.
+func Create(home string) (Home, error) {
+	depot, err := store.OpenDepot(filepath.Join(home, dbFile))
+	if err != nil {
+		return Home{}, err
+	}
+	if err := errors.Join(depot.SetValue(keySeed, randomText()+randomText(), false), depot.SetValue(keySecret, randomText(), false)); err != nil {
+		return Home{}, errors.Join(err, depot.Close())
+	}
+	return Home{depot}, nil
+}
+
+// Open is [Create] for a relay that has run before.
+func Open(home string) (Home, error) {
+	if _, err := os.Stat(filepath.Join(home, dbFile)); err != nil {
+		return Home{}, fmt.Errorf("no relay has run in %s; start one with `engrim relay`, or set ENGRIM_HOME to its folder", home)
+	}
+	return Create(home)
+}
+
+func randomText() string { return strings.ToLower(rand.Text()) }
+
+// Seed returns what the relay's transport key follows from. It opens no entry.
+func (h Home) Seed() (string, error) { return h.Value(keySeed) }
+
+// Secret returns the admission secret.
+func (h Home) Secret() (string, error) { return h.Value(keySecret) }
+
+// NewSecret replaces the admission secret. The spaces admitted so far stay.
+func (h Home) NewSecret() error { return h.SetValue(keySecret, randomText(), true) }
+
+// Announce notes where the relay with this id listens, the best address first.
+func (h Home) Announce(id string, hostPorts []string) error {
+	return h.SetValue(keyAddresses, id+" "+strings.Join(hostPorts, " "), true)
+}
+
+// Addresses returns what was last announced, with the secret as it is now.
+func (h Home) Addresses() (all []mailbox.Address, err error) {
+	announced, err := h.Value(keyAddresses)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := h.Secret()
+	id, hostPorts, _ := strings.Cut(announced, " ")
+	for hostPort := range strings.FieldsSeq(hostPorts) {
+		all = append(all, mailbox.Address{Secret: secret, HostPort: hostPort, ID: id})
+	}
+	return all, err
+}
+
+// Find returns the one space whose id starts with prefix.
+func (h Home) Find(prefix string) (store.Tenant, error) {
+	tenants, err := h.Tenants()
+	var found []store.Tenant
+	for _, t := range tenants {
+		if prefix != "" && strings.HasPrefix(hex.EncodeToString(t.Space[:]), strings.ToLower(prefix)) {
+			found = append(found, t)
+		}
+	}
+	if err == nil && len(found) != 1 {
+		err = fmt.Errorf("%d spaces have an id that starts with %q; `engrim relay list` shows them", len(found), prefix)
+	}
+	return append(found, store.Tenant{})[0], err
+}

@@ -1,0 +1,176 @@
+// Package server is the running relay: a mailbox for each space that has been
+// admitted, and a circuit relay by which the members of those can be reached.
+// It holds no key that opens anything. [Run] is all there is to call.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"engrim/crypto/identity"
+	"engrim/node/relay"
+	"engrim/sync/mailbox"
+	"engrim/sync/p2p"
+)
+
+const scrubEvery = time.Hour
+
+// Config describes a relay.
+type Config struct {
+	Home string
+	// Listen is HOST:PORT for QUIC and TCP. Port 0 keeps the last one if it is free.
+	Listen string
+	// Announce is the HOST or HOST:PORT that devices should dial, if it is none
+	// of this machine's own.
+	Announce string
+	// HTTP is the HOST:PORT for health and metrics; empty for none.
+	HTTP      string
+	Quota     int64 // bytes per space
+	MaxSpaces int
+	Log       *slog.Logger
+	// Ready is called once the relay answers.
+	Ready func(addresses []mailbox.Address, http string)
+}
+
+type server struct {
+	Config
+	ctx     context.Context
+	home    relay.Home
+	host    *p2p.Host
+	metrics *metrics
+
+	mu      sync.Mutex
+	tasks   sync.WaitGroup
+	boxes   map[int64]*mailbox.Box // by tenant
+	members map[string]*member     // by peer id
+}
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, cfg Config) error {
+	home, err := relay.Create(cfg.Home)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	lock := flock.New(filepath.Join(cfg.Home, "relay.lock"))
+	if free, err := lock.TryLock(); err != nil || !free {
+		return cmp.Or(err, fmt.Errorf("a relay already runs in %s; `engrim relay address` shows its address", cfg.Home))
+	}
+	defer lock.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	s := &server{Config: cfg, ctx: ctx, home: home, boxes: map[int64]*mailbox.Box{}, members: map[string]*member{}}
+	s.metrics = newMetrics(s)
+	defer func() {
+		s.mu.Lock()
+		stop()
+		s.mu.Unlock()
+		if s.host != nil {
+			_ = s.host.Close()
+		}
+		s.tasks.Wait()
+		s.scrub()
+	}()
+	addresses, err := s.listen()
+	if err != nil {
+		return err
+	}
+	circuits, err := s.relayCircuits()
+	if err != nil {
+		return err
+	}
+	defer circuits.Close()
+	s.host.Handle(p2p.SyncProtocol, func(stream *p2p.Stream) { s.during(func() { s.respond(stream) }) })
+	s.host.Handle(mailbox.AdmitProtocol, func(stream *p2p.Stream) { s.during(func() { s.answerAdmit(stream) }) })
+	http, err := s.serveHTTP()
+	if err != nil {
+		return err
+	}
+	cfg.Ready(addresses, http)
+
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(scrubEvery):
+			s.scrub()
+			s.forgetAbsent()
+		}
+	}
+}
+
+func (s *server) scrub() {
+	if err := s.home.Scrub(); err != nil {
+		s.Log.Warn("erased entries are not yet scrubbed from the file", "error", err)
+	}
+}
+
+// during runs a task, unless the relay is stopping, and has Run wait for it.
+func (s *server) during(task func()) {
+	s.mu.Lock()
+	live := s.ctx.Err() == nil
+	if live {
+		s.tasks.Add(1)
+		defer s.tasks.Done()
+	}
+	s.mu.Unlock()
+	if live {
+		task()
+	}
+}
+
+// listen starts the host, and returns the addresses to hand out.
+func (s *server) listen() ([]mailbox.Address, error) {
+	const keyPort = "port"
+	seed, err := s.home.Seed()
+	if err != nil {
+		return nil, err
+	}
+	last, err := s.home.Value(keyPort)
+	if err != nil {
+		return nil, err
+	}
+	lastPort, _ := strconv.Atoi(last) // there is none at first
+	s.host, err = p2p.New(p2p.Config{Device: identity.FromSeed(seed), Listen: cmp.Or(s.Listen, relay.DefaultListen), LastPort: lastPort, Server: true})
+	if err != nil {
+		return nil, fmt.Errorf("%w; set ENGRIM_LISTEN or --listen to a free HOST:PORT", err)
+	}
+	port := strconv.Itoa(s.host.Port())
+	hostPorts := s.host.Addrs()
+	slices.SortStableFunc(hostPorts, func(a, b string) int { return cmp.Compare(reach(b), reach(a)) })
+	if at := s.Announce; at != "" {
+		if _, _, err := net.SplitHostPort(at); err != nil {
+			at = net.JoinHostPort(strings.Trim(at, "[]"), port)
+		}
+		if !mailbox.ValidHostPort(at) {
+			return nil, fmt.Errorf("--announce takes a HOST or HOST:PORT, not %q", s.Announce)
+		}
+		hostPorts = []string{at}
+	}
+	if err := errors.Join(s.home.SetValue(keyPort, port, true), s.home.Announce(s.host.ID(), hostPorts)); err != nil {
+		return nil, err
+	}
+	return s.home.Addresses()
+}
+
+// reach is higher for an address that more networks can get to.
+func reach(hostPort string) int {
+	at, err := netip.ParseAddrPort(hostPort)
+	if err != nil || at.Addr().IsPrivate() || at.Addr().IsLoopback() {
+		return 0
+	}
+	return 1
+}

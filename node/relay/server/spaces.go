@@ -1,0 +1,160 @@
+package server
+
+import (
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"time"
+
+	"engrim/sync/mailbox"
+	"engrim/sync/p2p"
+	"engrim/sync/reconcile"
+)
+
+// admitTimeout is short, because whoever asks is not known yet.
+const admitTimeout = 10 * time.Second
+
+var (
+	errSecret  = unserved("the relay refused the address's secret, which is mistyped or has been replaced; ask its operator for the address that `engrim relay address` prints")
+	errEvicted = unserved("the relay's operator has evicted this space; ask them to readmit it, or drop the relay with `engrim mailbox remove`")
+	errCrowded = unserved("the relay serves as many spaces as it may; ask its operator to raise --max-spaces")
+)
+
+func unserved(text string) error { return &reconcile.Refusal{Code: reconcile.CodeUnserved, Text: text} }
+
+func short(space mailbox.ID) string { return hex.EncodeToString(space[:8]) }
+
+// box returns a space that is served. It asks the database each time, since the
+// operator's commands change that.
+func (s *server) box(space mailbox.ID) (*mailbox.Box, error) {
+	t, err := s.home.Tenant(space)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case err != nil:
+		return nil, err
+	case t.Num == 0:
+		return nil, mailbox.ErrUnserved
+	case t.Evicted:
+		delete(s.boxes, t.Num)
+		return nil, errEvicted
+	case s.boxes[t.Num] == nil:
+		s.boxes[t.Num] = mailbox.NewBox(space, s.home.Shelf(t), s.Quota)
+	}
+	return s.boxes[t.Num], nil
+}
+
+func (s *server) answerAdmit(stream *p2p.Stream) {
+	request, err := stream.ReceiveWithin(admitTimeout)
+	if err != nil {
+		return
+	}
+	_ = stream.Send(mailbox.AnswerAdmit(request, func(r mailbox.AdmitRequest) error {
+		err := s.admit(r)
+		s.metrics.admissions.WithLabelValues(outcome(err)).Inc()
+		return err
+	}))
+}
+
+func (s *server) admit(r mailbox.AdmitRequest) error {
+	secret, err := s.home.Secret()
+	if err != nil {
+		return err
+	}
+	// A wrong secret is refused even for a space that is served, or it would
+	// replace the right one on the device.
+	if r.Secret != "" {
+		if subtle.ConstantTimeCompare([]byte(r.Secret), []byte(secret)) != 1 {
+			return errSecret
+		}
+		return s.serve(r.Space, "secret")
+	}
+	_, err = s.box(r.Space)
+	return err
+}
+
+// serve admits a space if there is room.
+func (s *server) serve(space mailbox.ID, reason string) error {
+	t, err := s.home.Tenant(space)
+	if err == nil && t.Num == 0 {
+		err = s.home.Admit(space, s.MaxSpaces)
+	}
+	if err != nil {
+		return err
+	}
+	switch _, err = s.box(space); {
+	case err == mailbox.ErrUnserved: //nolint:errorlint // errors.Is goes by the code, which an eviction shares
+		return errCrowded
+	case err == nil && t.Num == 0:
+		s.Log.Info("space admitted", "space", short(space), "by", reason)
+	}
+	return err
+}
+
+// respond answers one round.
+func (s *server) respond(stream *p2p.Stream) {
+	var space mailbox.ID
+	var box *mailbox.Box
+	changed := false
+	result, err := stream.Respond(&reconcile.Responder{Open: func(id mailbox.ID) (_ reconcile.Store, _ reconcile.Gate, err error) {
+		if box, err = s.box(id); err != nil {
+			return nil, nil, err
+		}
+		space = id
+		store, gate := box.Open(stream.Device, func() {
+			changed = true
+			// The device may come back for the successor as soon as it has its reply.
+			s.follow(box)
+		})
+		return store, func() error {
+			err := gate()
+			if err == nil {
+				s.meet(stream, id)
+			}
+			return err
+		}, nil
+	}})
+	s.metrics.rounds.WithLabelValues(outcome(err)).Inc()
+	s.metrics.moved.WithLabelValues("in").Add(float64(result.Received))
+	s.metrics.moved.WithLabelValues("out").Add(float64(result.Sent))
+	if outcome(err) == "failed" {
+		s.Log.Error("round failed", "space", short(space), "error", err)
+	}
+	if changed {
+		s.tell(space, stream.Remote)
+	}
+}
+
+// follow admits the space that has taken a served one's place, as after the loss
+// of its founding device. Its members need not hold the secret.
+func (s *server) follow(box *mailbox.Box) {
+	r, err := box.Roster()
+	if err != nil {
+		return
+	}
+	// A thief may have written a move of their own, so the first is not enough.
+	const maxMoves = 4
+	moves := slices.Compact(r.Moves())
+	for _, to := range moves[:min(len(moves), maxMoves)] {
+		if err := s.serve(to, "move"); err != nil {
+			s.Log.Warn("cannot follow a space that has moved", "space", short(r.Space()), "error", err)
+		}
+	}
+}
+
+// outcome names how a request ended, for the metrics.
+func outcome(err error) string {
+	refusal, refused := errors.AsType[*reconcile.Refusal](err)
+	switch {
+	case err == nil:
+		return "ok"
+	case errors.Is(err, p2p.ErrBroken):
+		return "broken"
+	case !refused:
+		return "failed"
+	case refusal.Code == reconcile.CodeQuota:
+		return "quota"
+	}
+	return "refused"
+}

@@ -1,0 +1,242 @@
+package mailbox
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+	"engrim/crypto/roster"
+	"engrim/sync/reconcile"
+)
+
+// reserve is the room beyond a quota for roster records and tombstones, so that
+// a full space can still remove a member and forget records.
+const reserve = 16 << 20
+
+// Shelf is where a [Box] keeps its space. Ids are the SHA-256 of the bytes.
+type Shelf interface {
+	// Records returns every roster record.
+	Records() ([][]byte, error)
+	// Heads gives every entry's id, size, and at least its header.
+	Heads(each func(id [32]byte, size int, head []byte)) error
+	// Entries returns one entry per id, and nil for one that is not held.
+	Entries(ids [][32]byte) ([][]byte, error)
+	// Update adds records and entries, then erases entries, all or nothing.
+	Update(records, entries [][]byte, erase [][32]byte) error
+}
+
+// A Box is one space on a relay. It is safe for concurrent use.
+type Box struct {
+	space ID
+	shelf Shelf
+	quota int64
+
+	mu sync.Mutex
+	ledger
+	used   int64
+	loaded bool
+}
+
+// NewBox returns the box that keeps a space on shelf, in at most quota bytes.
+func NewBox(space ID, shelf Shelf, quota int64) *Box {
+	return &Box{space: space, shelf: shelf, quota: quota}
+}
+
+// with runs use under the lock, with the ledger loaded.
+func (b *Box) with(use func() error) error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.loaded {
+		if err := b.load(); err != nil {
+			return err
+		}
+	}
+	return use()
+}
+
+func (b *Box) load() error {
+	records, err := b.shelf.Records()
+	if err != nil {
+		return err
+	}
+	r, err := roster.Load(b.space, records)
+	if err != nil {
+		return err
+	}
+	held := map[ID]label{}
+	b.used = size(records)
+	err = b.shelf.Heads(func(id ID, size int, head []byte) {
+		h, _ := entry.Peek(head)
+		held[id] = labelOf(id, h, size)
+		b.used += int64(size)
+	})
+	b.ledger, b.loaded = judge(r, held), err == nil
+	return err
+}
+
+func size(items [][]byte) (total int64) {
+	for _, item := range items {
+		total += int64(len(item))
+	}
+	return total
+}
+
+// commit stores what the ledger has just taken in.
+func (b *Box) commit(records, entries [][]byte, erase []ID) error {
+	if len(records)+len(entries)+len(erase) == 0 {
+		return nil
+	}
+	if err := b.shelf.Update(records, entries, erase); err != nil {
+		b.loaded = false // the ledger is ahead of the shelf
+		return err
+	}
+	b.used += size(records) + size(entries)
+	for _, id := range erase {
+		b.used -= int64(b.held[id].size)
+		delete(b.held, id)
+	}
+	return nil
+}
+
+// Roster returns the roster as it is now.
+func (b *Box) Roster() (r *roster.Roster, err error) {
+	err = b.with(func() error { r = b.roster; return nil })
+	return r, err
+}
+
+// Open returns the box as a device, whose id the connection has proved, may see
+// it. A removed device passes the gate, and is shown nothing but its removal.
+// changed is called after each Put that stored something.
+func (b *Box) Open(device identity.ID, changed func()) (reconcile.Store, reconcile.Gate) {
+	w := &window{b, device, changed}
+	return w, func() error {
+		return b.with(func() error {
+			if w.access() == roster.Stranger {
+				return reconcile.ErrStranger
+			}
+			return nil
+		})
+	}
+}
+
+// A window is a box as one device sees it.
+type window struct {
+	*Box
+	device  identity.ID
+	changed func()
+}
+
+func (w *window) access() roster.Access { return w.roster.Access(w.device) }
+
+func (w *window) shown(kind reconcile.Kind) reconcile.Set {
+	switch access := w.access(); {
+	case access == roster.Member && kind == reconcile.Entries:
+		return w.live
+	case access == roster.Member:
+		return reconcile.NewSet(w.roster.IDs())
+	case access == roster.Former && kind == reconcile.Roster:
+		return reconcile.NewSet(w.roster.Farewell(w.device))
+	}
+	return reconcile.Set{}
+}
+
+// Set implements [reconcile.Store].
+func (w *window) Set(kind reconcile.Kind) (set reconcile.Set, err error) {
+	err = w.with(func() error { set = w.shown(kind); return nil })
+	return set, err
+}
+
+// Get implements [reconcile.Store].
+func (w *window) Get(kind reconcile.Kind, ids []ID) (items [][]byte, err error) {
+	err = w.with(func() (err error) {
+		switch {
+		case kind == reconcile.Roster:
+			items = w.records(ids, w.shown(kind))
+		case w.access() != roster.Member:
+			err = reconcile.ErrRemoved
+		default:
+			items, err = w.shelf.Entries(ids)
+		}
+		return err
+	})
+	return items, err
+}
+
+// Put implements [reconcile.Store].
+func (w *window) Put(kind reconcile.Kind, items [][]byte) error {
+	put, stored := w.putEntries, false
+	if kind == reconcile.Roster {
+		put = w.putRecords
+	}
+	err := w.with(func() error {
+		before, used := w.live.Digest(), w.used
+		err := put(items)
+		stored = w.loaded && (used != w.used || before != w.live.Digest())
+		return err
+	})
+	if stored {
+		w.changed()
+	}
+	return err
+}
+
+func (w *window) putRecords(items [][]byte) error {
+	next, records, refused := w.roster.AddFrom(w.device, time.Now(), items...)
+	if len(records) > 0 {
+		if w.used+size(records) > w.quota+reserve {
+			return w.full()
+		}
+		w.ledger = judge(next, w.held)
+		var erase []ID
+		for id := range w.held {
+			if !w.live.Has(id) {
+				erase = append(erase, id) // if it becomes valid again, the members offer it again
+			}
+		}
+		if err := w.commit(records, nil, erase); err != nil {
+			return err
+		}
+	}
+	if ticket, ok := errors.AsType[roster.TicketError](refused); ok {
+		return &reconcile.Refusal{Code: reconcile.CodeFailed, Text: ticket.Error()}
+	}
+	return nil // a record that is merely bad is dropped
+}
+
+func (w *window) putEntries(items [][]byte) error {
+	if w.access() != roster.Member {
+		return reconcile.ErrRemoved
+	}
+	items, labels := w.sift(items, reconcile.Set{})
+	var refusal error
+	used, n := w.used, 0
+	for i, e := range labels {
+		limit := w.quota
+		if e.tombstone {
+			limit += reserve
+		}
+		if used+int64(e.size) > limit {
+			refusal = w.full()
+			continue
+		}
+		used += int64(e.size)
+		items[n], labels[n] = items[i], e
+		n++
+	}
+	if err := w.commit(nil, items[:n], w.add(slices.Clip(labels[:n]))); err != nil {
+		return err
+	}
+	return refusal
+}
+
+func (b *Box) full() error {
+	return &reconcile.Refusal{Code: reconcile.CodeQuota, Text: fmt.Sprintf(
+		"this space has filled its quota of %s on the relay, so new records stay on the devices; forget some, or have the operator raise --quota",
+		humanize.IBytes(uint64(b.quota)))}
+}

@@ -1,0 +1,124 @@
+package mailbox
+
+import (
+	"crypto/sha256"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+)
+
+const (
+	// smallPack is the size below which packs are merged, once there are more
+	// than maxSmall of them.
+	smallPack = 256 << 10
+	maxSmall  = 32
+)
+
+// A share is what one pack holds that no pack of higher rank does.
+type share struct {
+	*pack
+	ids   map[ID]bool
+	bytes int
+	dirty bool // it holds what must not stay
+}
+
+// compact replaces the packs that hold forgotten entries, are mostly copies, or
+// are many and small. It writes before it deletes.
+//
+// It drops only what is forged or has a valid tombstone. An entry that the
+// roster does not accept is carried along, because the file with its signer's
+// admission may still be on its way.
+func (s *session) compact() error {
+	var replace, small []share
+	for _, sh := range s.shares() {
+		switch {
+		case sh.dirty, len(sh.ids) == 0, sh.size > smallPack && int64(sh.bytes) < sh.size/2:
+			replace = append(replace, sh)
+		case sh.size < smallPack:
+			small = append(small, sh)
+		}
+	}
+	if len(small) > maxSmall {
+		replace = append(replace, small...)
+	}
+	if len(replace) == 0 {
+		return nil
+	}
+	s.stale = true
+
+	var items []item
+	size := 0
+	for _, sh := range replace {
+		kept, ok := s.reread(sh)
+		if !ok {
+			return nil // another compaction is ahead; the next attempt sees its result
+		}
+		for _, it := range kept {
+			items = append(items, it)
+			if size += len(it.body); size < fullPack {
+				continue
+			}
+			if _, err := s.writePack(items); err != nil {
+				return err
+			}
+			items, size = nil, 0
+		}
+	}
+	if _, err := s.writePack(items); err != nil {
+		return err
+	}
+	for _, sh := range replace {
+		if err := s.disk.root.Remove(sh.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return explain(s.path, err)
+		}
+		delete(s.packs, sh.name)
+	}
+	return nil
+}
+
+// shares gives each item that must stay to the highest pack that holds it.
+func (s *session) shares() (all []share) {
+	taken := make(map[ID]bool, len(s.held))
+	for _, p := range slices.Backward(slices.SortedFunc(maps.Values(s.packs), compareRank)) {
+		if p.problem != nil {
+			continue // deleting half a copy could delete the whole original elsewhere
+		}
+		sh := share{pack: p, ids: map[ID]bool{}, dirty: p.junk}
+		take := func(id ID, size int) {
+			if !taken[id] {
+				taken[id], sh.ids[id] = true, true
+				sh.bytes += size
+			}
+		}
+		for id, record := range p.records {
+			take(id, len(record))
+		}
+		for _, e := range p.entries {
+			if s.forgotten(e.label) {
+				sh.dirty = true
+			} else {
+				take(e.id, e.size)
+			}
+		}
+		all = append(all, sh)
+	}
+	return all
+}
+
+// reread returns the items of a share, unless its file has changed or gone.
+func (s *session) reread(sh share) (_ []item, ok bool) {
+	if len(sh.ids) == 0 {
+		return nil, true
+	}
+	data, err := s.disk.read(sh.file)
+	var items []item
+	if err == nil {
+		_, items, err = decodePack(s.space, sh.hash, data)
+	}
+	if err != nil {
+		s.distrust(sh.pack)
+		return nil, false
+	}
+	return slices.DeleteFunc(items, func(it item) bool { return !sh.ids[sha256.Sum256(it.body)] }), true
+}
