@@ -70,6 +70,8 @@ type PeerStatus struct {
 	Route    string     `json:"route,omitempty"`
 	// Error gives the cause and the next step.
 	Error string `json:"error,omitempty"`
+	// Note is about files that a folder holds and that cannot be used.
+	Note string `json:"note,omitempty"`
 }
 
 // SyncStatus seals what is not sealed yet, and compares the store with what the
@@ -166,7 +168,7 @@ func peersOf(s replica.Space, summary string, known []control.Peer) []PeerStatus
 		standing := p.Spaces[key]
 		status := PeerStatus{
 			Name: name, Kind: kind, DeviceID: p.Device, Route: p.Route,
-			InSync: standing.Summary == summary, Error: cmp.Or(p.Error, standing.Error),
+			InSync: standing.Summary == summary, Error: cmp.Or(p.Error, standing.Error), Note: standing.Note,
 		}
 		if !standing.LastSync.IsZero() {
 			status.LastSync = new(standing.LastSync.UTC().Truncate(time.Millisecond))
@@ -194,7 +196,7 @@ func peersOf(s replica.Space, summary string, known []control.Peer) []PeerStatus
 		}
 	}
 	for _, p := range known {
-		if _, holds := p.Spaces[key]; holds && p.Relay {
+		if _, holds := p.Spaces[key]; holds && p.Mailbox() {
 			peers = append(peers, describe(p, cmp.Or(p.Name, append(p.Addrs, "relay")[0]), PeerMailbox))
 		}
 	}

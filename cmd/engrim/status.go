@@ -72,8 +72,8 @@ func (a *app) printStatus(s node.SyncStatus) error {
 		}
 		for _, p := range space.Peers {
 			a.printf("  %-*s  %s\n", width, oneLine(p.Name), a.standing(p))
-			if p.Error != "" {
-				a.printf("  %-*s  %s\n", width, "", oneLine(p.Error))
+			if problem := cmp.Or(p.Error, p.Note); problem != "" {
+				a.printf("  %-*s  %s\n", width, "", oneLine(problem))
 			}
 		}
 		for _, p := range space.Problems[:min(len(space.Problems), maxProblemsShown)] {

@@ -125,6 +125,18 @@ func (c *Client) SyncWith(ctx context.Context, space [32]byte, peers []pairing.P
 	return done.Outcomes, err
 }
 
+// SyncMailbox is [Client.Sync] with one mailbox alone, named by its [Peer]'s id.
+func (c *Client) SyncMailbox(ctx context.Context, id string) (Outcome, error) {
+	done, err := c.call(ctx, Request{Op: OpSync, Only: id}, nil)
+	return append(done.Outcomes, Outcome{})[0], err
+}
+
+// Admit has the relay at an address serve a space.
+func (c *Client) Admit(ctx context.Context, space [32]byte, address string) error {
+	_, err := c.call(ctx, Request{Op: OpAdmit, Space: hex.EncodeToString(space[:]), Secret: address}, nil)
+	return err
+}
+
 // Stop ends the node and waits until it has let go of the home.
 func (c *Client) Stop(ctx context.Context) error {
 	// The node never answers this: its exit closes the connection.

@@ -45,17 +45,20 @@ const (
 	OpInvite Op = "invite"
 	OpPair   Op = "pair"
 	OpStop   Op = "stop"
+	OpAdmit  Op = "admit"
 )
 
 // Request is one line of JSON from a command.
 type Request struct {
 	Version int `json:"version"`
 	Op      Op  `json:"op"`
-	// Secret is a code or a ticket.
+	// Secret is a code, a ticket or a relay's address.
 	Secret string `json:"secret,omitempty"`
 	// Peers are to be tried for Space, which is in hexadecimal.
 	Space string         `json:"space,omitempty"`
 	Peers []pairing.Peer `json:"peers,omitempty"`
+	// Only limits a sync to the peer or mailbox with this id.
+	Only string `json:"only,omitempty"`
 }
 
 // Event is one line of JSON from the node. The last one for a request is Done.
@@ -124,6 +127,8 @@ type Node struct {
 // same Device.
 type Peer struct {
 	pairing.Peer
+	// Folder is the path of a mailbox that is a folder.
+	Folder string `json:"folder,omitempty"`
 	// Device is the key that the peer has proven, in hexadecimal.
 	Device string `json:"device,omitempty"`
 	Name   string `json:"name,omitempty"`
@@ -137,6 +142,12 @@ type Peer struct {
 	Route string `json:"route,omitempty"`
 }
 
+// Mailbox reports whether p is a relay or a folder.
+func (p Peer) Mailbox() bool { return p.Relay || p.Folder != "" }
+
+// FolderID returns the id of the [Peer] that stands for a folder.
+func FolderID(path string) string { return "folder:" + path }
+
 // Standing is how a peer stands in one space.
 type Standing struct {
 	// LastSync is when a round last ran to its end.
@@ -145,6 +156,12 @@ type Standing struct {
 	Summary string `json:"summary,omitempty"`
 	// Error is why the last round failed, with the next step.
 	Error string `json:"error,omitempty"`
+	// Listed marks a mailbox that has been on the space's list, and not just in a ticket.
+	Listed bool `json:"listed,omitempty"`
+	// Stamp stands for a folder's files as the last round left them, and Note
+	// names those that it could not use.
+	Stamp string `json:"stamp,omitempty"`
+	Note  string `json:"note,omitempty"`
 }
 
 // Contacts returns whom a ticket for a space should name: this node, the

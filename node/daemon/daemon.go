@@ -291,7 +291,7 @@ func (d *daemon) restore() {
 	defer d.mu.Unlock()
 	d.self, d.port = state.Self, state.Port
 	for _, peer := range state.Peers {
-		if p2p.ValidID(peer.ID) {
+		if p2p.ValidID(peer.ID) || peer.Folder != "" {
 			d.addLink(peer)
 		}
 	}

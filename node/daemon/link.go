@@ -10,6 +10,7 @@ import (
 
 	"engrim/crypto/identity"
 	"engrim/node/control"
+	"engrim/sync/mailbox"
 	"engrim/sync/p2p"
 	"engrim/sync/reconcile"
 )
@@ -23,7 +24,7 @@ const (
 	forgetAfter = 30 * 24 * time.Hour
 )
 
-// A link is this node's side of its dealings with one peer or relay.
+// A link is this node's side of its dealings with one peer or mailbox.
 type link struct {
 	control.Peer
 	device identity.ID // zero until the peer has proven it
@@ -40,6 +41,13 @@ type link struct {
 	// tried holds both summaries from before a space's last round, if that left
 	// them unequal. Another round would end the same way.
 	tried map[reconcile.ID][2]string
+
+	// For a mailbox: by space key, those that list it, each with its admission
+	// secret if there is one here; those that a relay has taken this device into;
+	// and what has been read of a folder.
+	secrets map[string]string
+	served  map[reconcile.ID]bool
+	folders map[reconcile.ID]*mailbox.Folder
 }
 
 // All that follows needs the daemon's mu, but for tend and prune.
@@ -51,6 +59,10 @@ func (d *daemon) addLink(peer control.Peer) *link {
 		gone:  make(chan struct{}),
 		turn:  make(chan struct{}, 1),
 		tried: map[reconcile.ID][2]string{},
+
+		secrets: map[string]string{},
+		served:  map[reconcile.ID]bool{},
+		folders: map[reconcile.ID]*mailbox.Folder{},
 	}
 	if l.Spaces == nil {
 		l.Spaces = map[string]control.Standing{}
@@ -138,7 +150,7 @@ func (l *link) shares(s *space) bool {
 // belongs reports whether the roster, as far as it is known, lets the peer hold a space.
 func (l *link) belongs(s *space) bool {
 	_, member := s.member(l.device)
-	return member || l.Relay || s.Transient
+	return member || l.Mailbox() || s.Transient
 }
 
 // suggest notes that the peer is said to be in a space. A round will tell.
@@ -174,6 +186,10 @@ func (l *link) hurry() {
 func (d *daemon) pause(l *link) time.Duration {
 	pause := pollEvery
 	switch away := time.Since(l.Seen); {
+	case l.Folder != "":
+		pause = folderPollEvery
+	case l.Relay && l.Error == "":
+		// A refusal will not mend in seconds.
 	case l.failures > 0 && away > 24*time.Hour:
 		pause = 5 * time.Minute
 	case l.failures > 0 && away > 10*time.Minute:
@@ -246,7 +262,7 @@ func (d *daemon) prune() {
 		}
 	}
 	for _, l := range d.links {
-		if !l.Relay && latest[l.device].Sub(l.Seen) > forgetAfter || l.Device == "" && time.Since(l.Seen) > forgetAfter {
+		if !l.Mailbox() && (latest[l.device].Sub(l.Seen) > forgetAfter || l.Device == "" && time.Since(l.Seen) > forgetAfter) {
 			d.dropLink(l)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"engrim/crypto/identity"
 	"engrim/node/control"
+	"engrim/sync/mailbox"
 	"engrim/sync/p2p"
 	"engrim/sync/reconcile"
 )
@@ -72,14 +72,17 @@ func (d *daemon) visit(ctx context.Context, host *p2p.Host, l *link, everything 
 	}
 	d.mu.Unlock()
 
-	answered, err := host.Connect(ctx, l.ID, addrs)
-	if err != nil {
-		return err
+	if l.Folder == "" {
+		switch answered, err := host.Connect(ctx, l.ID, addrs); {
+		case err != nil:
+			return err
+		case answered != l.ID && relay:
+			return errOtherRelay
+		case answered != l.ID:
+			return d.replaced(ctx, host, l, answered, addrs)
+		}
 	}
-	if answered != l.ID {
-		return d.replaced(ctx, host, l, answered, addrs)
-	}
-	if !known && !relay {
+	if !known && !relay && l.Folder == "" {
 		if err := d.greet(ctx, host, l); err != nil {
 			return err
 		}
@@ -100,28 +103,16 @@ func (d *daemon) visit(ctx context.Context, host *p2p.Host, l *link, everything 
 		}
 	}
 	if relay {
-		return d.reserve(ctx, host, l, addrs, outcome.Reached)
+		return d.reserve(ctx, host, l, addrs)
 	}
 	d.mu.Lock()
+	if l.Folder != "" {
+		l.greeted = time.Now() // a folder has no card
+	}
 	stale := time.Since(l.greeted) > greetEvery
 	d.mu.Unlock()
 	if stale {
 		return d.greet(ctx, host, l)
-	}
-	return nil
-}
-
-// reserve makes this node reachable through a relay that has taken it as a member.
-func (d *daemon) reserve(ctx context.Context, host *p2p.Host, l *link, addrs []string, member bool) error {
-	if !member {
-		return nil
-	}
-	before := host.Addrs()
-	if err := host.Reserve(ctx, l.ID, addrs); err != nil {
-		return err
-	}
-	if !slices.Equal(before, host.Addrs()) {
-		d.hurryAll()
 	}
 	return nil
 }
@@ -159,20 +150,19 @@ func (d *daemon) replaced(ctx context.Context, host *p2p.Host, l *link, answered
 
 // round runs one round. It returns an error only if the connection failed.
 func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, outcome *control.Outcome) error {
-	stream, err := host.Open(ctx, l.ID, p2p.SyncProtocol)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
 	d.mu.Lock()
-	d.identify(l, stream.Device)
 	id, relay, mine := s.ID, l.Relay, l.summaries(s)[0]
 	d.mu.Unlock()
 
 	var result reconcile.Result
-	store, gate, err := d.open(id, stream.Device, relay)
-	if err == nil {
-		result, err = reconcile.Run(id, store, gate, stream.Exchange, func(p reconcile.Progress) { d.progress(l, p) })
+	var err error
+	switch {
+	case relay:
+		result, err = d.roundWithRelay(ctx, host, l, s)
+	case l.Folder != "":
+		result, err = d.roundWithFolder(ctx, l, s)
+	default:
+		result, err = d.roundWithDevice(ctx, host, l, id)
 	}
 	d.settle(l, s, result, err)
 	if errors.Is(err, p2p.ErrBroken) {
@@ -181,6 +171,7 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, o
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	l.served[id] = err == nil || errors.Is(err, mailbox.ErrQuota)
 	refusal := reconcile.Refused(err)
 	if refusal != nil {
 		outcome.Refusal = refusal.Text
@@ -200,14 +191,20 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, o
 	return nil
 }
 
-// open returns a space as it is reconciled with a device, or with a relay,
-// which is no member and can read nothing.
-func (d *daemon) open(id reconcile.ID, device identity.ID, relay bool) (reconcile.Store, reconcile.Gate, error) {
-	if relay {
-		store, err := d.replica.OpenMailbox(id)
-		return store, func() error { return nil }, err
+func (d *daemon) roundWithDevice(ctx context.Context, host *p2p.Host, l *link, space reconcile.ID) (reconcile.Result, error) {
+	stream, err := host.Open(ctx, l.ID, p2p.SyncProtocol)
+	if err != nil {
+		return reconcile.Result{}, err
 	}
-	return d.replica.Open(id, device)
+	defer stream.Close()
+	d.mu.Lock()
+	d.identify(l, stream.Device)
+	d.mu.Unlock()
+	store, gate, err := d.replica.Open(space, stream.Device)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Run(space, store, gate, stream.Exchange, func(p reconcile.Progress) { d.progress(l, p) })
 }
 
 func excluded(err error) bool {
@@ -308,7 +305,9 @@ func (d *daemon) explain(l *link, err error) string {
 	case refused && errors.Is(err, reconcile.ErrRemoved):
 		return "it says that this device was removed; pair again, or ask for a new invitation"
 	case refused && errors.Is(err, reconcile.ErrStranger) && l.Relay:
-		return "it does not serve this space; ask its operator to admit it"
+		return "the relay does not know this device as a member; run `engrim sync` on the device that admitted this one, or pair again"
+	case refused && (errors.Is(err, mailbox.ErrUnserved) || errors.Is(err, mailbox.ErrQuota)):
+		return reconcile.Refused(err).Text
 	case refused && errors.Is(err, reconcile.ErrStranger):
 		return "it does not know this device as a member; let it sync with the device that admitted this one, or pair again"
 	case errors.Is(err, reconcile.ErrMalformed):

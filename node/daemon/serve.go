@@ -129,6 +129,8 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 		done.State = new(d.state())
 	case control.OpSync:
 		done.Outcomes, err = d.syncAll(ctx, request)
+	case control.OpAdmit:
+		err = d.admitAt(ctx, request)
 	case control.OpInvite:
 		done.Outcomes, err = d.invite(ctx, c)
 	case control.OpPair:

@@ -85,6 +85,9 @@ func (d *daemon) readSpaces(local bool) error {
 		}
 	}
 
+	inUse, listErr := d.listMailboxes(current)
+	d.problem("mailboxes", listErr)
+
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	regrouped := false
@@ -110,6 +113,9 @@ func (d *daemon) readSpaces(local bool) error {
 			s.summary = summary
 			d.spread(s, local)
 		}
+	}
+	if listErr == nil {
+		d.linkMailboxes(inUse)
 	}
 	if regrouped {
 		for _, l := range d.links {

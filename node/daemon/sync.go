@@ -31,7 +31,7 @@ func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]contro
 	if _, err := d.online(); err != nil {
 		return nil, err
 	}
-	wanted := func(*link) bool { return true }
+	wanted := func(l *link) bool { return request.Only == "" || l.ID == request.Only }
 	d.mu.Lock()
 	for _, s := range d.spaces {
 		if s.key != request.Space {
@@ -62,7 +62,7 @@ func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]contro
 	case !everyone:
 		wait = time.Until(browsed)
 	}
-	if wait > 0 {
+	if wait > 0 && request.Only == "" {
 		select {
 		case <-ctx.Done():
 		case <-time.After(wait):

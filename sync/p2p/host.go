@@ -238,6 +238,13 @@ func (h *Host) Disconnect(id string) {
 	}
 }
 
+// Forget drops the addresses that a peer was dialled at, or has told of.
+func (h *Host) Forget(id string) {
+	if target, err := peer.Decode(id); err == nil {
+		h.host.Peerstore().ClearAddrs(target)
+	}
+}
+
 // DisconnectAll drops every connection, as is due after sleep or a move to
 // another network.
 func (h *Host) DisconnectAll() {

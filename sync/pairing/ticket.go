@@ -15,6 +15,8 @@ type Ticket struct {
 	// Payload is a [Code] for ForDevice, and the team's own business for ForTeam.
 	Payload []byte
 	Peers   []Peer
+	// Folders are the paths of the inviter's folder mailboxes, for the user to judge.
+	Folders []string
 }
 
 // Kind says which command a ticket is for.
@@ -39,6 +41,9 @@ const (
 	ticketVersion = 1
 	checksumSize  = 4
 	maxTicket     = 16 << 10
+
+	flagRelay  = 1
+	flagFolder = 2
 )
 
 // String returns the ticket as one word. Tickets hold a secret.
@@ -53,10 +58,14 @@ func (t Ticket) String() string {
 	for _, p := range t.Peers {
 		var flags uint8
 		if p.Relay {
-			flags = 1
+			flags = flagRelay
 		}
 		b.AddUint8(flags)
 		add([]byte(strings.Join(append([]string{p.ID}, p.Addrs...), " ")))
+	}
+	for _, path := range t.Folders {
+		b.AddUint8(flagFolder)
+		add([]byte(path))
 	}
 	body := b.BytesOrPanic() // only for a field of more than 64 KiB
 	sum := sha256.Sum256(body)
@@ -116,8 +125,12 @@ func ParseTicket(text string, want Kind) (Ticket, error) {
 		if !in.ReadUint8(&flags) || !in.ReadUint16LengthPrefixed(&peer) {
 			return Ticket{}, damaged
 		}
+		if flags&flagFolder != 0 {
+			t.Folders = append(t.Folders, string(peer))
+			continue
+		}
 		fields := strings.Split(string(peer), " ")
-		t.Peers = append(t.Peers, Peer{ID: fields[0], Addrs: fields[1:], Relay: flags&1 != 0})
+		t.Peers = append(t.Peers, Peer{ID: fields[0], Addrs: fields[1:], Relay: flags&flagRelay != 0})
 	}
 	return t, nil
 }
