@@ -116,6 +116,8 @@ func (a *app) root() *cobra.Command {
 		a.syncCommands(),
 		a.teamCommands(),
 		a.unpairCommands(),
+		a.mailboxCommands(),
+		a.relayCommands(),
 		a.nodeCommands(),
 	)
 	group("Projects and the store",

@@ -12,6 +12,7 @@ import (
 
 	"engrim/node"
 	"engrim/node/control"
+	"engrim/node/mailboxes"
 	"engrim/node/replica"
 	"engrim/store"
 	"engrim/sync/pairing"
@@ -152,7 +153,7 @@ func (a *app) teamInviteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret}
+		ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret, Folders: a.ticketFolders(t)}
 		err = a.withNode(ctx, func(c *control.Client) error {
 			// The members and mailboxes that the ticket names must know of it.
 			if _, err := c.SyncWith(ctx, t.ID, nil); err != nil {
@@ -176,6 +177,7 @@ func (a *app) teamInviteCommand() *cobra.Command {
 
 func (a *app) teamJoinCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "join TICKET", Short: "Join a team, and bind its projects here", Example: "  engrim team join engrim04…", Args: cobra.MinimumNArgs(1)}
+	typed := cmd.Flags().String("mailbox", "", "the `path` of your copy of the team's folder mailbox")
 	a.jsonFlag(cmd)
 	return a.onReplica(cmd, func(ctx context.Context, r *replica.Replica, args []string) error {
 		ticket, err := pairing.ParseTicket(strings.Join(args, ""), pairing.ForTeam)
@@ -186,18 +188,24 @@ func (a *app) teamJoinCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		folder, advice, syncErr := a.joinFolder(r, space, *typed, ticket.Folders)
 		var outcomes []control.Outcome
-		syncErr := a.withNode(ctx, func(c *control.Client) (err error) {
-			if outcomes, err = c.SyncWith(ctx, space, ticket.Peers); !anyReached(outcomes) {
+		if syncErr == nil {
+			syncErr = a.withNode(ctx, func(c *control.Client) (err error) {
+				if outcomes, err = c.Join(ctx, space, ticket.Peers, folder); !anyReached(outcomes) {
+					return err
+				}
+				again, err := c.Join(ctx, space, ticket.Peers, folder)
+				outcomes = append(outcomes, again...)
 				return err
-			}
-			again, err := c.SyncWith(ctx, space, ticket.Peers)
-			outcomes = append(outcomes, again...)
-			return err
-		})
+			})
+		}
 		t, err := r.EndJoin(space)
+		if err == nil && folder != "" {
+			err = a.node.Mailboxes().Add(replica.Space{ID: t.ID, Local: t.Local}, mailboxes.Mailbox{Folder: folder})
+		}
 		if errors.Is(err, replica.ErrNotJoined) {
-			return cmp.Or(syncErr, whyNotJoined(outcomes))
+			return cmp.Or(syncErr, whyNotJoined(outcomes, advice))
 		} else if err != nil {
 			return err
 		}
@@ -219,7 +227,7 @@ func anyReached(outcomes []control.Outcome) bool {
 	return slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached })
 }
 
-func whyNotJoined(outcomes []control.Outcome) error {
+func whyNotJoined(outcomes []control.Outcome, advice string) error {
 	var failure string
 	for _, o := range outcomes {
 		if o.Refusal != "" {
@@ -230,7 +238,10 @@ func whyNotJoined(outcomes []control.Outcome) error {
 	if failure != "" {
 		failure = " (" + failure + ")"
 	}
-	return fmt.Errorf("no member or mailbox of the team could be reached%s; the ticket is unused, so try again while the inviter's node runs", failure)
+	if advice != "" {
+		advice = ". Or: " + advice
+	}
+	return fmt.Errorf("no member or mailbox of the team could be reached%s; the ticket is unused, so try again while the inviter's node runs%s", failure, advice)
 }
 
 func (a *app) teamListCommand() *cobra.Command {

@@ -29,7 +29,12 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := runNode(ctx, os.Args[1:]); err != nil && !errors.Is(err, context.Canceled) {
+	run, args := runNode, os.Args[1:]
+	verbs := map[string]func(context.Context, []string) error{"relay": runRelay}
+	if len(args) > 0 && verbs[args[0]] != nil {
+		run, args = verbs[args[0]], args[1:]
+	}
+	if err := run(ctx, args); err != nil && !errors.Is(err, context.Canceled) {
 		fmt.Fprintln(os.Stderr, "engrimd:", err)
 		os.Exit(1)
 	}

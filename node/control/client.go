@@ -121,7 +121,12 @@ func (c *Client) Pair(ctx context.Context, secret string) ([]Outcome, error) {
 // SyncWith is [Client.Sync] for one space, and also tries the given peers, as a
 // ticket names them.
 func (c *Client) SyncWith(ctx context.Context, space [32]byte, peers []pairing.Peer) ([]Outcome, error) {
-	done, err := c.call(ctx, Request{Op: OpSync, Space: hex.EncodeToString(space[:]), Peers: peers}, nil)
+	return c.Join(ctx, space, peers, "")
+}
+
+// Join is [Client.SyncWith] that also tries a folder, unless that is "".
+func (c *Client) Join(ctx context.Context, space [32]byte, peers []pairing.Peer, folder string) ([]Outcome, error) {
+	done, err := c.call(ctx, Request{Op: OpSync, Space: hex.EncodeToString(space[:]), Peers: peers, Folder: folder}, nil)
 	return done.Outcomes, err
 }
 

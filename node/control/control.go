@@ -57,6 +57,8 @@ type Request struct {
 	// Peers are to be tried for Space, which is in hexadecimal.
 	Space string         `json:"space,omitempty"`
 	Peers []pairing.Peer `json:"peers,omitempty"`
+	// Folder is to be tried for Space too.
+	Folder string `json:"folder,omitempty"`
 	// Only limits a sync to the peer or mailbox with this id.
 	Only string `json:"only,omitempty"`
 }

@@ -42,6 +42,7 @@ type link struct {
 	// them unequal. Another round would end the same way.
 	tried map[reconcile.ID][2]string
 
+	borrowed int // requests that are using a folder which may not be listed
 	// For a mailbox: by space key, those that list it, each with its admission
 	// secret if there is one here; those that a relay has taken this device into;
 	// and what has been read of a folder.

@@ -23,17 +23,26 @@ const folderPollEvery = 5 * time.Second
 // errOtherRelay is a relay's address at which someone else answers.
 var errOtherRelay = errors.New("another relay or node answers there; run `engrim mailbox add` with the address that `engrim relay` prints now")
 
-// listMailboxes returns the mailboxes in use, by space.
-func (d *daemon) listMailboxes(spaces []replica.Space) (map[reconcile.ID][]mailboxes.Mailbox, error) {
-	book := d.node.Mailboxes()
+// readMailboxes brings the links to mailboxes up to date. It follows sealing, or
+// a relay that was just removed would seem to have had that news.
+func (d *daemon) readMailboxes() error {
+	d.mu.Lock()
+	var spaces []replica.Space
+	for _, s := range d.spaces {
+		spaces = append(spaces, s.Space)
+	}
+	d.mu.Unlock()
 	inUse := map[reconcile.ID][]mailboxes.Mailbox{}
-	var failures error
 	for _, s := range spaces {
 		var err error
-		inUse[s.ID], err = book.Tend(s)
-		failures = errors.Join(failures, err)
+		if inUse[s.ID], err = d.node.Mailboxes().Tend(s); err != nil {
+			return fmt.Errorf("cannot update the list of mailboxes: %w", err)
+		}
 	}
-	return inUse, failures
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.linkMailboxes(inUse)
+	return nil
 }
 
 // linkMailboxes gives each mailbox in use a link, and drops the others. It needs mu.
@@ -58,7 +67,7 @@ func (d *daemon) linkMailboxes(inUse map[reconcile.ID][]mailboxes.Mailbox) {
 		}
 	}
 	for _, l := range d.links {
-		if !l.Mailbox() {
+		if !l.Mailbox() || l.borrowed > 0 {
 			continue
 		}
 		maps.DeleteFunc(l.Spaces, func(key string, standing control.Standing) bool {
@@ -75,6 +84,19 @@ func (d *daemon) linkMailboxes(inUse map[reconcile.ID][]mailboxes.Mailbox) {
 				d.host.Release(l.ID)
 			}
 		}
+	}
+}
+
+// borrow has a space synced with a folder until release is called. It needs mu;
+// release must be called without.
+func (d *daemon) borrow(folder string, s *space) (release func()) {
+	l := d.mailboxLink(mailboxes.Mailbox{Folder: folder})
+	l.borrowed++
+	l.suggest(s)
+	return func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		l.borrowed--
 	}
 }
 
@@ -126,7 +148,7 @@ func (d *daemon) roundWithFolder(ctx context.Context, l *link, s *space) (reconc
 	d.mu.Lock()
 	id, summary, standing, due := s.ID, s.summary, l.Spaces[s.key], l.due(s)
 	if l.folders[id] == nil {
-		l.folders[id] = mailbox.NewFolder(l.Folder, id)
+		l.folders[id] = mailbox.NewFolder(l.Folder, id, d.device.ID())
 	}
 	folder := l.folders[id]
 	d.mu.Unlock()

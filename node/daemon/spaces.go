@@ -65,6 +65,9 @@ func (d *daemon) refresh() error {
 	d.problem("seal", sealErr)
 	err := d.readSpaces(sealed > 0)
 	d.problem("store", err)
+	if err == nil {
+		d.problem("mailboxes", d.readMailboxes())
+	}
 	return err
 }
 
@@ -84,9 +87,6 @@ func (d *daemon) readSpaces(local bool) error {
 			return err
 		}
 	}
-
-	inUse, listErr := d.listMailboxes(current)
-	d.problem("mailboxes", listErr)
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -113,9 +113,6 @@ func (d *daemon) readSpaces(local bool) error {
 			s.summary = summary
 			d.spread(s, local)
 		}
-	}
-	if listErr == nil {
-		d.linkMailboxes(inUse)
 	}
 	if regrouped {
 		for _, l := range d.links {

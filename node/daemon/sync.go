@@ -38,6 +38,9 @@ func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]contro
 			continue
 		}
 		wanted = func(l *link) bool { return l.shares(s) }
+		if request.Folder != "" {
+			defer d.borrow(request.Folder, s)()
+		}
 		for _, peer := range request.Peers {
 			// A ticket's word is not enough to make a known device a relay.
 			if l := d.learn(peer.ID, peer.Addrs); l != nil {

@@ -247,9 +247,6 @@ func (b Book) Add(s replica.Space, m Mailbox) error {
 // and on the devices that took it up from a hint.
 func (b Book) Remove(s replica.Space, m Mailbox) error {
 	return b.Store.Write(func(tx *store.Tx) (err error) {
-		if s.Local == 0 {
-			return tx.SetLocal(localFolder+owner(s)+m.Folder, "")
-		}
 		for _, n := range b.notices(s, m) {
 			err = errors.Join(err, tx.Set(n.space, n.key, "", time.Now()))
 		}

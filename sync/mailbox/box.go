@@ -1,9 +1,9 @@
 package mailbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -213,26 +213,31 @@ func (w *window) putEntries(items [][]byte) error {
 	if w.access() != roster.Member {
 		return reconcile.ErrRemoved
 	}
-	items, labels := w.sift(items, reconcile.Set{})
-	var refusal error
-	used, n := w.used, 0
+	items, labels := w.sift(items)
+	// Tombstones go first, as they may make room.
+	refusal := w.take(items, labels, true, w.quota+reserve)
+	if refusal != nil && !errors.Is(refusal, ErrQuota) {
+		return refusal
+	}
+	return cmp.Or(w.take(items, labels, false, w.quota), refusal)
+}
+
+// take stores the tombstones among items, or the others, as far as limit allows.
+func (b *Box) take(items [][]byte, labels []label, tombstones bool, limit int64) (refusal error) {
+	var bodies [][]byte
+	var taken []label
+	used := b.used
 	for i, e := range labels {
-		limit := w.quota
-		if e.tombstone {
-			limit += reserve
+		switch {
+		case e.tombstone != tombstones || b.forgotten(e):
+		case used+int64(e.size) > limit:
+			refusal = b.full()
+		default:
+			used += int64(e.size)
+			bodies, taken = append(bodies, items[i]), append(taken, e)
 		}
-		if used+int64(e.size) > limit {
-			refusal = w.full()
-			continue
-		}
-		used += int64(e.size)
-		items[n], labels[n] = items[i], e
-		n++
 	}
-	if err := w.commit(nil, items[:n], w.add(slices.Clip(labels[:n]))); err != nil {
-		return err
-	}
-	return refusal
+	return cmp.Or(b.commit(nil, bodies, b.add(taken)), refusal)
 }
 
 func (b *Box) full() error {

@@ -10,7 +10,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
+	"engrim/crypto/identity"
 	"engrim/crypto/roster"
 	"engrim/sync/reconcile"
 )
@@ -22,8 +24,9 @@ const maxAttempts = 3
 // remembers the files that it has read. It is for one goroutine at a time, but
 // any number of processes and machines may work on the same files.
 type Folder struct {
-	path  string
-	space ID
+	path   string
+	space  ID
+	device identity.ID
 
 	packs map[string]*pack // by name
 	ledger
@@ -37,9 +40,10 @@ type spot struct {
 	offset int
 }
 
-// NewFolder returns a space's part of the folder at path. It touches nothing.
-func NewFolder(path string, space ID) *Folder {
-	return &Folder{path: path, space: space, packs: map[string]*pack{}, stale: true}
+// NewFolder returns a space's part of the folder at path, for the device that
+// will sync with it. It touches nothing.
+func NewFolder(path string, space ID, device identity.ID) *Folder {
+	return &Folder{path: path, space: space, device: device, packs: map[string]*pack{}, stale: true}
 }
 
 // FolderResult describes a sync with a folder.
@@ -290,16 +294,15 @@ func (s *session) distrust(p *pack) {
 // Put implements [reconcile.Store].
 func (s *session) Put(kind reconcile.Kind, bodies [][]byte) error {
 	if kind == reconcile.Roster {
-		var next *roster.Roster
-		next, bodies, _ = s.roster.Add(bodies...) // bad records are dropped
-		s.ledger = judge(next, s.held)
-	} else {
-		verified, err := s.local.Set(reconcile.Entries)
-		if err != nil {
-			return err
+		next, records, _ := s.roster.Add(bodies...) // bad records are dropped
+		if next.Access(s.device) != roster.Member {
+			// Two uses of a ticket cancel each other, so a second must not be written.
+			next, records, _ = s.roster.AddFrom(s.device, time.Now(), bodies...)
 		}
+		s.ledger, bodies = judge(next, s.held), records
+	} else {
 		var labels []label
-		bodies, labels = s.sift(bodies, verified)
+		bodies, labels = s.sift(bodies)
 		s.add(labels)
 	}
 	for _, body := range bodies {

@@ -106,10 +106,10 @@ func (l *ledger) add(entries []label) (erased []ID) {
 
 // sift returns those of the offered items that are new and belong in the set,
 // with their labels.
-func (l *ledger) sift(items [][]byte, verified reconcile.Set) (kept [][]byte, labels []label) {
+func (l *ledger) sift(items [][]byte) (kept [][]byte, labels []label) {
 	seen := map[ID]bool{}
 	for _, item := range items {
-		e, ok := inspect(l.roster.Space(), item, verified)
+		e, ok := inspect(l.roster.Space(), item, reconcile.Set{})
 		if _, held := l.held[e.id]; ok && !held && !seen[e.id] && l.wants(e) {
 			seen[e.id] = true
 			kept, labels = append(kept, item), append(labels, e)

@@ -1,0 +1,406 @@
+package mailbox_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"engrim/crdt"
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+	"engrim/crypto/roster"
+	"engrim/node/replica"
+	"engrim/store"
+	"engrim/sync/mailbox"
+	"engrim/sync/reconcile"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// A backend is one kind of mailbox.
+type backend interface {
+	// sync runs a round for a device.
+	sync(device identity.ID, space mailbox.ID, local reconcile.Store) (reconcile.Result, error)
+	// restart drops whatever is held in memory.
+	restart()
+	// stored returns every byte that the mailbox keeps.
+	stored() string
+}
+
+type folderBackend struct {
+	path    string
+	folders map[[2]mailbox.ID]*mailbox.Folder
+	last    mailbox.FolderResult
+	t       *testing.T
+}
+
+func newFolder(t *testing.T) *folderBackend {
+	b := &folderBackend{path: t.TempDir(), t: t}
+	require.NoError(t, mailbox.Prepare(b.path))
+	b.restart()
+	return b
+}
+
+func (b *folderBackend) sync(device identity.ID, space mailbox.ID, local reconcile.Store) (_ reconcile.Result, err error) {
+	key := [2]mailbox.ID{device, space}
+	if b.folders[key] == nil {
+		b.folders[key] = mailbox.NewFolder(b.path, space, device)
+	}
+	b.last, err = b.folders[key].Sync(b.t.Context(), local, nil)
+	return b.last.Result, err
+}
+
+func (b *folderBackend) restart()       { b.folders = map[[2]mailbox.ID]*mailbox.Folder{} }
+func (b *folderBackend) stored() string { return everything(b.path) }
+
+func everything(root string) string {
+	var all strings.Builder
+	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, _ error) error {
+		if all.WriteString(d.Name()); d.Type().IsRegular() {
+			all.Write(must(os.ReadFile(path)))
+		}
+		return nil
+	})
+	return all.String()
+}
+
+type relayBackend struct {
+	dir   string
+	depot *store.Depot
+	quota int64
+	boxes map[mailbox.ID]*mailbox.Box
+}
+
+func newRelay(t *testing.T) *relayBackend {
+	b := &relayBackend{dir: t.TempDir(), quota: 1 << 30}
+	b.depot = must(store.OpenDepot(filepath.Join(b.dir, "relay.db")))
+	t.Cleanup(func() { _ = b.depot.Close() })
+	b.restart()
+	return b
+}
+
+func (b *relayBackend) sync(device identity.ID, space mailbox.ID, local reconcile.Store) (reconcile.Result, error) {
+	open := func(id mailbox.ID) (reconcile.Store, reconcile.Gate, error) {
+		tenant := must(b.depot.Tenant(id))
+		if tenant.Num == 0 {
+			return nil, nil, mailbox.ErrUnserved
+		}
+		if b.boxes[id] == nil {
+			b.boxes[id] = mailbox.NewBox(id, b.depot.Shelf(tenant), b.quota)
+		}
+		s, gate := b.boxes[id].Open(device, func() {})
+		return s, gate, nil
+	}
+	return mailbox.Visit{Space: space, Local: local, Secret: "secret", Dial: func(protocol string) (reconcile.Exchange, func(), error) {
+		if protocol != mailbox.AdmitProtocol {
+			return reconcile.Local(&reconcile.Responder{Open: open}), func() {}, nil
+		}
+		return func(request []byte) ([]byte, error) {
+			return mailbox.AnswerAdmit(request, func(r mailbox.AdmitRequest) error { return b.depot.Admit(r.Space, 10) }), nil
+		}, func() {}, nil
+	}}.Run()
+}
+
+func (b *relayBackend) restart() { b.boxes = map[mailbox.ID]*mailbox.Box{} }
+
+func (b *relayBackend) stored() string {
+	must(0, b.depot.Scrub())
+	return everything(b.dir)
+}
+
+// A machine is a real replica on a real store.
+type machine struct {
+	*replica.Replica
+	t      *testing.T
+	store  *store.Store
+	device *identity.Device
+}
+
+func newMachine(t *testing.T, name string) *machine {
+	m := &machine{t: t, store: must(store.Open(filepath.Join(t.TempDir(), "memory.db"))), device: must(identity.Generate())}
+	t.Cleanup(func() { _ = m.store.Close() })
+	m.Replica = replica.New(m.store, m.device, replica.Options{Name: name})
+	return m
+}
+
+// paired returns devices of one person that have exchanged no entry.
+func paired(t *testing.T, names ...string) (all []*machine) {
+	for _, name := range names {
+		m := newMachine(t, name)
+		if all = append(all, m); len(all) == 1 {
+			require.NoError(t, m.Found())
+			continue
+		}
+		welcome := must(all[0].Admit(m.Device(), must(m.JoinRequest())))
+		require.NoError(t, m.Adopt(all[0].Device(), welcome))
+	}
+	return all
+}
+
+func (m *machine) addTo(space store.Space, summaries ...string) (uid crdt.UID) {
+	require.NoError(m.t, m.store.Write(func(tx *store.Tx) error {
+		for _, summary := range summaries {
+			uid = crdt.NewUID()
+			must(0, tx.Change(space, uid, map[string]string{store.FieldProject: "example.com/acme/shop", store.FieldType: "fact", store.FieldSummary: summary}, time.Now()))
+		}
+		return nil
+	}))
+	return uid
+}
+
+func (m *machine) add(summaries ...string) crdt.UID { return m.addTo(store.Personal, summaries...) }
+
+func (m *machine) forget(uid crdt.UID) {
+	require.NoError(m.t, m.store.Write(func(tx *store.Tx) error {
+		_, err := tx.Apply(store.Personal, crdt.Tombstone(uid).Encode(), store.Origin{})
+		return err
+	}))
+}
+
+func (m *machine) summaries() (all []string) {
+	for _, r := range must(m.store.List(store.Filter{Stale: true}, -1)) {
+		all = append(all, r.Summary)
+	}
+	return all
+}
+
+func (m *machine) has(summaries ...string) {
+	m.t.Helper()
+	assert.ElementsMatch(m.t, summaries, m.summaries())
+}
+
+func (m *machine) personal() (mailbox.ID, reconcile.Store) {
+	must(m.Seal())
+	id := must(m.Spaces())[0].ID
+	return id, must(m.OpenMailbox(id))
+}
+
+// entries returns the sealed entries of the personal space.
+func (m *machine) entries() [][]byte {
+	_, s := m.personal()
+	return must(s.Get(reconcile.Entries, must(s.Set(reconcile.Entries)).IDs()))
+}
+
+func (m *machine) try(b backend) (total reconcile.Result, err error) {
+	must(m.Seal())
+	total.Equal = true
+	for _, s := range must(m.Spaces()) {
+		result, err := b.sync(m.Device(), s.ID, must(m.OpenMailbox(s.ID)))
+		if err != nil {
+			return total, err
+		}
+		must(0, m.Synced(s.ID))
+		total.Sent, total.Received, total.Equal = total.Sent+result.Sent, total.Received+result.Received, total.Equal && result.Equal
+	}
+	return total, nil
+}
+
+func (m *machine) sync(b backend) reconcile.Result {
+	m.t.Helper()
+	result, err := m.try(b)
+	require.NoError(m.t, err)
+	return result
+}
+
+func syncAll(b backend, machines ...*machine) {
+	for _, m := range machines {
+		m.t.Helper()
+		m.sync(b)
+	}
+}
+
+// pushy offers extra entries, and takes in nothing that might stop it.
+type pushy struct {
+	reconcile.Store
+	extra map[mailbox.ID][]byte
+}
+
+func offering(s reconcile.Store, extra ...[]byte) pushy {
+	p := pushy{s, map[mailbox.ID][]byte{}}
+	for _, item := range extra {
+		p.extra[sha256.Sum256(item)] = item
+	}
+	return p
+}
+
+func (p pushy) Put(reconcile.Kind, [][]byte) error { return nil }
+
+func (p pushy) Set(kind reconcile.Kind) (reconcile.Set, error) {
+	set, err := p.Store.Set(kind)
+	for id := range p.extra {
+		if kind == reconcile.Entries {
+			set = set.With(id)
+		}
+	}
+	return set, err
+}
+
+func (p pushy) Get(kind reconcile.Kind, ids []mailbox.ID) ([][]byte, error) {
+	items, err := p.Store.Get(kind, ids)
+	for i, id := range ids {
+		if p.extra[id] != nil {
+			items[i] = p.extra[id]
+		}
+	}
+	return items, err
+}
+
+// trace is a piece of an entry that is short enough not to straddle two pages of a database.
+func trace(item []byte) string { return string(item[len(item)-24:]) }
+
+var suite = map[string]func(*testing.T, backend){
+	"delivers between devices that never meet": func(t *testing.T, b backend) {
+		m := paired(t, "laptop", "desktop")
+		m[0].add("orders live in Postgres")
+		m[1].add("retries back off")
+		assert.Equal(t, 1, m[0].sync(b).Sent)
+		b.restart()
+		syncAll(b, m[1], m[0])
+		m[0].has("orders live in Postgres", "retries back off")
+		m[1].has("orders live in Postgres", "retries back off")
+		for _, text := range []string{"Postgres", "acme", "shop", "laptop", "desktop", "AGE-SECRET-KEY"} {
+			assert.NotContains(t, b.stored(), text)
+		}
+	},
+	"moves and changes nothing when there is no news": func(t *testing.T, b backend) {
+		m := paired(t, "a", "b")
+		m[0].add("one", "two")
+		syncAll(b, m[0], m[1], m[0])
+		before := b.stored()
+		b.restart()
+		assert.Equal(t, reconcile.Result{Equal: true}, m[1].sync(b))
+		assert.Equal(t, sha256.Sum256([]byte(before)), sha256.Sum256([]byte(b.stored())))
+	},
+	"carries many entries, and large ones": func(t *testing.T, b backend) {
+		m := paired(t, "a", "b")
+		m[0].add(slices.Repeat([]string{"small"}, 600)...)
+		for i := range 6 {
+			must(0, m[0].store.Write(func(tx *store.Tx) error {
+				return tx.Set(store.Personal, fmt.Sprint("large", i), strings.Repeat("x", 800<<10), time.Now())
+			}))
+		}
+		assert.Equal(t, 606, m[0].sync(b).Sent)
+		assert.Equal(t, 606, m[1].sync(b).Received)
+		assert.True(t, m[1].sync(b).Equal)
+	},
+	"erases what is forgotten, and does not take it back": func(t *testing.T, b backend) {
+		m := paired(t, "a", "b", "c")
+		uid := m[0].add("a mistake")
+		sealed := m[0].entries()[0]
+		m[0].add("kept")
+		syncAll(b, m[0], m[1])
+		require.Contains(t, b.stored(), trace(sealed))
+
+		m[0].forget(uid)
+		m[0].sync(b)
+		assert.NotContains(t, b.stored(), trace(sealed))
+		b.restart()
+		id, stale := m[1].personal()
+		must(b.sync(m[1].Device(), id, offering(stale)))
+		assert.NotContains(t, b.stored(), trace(sealed))
+		syncAll(b, m[1], m[2])
+		m[1].has("kept")
+		m[2].has("kept")
+	},
+	"drops what is forged, foreign or from a stranger": func(t *testing.T, b backend) {
+		m := paired(t, "a", "b")
+		m[0].add("good")
+		id, local := m[0].personal()
+		good := must(entry.Parse(m[0].entries()[0]))
+		forged := slices.Clone(good.Bytes)
+		forged[len(forged)-1] ^= 1
+		seal := func(h entry.Header, signer *identity.Device) []byte {
+			return must(entry.Seal(h, entry.Content{Op: []byte("op")}, must(entry.GenerateKey()), signer)).Bytes
+		}
+		bad := [][]byte{
+			forged, []byte("thirty-two bytes of no entry at all"),
+			seal(entry.Header{Space: id, Tag: good.Tag, Tombstone: true}, must(identity.Generate())),
+			seal(entry.Header{Space: entry.SpaceID{1}}, m[0].device),
+		}
+		newer := seal(entry.Header{Space: id, Version: entry.Version + 1}, m[0].device)
+		must(b.sync(m[0].Device(), id, offering(local, append(bad, newer)...)))
+		for _, item := range bad {
+			assert.NotContains(t, b.stored(), trace(item))
+		}
+		assert.Equal(t, 2, m[1].sync(b).Received, "a newer version is passed on")
+		m[1].has("good")
+	},
+	"obeys a removal, and keeps what came before": func(t *testing.T, b backend) {
+		m := paired(t, "a", "b", "lost")
+		a, other, lost := m[0], m[1], m[2]
+		kept := a.add("from a")
+		lost.add("before the removal")
+		syncAll(b, a, lost, a)
+		must(a.Unpair("lost", replica.RemoveOptions{}))
+		a.add("after the removal")
+		a.sync(b)
+
+		lost.forget(kept)
+		lost.add("smuggled")
+		id, local := lost.personal()
+		before := b.stored()
+		_, _ = b.sync(lost.Device(), id, offering(local)) // a relay also refuses the round
+		assert.Equal(t, len(before), len(b.stored()))
+		_, _ = lost.try(b)
+		assert.NotContains(t, lost.summaries(), "after the removal")
+		assert.Contains(t, must(lost.Status())[0].Trouble, "no longer")
+		other.sync(b)
+		other.has("from a", "before the removal", "after the removal")
+	},
+	"takes back records after a wipe is voided": func(t *testing.T, b backend) {
+		m := paired(t, "a", "b", "stolen")
+		uid := m[0].add("precious")
+		syncAll(b, m[0], m[2])
+		m[2].forget(uid)
+		m[2].sync(b)
+		must(m[0].Unpair("stolen", replica.RemoveOptions{}))
+		syncAll(b, m[0], m[1])
+		m[1].has("precious")
+	},
+	"lets a ticket be used once, with no member awake": func(t *testing.T, b backend) {
+		alice, bob, carol := newMachine(t, "alice"), newMachine(t, "bob"), newMachine(t, "carol")
+		require.NoError(t, alice.CreateTeam("acme", "alice"))
+		team := must(alice.Team("acme"))
+		require.NoError(t, alice.Share(team.ID, "example.com/acme/shop"))
+		alice.addTo(team.Local, "from alice")
+		ticket := must(alice.Invite(team.ID, "bob"))
+		alice.sync(b)
+
+		must(bob.BeginJoin(ticket))
+		bob.sync(b)
+		bob.addTo(must(bob.EndJoin(team.ID)).Local, "from bob")
+		bob.sync(b)
+		bob.has("from alice", "from bob")
+
+		must(carol.BeginJoin(ticket))
+		_, err := carol.try(b)
+		assert.ErrorContains(t, err, roster.ErrTicketUsed.Error())
+		_, _ = carol.try(b) // a second round has nothing to fetch, and goes on to send
+		_, err = carol.EndJoin(team.ID)
+		assert.Error(t, err)
+		carol.has()
+		alice.sync(b)
+		alice.has("from alice", "from bob")
+	},
+}
+
+func TestConformance(t *testing.T) {
+	for name, test := range suite {
+		t.Run("folder "+name, func(t *testing.T) { t.Parallel(); test(t, newFolder(t)) })
+		t.Run("relay "+name, func(t *testing.T) { t.Parallel(); test(t, newRelay(t)) })
+	}
+}
