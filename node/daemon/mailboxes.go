@@ -157,8 +157,11 @@ func (d *daemon) roundWithFolder(ctx context.Context, l *link, s *space) (reconc
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if !due && stamp == standing.Stamp && standing.Error == "" && standing.Summary == hex.EncodeToString(summary[:]) {
-		return reconcile.Result{Equal: true, Theirs: summary}, nil
+	if !due && stamp == standing.Stamp && standing.Error == "" {
+		var theirs reconcile.ID
+		last, _ := hex.DecodeString(standing.Summary)
+		copy(theirs[:], last)
+		return reconcile.Result{Equal: theirs == summary, Theirs: theirs}, nil
 	}
 	local, err := d.replica.OpenMailbox(id)
 	if err != nil {

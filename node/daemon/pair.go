@@ -136,7 +136,7 @@ func (d *daemon) pair(ctx context.Context, secret string) ([]control.Outcome, er
 	if peers == nil {
 		in, err = j.search(ctx)
 	} else if in, err = j.knock(ctx, peers[0]); errors.Is(err, p2p.ErrUnreachable) {
-		err = fmt.Errorf("%w; the ticket works only while `engrim pair` waits on the other machine, and its port must be open to this one, or both must use a relay", err)
+		err = fmt.Errorf("%w; the ticket works only while `engrim pair` waits on the other machine, and its port must be open to this one, or it must use a relay (`engrim mailbox add ADDRESS` there, before `engrim pair`)", err)
 	}
 	if err != nil {
 		return nil, err

@@ -191,9 +191,9 @@ type Status struct {
 		Name, Digest       string
 		Entries, Unapplied int
 		Peers              []struct {
-			Name, Route, Error string
-			LastSync           *time.Time `json:"last_sync"`
-			InSync             bool       `json:"in_sync"`
+			Name, Kind, Route, Error string
+			LastSync                 *time.Time `json:"last_sync"`
+			InSync                   bool       `json:"in_sync"`
 		}
 	}
 }

@@ -253,6 +253,9 @@ func (s *session) Set(kind reconcile.Kind) (reconcile.Set, error) {
 	if kind == reconcile.Roster {
 		return reconcile.NewSet(s.roster.IDs()), nil
 	}
+	if s.roster.Access(s.device) != roster.Member {
+		return reconcile.Set{}, nil // it would drop them all, at every round
+	}
 	return s.live, nil
 }
 

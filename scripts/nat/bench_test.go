@@ -1,0 +1,46 @@
+//go:build netns
+
+package nat
+
+import (
+	"testing"
+	"time"
+
+	"engrim/scripts/lab"
+)
+
+func BenchmarkPairThroughTheRelay(b *testing.B) {
+	for b.Loop() {
+		_, _, took := newWorld(b).pairedAcross(strictNAT, 10_000)
+		b.ReportMetric(took.Seconds(), "s/pairing")
+	}
+}
+
+// BenchmarkMailbox times whole commands with no node running, at 10,000 records.
+func BenchmarkMailbox(b *testing.B) {
+	for _, kind := range []string{"folder", "relay"} {
+		b.Run(kind, func(b *testing.B) {
+			for b.Loop() {
+				l := lab.New(b, bin)
+				from, to, box := l.Machine("from"), l.Machine("to"), b.TempDir()
+				if kind == "relay" {
+					box = l.Machine("server").Relay().Address
+				}
+				from.Run("mailbox", "add", box)
+				from.Pair(to)
+				from.Fill("quince jelly", 10_000)
+				from.Status() // seals
+				timed := func(m *lab.Machine, unit string) {
+					start := time.Now()
+					m.Run("sync")
+					b.ReportMetric(time.Since(start).Seconds(), unit)
+				}
+				timed(from, "s/upload")
+				timed(to, "s/download")
+				timed(to, "s/idle")
+				from.Add("one more")
+				timed(from, "s/one-write")
+			}
+		})
+	}
+}
