@@ -17,7 +17,14 @@ type Epoch [16]byte
 type Key struct {
 	secret *age.X25519Identity
 	epoch  Epoch
+	sealer *age.ScryptRecipient
+	opener *age.ScryptIdentity
 }
+
+// workFactor is the least that age allows. Whoever seals also holds the secret,
+// so a file is encrypted with the secret as its passphrase: that is many times
+// faster than X25519, and 256 random bits need no stretching.
+const workFactor = 1
 
 // GenerateKey returns a new epoch key.
 func GenerateKey() (*Key, error) {
@@ -35,7 +42,16 @@ func ParseKey(text string) (*Key, error) {
 		return nil, errors.New("malformed epoch key")
 	}
 	sum := sha256.Sum256([]byte(secret.Recipient().String()))
-	return &Key{secret: secret, epoch: Epoch(sum[:])}, nil
+	k := &Key{secret: secret, epoch: Epoch(sum[:])}
+	if k.sealer, err = age.NewScryptRecipient(k.Secret()); err != nil {
+		return nil, err
+	}
+	if k.opener, err = age.NewScryptIdentity(k.Secret()); err != nil {
+		return nil, err
+	}
+	k.sealer.SetWorkFactor(workFactor)
+	k.opener.SetMaxWorkFactor(workFactor) // or an entry could demand minutes of work
+	return k, nil
 }
 
 // Secret returns the key as an age identity.
@@ -46,12 +62,12 @@ func (k *Key) Epoch() Epoch { return k.epoch }
 
 // Encrypt returns an age file that the key opens.
 func (k *Key) Encrypt(plaintext []byte) ([]byte, error) {
-	return Encrypt(plaintext, k.secret.Recipient())
+	return Encrypt(plaintext, k.sealer)
 }
 
 // Decrypt opens what Encrypt returned.
 func (k *Key) Decrypt(file []byte) ([]byte, error) {
-	r, err := age.Decrypt(bytes.NewReader(file), k.secret)
+	r, err := age.Decrypt(bytes.NewReader(file), k.opener)
 	if err != nil {
 		return nil, err
 	}
