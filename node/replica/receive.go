@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"engrim/crdt"
 	"engrim/crypto/entry"
@@ -113,6 +114,9 @@ func (p *port) receive(items [][]byte) error {
 		})
 		if err != nil {
 			return err
+		}
+		if next < len(items) {
+			time.Sleep(5 * time.Millisecond) // the longest that a waiting writer sleeps
 		}
 	}
 	return p.r.scrub()
