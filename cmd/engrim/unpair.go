@@ -26,7 +26,7 @@ func (a *app) unpairCommand() *cobra.Command {
 		Long: `Remove a device, by the name or id that "engrim devices" shows, from your memory and your teams.
 It keeps what it has, reads nothing new and gets nothing more in. With --since, what has arrived from
 it after that time is undone, even records that it forgot in the last 14 days.`,
-		Example: "  engrim unpair old-laptop\n  engrim unpair 5f3a9c01 --since \"2026-03-04 18:00\"",
+		Example: "  engrim unpair old-laptop\n  engrim unpair 5f3a9c01 --since yesterday",
 		Args:    cobra.ExactArgs(1),
 	}
 	remove := a.removalFlags(cmd)
@@ -63,9 +63,11 @@ func (a *app) removalFlags(cmd *cobra.Command) func(ctx context.Context, who str
 		who = oneLine(who)
 		var opts replica.RemoveOptions
 		if *since != "" {
-			if opts.Since, err = node.ParseTime(*since, time.Now()); err != nil {
+			span, err := node.ParsePast(*since, time.Now())
+			if err != nil {
 				return err
-			} else if opts.Since.After(time.Now()) {
+			}
+			if opts.Since = span.First; opts.Since.After(time.Now()) {
 				return usage("--since %s is in the future", *since)
 			}
 		}
