@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"filippo.io/age"
 	"github.com/natefinch/atomic"
@@ -44,7 +45,7 @@ func (n *Node) BackupEncrypted(dest string, to ...age.Recipient) error {
 		return err
 	}
 	// The plain copy stays beside the store, never on the backup's disk.
-	scratch, err := os.MkdirTemp(filepath.Dir(n.store.Path()), "backup-")
+	scratch, err := scratchBeside(n.store.Path())
 	if err != nil {
 		return err
 	}
@@ -69,6 +70,24 @@ func (n *Node) BackupEncrypted(dest string, to ...age.Recipient) error {
 		return fmt.Errorf("cannot write %s: %w", dest, err)
 	}
 	return n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
+}
+
+const scratchPrefix = "engrim-scratch-"
+
+// scratchBeside makes a private folder on the store's disk. It clears away those
+// that interrupted runs have left, since they hold a plain copy of the store.
+func scratchBeside(path string) (string, error) {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	entries, _ := os.ReadDir(dir) // the clearing is a courtesy
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), scratchPrefix) && time.Since(info.ModTime()) > time.Hour {
+			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
+		}
+	}
+	return os.MkdirTemp(dir, scratchPrefix)
 }
 
 func writeArchive(w io.Writer, paths []string, to []age.Recipient) error {
@@ -122,14 +141,11 @@ type Restored struct {
 // hands too. It admits this machine's own key to each space, and is discarded.
 func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity, error)) (done Restored, err error) {
 	path := cfg.StorePath()
-	occupied := holdsMemory(path)
+	occupied := holdsMemory(cfg)
 	if occupied && !force {
 		return done, refuse("%s is not empty; pass --force to move it aside, or restore into another ENGRIM_HOME", path)
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return done, err
-	}
-	scratch, err := os.MkdirTemp(filepath.Dir(path), "restore-")
+	scratch, err := scratchBeside(path)
 	if err != nil {
 		return done, err
 	}
@@ -142,7 +158,7 @@ func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity,
 	}
 
 	if occupied {
-		done.Displaced = filepath.Join(filepath.Dir(path), strings.Replace(filepath.Base(scratch), "restore", "before-restore", 1)+".db")
+		done.Displaced = filepath.Join(filepath.Dir(path), "before-restore-"+strings.TrimPrefix(filepath.Base(scratch), scratchPrefix)+".db")
 	}
 	for _, suffix := range []string{"-wal", "-shm", ""} {
 		if occupied {
@@ -165,16 +181,17 @@ func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity,
 	return done, os.Rename(filepath.Join(scratch, archiveStore), path)
 }
 
-// holdsMemory reports whether replacing the store at path could lose anything.
-func holdsMemory(path string) bool {
-	if _, err := os.Stat(path); err != nil {
+// holdsMemory reports whether replacing the store could lose anything.
+func holdsMemory(cfg Config) bool {
+	if _, err := os.Stat(cfg.StorePath()); err != nil {
 		return false
 	}
-	s, err := store.Open(path)
+	n, err := Open(cfg) // this also takes over a Python store, whose records then count
 	if err != nil {
 		return true
 	}
-	defer s.Close()
+	defer n.Close()
+	s := n.store
 	ops, opsErr := s.OpsAfter(0, 1)
 	turns, turnsErr := s.CountTurns(store.TurnFilter{})
 	rosters, rostersErr := s.Rosters()

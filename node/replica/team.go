@@ -149,8 +149,10 @@ func checkName(what, name string) error {
 
 // CreateTeam founds a team, in which the user is an admin called me.
 func (r *Replica) CreateTeam(name, me string) error {
-	if err := cmp.Or(checkName("a team", name), checkName("a person", me)); err != nil {
+	if err := checkName("a team", name); err != nil {
 		return err
+	} else if err := checkName("a person", me); err != nil {
+		return fmt.Errorf("%w, with --as", err)
 	}
 	return r.write(func(w change) error {
 		if free, err := w.freeName(name); err != nil {

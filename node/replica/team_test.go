@@ -8,8 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/crdt"
+	"engrim/crypto/entry"
 	"engrim/crypto/roster"
 	"engrim/store"
+	"engrim/sync/reconcile"
 )
 
 // acme returns a team of three, founded by the first.
@@ -353,4 +355,24 @@ func TestASeniorDeviceFinishesAnUnpairing(t *testing.T) {
 	laptop.pair(desktop)
 	meet(alice, desktop, laptop)
 	assert.Equal(t, 2, alice.team().People[1].Devices)
+}
+
+func TestOddFieldsCannotStallATeam(t *testing.T) {
+	alice, bob, _ := acme(t)
+	c := bob.circle(bob.team().Local)
+	var items [][]byte
+	for _, field := range []string{"kind", "type", "status", "summary", "ts", "tick", "topic", "expires", "until", "supersedes", "superseded_by", "proposed", "key", ""} {
+		for _, value := range []string{"", "event", "setting", "\x00\xff", "-1", "99999999999999999999", "0000-01-01T00:00:00Z", `"'(*`} {
+			set := fact("odd")
+			set[field] = value
+			op := crdt.Next(crdt.NewUID(), nil, set, -1)
+			header := entry.Header{Space: c.id(), Tag: c.tagKey().Tag(op.UID)}
+			items = append(items, must(entry.Seal(header, entry.Content{Op: op.Encode(), Author: "<\n>"}, c.roster.SealingKey(c.keys), bob.device)).Bytes)
+		}
+	}
+	require.NoError(t, must(alice.OpenMailbox(c.id())).Put(reconcile.Entries, items))
+	bob.tell("ordinary")
+	alice.sync(bob)
+	assert.Contains(t, alice.shows(), "ordinary (bob)")
+	assert.Zero(t, must(alice.store.CountTurns(store.TurnFilter{AnyKind: true})), "a teammate cannot write to the log")
 }
