@@ -3,7 +3,6 @@ package node
 import (
 	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"engrim/node/curate"
 	"engrim/store"
@@ -81,10 +80,10 @@ func captureNote(decisions int) string {
 // candidates reads the pinned records, the newest resume pointer, and then the newest of each
 // type in rounds, until there are more than the budget could hold.
 func (n *Node) candidates(projects []string, budget int) (records []store.Record, err error) {
-	const shortestLine, batchSize = 12, 24
+	const batchSize = 48
 	lanes := append([]string{store.ResumeLane, store.PinnedLane}, curate.Types()...)
 	read := map[int64]bool{}
-	for depth := batchSize; ; depth *= 4 {
+	for depth := 24; ; depth *= 4 {
 		ids, err := n.store.Lanes(projects, lanes, depth)
 		if err != nil {
 			return nil, err
@@ -100,16 +99,12 @@ func (n *Node) candidates(projects []string, budget int) (records []store.Record
 			if err != nil {
 				return nil, err
 			}
+			// The pack's frame takes a part of the budget, which leaves a few candidates to spare.
 			for _, r := range more {
-				read[r.ID] = true
-				if r.Pinned { // these are shortened to fit
-					budget -= shortestLine + min(curate.LeastSummary, utf8.RuneCountInString(r.Summary))
-				} else {
-					budget -= curate.Cost(r) * 7 / 8 // a few to spare, for the gap that a long one leaves
+				read[r.ID], records = true, append(records, r)
+				if budget -= curate.LeastCost(r); budget < 0 && !r.Pinned {
+					return records, nil
 				}
-			}
-			if records = append(records, more...); budget < 0 {
-				return records, nil
 			}
 		}
 		if !slices.ContainsFunc(ids[1:], func(lane []int64) bool { return len(lane) == depth }) {

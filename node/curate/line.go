@@ -51,8 +51,10 @@ func packLine(r store.Record, width int) string {
 		s += "[REJECTED] "
 	}
 	s += Quote(r.Summary, width)
-	if reason := Quote(strings.ToValidUTF8(r.Detail[:min(len(r.Detail), 32*maxReason)], ""), min(maxReason, width-LeastSummary)); r.Type == store.Rejected && reason != "" {
-		s += " — why not: " + reason
+	if r.Type == store.Rejected {
+		if reason := Quote(r.Detail, min(maxReason, width-leastSummary)); reason != "" {
+			s += " — why not: " + reason
+		}
 	}
 	if len(r.Tags) > 0 {
 		s += "  (" + Quote(strings.Join(r.Tags, ", "), maxTags) + ")"
@@ -76,7 +78,7 @@ func AgentName(agent string) string {
 
 // name makes a label that cannot end the brackets around it.
 func name(s string) string {
-	return Quote(strings.Map(func(r rune) rune {
+	return flatten(strings.Map(func(r rune) rune {
 		if strings.ContainsRune("()[]", r) {
 			return ' '
 		}
@@ -89,7 +91,11 @@ func name(s string) string {
 // Secrets are masked again, because a record taken over from the Python engrim was stored as it was.
 func Quote(text string, width int) string {
 	// Little past this could be shown, and the text may be a megabyte.
-	text, _ = redact.Text(clip(text, 2000+min(width, math.MaxInt32)))
+	text, _ = redact.Text(clip(text, 1000+min(width, math.MaxInt32)))
+	return flatten(text, width)
+}
+
+func flatten(text string, width int) string {
 	text = strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):

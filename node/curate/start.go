@@ -127,11 +127,21 @@ func recent(remarks []Remark, left room) (lines []string) {
 	return append([]string{recentHeading}, lines...)
 }
 
-// LeastSummary is how far a pinned record's summary is shortened before the record is left out.
-const LeastSummary = 40
+// leastSummary is how far a pinned record's summary is shortened before the record is left out.
+const leastSummary = 40
 
-// Cost is how many characters a record's line takes in a start pack.
-func Cost(r store.Record) int { return sizeOf(packLine(r, maxSummary)).chars }
+// LeastCost is a quick lower bound for the characters that a record's line takes in a start pack.
+func LeastCost(r store.Record) int {
+	width := maxSummary
+	if r.Pinned {
+		width = leastSummary
+	}
+	cost := len("- #12345678 \n") + min(width, utf8.RuneCountInString(r.Summary))
+	if r.Agent != "" {
+		cost += len("[FACT] (via CLI): ")
+	}
+	return cost
+}
 
 // LimitDetails cuts the details of a pack's records for a caller that passes the records on
 // whole: each to half the budget, and the longest further until all take four times the budget.
@@ -252,10 +262,10 @@ func (p *picker) pickLeading(pointers, pinned []store.Record) {
 			share = left.minus(sizeOf(pins(maxSummary)))
 		}
 		long := share.fit(maxSummary, max(maxSummary, left.chars*2/3), line)
-		p.offer(r, resumeHeading, cmp.Or(long, left.fit(LeastSummary, maxSummary, line), line(LeastSummary)), "the newest resume pointer", leadScore)
+		p.offer(r, resumeHeading, cmp.Or(long, left.fit(leastSummary, maxSummary, line), line(leastSummary)), "the newest resume pointer", leadScore)
 	}
 	width := maxSummary
-	for width > LeastSummary && pinned != nil && !p.left.holds(sizeOf(pins(width))) {
+	for width > leastSummary && pinned != nil && !p.left.holds(sizeOf(pins(width))) {
 		width -= 20
 	}
 	for _, r := range pinned {

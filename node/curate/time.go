@@ -120,7 +120,7 @@ func list(heading string, records []store.Record, lines []func(width int) string
 	}
 	text := []string{heading}
 	for i, r := range records {
-		line := left.fit(LeastSummary, maxSummary, lines[i])
+		line := left.fit(leastSummary, maxSummary, lines[i])
 		choice := Choice{Record: r, Shown: line != "" && left.take(line), Cost: sizeOf(line).chars, Reason: "no room"}
 		if choice.Shown {
 			text, choice.Reason = append(text, line), "answers the prompt"

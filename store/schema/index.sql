@@ -30,6 +30,8 @@ CREATE VIRTUAL TABLE search_words USING fts5 (
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'"
 );
 INSERT INTO search_words (search_words, rank) VALUES ('secure-delete', 1);
+-- A look-up visits every segment, so writers merge early.
+INSERT INTO search_words (search_words, rank) VALUES ('automerge', 2), ('crisismerge', 3);
 
 -- The start pack reads the newest few records of each lane. lanes.go repeats the expression.
 CREATE INDEX records_lane ON records (

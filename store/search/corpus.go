@@ -61,7 +61,7 @@ func (c *corpus) idf(frequency int) float64 {
 	return math.Log(1 + (float64(c.size)-f+0.5)/(f+0.5))
 }
 
-// sample is how many postings of each term are read to learn how common it is.
+// sample is how many postings of each term, at least, are read to learn how common it is.
 const sample = 128
 
 // lookUp fills in the frequency and weight of each term, and the docs of the rarest, until
@@ -72,7 +72,7 @@ func (c *corpus) lookUp(terms []term, budget int) error {
 	for i := range terms {
 		all[i] = &terms[i]
 	}
-	limit := sample
+	limit := max(sample, budget/len(terms)/2)
 	if c.size <= 8*sample || budget == math.MaxInt {
 		limit = -1
 	}

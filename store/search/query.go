@@ -14,7 +14,7 @@ import (
 // cut to its two ends, and then to its most specific terms.
 const (
 	maxQueryBytes = 4096
-	maxQueryTerms = 40
+	maxQueryTerms = 32
 )
 
 // term is one term of a query, with what the index knows of it.
