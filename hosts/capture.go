@@ -131,6 +131,7 @@ func (w *worker) do(j *job) error {
 		}
 		turns = append(turns, node.Turn{
 			ID: t.ID, Session: cmp.Or(read.session, t.Session), Role: t.Role, Content: t.Content, TS: timestamp(t.Time), Early: t.Early,
+			Kind: t.Kind, Source: j.Host, Data: t.Data,
 		})
 	}
 	logged, err := w.node.Log(p, turns)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"engrim/hosts/transcript"
-	"engrim/node/redact"
 )
 
 // A job is capture that is still to be done. It stays in the queue, a file
@@ -31,12 +30,14 @@ type job struct {
 
 // said is a turn from a payload, with its secrets already masked.
 type said struct {
-	ID      string    `json:"id"`
-	Session string    `json:"session"`
-	Role    string    `json:"role"`
-	Time    time.Time `json:"ts"`
-	Content string    `json:"content"`
-	Early   bool      `json:"early,omitempty"`
+	ID      string          `json:"id"`
+	Session string          `json:"session"`
+	Role    string          `json:"role"`
+	Time    time.Time       `json:"ts"`
+	Content string          `json:"content"`
+	Early   bool            `json:"early,omitempty"`
+	Kind    string          `json:"kind,omitempty"`
+	Data    json.RawMessage `json:"data,omitempty"`
 }
 
 const jobVersion = 1
@@ -76,13 +77,14 @@ func (r *run) newJob(file, session string) *job {
 // nothing, and good even if it couldn't be saved.
 func (r *run) enqueue() (*job, error) {
 	e, now := r.event, time.Now()
-	j := r.newJob(e.Transcript, e.Session)
+	j, events := r.newJob(e.Transcript, e.Session), newSpine(r.host, r.Thinking)
 	add := func(t transcript.Turn, early bool) {
 		if t.Time.IsZero() {
 			t.Time = now
 		}
-		if content, _ := redact.Text(t.Content(r.Thinking)); content != "" && t.Role != "" {
-			j.Turns = append(j.Turns, said{t.ID, t.Session, t.Role, t.Time, content, early})
+		for _, e := range events.of(t) {
+			e, _ = e.Masked()
+			j.Turns = append(j.Turns, said{e.ID, e.Session, e.Role, t.Time, e.Content, early, e.Kind, e.Data})
 		}
 	}
 	for _, t := range e.Turns {

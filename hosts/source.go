@@ -20,21 +20,29 @@ import (
 type Source struct {
 	Host     Host
 	Path     string
-	Session  string // for a file that names none; by default its own name
-	Thinking bool   // log the agent's reasoning too
+	Session  string    // for a file that names none; by default its own name
+	Thinking bool      // log the agent's reasoning too
+	Undated  time.Time // the time of turns that have none; by default now
 }
 
 // Ingested says what came of reading a [Source].
 type Ingested struct {
 	Read       int  // turns
 	Added      int  // of those, the new ones
+	Others     int  // new tool calls, edits and results
+	Masked     int  // secrets
 	Unreadable int  // lines
 	Unfinished bool // the last line is not whole yet
 
+	events   spine
 	session  string
 	answered bool // the last turn was the agent's final word
 	untimed  bool // the last turn had no time, and so was given the present
 	more     bool // time ran out
+}
+
+func (in *Ingested) count(l node.Logged) {
+	in.Added, in.Others, in.Masked = in.Added+l.Added, in.Others+l.Others, in.Masked+l.Masked
 }
 
 // Problem reports the unreadable lines of the file at path, if there were any.
@@ -58,7 +66,9 @@ type cursor struct {
 	Offset  int64  `json:"offset"`
 }
 
-func cursorPrefix(project string) string { return "transcript\n" + project + "\n" }
+const cursorRoot = "transcript\n"
+
+func cursorPrefix(project string) string { return cursorRoot + project + "\n" }
 
 func (s Source) cursor(n *node.Node, p node.Project) (c cursor, err error) {
 	for _, name := range p.Names {
@@ -132,7 +142,7 @@ func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Tim
 		return in, err
 	}
 	defer r.Close()
-	c.Host, in.session = s.Host.Info().Name, c.Session
+	c.Host, in.session, in.events = s.Host.Info().Name, c.Session, newSpine(s.Host, s.Thinking)
 	for ended := false; !ended && !in.more; {
 		var turns []node.Turn
 		turns, err = s.batch(r, &in, deadline)
@@ -140,8 +150,8 @@ func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Tim
 			return in, sourceError{err}
 		}
 		logged, err := n.Log(p, turns)
-		in.Read, in.Added, in.Unreadable = in.Read+len(turns), in.Added+logged.Added, r.Unreadable
-		in.Unfinished = r.Unfinished
+		in.count(logged)
+		in.Unreadable, in.Unfinished = r.Unreadable, r.Unfinished
 		if err == nil && c.Offset != r.Offset() {
 			c.Offset, c.Session = r.Offset(), in.session
 			text, _ := json.Marshal(c) // plain data always marshals
@@ -155,21 +165,25 @@ func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Tim
 	return in, nil
 }
 
+// What one short transaction should take.
+const batchEvents, batchBytes = 500, 512 << 10
+
 // batch reads as many turns as one short transaction should take, and at least one line.
 func (s Source) batch(r *transcript.Reader, in *Ingested, deadline time.Time) (batch []node.Turn, err error) {
-	const maxTurns, maxBytes = 500, 512 << 10
 	for size, from := 0, r.Offset(); ; {
 		turns, err := r.Next()
 		for _, t := range turns {
 			if t.Text != "" || t.Calls != nil {
 				in.answered = t.Role == transcript.Assistant && t.Calls == nil
 			}
-			if content := t.Content(s.Thinking); content != "" {
-				in.session, in.untimed, size = t.Session, t.Time.IsZero(), size+len(content)
-				batch = append(batch, node.Turn{ID: t.ID, Session: t.Session, Role: t.Role, Content: content, TS: timestamp(t.Time)})
+			t.Time = cmp.Or(t.Time, s.Undated)
+			for _, e := range in.events.of(t) {
+				if in.session, size, batch = t.Session, size+len(e.Content), append(batch, e); e.Kind == node.KindTurn {
+					in.Read, in.untimed = in.Read+1, t.Time.IsZero()
+				}
 			}
 		}
-		if err != nil || len(batch) >= maxTurns || size >= maxBytes || r.Offset()-from > leastBytes && past(deadline) {
+		if err != nil || len(batch) >= batchEvents || size >= batchBytes || r.Offset()-from > leastBytes && past(deadline) {
 			return batch, err
 		}
 	}
@@ -190,7 +204,7 @@ func Reindex(all []Host, n *node.Node, p node.Project, thinking bool) (sum Inges
 				continue
 			}
 			seen[path] = true
-			in, err := Source{Find(all, c.Host), path, c.Session, thinking}.Ingest(n, p)
+			in, err := Source{Host: Find(all, c.Host), Path: path, Session: c.Session, Thinking: thinking}.Ingest(n, p)
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {

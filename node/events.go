@@ -74,6 +74,7 @@ const batchSize = 500
 // to say replaces its earlier copy.
 func (n *Node) Log(p Project, events []Event) (Logged, error) {
 	var total Logged
+	events = n.wanted(events)
 	for batch := range slices.Chunk(events, batchSize) {
 		rows, masked := n.eventRows(p, batch)
 		sum := total
@@ -177,20 +178,27 @@ func (n *Node) turnRow(project string, e Event) (row store.Event, masked int) {
 		at = n.now()
 		e.TS = at.Format(timestampLayout)
 	}
+	e, masked = e.Masked()
 	row = store.Event{
-		Project: project, Session: e.Session, Key: e.ID, Kind: cmp.Or(e.Kind, KindTurn), Source: e.Source, Role: e.Role,
-		Outside: e.Outside || e.Kind == KindToolResult, TS: e.TS, At: at.UnixMicro(), Early: e.Early,
+		Project: project, Session: e.Session, Key: e.ID, Kind: cmp.Or(e.Kind, KindTurn), Source: e.Source, Role: e.Role, Content: e.Content,
+		Data: string(e.Data), Outside: e.Outside || e.Kind == KindToolResult, TS: e.TS, At: at.UnixMicro(), Early: e.Early,
 	}
-	text := strings.ToValidUTF8(strings.ReplaceAll(e.Content, "\x00", ""), "\uFFFD")
 	if row.Kind == KindTurn {
 		row.Role = cmp.Or(row.Role, "user")
-		row.Content, masked = redact.Text(text)
-	} else {
-		row.Content, masked = redact.Head(text, MaxToolText)
 	}
-	data, inData := redact.JSON(e.Data)
-	row.Data = string(data)
-	return row, masked + inData
+	return row, masked
+}
+
+// Masked returns e with its content and data as they would be stored, and how many secrets they held.
+func (e Event) Masked() (Event, int) {
+	var inText, inData int
+	if text := strings.ToValidUTF8(strings.ReplaceAll(e.Content, "\x00", ""), "\uFFFD"); cmp.Or(e.Kind, KindTurn) == KindTurn {
+		e.Content, inText = redact.Text(text)
+	} else {
+		e.Content, inText = redact.Head(text, MaxToolText)
+	}
+	e.Data, inData = redact.JSON(e.Data)
+	return e, inText + inData
 }
 
 // Event returns the event whose uid is, or starts with, ref.

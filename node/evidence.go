@@ -3,7 +3,6 @@ package node
 import (
 	"slices"
 
-	"engrim/crdt"
 	"engrim/node/review"
 	"engrim/store"
 )
@@ -41,12 +40,8 @@ type Evidence struct {
 
 // Evidence checks a record against the events that it cites, as both stand now.
 func (n *Node) Evidence(r store.Record) (Evidence, error) {
-	ops, err := n.store.Ops(r.Space, r.UID)
-	if err != nil {
-		return Evidence{}, err
-	}
 	ev := Evidence{Citations: []Citation{}}
-	for _, uid := range crdt.Elements(crdt.Merge(store.Bare(ops)).Fields, store.SetEvidence) {
+	for _, uid := range r.Evidence {
 		c := Citation{UID: uid}
 		found, err := n.store.EventsByUID(uid)
 		if err != nil {
@@ -54,7 +49,7 @@ func (n *Node) Evidence(r store.Record) (Evidence, error) {
 		}
 		if len(found) == 1 && found[0].UID.String() == uid {
 			c.Event = new(ObjectOfEvent(found[0]))
-			c.Quote, c.Supports = review.Passage(found[0].Content, r.Summary)
+			c.Quote, c.Supports = review.Passage(found[0].Content, r.Summary, r.Type == store.Rejected)
 		}
 		ev.Citations = append(ev.Citations, c)
 	}

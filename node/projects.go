@@ -121,6 +121,24 @@ func (n *Node) Project(name, dir string) (Project, error) {
 	return p, nil
 }
 
+// ProjectOnce returns the project that a folder was part of when an agent ran in
+// it. The folder may be gone. No configured project overrides it, and nothing is written.
+func (n *Node) ProjectOnce(dir string) (Project, error) {
+	m, err := n.naming()
+	if err != nil {
+		return Project{}, err
+	}
+	for gone := filepath.Clean(dir); !isFolder(gone) && gone != filepath.Dir(gone); gone = filepath.Dir(gone) {
+		seen, err := n.store.Local(folderPrefix + gone)
+		if _, name, _ := strings.Cut(seen, "\n"); name != "" || err != nil {
+			return m.project(name, ""), err
+		}
+	}
+	folder := project.Locate(dir, n.cfg.UserHome)
+	name, err := n.follow(m, folder)
+	return m.project(name, folder.Root), err
+}
+
 func isFolder(name string) bool {
 	first, _, _ := strings.Cut(filepath.ToSlash(name), "/")
 	if !filepath.IsAbs(name) && first != "." && first != ".." {

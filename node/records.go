@@ -21,8 +21,10 @@ type Written struct {
 }
 
 // Add writes a new record. It is pending if d says so, or if an agent writes it and the project holds agents' writes.
-func (n *Node) Add(p Project, d Draft) (Written, error) {
-	f, uid, now := newFields(), crdt.NewUID(), n.now()
+func (n *Node) Add(p Project, d Draft) (Written, error) { return n.add(p, d, crdt.NewUID()) }
+
+func (n *Node) add(p Project, d Draft, uid crdt.UID) (Written, error) {
+	f, now := newFields(), n.now()
 	f.draft(p.Name, d, now)
 	if err := cmp.Or(f.done(), checkTimes(d, now)); err != nil {
 		return Written{}, err

@@ -51,6 +51,21 @@ func (n *Node) SetCursor(source, position string) error {
 	return n.store.Write(func(tx *store.Tx) error { return tx.SetLocal(cursorPrefix+source, position) })
 }
 
+// SetCursors is [Node.SetCursor] for many sources that start with prefix, by the rest of their names.
+func (n *Node) SetCursors(prefix string, positions map[string]string) error {
+	if len(positions) == 0 {
+		return nil
+	}
+	return n.store.Write(func(tx *store.Tx) error {
+		for source, position := range positions {
+			if err := tx.SetLocal(cursorPrefix+prefix+source, position); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // A Summary is what a status line shows.
 type Summary struct {
 	Active     int  // the project's active records

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql"
 	"strings"
 
 	"engrim/crdt"
@@ -193,6 +194,9 @@ func (v view) EventsAfter(id int64, f TurnFilter, limit int) ([]Event, error) {
 	return v.turns(" NOT INDEXED"+w.String()+" ORDER BY id LIMIT ?", append(w.args, limit)...)
 }
 
+// Events returns the events with these ids, in that order. Unknown ids are left out.
+func (v view) Events(ids ...int64) ([]Event, error) { return v.turnsByID(ids) }
+
 // LastEventID returns the highest ID that an event has had.
 func (v view) LastEventID() (int64, error) {
 	return scalar[int64](v, "SELECT seq FROM sqlite_sequence WHERE name = 'turns'")
@@ -243,4 +247,10 @@ func (tx *Tx) deleteEvent(uid crdt.UID) error {
 		return err
 	}
 	return tx.unindexTurn(id)
+}
+
+// OldestEvent returns the At of the oldest event, if there is any.
+func (v view) OldestEvent() (at int64, found bool, err error) {
+	oldest, err := scalar[sql.NullInt64](v, "SELECT min(at) FROM turns")
+	return oldest.Int64, oldest.Valid, err
 }

@@ -28,14 +28,25 @@ func (a *app) logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "logs",
 		Short:   "Read or search the transcript log",
-		Example: "  engrim logs -k 5\n  engrim logs -q \"why did we drop redis\" --rank",
+		Example: "  engrim logs -k 5\n  engrim logs -q \"why did we drop redis\" --rank\n  engrim logs --events --exact -q \"connection refused\"",
 	}
 	query := cmd.Flags().StringP("query", "q", "", "only turns that hold any of these `words`")
 	limit := cmd.Flags().IntP("limit", "k", 20, "at most this `many`")
 	rank := cmd.Flags().Bool("rank", false, "the best matches for -q, instead of the newest")
+	exact := cmd.Flags().Bool("exact", false, "take -q as one phrase, word for word")
+	events := cmd.Flags().Bool("events", false, "also tool calls, edits, results and other events, with the ids that records cite")
+	kinds := cmd.Flags().StringSlice("kind", nil, "only events of these `kinds`")
+	session := cmd.Flags().String("session", "", "only this `session`")
+	complete(cmd, "kind", []string{node.KindTurn, node.KindToolCall, node.KindFileEdit, node.KindToolResult})
+	for _, name := range []string{"exact", "kind", "session"} {
+		cmd.MarkFlagsMutuallyExclusive("rank", name)
+	}
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
-		filter := store.TurnFilter{Projects: p.Names, AnyOf: strings.Fields(*query)}
+		filter := store.TurnFilter{Projects: p.Names, AnyOf: strings.Fields(*query), Session: *session, Kinds: *kinds, AnyKind: *events && *kinds == nil}
+		if *exact {
+			filter.AnyOf, filter.AllOf = nil, []string{*query}
+		}
 		ranked, newest := *rank && len(filter.AnyOf) > 0, *limit
 		if ranked {
 			newest = 0
@@ -46,6 +57,9 @@ func (a *app) logsCommand() *cobra.Command {
 		}
 		if err != nil {
 			return err
+		}
+		if *events || *kinds != nil {
+			return a.printEvents(p, turns, total, filter, ranked)
 		}
 		if a.json {
 			return a.printTurnsJSON(turns, *rank)

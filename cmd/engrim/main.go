@@ -107,6 +107,7 @@ func (a *app) root() *cobra.Command {
 	group("Coding agents",
 		a.setupCommands(),
 		a.logCommands(),
+		a.captureCommands(),
 		a.serveCommands(),
 		a.hookCommands(),
 	)

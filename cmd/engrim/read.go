@@ -98,8 +98,15 @@ func (a *app) showCommand() *cobra.Command {
 			return err
 		}
 		o := objects[0]
+		evidence, err := n.Evidence(r)
+		if err != nil {
+			return err
+		}
 		if a.json {
-			return a.printJSON(o)
+			return a.printJSON(struct {
+				node.Object
+				Receipts node.Evidence `json:"receipts"`
+			}{o, evidence})
 		}
 		a.printRecord(r, true)
 		a.printf("\n")
@@ -134,6 +141,7 @@ func (a *app) showCommand() *cobra.Command {
 		if r.Conflicted {
 			field("conflict", "changed in two places at once; see `engrim conflicts`")
 		}
+		a.printEvidence(evidence)
 		return nil
 	})
 }

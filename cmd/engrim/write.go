@@ -22,7 +22,7 @@ func (a *app) writeCommands() []*cobra.Command {
 var knownAgents = []string{"antigravity", "claude-code", "cline", "codex", "copilot", "cursor", "gemini-cli", "opencode", "windsurf", "cli", "user"}
 
 // draftFlags adds the flags that describe a new record, and returns what reads them.
-func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
+func (a *app) draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 	var d node.Draft
 	var tags, links, at, expires string
 	f := cmd.Flags()
@@ -42,6 +42,7 @@ func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 	f.StringVar(&d.Topic, "topic", "", "its `subject`; it replaces the project's earlier record on that subject")
 	f.StringVar(&expires, "expires", "", "the `time` when it stops being true, such as 30d or friday")
 	f.StringSliceVar(&d.Related, "relates", nil, "link it to a record: `ID`, or RELATION:ID such as depends-on:12")
+	f.StringSliceVar(&d.Evidence, "evidence", nil, "the `events` that it came from, as logs --events names them")
 	aliasFlag(cmd, "reason", "detail") // of a rejected approach
 	aliasFlag(cmd, "agent", "origin-agent")
 	complete(cmd, "type", node.Types())
@@ -59,6 +60,9 @@ func draftFlags(cmd *cobra.Command) func() (node.Draft, error) {
 			if d.At, err = parseAt(at); err != nil {
 				return d, err
 			}
+		}
+		if d.Evidence, err = a.node.Cite(d.Evidence); err != nil {
+			return d, err
 		}
 		d.Expires, err = node.ParseExpiry(expires, time.Now())
 		return d, err
@@ -87,7 +91,7 @@ func (a *app) addCommand() *cobra.Command {
 
 // draftCommand makes cmd write the record that its flags describe.
 func (a *app) draftCommand(cmd *cobra.Command, propose bool) *cobra.Command {
-	draft := draftFlags(cmd)
+	draft := a.draftFlags(cmd)
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
 		d, err := draft()

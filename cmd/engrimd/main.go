@@ -16,6 +16,8 @@ import (
 	"strings"
 	"syscall"
 
+	"engrim/hosts/all"
+	"engrim/hosts/bootstrap"
 	"engrim/node"
 	"engrim/node/control"
 	"engrim/node/daemon"
@@ -67,6 +69,7 @@ func runNode(ctx context.Context, args []string) error {
 		os.Stderr = file
 	}
 	cfg := daemon.Config{
+		Jobs:      map[string]node.Job{"bootstrap": bootstrap.Follower(all.Hosts()), "consolidate": node.Consolidator(), "retention": node.Retention},
 		Listen:    strings.TrimSpace(os.Getenv("ENGRIM_LISTEN")),
 		Discovery: !service.IsOff("ENGRIM_DISCOVERY"),
 		Log:       slog.New(slog.NewTextHandler(os.Stderr, nil)),

@@ -1,6 +1,7 @@
 package antigravity
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"engrim/hosts/transcript"
@@ -12,6 +13,10 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		Type, Source, Content, Thinking string
 		Step                            *int             `json:"step_index"`
 		Created                         transcript.Stamp `json:"created_at"`
+		Calls                           []struct {
+			Name string
+			Args json.RawMessage
+		} `json:"tool_calls"`
 	}
 	if !line.Decode(&l) {
 		return nil
@@ -23,6 +28,11 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		t.Role, t.Text = transcript.User, transcript.Inside(l.Content, "USER_REQUEST")
 	case l.Type == "PLANNER_RESPONSE" || l.Type == "" && l.Source == "MODEL":
 		t.Role, t.Text, t.Thinking = transcript.Assistant, l.Content, l.Thinking
+		for _, c := range l.Calls {
+			t.Calls = append(t.Calls, transcript.NewCall("", c.Name, c.Args))
+		}
+	case l.Source == "MODEL" && l.Type != "EPHEMERAL_MESSAGE":
+		t.Role, t.Results = transcript.Assistant, []transcript.Result{{Text: l.Content}}
 	default:
 		return nil
 	}

@@ -8,14 +8,7 @@ import (
 
 // extensionDir is where older versions of the extension keep their settings.
 func extensionDir(env wiring.Env) string {
-	root := env.Dir("XDG_CONFIG_HOME", ".config")
-	switch env.OS {
-	case "darwin":
-		root = env.Path("Library", "Application Support")
-	case "windows":
-		root = env.Dir("APPDATA", "AppData", "Roaming")
-	}
-	return filepath.Join(root, "Code", "User", "globalStorage", "saoudrizwan.claude-dev")
+	return filepath.Join(env.AppData(), "Code", "User", "globalStorage", "saoudrizwan.claude-dev")
 }
 
 // Detected implements [hosts.Host].

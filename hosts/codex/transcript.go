@@ -15,7 +15,12 @@ type item struct {
 	Summary                []string `json:"summary_text"`
 	Command                []string
 	Arguments              json.RawMessage
-	Changes                map[string]struct{}
+	Changes                map[string]json.RawMessage
+	Status                 string
+	Output                 string `json:"aggregated_output"`
+	Exit                   int    `json:"exit_code"`
+	Result                 struct{ Content transcript.Blocks }
+	Error                  struct{ Message string }
 }
 
 // Turns implements [hosts.Historian]. It reads events only: the response items
@@ -68,10 +73,12 @@ func (i item) turn() transcript.Turn {
 		call.Command = strings.Join(i.Command, " ")
 	case i.Type == "FileChange":
 		call.Edited = slices.Sorted(maps.Keys(i.Changes))
+		call.Input, _ = json.Marshal(i.Changes) // it was JSON a moment ago
 	case i.Type == "McpToolCall":
 		call.Tool, call.Input = "mcp__"+i.Server+"__"+i.Tool, i.Arguments
 	default:
 		return transcript.Turn{}
 	}
-	return transcript.Turn{Role: transcript.Assistant, Calls: []transcript.Call{call}}
+	result := transcript.Result{CallID: i.ID, Text: i.Output + i.Result.Content.Text() + i.Error.Message, Failed: i.Exit != 0 || i.Status == "failed"}
+	return transcript.Turn{Role: transcript.Assistant, Calls: []transcript.Call{call}, Results: []transcript.Result{result}}
 }

@@ -16,6 +16,9 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 			SessionID, MessageID, ParentToolCallID, ReasoningText string
 			Content                                               transcript.Blocks
 			Context                                               struct{ Cwd, GitRoot string }
+			ToolCallID                                            string
+			Result                                                struct{ Content string }
+			Error                                                 struct{ Message string }
 			ToolRequests                                          []struct {
 				ToolCallID, Name string
 				Arguments        json.RawMessage
@@ -37,6 +40,9 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		for _, r := range d.ToolRequests {
 			t.Calls = append(t.Calls, transcript.NewCall(r.ToolCallID, r.Name, r.Arguments))
 		}
+	case "tool.execution_complete":
+		result := transcript.Result{CallID: d.ToolCallID, Text: cmp.Or(d.Result.Content, d.Error.Message), Failed: d.Error.Message != ""}
+		t = transcript.Turn{Role: transcript.Assistant, Results: []transcript.Result{result}}
 	default:
 		return nil
 	}

@@ -17,8 +17,13 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		DisplayContent      transcript.Blocks
 		Thoughts            []struct{ Subject, Description string }
 		ToolCalls           []struct {
-			ID, Name string
-			Args     json.RawMessage
+			ID, Name, Status string
+			Args             json.RawMessage
+			Result           []struct {
+				FunctionResponse struct {
+					Response struct{ Output, Error string }
+				}
+			}
 		}
 	}
 	if !line.Decode(&l) {
@@ -47,6 +52,11 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 	}
 	for _, c := range l.ToolCalls {
 		t.Calls = append(t.Calls, transcript.NewCall(c.ID, c.Name, c.Args))
+		for _, part := range c.Result {
+			response := part.FunctionResponse.Response
+			text := transcript.Inside(response.Output+response.Error, "untrusted_context")
+			t.Results = append(t.Results, transcript.Result{CallID: c.ID, Text: text, Failed: c.Status == "error"})
+		}
 	}
 	t.ID, t.Time = l.ID, l.Timestamp.Time
 	return []transcript.Turn{t}

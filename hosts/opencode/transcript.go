@@ -17,10 +17,15 @@ type Message struct {
 		Time                struct{ Created transcript.Stamp }
 		Path                struct{ Cwd string }
 	}
-	Parts []struct {
-		Type, Text, Tool, CallID string
-		Synthetic, Ignored       bool
-		State                    struct{ Input json.RawMessage }
+	Parts []part
+}
+
+type part struct {
+	Type, Text, Tool, CallID string
+	Synthetic, Ignored       bool
+	State                    struct {
+		Status, Output, Error string
+		Input                 json.RawMessage
 	}
 }
 
@@ -34,8 +39,10 @@ func (m Message) Turn() (transcript.Turn, bool) {
 			blocks = append(blocks, transcript.Block{Text: p.Text})
 		case p.Type == "reasoning":
 			blocks = append(blocks, transcript.Block{Text: p.Text, Thought: true})
-		case p.Type == "tool":
-			blocks = append(blocks, transcript.Block{Type: "tool_use", ID: p.CallID, Name: p.Tool, Input: p.State.Input})
+		case p.Type == "tool" && p.State.Status != "pending": // until then its input is still arriving
+			blocks = append(blocks, transcript.Block{Type: "tool_use", ID: p.CallID, Name: p.Tool, Input: p.State.Input}, transcript.Block{
+				Type: "tool_result", CallID: p.CallID, Content: transcript.Blocks{{Text: p.State.Output + p.State.Error}}, Failed: p.State.Status == "error",
+			})
 		}
 	}
 	t := blocks.Turn(m.Info.Role)

@@ -3,6 +3,9 @@ package transcript
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +22,12 @@ type Call struct {
 	Edited      []string // the files that the tool wrote
 }
 
+// A Result is what a tool answered.
+type Result struct {
+	CallID, Text string
+	Failed       bool
+}
+
 // NewCall recognises the shell and the editing tools of all hosts by name.
 func NewCall(id, tool string, input json.RawMessage) Call {
 	c := Call{ID: id, Tool: tool, Input: input}
@@ -26,18 +35,89 @@ func NewCall(id, tool string, input json.RawMessage) Call {
 		Command, Description, Path, FilePath string
 		SnakePath                            string `json:"file_path"`
 		Notebook                             string `json:"notebook_path"`
+		Target                               string `json:"target_file"`
+		Patch                                string `json:"patchText"`
+		Input                                string
 	}
 	switch strings.ToLower(tool) {
-	case "bash", "powershell", "shell", "run_shell_command":
+	case "bash", "powershell", "shell", "run_shell_command", "run_terminal_cmd":
 		Line{Data: input}.Decode(&args)
 		c.Command, c.Description = args.Command, args.Description
-	case "edit", "multiedit", "notebookedit", "write", "create", "replace", "write_file", "strreplace":
+	case "edit", "multiedit", "notebookedit", "write", "create", "replace", "write_file", "strreplace", "edit_file", "search_replace":
 		Line{Data: input}.Decode(&args)
-		if path := cmp.Or(args.SnakePath, args.FilePath, args.Notebook, args.Path); path != "" {
+		if path := cmp.Or(args.SnakePath, args.FilePath, args.Notebook, args.Target, args.Path); path != "" {
 			c.Edited = []string{path}
+		}
+	case "apply_patch", "patch":
+		if json.Unmarshal(input, &args.Patch) != nil {
+			Line{Data: input}.Decode(&args)
+		}
+		for line := range strings.Lines(args.Patch + args.Input) {
+			if head, path, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(head, "*** ") {
+				c.Edited = append(c.Edited, strings.TrimSpace(path))
+			}
 		}
 	}
 	return c
+}
+
+// Text spells the call out: the tool and its files, then its command or an
+// argument a line. Strings lose their JSON escapes, so that they can be searched and masked.
+func (c Call) Text() string {
+	head := strings.Join(append([]string{c.Tool}, c.Edited...), " ")
+	if c.Command != "" {
+		return head + " " + c.Command
+	}
+	var input any
+	_ = json.Unmarshal(c.Input, &input) // a call without arguments has none to spell
+	return strings.Join(c.spell([]string{head}, "", input), "\n")
+}
+
+func (c Call) spell(lines []string, label string, value any) []string {
+	switch v := value.(type) {
+	case nil:
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			lines = c.spell(lines, key+": ", v[key])
+		}
+	case []any:
+		for _, member := range v {
+			lines = c.spell(lines, label, member)
+		}
+	default:
+		if text := fmt.Sprint(v); !slices.Contains(c.Edited, text) {
+			lines = append(lines, label+text)
+		}
+	}
+	return lines
+}
+
+// Own reports whether the call was to engrim, by a tool or at the shell.
+func (c Call) Own() bool {
+	if strings.Contains(strings.ToLower(c.Tool), "engrim") {
+		return true
+	}
+	for words := range steps(c.Command) {
+		if program := strings.Trim(words[0], `"'`); strings.TrimSuffix(program[strings.LastIndexAny(program, `/\`)+1:], ".exe") == "engrim" {
+			return true
+		}
+	}
+	return false
+}
+
+// steps yields the words of each program that a shell command runs with arguments.
+func steps(command string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for step := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(";&|(\n", r) }) {
+			words := strings.Fields(step)
+			for len(words) > 0 && (words[0] == "sudo" || strings.Contains(words[0], "=")) {
+				words = words[1:]
+			}
+			if len(words) >= 2 && !yield(words) {
+				return
+			}
+		}
+	}
 }
 
 func (c Call) actions() []string {
@@ -67,14 +147,7 @@ func shorten(text string, limit int) string {
 // changesState reports whether a shell command writes to git, installs
 // packages or moves files. Reads and test runs would only drown the log.
 func changesState(command string) bool {
-	for step := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(";&|(\n", r) }) {
-		words := strings.Fields(step)
-		for len(words) > 0 && (words[0] == "sudo" || strings.Contains(words[0], "=")) {
-			words = words[1:]
-		}
-		if len(words) < 2 {
-			continue
-		}
+	for words := range steps(command) {
 		var verbs string
 		switch words[0] {
 		case "mv", "rm", "cp", "ln", "rmdir":

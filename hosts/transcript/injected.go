@@ -77,3 +77,11 @@ func cutElement(text, tag string) (before, inner, after string, ok bool) {
 	inner, after, closed := strings.Cut(rest, "</"+tag+">")
 	return before, inner, after, opened && closed
 }
+
+// Output returns a tool's output without the reminders that hosts append to it.
+func Output(text string) string {
+	for _, tag := range wrappers {
+		text = cutAll(text, tag)
+	}
+	return strings.TrimSpace(text)
+}

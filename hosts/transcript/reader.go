@@ -96,7 +96,7 @@ func (r *Reader) Next() ([]Turn, error) {
 		}
 		t.Text = Spoken(t.Role, t.Text)
 		t.ID = cmp.Or(t.ID, fmt.Sprintf("%s@%d", t.Session, line.Offset))
-		if t.Text != "" || t.Thinking != "" || len(t.Calls) > 0 {
+		if t.Text != "" || t.Thinking != "" || len(t.Calls)+len(t.Results) > 0 {
 			turns = append(turns, t)
 		}
 	}

@@ -3,7 +3,7 @@
 // Each host supplies a [Format] for one line of its JSON Lines file. [Open]
 // reads such a file from any offset, so a hook can take what is new and an
 // import can take it all. What a host or engrim injected is never returned as
-// something a person said, and tool output is never returned at all.
+// something a person said, and tool output is kept apart from what was said.
 package transcript
 
 import (
@@ -29,6 +29,7 @@ type Turn struct {
 	Text     string
 	Thinking string
 	Calls    []Call
+	Results  []Result // of its own calls, or of earlier ones
 }
 
 // A Line is one line of a transcript, with what is known from the lines before.
@@ -98,6 +99,10 @@ type Block struct {
 	ID       string
 	Name     string
 	Input    json.RawMessage
+
+	CallID  string `json:"tool_use_id"`
+	Failed  bool   `json:"is_error"`
+	Content Blocks
 }
 
 // Blocks decodes a message's content, be it a string or a list of parts.
@@ -113,6 +118,9 @@ func (b *Blocks) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// Text returns the blocks' text.
+func (b Blocks) Text() string { return b.Turn("").Text }
+
 // Turn gathers the blocks into a turn by role.
 func (b Blocks) Turn(role string) Turn {
 	t := Turn{Role: role}
@@ -123,6 +131,8 @@ func (b Blocks) Turn(role string) Turn {
 			thinking = append(thinking, block.Thinking+block.Text)
 		case kind == "tool_use":
 			t.Calls = append(t.Calls, NewCall(block.ID, block.Name, block.Input))
+		case kind == "tool_result":
+			t.Results = append(t.Results, Result{block.CallID, block.Content.Text(), block.Failed})
 		case (kind == "text" || kind == "") && block.Text != "":
 			text = append(text, block.Text)
 		}

@@ -1,6 +1,10 @@
 package windsurf
 
-import "engrim/hosts/transcript"
+import (
+	"encoding/json"
+
+	"engrim/hosts/transcript"
+)
 
 // Turns implements [hosts.Historian] for Cascade. Devin Local documents no transcript.
 func (Host) Turns(line transcript.Line) []transcript.Turn {
@@ -10,12 +14,15 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 			Text string `json:"user_response"`
 		} `json:"user_input"`
 		Planner struct{ Response string } `json:"planner_response"`
+		Edit    json.RawMessage           `json:"code_action"`
 	}
 	switch line.Decode(&l); l.Type {
 	case "user_input":
 		return []transcript.Turn{{Role: transcript.User, Text: l.Input.Text}}
 	case "planner_response":
 		return []transcript.Turn{{Role: transcript.Assistant, Text: l.Planner.Response}}
+	case "code_action":
+		return []transcript.Turn{{Role: transcript.Assistant, Calls: []transcript.Call{transcript.NewCall("", "edit", l.Edit)}}}
 	}
 	return nil
 }

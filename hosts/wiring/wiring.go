@@ -36,6 +36,17 @@ func (e Env) Dir(variable string, fallback ...string) string {
 	return cmp.Or(e.Getenv(variable), e.Path(fallback...))
 }
 
+// AppData is where editors keep their settings and state.
+func (e Env) AppData() string {
+	switch e.OS {
+	case "darwin":
+		return e.Path("Library", "Application Support")
+	case "windows":
+		return e.Dir("APPDATA", "AppData", "Roaming")
+	}
+	return e.Dir("XDG_CONFIG_HOME", ".config")
+}
+
 // Path is a path below the home folder.
 func (e Env) Path(elem ...string) string {
 	return filepath.Join(append([]string{e.Home}, elem...)...)

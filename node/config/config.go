@@ -38,7 +38,12 @@ func Read(home, section string, v any) error {
 }
 
 // Write replaces a section with v.
-func Write(home, section string, v any) error {
+func Write(home, section string, v any) error { return patch(home, section, "", v) }
+
+// Set replaces one value of a section with v.
+func Set(home, section, name string, v any) error { return patch(home, section, name, v) }
+
+func patch(home, section, name string, v any) error {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return err
 	}
@@ -47,18 +52,24 @@ func Write(home, section string, v any) error {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
-	file, _, err := load(home)
+	file, sections, err := load(home)
 	if err != nil {
 		return err
 	}
-	patch, err := json.MarshalIndent([]map[string]any{
+	path := "/" + section
+	if name != "" && sections[section] != nil {
+		path += "/" + name
+	} else if name != "" {
+		v = map[string]any{name: v}
+	}
+	changes, err := json.MarshalIndent([]map[string]any{
 		{"op": "add", "path": "/version", "value": version},
-		{"op": "add", "path": "/" + section, "value": v},
+		{"op": "add", "path": path, "value": v},
 	}, "", "\t")
 	if err != nil {
 		return err
 	}
-	if err := file.Patch(patch); err != nil {
+	if err := file.Patch(changes); err != nil {
 		return err
 	}
 	strict := file.IsStandard()
@@ -76,7 +87,7 @@ func load(home string) (file hujson.Value, sections map[string]json.RawMessage, 
 	if data = bytes.TrimPrefix(data, []byte("\ufeff")); len(bytes.TrimSpace(data)) == 0 {
 		data = []byte("{\n\t\"version\": 1\n}\n")
 	}
-	if file, err = hujson.Parse(append(data, '\n')); err == nil {
+	if file, err = hujson.Parse(append(bytes.TrimSpace(data), '\n')); err == nil {
 		plain := file.Clone()
 		plain.Standardize()
 		err = json.Unmarshal(plain.Pack(), &sections)

@@ -38,6 +38,8 @@ type Config struct {
 	// once this channel is closed and no command is connected.
 	Lifeline <-chan struct{}
 	Log      *slog.Logger
+	// Jobs are done again and again, unless the node is temporary. Status shows a failure under the job's name.
+	Jobs map[string]node.Job
 }
 
 const (
@@ -144,6 +146,9 @@ func (d *daemon) loop(lock *control.Lock, watch *p2p.Watch) error {
 		d.Log.Info("node started", "store", d.node.Store().Path())
 		d.spawn(d.followWrites)
 		d.spawn(d.upkeep)
+		for name, job := range d.Jobs {
+			d.spawn(func() { d.repeat(name, job) })
+		}
 	}
 
 	ticker := time.NewTicker(tick)
@@ -218,6 +223,21 @@ func (d *daemon) upkeep() {
 					d.node.Store().Shrink()
 				}
 			}
+		}
+	}
+}
+
+func (d *daemon) repeat(name string, job node.Job) {
+	for {
+		pause, err := job(d.ctx, d.node)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
+		d.problem(name, err)
+		select {
+		case <-d.ctx.Done():
+			return
+		case <-time.After(pause):
 		}
 	}
 }

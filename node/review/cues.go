@@ -7,6 +7,9 @@ var decisionCues = []string{
 	" we'll use ", " we will use ", " we should use ", " let's use ", " we're using ", " we are using ",
 	" switch to ", " switching to ", " switched to ", " instead of ", " the plan is ", " settled on ", " agreed on ", " agreed to ",
 	" opt for ", " opted for ", " let's do ", " final call ", " from now on ",
+}
+
+var foreignDecisionCues = []string{
 	" decidimos ", " decidi ", " decidí ", " escolhemos ", " elegimos ", " optamos por ", " vamos usar ", " vamos a usar ", " usaremos ", " em vez de ", " en vez de ",
 	" décidé ", " avons choisi ", " on va utiliser ", " entschieden ", " beschlossen ", " wir verwenden ", " abbiamo deciso ", " abbiamo scelto ",
 	" решили ", " будем использовать ",

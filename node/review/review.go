@@ -12,7 +12,12 @@ import (
 )
 
 // Decision returns the first sentence of a turn that states a decision, or "".
-func Decision(turn string) string { return firstWith(turn, decisionCues) }
+func Decision(turn string) string {
+	return firstWith(turn, slices.Concat(decisionCues, foreignDecisionCues))
+}
+
+// ForeignDecision reports whether a sentence states a decision in a language other than English.
+func ForeignDecision(sentence string) bool { return holdsAny(fold(sentence), foreignDecisionCues) }
 
 // OpenTask returns the first sentence of a turn that leaves work open, or "".
 func OpenTask(turn string) string { return firstWith(turn, taskCues) }

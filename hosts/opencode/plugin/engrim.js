@@ -8,7 +8,7 @@ const BIN = "engrim";
 
 /**
  * @typedef {{ type: string, id?: string, sessionID?: string, messageID?: string, text?: string,
- *   synthetic?: boolean, state?: { input?: unknown } }} Part
+ *   synthetic?: boolean, state?: { status?: string, input?: unknown, output?: string, error?: string } }} Part
  * @typedef {{ info: { id: string, role: string, time?: { completed?: number } }, parts: Part[] }} Message
  * @typedef {{ type: string, properties?: { sessionID?: string, info?: { id: string, parentID?: string } } }} BusEvent
  * @typedef {{ session: { messages(request: { path: { id: string } }): Promise<{ data?: Message[] }> } }} Client
@@ -40,13 +40,17 @@ function guarded(callback) {
 }
 
 /**
- * Tool output is never logged, so it isn't sent.
+ * Only the start of a tool's output is logged, so the rest isn't sent.
  * @param {Message} message
  * @returns {Message}
  */
-function withoutOutput({ info, parts }) {
+function shortened({ info, parts }) {
   const spoken = parts.filter((part) => part.type === "text" || part.type === "tool");
-  return { info, parts: spoken.map((part) => ({ ...part, state: { input: part.state?.input } })) };
+  const short = spoken.map(({ state: { status, input, output, error } = {}, ...part }) => ({
+    ...part,
+    state: { status, input, error, output: output?.slice(0, 20000) },
+  }));
+  return { info, parts: short };
 }
 
 /**
@@ -68,7 +72,7 @@ export const Engrim = async ({ client, directory: cwd }) => {
   const capture = guarded(async (/** @type {string} */ id) => {
     const { data = [] } = await client.session.messages({ path: { id } });
     const fresh = data.filter(({ info }) => !logged.has(info.id));
-    if (fresh.length > 0 && (await hook("stop", { cwd, session_id: id, messages: fresh.map(withoutOutput) })) === undefined) {
+    if (fresh.length > 0 && (await hook("stop", { cwd, session_id: id, messages: fresh.map(shortened) })) === undefined) {
       return;
     }
     unlogged.delete(id);

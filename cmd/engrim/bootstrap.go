@@ -1,0 +1,154 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"engrim/hosts"
+	"engrim/hosts/all"
+	"engrim/hosts/bootstrap"
+	"engrim/hosts/wiring"
+	"engrim/node"
+	"engrim/node/config"
+)
+
+func (a *app) captureCommands() []*cobra.Command {
+	return []*cobra.Command{a.bootstrapCommand(), a.consolidateCommand(), a.configCommand()}
+}
+
+func (a *app) bootstrapCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bootstrap",
+		Short: "Import your coding agents' past conversations",
+		Long: "Import the conversations that your coding agents have kept on this machine, each into the project of its folder.\n" +
+			"Their files are only read. Run it again for what is new; a running node does that by itself from now on.",
+		Example: "  engrim bootstrap --dry-run\n  engrim bootstrap\n  engrim bootstrap --agent claude,codex -p .",
+	}
+	var names []string
+	for _, h := range all.Hosts() {
+		if _, ok := h.(hosts.Archivist); ok {
+			names = append(names, h.Info().Name)
+		}
+	}
+	f := cmd.Flags()
+	agents := f.StringSlice("agent", nil, "only these `hosts`: "+strings.Join(names, ", "))
+	only := f.StringP("project", "p", "", "only this `project`; . is the current one")
+	dryRun := f.Bool("dry-run", false, "only say what there is")
+	once := f.Bool("no-follow", false, "do not have a running node follow the history")
+	complete(cmd, "agent", names)
+	a.jsonFlag(cmd)
+	return a.onNode(cmd, func(n *node.Node, _ []string) error {
+		s := bootstrap.Settings{Follow: !*once}
+		for _, name := range *agents {
+			h := hosts.Find(all.Hosts(), strings.TrimSpace(name))
+			if h == nil || !slices.Contains(names, h.Info().Name) {
+				return usage("there is no history of %q to import; use one of %s", name, strings.Join(names, ", "))
+			}
+			s.Agents = append(s.Agents, h.Info().Name)
+		}
+		if *only != "" && *only != "all" {
+			p, err := n.Project(*only, "")
+			if s.Only = p.Name; err != nil {
+				return err
+			}
+		}
+		if _, err := n.EventSettings(); err != nil {
+			return err
+		}
+		s.Remember(all.Hosts(), wiring.Env{Home: n.Config().UserHome, OS: runtime.GOOS, Getenv: os.Getenv})
+		im, meter := s.Importer(n, all.Hosts()), a.newMeter()
+		im.DryRun = *dryRun
+		im.Progress = func(r bootstrap.Report) {
+			meter.show("read %.0f of %.0f MB · %d new event(s)", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, r.Added())
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+		defer stop()
+		report, err := im.Run(ctx)
+		if meter.end(); err != nil {
+			return fmt.Errorf("%w; what was imported stays, and running it again goes on from there", err)
+		}
+		if !*dryRun {
+			if _, err := n.ExpireEvents(); err != nil {
+				return err
+			}
+			// The node follows into its own store, whichever this run was for.
+			if a.db == "" {
+				if err := config.Write(n.Config().Home, bootstrap.Section, s); err != nil {
+					return err
+				}
+			}
+		}
+		return a.printBootstrap(report, *dryRun)
+	})
+}
+
+func (a *app) printBootstrap(r bootstrap.Report, dryRun bool) error {
+	if a.json {
+		return a.printJSON(r)
+	}
+	masked, unplaced := 0, 0
+	for _, t := range r.Hosts {
+		masked, unplaced = masked+t.Masked, unplaced+t.Unplaced
+		a.printf("%-12s ", hosts.Find(all.Hosts(), t.Host).Info().Title)
+		switch {
+		case t.Files == 0:
+			a.printf("%s\n", a.paint(dim, "no history found"))
+		case dryRun:
+			a.printf("%d conversation(s) to read\n", t.Conversations)
+		case t.Turns+t.Others == 0:
+			a.printf("nothing new\n")
+		default:
+			a.printf("+%d turn(s) and %d tool event(s) from %d conversation(s)\n", t.Turns, t.Others, t.Conversations)
+		}
+	}
+	if shown := r.Projects[:min(len(r.Projects), 8)]; len(shown) > 0 && (dryRun || r.Added() > 0) {
+		a.printf("%d project(s): %s%s\n", len(r.Projects), oneLine(strings.Join(shown, ", ")), map[bool]string{true: ", …"}[len(shown) < len(r.Projects)])
+	}
+	a.noteMasked(masked)
+	if unplaced > 0 {
+		a.notef("left out %d conversation(s), since nothing says in which folder they took place", unplaced)
+	}
+	for _, problem := range r.Problems {
+		a.notef("%s", oneLine(problem))
+	}
+	if r.Added() > 0 {
+		a.printf("Search them with `engrim logs -q WORDS`; `engrim consolidate --all` proposes records from them.\n")
+	}
+	return nil
+}
+
+// A meter reports the progress of long work on stderr: in place at a terminal, else a line every few seconds.
+type meter struct {
+	*app
+	last  time.Time
+	drawn bool
+}
+
+func (a *app) newMeter() *meter { return &meter{app: a, last: time.Now()} }
+
+func (m *meter) show(format string, args ...any) {
+	switch terminal, since := isTerminal(m.stderr), time.Since(m.last); {
+	case terminal && since > 100*time.Millisecond:
+		fmt.Fprintf(m.stderr, "\r"+format+"\x1b[K", args...)
+		m.drawn = true
+	case since > 3*time.Second:
+		fmt.Fprintf(m.stderr, format+"\n", args...)
+	default:
+		return
+	}
+	m.last = time.Now()
+}
+
+func (m *meter) end() {
+	if m.drawn {
+		fmt.Fprint(m.stderr, "\r\x1b[K")
+	}
+	m.drawn = false
+}

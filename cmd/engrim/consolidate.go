@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+
+	"engrim/node"
+	"engrim/node/consolidate"
+	"engrim/store"
+)
+
+func (a *app) consolidateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "consolidate",
+		Short: "Propose records from the turns not yet read",
+		Long: "Distil the turns not yet read into proposals that cite them. Without a model it goes by how things are said,\n" +
+			"as in \"remember that\" or \"we decided\". A model only proposes: what the turns do not bear out is refused.",
+		Example: `  engrim consolidate --dry-run
+  engrim consolidate --all --model qwen3:8b                on Ollama
+  engrim consolidate --url http://127.0.0.1:8080/v1        on any OpenAI-compatible server`,
+	}
+	var c node.Consolidation
+	var given node.ConsolidateSettings
+	f := cmd.Flags()
+	f.BoolVar(&c.DryRun, "dry-run", false, "only show what it finds")
+	f.BoolVar(&c.Approve, "approve", false, "write records at once, instead of proposals")
+	f.BoolVar(&c.Share, "share", false, "in a team's project, write to the team; otherwise they are private")
+	f.BoolVar(&c.Again, "again", false, "also the turns that were read before")
+	f.IntVarP(&c.Limit, "limit", "k", 0, "at most this `many` turns of a project")
+	every := f.Bool("all", false, "in every project")
+	cues := f.Bool("cues", false, "use no model, even if one is configured")
+	f.StringVar(&given.Model, "model", "", "the model's `name` (default: the setting consolidate.model)")
+	f.StringVar(&given.URL, "url", "", "its `address` (default: the setting consolidate.url, or Ollama on this machine)")
+	f.StringVar(&given.API, "api", "", "ollama or openai (default: by the address)")
+	complete(cmd, "api", []string{consolidate.Ollama, consolidate.OpenAI})
+	a.jsonFlag(cmd)
+	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) (err error) {
+		if c.Limit < 0 {
+			return usage("--limit cannot be negative")
+		}
+		if !*cues {
+			if c.Model, err = chooseModel(n, given); err != nil {
+				return err
+			}
+		}
+		projects := []node.Project{p}
+		if *every = *every || a.projectName == "all"; *every {
+			if projects, err = n.LoggedProjects(); err != nil {
+				return err
+			}
+		}
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+		defer stop()
+		sum, meter := node.Consolidated{Findings: []node.Distilled{}}, a.newMeter()
+		c.Progress = func(r node.Consolidated) { meter.show("read %d turn(s)", sum.Read+r.Read) }
+		var failure error
+		for _, p := range projects {
+			r, err := n.Consolidate(ctx, p, c)
+			sum.Read, sum.Unread, sum.Findings = sum.Read+r.Read, sum.Unread+r.Unread, append(sum.Findings, r.Findings...)
+			if failure = cmp.Or(err, failure); err != nil && !errors.Is(err, consolidate.ErrAnswer) {
+				break
+			}
+		}
+		if meter.end(); a.json {
+			return cmp.Or(a.printJSON(sum), failure)
+		}
+		if failure == nil || sum.Read+len(sum.Findings) > 0 {
+			a.printConsolidated(sum, c, projectLabel(p, *every), *every)
+		}
+		return failure
+	})
+}
+
+// chooseModel lets flags override the settings. The settings' key goes only to the settings' address.
+func chooseModel(n *node.Node, given node.ConsolidateSettings) (*consolidate.Model, error) {
+	s, err := n.ConsolidateSettings()
+	if err != nil {
+		return nil, err
+	}
+	if given.URL != "" && given.URL != s.URL {
+		s.API, s.KeyFile = "", ""
+	}
+	s.API, s.URL, s.Model = cmp.Or(given.API, s.API), cmp.Or(given.URL, s.URL), cmp.Or(given.Model, s.Model)
+	return s.LanguageModel()
+}
+
+func (a *app) printConsolidated(r node.Consolidated, c node.Consolidation, where string, every bool) {
+	count := map[string]int{}
+	for _, f := range r.Findings {
+		switch count[f.Verdict]++; f.Verdict {
+		case node.Known:
+		case node.Refused:
+			a.printf("%s\n", a.paint(dim, fmt.Sprintf("  refused: %s (%s)", clip(f.Summary, 80), oneLine(f.Why))))
+		default:
+			line := fmt.Sprintf("[%s] %s", f.Op, oneLine(f.Summary))
+			if f.ID != 0 {
+				line = fmt.Sprintf("#%d %s", f.ID, line)
+			}
+			if f.Detail != "" {
+				line += ": " + clip(f.Detail, 160)
+			}
+			if f.Replaces != "" {
+				line += " · ends #" + f.Replaces
+			}
+			if f.Project == store.Global {
+				line += " · global"
+			} else if every {
+				line += " · " + oneLine(f.Project)
+			}
+			a.printf("+ %s\n", line)
+		}
+	}
+	a.printf("read %d turn(s) · %s %d", r.Read, did(c.DryRun, "proposed", "propose"), count[node.Proposed])
+	if c.Approve {
+		a.printf(" · %s %d", did(c.DryRun, "approved", "approve"), count[node.Approved])
+	}
+	a.printf(" · %d known · %d refused · project=%s\n", count[node.Known], count[node.Refused], where)
+	if !c.DryRun && (count[node.Proposed] > 0 || c.Approve && r.Read == 0) {
+		a.printf("`engrim inbox` has what waits for your approval.\n")
+	}
+}

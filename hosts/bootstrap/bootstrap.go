@@ -1,0 +1,284 @@
+// Package bootstrap imports the history that coding agents have kept on this
+// machine, and keeps following it.
+//
+// It only reads the hosts' files. Turns get the ids and the read positions that
+// hooks give them, so either may come first, and a second run adds only what is new.
+package bootstrap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/hosts"
+	"engrim/hosts/transcript"
+	"engrim/hosts/wiring"
+	"engrim/node"
+)
+
+// An Importer imports history into one node.
+type Importer struct {
+	Node  *node.Node
+	Hosts []hosts.Host // those that are no [hosts.Archivist] are passed over
+	Env   wiring.Env
+
+	Only     string // a project: leave out the conversations of all others
+	DryRun   bool   // only count conversations
+	Progress func(Report)
+
+	// stamps says how each file, and each conversation in a database, looked when it was last read.
+	stamps, unsaved map[string]string
+	// filed and projects hold for one run.
+	filed    map[string]string
+	projects map[string]node.Project
+	report   Report
+}
+
+// A Report says what came of a run, or how far it has come.
+type Report struct {
+	Bytes, BytesDone int64    `json:"-"` // of the files that have changed
+	Hosts            []Tally  `json:"hosts"`
+	Projects         []string `json:"projects"` // those that had anything to read
+	Problems         []string `json:"problems"` // files that could not be read, in whole or in part
+}
+
+// A Tally sums up one host.
+type Tally struct {
+	Host          string `json:"host"`
+	Files         int    `json:"files"`
+	Conversations int    `json:"conversations"` // the new and the changed ones
+	Unplaced      int    `json:"unplaced"`      // left out, since nothing says in which folder they took place
+	Turns         int    `json:"turns"`
+	Others        int    `json:"tool_events"`
+	Masked        int    `json:"masked"`
+}
+
+// Added returns the number of new events.
+func (r Report) Added() (events int) {
+	for _, t := range r.Hosts {
+		events += t.Turns + t.Others
+	}
+	return events
+}
+
+const stampPrefix = "archive\n"
+
+// A changed archive is one that is to be read.
+type changed struct {
+	hosts.Archive
+	host    hosts.Host
+	tally   int // its place in the report
+	stamp   string
+	size    int64
+	written time.Time
+}
+
+// Run imports what is new. A file that cannot be read is a problem in the
+// report; an error is the store's or the context's, and loses nothing.
+func (im *Importer) Run(ctx context.Context) (Report, error) {
+	var err error
+	if im.stamps == nil {
+		if im.stamps, err = im.Node.Cursors(stampPrefix); err != nil {
+			im.stamps = nil
+			return Report{}, err
+		}
+	}
+	im.report = Report{Hosts: []Tally{}, Projects: []string{}, Problems: []string{}}
+	im.unsaved, im.projects = map[string]string{}, map[string]node.Project{}
+	work := im.discover()
+	if len(work) > 0 {
+		im.filed, err = hosts.Filed(im.Node)
+	}
+	for i := 0; i < len(work) && err == nil; i++ {
+		if err = im.read(ctx, work[i]); err == nil && len(im.unsaved) >= 100 {
+			err = im.save()
+		}
+	}
+	im.filed = nil
+	slices.Sort(im.report.Projects)
+	return im.report, errors.Join(err, im.save())
+}
+
+// discover returns the files that have changed, oldest first, so that a later word follows an earlier.
+func (im *Importer) discover() (work []changed) {
+	for _, h := range im.Hosts {
+		archivist, ok := h.(hosts.Archivist)
+		if !ok {
+			continue
+		}
+		tally := Tally{Host: h.Info().Name}
+		for _, a := range archivist.Archives(im.Env) {
+			info, err := os.Stat(a.Path)
+			if err != nil || !info.Mode().IsRegular() {
+				continue
+			}
+			tally.Files++
+			c := changed{a, h, len(im.report.Hosts), stampOf(info), info.Size(), info.ModTime()}
+			if a.Each != nil {
+				if wal, err := os.Stat(a.Path + "-wal"); err == nil {
+					c.stamp += " " + stampOf(wal)
+				}
+			}
+			if im.stamps[a.Path] != c.stamp {
+				work, im.report.Bytes = append(work, c), im.report.Bytes+c.size
+			}
+		}
+		im.report.Hosts = append(im.report.Hosts, tally)
+	}
+	slices.SortStableFunc(work, func(a, b changed) int { return a.written.Compare(b.written) })
+	return work
+}
+
+func stampOf(info fs.FileInfo) string {
+	return fmt.Sprintf("%d/%d", info.Size(), info.ModTime().UnixNano())
+}
+
+// stamp notes that something was looked at. Unless it was read in whole, the next process looks again.
+func (im *Importer) stamp(key, stamp string, whole bool) {
+	if im.stamps[key] = stamp; whole && !im.DryRun {
+		im.unsaved[key] = stamp
+	}
+}
+
+func (im *Importer) save() error {
+	err := im.Node.SetCursors(stampPrefix, im.unsaved)
+	clear(im.unsaved)
+	return err
+}
+
+func (im *Importer) read(ctx context.Context, c changed) error {
+	read := im.readTranscript
+	if c.Each != nil {
+		read = im.readDatabase
+	}
+	whole, err := read(ctx, c)
+	if err != nil && !hosts.FilesFault(err) {
+		return err
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		im.problem(c, err)
+	}
+	im.stamp(c.Path, c.stamp, whole && err == nil)
+	im.report.BytesDone += c.size
+	im.progress()
+	return ctx.Err()
+}
+
+func (im *Importer) problem(c changed, err error) {
+	text := err.Error()
+	if !strings.Contains(text, c.Path) {
+		text = c.Path + ": " + text
+	}
+	im.report.Problems = append(im.report.Problems, text)
+}
+
+func (im *Importer) progress() {
+	if im.Progress != nil {
+		im.Progress(im.report)
+	}
+}
+
+func (im *Importer) count(c changed, in hosts.Ingested) {
+	t := &im.report.Hosts[c.tally]
+	t.Turns, t.Others, t.Masked = t.Turns+in.Added, t.Others+in.Others, t.Masked+in.Masked
+	im.progress()
+}
+
+// place returns the project of a conversation, and whether to read it. One that a
+// hook has logged stays where that put it. Without a folder it is left out: a guess would leak it.
+func (im *Importer) place(c changed, dir string) (p node.Project, wanted bool, err error) {
+	name, key := im.filed[c.Path], "folder "+dir
+	if name != "" {
+		key = "name " + name
+	} else if dir == "" {
+		im.report.Hosts[c.tally].Unplaced++
+		return p, false, nil
+	}
+	p, known := im.projects[key]
+	if !known && name != "" {
+		p, err = im.Node.Project(name, "")
+	} else if !known {
+		p, err = im.Node.ProjectOnce(dir)
+	}
+	if err != nil {
+		return p, false, err
+	}
+	if im.projects[key] = p; im.Only != "" && !slices.Contains(p.Names, im.Only) {
+		return p, false, nil
+	}
+	im.report.Hosts[c.tally].Conversations++
+	if !slices.Contains(im.report.Projects, p.Name) {
+		im.report.Projects = append(im.report.Projects, p.Name)
+	}
+	return p, !im.DryRun, nil
+}
+
+func (im *Importer) readTranscript(ctx context.Context, c changed) (whole bool, err error) {
+	source := hosts.Source{Host: c.host, Path: c.Path, Undated: c.written}
+	dir, spoken, err := source.Dir()
+	if err != nil || !spoken {
+		return true, err
+	}
+	if dir == "" && c.Dir != nil {
+		dir = c.Dir()
+	}
+	p, wanted, err := im.place(c, dir)
+	if !wanted {
+		return false, err
+	}
+	var sum hosts.Ingested
+	for more := true; more && err == nil; {
+		var in hosts.Ingested
+		if in, more, err = source.Resume(im.Node, p, time.Now().Add(time.Second)); err == nil {
+			err = ctx.Err()
+		}
+		sum.Unreadable += in.Unreadable
+		im.count(c, in)
+	}
+	if problem := sum.Problem(c.Path); problem != nil {
+		im.problem(c, problem)
+	}
+	return true, err
+}
+
+// reread is how far before its newest turn a changed conversation is read again,
+// for the turns that were still growing. What is older may have been pruned on purpose.
+const reread = time.Hour
+
+func (im *Importer) readDatabase(ctx context.Context, c changed) (whole bool, stop error) {
+	whole = true
+	err := c.Each(func(conversation hosts.Conversation) error {
+		key := c.Path + "\n" + conversation.ID
+		stamp, last, known := strings.Cut(im.stamps[key], "\n")
+		if known && stamp == conversation.Stamp {
+			return nil
+		}
+		if conversation.Turns(func(transcript.Turn) error { return errSpoken }) == nil {
+			return nil // opened, and never used
+		}
+		p, wanted, err := im.place(c, conversation.Dir())
+		if whole, stop = whole && wanted, err; !wanted {
+			return stop
+		}
+		since, _ := time.Parse(time.RFC3339, last) // else from the start
+		in, newest, err := conversation.Log(im.Node, p, c.host, since.Add(-reread))
+		if im.count(c, in); hosts.FilesFault(err) {
+			return err
+		} else if err == nil {
+			im.stamp(key, conversation.Stamp+"\n"+newest.Format(time.RFC3339), true)
+		}
+		stop = errors.Join(err, ctx.Err())
+		return stop
+	})
+	if err != nil && stop == nil {
+		im.problem(c, err)
+	}
+	return whole && err == nil, stop
+}
+
+var errSpoken = errors.New("the conversation has a turn")

@@ -1,0 +1,75 @@
+package gemini
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"engrim/hosts"
+	"engrim/hosts/transcript"
+	"engrim/hosts/wiring"
+)
+
+// Archives implements [hosts.Archivist].
+func (h Host) Archives(env wiring.Env) (archives []hosts.Archive) {
+	root := configDir(env)
+	for _, path := range hosts.Files(root, "tmp/*/chats/session-*.json*") {
+		a := hosts.Archive{Path: path, Dir: func() string { return projectDir(root, filepath.Dir(filepath.Dir(path))) }}
+		switch filepath.Ext(path) {
+		case ".json":
+			a.Each = func(visit func(hosts.Conversation) error) error { return h.oldChat(a, visit) }
+		case ".jsonl":
+		default:
+			continue
+		}
+		archives = append(archives, a)
+	}
+	return archives
+}
+
+// projectDir returns the project of a folder in tmp, which is named as
+// projects.json says or, by older versions, after the hash of the path.
+func projectDir(root, folder string) string {
+	if marker, err := os.ReadFile(filepath.Join(folder, ".project_root")); err == nil {
+		return strings.TrimSpace(string(marker))
+	}
+	var registry struct{ Projects map[string]string }
+	data, _ := os.ReadFile(filepath.Join(root, "projects.json")) // then no project is known
+	if (transcript.Line{Data: data}).Decode(&registry); registry.Projects == nil {
+		transcript.Line{Data: data}.Decode(&registry.Projects)
+	}
+	for dir, name := range registry.Projects {
+		if sum := sha256.Sum256([]byte(dir)); name == filepath.Base(folder) || hex.EncodeToString(sum[:]) == filepath.Base(folder) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// oldChat reads a session that is one JSON document.
+func (h Host) oldChat(a hosts.Archive, visit func(hosts.Conversation) error) error {
+	var chat struct {
+		SessionID, LastUpdated string
+		Messages               []json.RawMessage
+	}
+	data, err := os.ReadFile(a.Path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, &chat); err != nil {
+		return err
+	}
+	return visit(hosts.Conversation{ID: chat.SessionID, Stamp: chat.LastUpdated, Dir: a.Dir, Turns: func(visit func(transcript.Turn) error) error {
+		for _, message := range chat.Messages {
+			for _, t := range h.Turns(transcript.Line{Data: message}) {
+				if err := visit(t); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}})
+}

@@ -1,0 +1,37 @@
+package config_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"engrim/node/config"
+)
+
+func TestEditsKeepWhatPeopleWrote(t *testing.T) {
+	home := t.TempDir()
+	require.NoError(t, os.WriteFile(config.Path(home), []byte("\ufeff{\r\n// mine\r\n\"a\": {\"x\": 1,},\r\n\"later\": [2],\r\n}\r\n"), 0o600))
+	require.NoError(t, config.Set(home, "a", "y", 2))
+	require.NoError(t, config.Set(home, "b", "z", 3))
+	values := map[string]int{}
+	require.NoError(t, config.Read(home, "a", &values))
+	require.NoError(t, config.Read(home, "b", &values))
+	assert.Equal(t, map[string]int{"x": 1, "y": 2, "z": 3}, values)
+	data, err := os.ReadFile(config.Path(home))
+	require.NoError(t, err)
+	assert.Contains(t, string(data), "// mine")
+	assert.Contains(t, string(data), `"later"`)
+}
+
+func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
+	for text, want := range map[string]string{`{"a": {`: "correct it", `[]`: "correct it", `null`: "no object", `{"version": 2}`: "upgrade engrim"} {
+		home := t.TempDir()
+		require.NoError(t, os.WriteFile(config.Path(home), []byte(text), 0o600))
+		assert.ErrorContains(t, config.Write(home, "a", 1), want)
+		data, err := os.ReadFile(config.Path(home))
+		require.NoError(t, err)
+		assert.Equal(t, text, string(data))
+	}
+}

@@ -1,0 +1,84 @@
+package node
+
+import (
+	"slices"
+
+	"engrim/node/config"
+	"engrim/store"
+)
+
+// EventSettings is what this machine keeps of sessions, and for how long.
+type EventSettings struct {
+	KeepDays int  `json:"keep_days"` // 0 for ever
+	Tools    bool `json:"tools"`     // whether to keep the hosts' tool calls, edits and results
+}
+
+const eventSection = "events"
+
+// EventSettings reads the settings, which have their defaults if that fails.
+func (n *Node) EventSettings() (EventSettings, error) {
+	s := EventSettings{Tools: true}
+	err := config.Read(n.cfg.Home, eventSection, &s)
+	return s, err
+}
+
+// wanted leaves out the events of tools if the user has said so, or may have.
+func (n *Node) wanted(events []Event) []Event {
+	tool := func(e Event) bool { return e.Kind != "" && e.Kind != KindTurn }
+	if !slices.ContainsFunc(events, tool) {
+		return events
+	}
+	if s, err := n.EventSettings(); s.Tools && err == nil {
+		return events
+	}
+	return slices.DeleteFunc(slices.Clone(events), tool)
+}
+
+const day = 24 * 60 * 60 * 1e6 // microseconds
+
+// cutoff moves a day at a time, because deleting a shared event rewrites the file.
+func (n *Node) cutoff(days int) int64 {
+	return max(1, n.now().AddDate(0, 0, -min(days, 1e5)).UnixMicro()/day*day)
+}
+
+// EventsOlderThan counts the events that keeping so many days would delete.
+func (n *Node) EventsOlderThan(days int) (int, error) {
+	return n.store.CountTurns(store.TurnFilter{AnyKind: true, Before: n.cutoff(days)})
+}
+
+// ExpireEvents deletes the events that are older than the user keeps them, and
+// returns their number. It takes them a day's worth at a time, so that hooks get their turn.
+func (n *Node) ExpireEvents() (total int, err error) {
+	s, err := n.EventSettings()
+	if s.KeepDays <= 0 || err != nil {
+		return 0, err
+	}
+	cutoff := n.cutoff(s.KeepDays)
+	for {
+		oldest, found, err := n.store.OldestEvent()
+		if err != nil {
+			return total, err
+		}
+		if !found || oldest >= cutoff {
+			return total, n.store.Scrub()
+		}
+		// Before must not be 0, which means no bound.
+		count, err := n.Prune(store.TurnFilter{AnyKind: true, Before: max(1, min(cutoff, oldest+day))}, false)
+		if total += count; err != nil {
+			return total, err
+		}
+	}
+}
+
+// ShareEvents decides whether this machine sends its events to the user's other
+// devices. Turning that on also shares those that it has, and returns their number.
+func (n *Node) ShareEvents(on bool) (total int, err error) {
+	err = n.store.Write(func(tx *store.Tx) error { return tx.SetSharingEvents(on) })
+	for count, after := batchSize, int64(0); on && err == nil && count == batchSize; total += count {
+		err = n.write(Project{}, func(tx *store.Tx) (err error) {
+			count, after, err = tx.ShareEvents(after, batchSize)
+			return err
+		})
+	}
+	return total, err
+}
