@@ -102,7 +102,9 @@ func (a *app) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.json {
+		if a.json && len(r.Evidence) == 0 {
+			return a.printJSON(o)
+		} else if a.json {
 			return a.printJSON(struct {
 				node.Object
 				Receipts node.Evidence `json:"receipts"`
