@@ -23,6 +23,9 @@ type Request struct {
 	Session  string // the conversation, if there is one
 	AllClear bool   // StartPack only: say so when the log holds no unrecorded decision
 	Preview  bool   // StartPack only: no agent gets this pack, so the next one tells the news again
+
+	// RecordsOnly leaves out what the log holds and the request to record it, for an agent that cannot run engrim.
+	RecordsOnly bool
 }
 
 func (r Request) budget() curate.Budget { return curate.Budget{Chars: r.Budget, Bytes: r.MaxBytes} }
@@ -49,7 +52,7 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 	if s.News, arrived, err = n.news(p); err != nil {
 		return Pack{}, err
 	}
-	log, err := n.Uncaptured(p)
+	log, err := n.uncapturedFor(p, req)
 	if err != nil {
 		return Pack{}, err
 	}
@@ -71,6 +74,13 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 	}
 	curate.LimitDetails(pack.Records, req.Budget)
 	return Pack{pack, s.Active}, nil
+}
+
+func (n *Node) uncapturedFor(p Project, req Request) (Uncaptured, error) {
+	if req.RecordsOnly {
+		return Uncaptured{}, nil
+	}
+	return n.Uncaptured(p)
 }
 
 func captureNote(decisions int) string {
@@ -137,7 +147,7 @@ func (n *Node) Assist(p Project, req Request) (Pack, error) {
 	if fresh == nil {
 		return Pack{}, nil
 	}
-	log, err := n.Uncaptured(p)
+	log, err := n.uncapturedFor(p, req)
 	if err != nil {
 		return Pack{}, err
 	}

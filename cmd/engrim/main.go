@@ -109,6 +109,7 @@ func (a *app) root() *cobra.Command {
 		a.logCommands(),
 		a.captureCommands(),
 		a.serveCommands(),
+		a.proxyCommands(),
 		a.hookCommands(),
 	)
 	group("Machines and teams",

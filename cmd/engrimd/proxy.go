@@ -1,0 +1,60 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"engrim/hosts/guard"
+	"engrim/hosts/proxy"
+	"engrim/node"
+	"engrim/node/service"
+)
+
+// runProxy is `engrim proxy`, which explains the flags.
+func runProxy(ctx context.Context, args []string) (err error) {
+	opts := proxy.Options{Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	flags := flag.NewFlagSet("engrimd", flag.ExitOnError)
+	flags.StringVar(&opts.Upstream, "upstream", "", "")
+	flags.IntVar(&opts.Budget, "budget", node.DefaultPackBudget, "")
+	listen, project, db := flags.String("listen", "", ""), flags.String("project", "auto", ""), flags.String("db", "", "")
+	_ = flags.Parse(args) // exits on an error
+
+	if opts.Config, err = node.ConfigFromEnv(); err != nil {
+		return err
+	}
+	if opts.Config.DB = cmp.Or(*db, opts.Config.DB); *project != "auto" {
+		opts.Config.Project = *project
+	}
+	address, err := guard.Resolve(*listen)
+	if err != nil {
+		return err
+	}
+	if !address.IP.IsLoopback() {
+		return errors.New("the proxy takes no token, so anyone who reached it could read your memory; listen on 127.0.0.1")
+	}
+	p, err := proxy.New(opts)
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, p.Close()) }()
+	l, err := guard.Listen(address)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+
+	_ = service.Revive(opts.Config.Home) // `engrim status` says so if it stays down
+	name, problem := p.Warm()
+	fmt.Printf("Listening on %s\n", guard.URL(l))
+	if problem != nil {
+		opts.Log.Warn("requests go on without memory until this is mended", "error", problem)
+	} else {
+		fmt.Printf("A request that names no project gets %s\n", name)
+	}
+	return guard.Serve(ctx, l, p)
+}

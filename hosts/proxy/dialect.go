@@ -1,0 +1,175 @@
+package proxy
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A dialect is one model API.
+type dialect struct {
+	history  string // the key of the messages
+	textPart string // the type of a text part in a user's message
+	// addSystem returns the splice that puts text after the system prompt.
+	addSystem func(body gjson.Result, text string) splice
+	// readEvent takes in one event of a streamed answer, and readWhole an answer that came in one piece.
+	readEvent, readWhole func(*reply, gjson.Result)
+}
+
+func dialectOf(path string) *dialect {
+	switch path = strings.TrimSuffix(path, "/"); {
+	case strings.HasSuffix(path, "/chat/completions"):
+		return &dialect{"messages", "text", addSystemMessage, chatEvent, func(r *reply, v gjson.Result) { r.take(v.Get("choices.0.message")) }}
+	case strings.HasSuffix(path, "/v1/messages"):
+		return &dialect{"messages", "text", addToField("system"), messagesEvent, (*reply).take}
+	case strings.HasSuffix(path, "/responses"):
+		return &dialect{"input", "input_text", addToField("instructions"), responsesEvent, responsesWhole}
+	}
+	return nil
+}
+
+// A message is one item of a conversation, in any dialect.
+type message struct {
+	role    string
+	text    string
+	calls   []toolUse
+	results []toolUse
+	content gjson.Result
+}
+
+// A toolUse is a tool's call with its input, or its result.
+type toolUse struct{ id, name, text string }
+
+func readMessage(item gjson.Result) (m message) {
+	fields := map[string]gjson.Result{}
+	item.ForEach(func(key, value gjson.Result) bool { fields[key.Str] = value; return true })
+	m.role, m.content = fields["role"].Str, fields["content"]
+	switch kind := fields["type"].Str; {
+	case m.role == "tool":
+		m.results = []toolUse{{id: fields["tool_call_id"].Str, text: textOf(m.content)}}
+	case strings.HasSuffix(kind, "_call_output"):
+		m.role, m.results = "tool", []toolUse{{id: fields["call_id"].Str, text: textOf(fields["output"])}}
+	case strings.HasSuffix(kind, "_call"):
+		m.role, m.calls = "assistant", []toolUse{{fields["call_id"].Str, fields["name"].Str, fields["arguments"].String() + fields["input"].String()}}
+	default:
+		m.text = textOf(m.content)
+		for _, call := range fields["tool_calls"].Array() {
+			m.calls = append(m.calls, toolUse{call.Get("id").Str, call.Get("function.name").Str, call.Get("function.arguments").String()})
+		}
+		for _, block := range parts(m.content) {
+			switch block.Get("type").Str {
+			case "tool_use":
+				m.calls = append(m.calls, toolUse{block.Get("id").Str, block.Get("name").Str, block.Get("input").Raw})
+			case "tool_result":
+				m.results = append(m.results, toolUse{id: block.Get("tool_use_id").Str, text: textOf(block.Get("content"))})
+			}
+		}
+	}
+	return m
+}
+
+// parts returns the elements of an array, each knowing its place in the body.
+func parts(array gjson.Result) (elements []gjson.Result) {
+	if array.IsArray() {
+		array.ForEach(func(_, element gjson.Result) bool { elements = append(elements, element); return true })
+	}
+	return elements
+}
+
+// textOf returns the words of a content, which is a string or a list of parts.
+func textOf(content gjson.Result) string {
+	texts := []string{content.Str}
+	for _, part := range parts(content) {
+		if strings.HasSuffix(part.Get("type").Str, "text") {
+			texts = append(texts, part.Get("text").Str)
+		}
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n"))
+}
+
+// A reply is the model's answer, as far as it has come.
+type reply struct {
+	id    string // of a stored response, which the next request may continue
+	text  strings.Builder
+	calls []toolUse
+	// streamed reports that text holds deltas of the item under way.
+	streamed bool
+}
+
+// maxKept bounds each text that is kept of a reply.
+const maxKept = 512 << 10
+
+func (r *reply) say(text string) {
+	if r.text.Len() < maxKept {
+		r.text.WriteString(text)
+	}
+}
+
+func (r *reply) argue(more string) {
+	if last := len(r.calls) - 1; last >= 0 && len(r.calls[last].text) < 16<<10 {
+		r.calls[last].text += more
+	}
+}
+
+func (r *reply) take(item gjson.Result) {
+	m := readMessage(item)
+	if m.text != "" {
+		r.say(m.text + "\n")
+	}
+	r.calls = append(r.calls, m.calls...)
+}
+
+func chatEvent(r *reply, event gjson.Result) {
+	choice := event.Get("choices.0")
+	if choice.Get("index").Int() != 0 {
+		return
+	}
+	r.say(choice.Get("delta.content").Str)
+	for _, call := range choice.Get("delta.tool_calls").Array() {
+		if id := call.Get("id").Str; id != "" && (len(r.calls) == 0 || r.calls[len(r.calls)-1].id != id) {
+			r.calls = append(r.calls, toolUse{id: id, name: call.Get("function.name").Str})
+		}
+		r.argue(call.Get("function.arguments").Str)
+	}
+}
+
+func messagesEvent(r *reply, event gjson.Result) {
+	switch block := event.Get("content_block"); block.Get("type").Str {
+	case "text":
+		r.say("\n" + block.Get("text").Str)
+	case "tool_use":
+		r.calls = append(r.calls, toolUse{id: block.Get("id").Str, name: block.Get("name").Str})
+	}
+	r.say(event.Get("delta.text").Str)
+	r.argue(event.Get("delta.partial_json").Str)
+}
+
+// responsesEvent takes an item's text from its deltas, or else from the event
+// that ends it, or else from the one that ends the response: servers differ.
+func responsesEvent(r *reply, event gjson.Result) {
+	switch event.Get("type").Str {
+	case "response.created":
+		r.id = event.Get("response.id").Str
+	case "response.output_text.delta":
+		r.say(event.Get("delta").Str)
+		r.streamed = true
+	case "response.output_item.done":
+		if item := event.Get("item"); r.streamed && item.Get("type").Str == "message" {
+			r.say("\n")
+			r.streamed = false
+		} else {
+			r.take(item)
+		}
+	case "response.completed":
+		if r.id = event.Get("response.id").Str; r.text.Len() == 0 && len(r.calls) == 0 {
+			responsesWhole(r, event.Get("response"))
+		}
+	}
+}
+
+func responsesWhole(r *reply, response gjson.Result) {
+	r.id = response.Get("id").Str
+	for _, item := range response.Get("output").Array() {
+		r.take(item)
+	}
+}

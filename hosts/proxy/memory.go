@@ -1,0 +1,273 @@
+package proxy
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
+	"engrim/node"
+)
+
+const (
+	// A conversation is remembered under up to three names, in memory alone: on
+	// disk its text would outlive a forget.
+	maxNames        = 3000
+	conversationAge = 24 * time.Hour
+
+	// memoryWait is how long a request waits for memory before it goes on without.
+	memoryWait = 2 * time.Second
+	maxQueued  = 4096
+)
+
+// A conversation holds what was added to it. Each request gets the same again, in
+// the same places, so that the upstream's prompt cache keeps matching.
+type conversation struct {
+	session string
+	hooked  bool
+
+	mu     sync.Mutex
+	opened bool
+	system string            // the pack, and what bore on the first prompt
+	notes  map[string]string // what bore on each later prompt, by its slot
+}
+
+// memory is the proxy's side of the node.
+type memory struct {
+	Options
+	conversations *expirable.LRU[string, *conversation]
+	readers       chan struct{} // each reader costs a database connection
+
+	mu   sync.Mutex
+	node *node.Node
+
+	queue  chan capture
+	logged chan struct{}
+	stop   chan struct{}
+}
+
+type capture struct {
+	project string
+	events  []node.Event
+}
+
+func newMemory(opts Options) *memory {
+	m := &memory{
+		Options: opts, conversations: expirable.NewLRU[string, *conversation](maxNames, nil, conversationAge),
+		readers: make(chan struct{}, 2), queue: make(chan capture, maxQueued), logged: make(chan struct{}), stop: make(chan struct{}),
+	}
+	go m.logQueue()
+	return m
+}
+
+// in runs use in a project. A store that fails to open is tried again next time.
+func (m *memory) in(project string, use func(*node.Node, node.Project) error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	n, err := m.open()
+	if err != nil {
+		return err
+	}
+	p, err := n.Project(project, "")
+	if err != nil {
+		return err
+	}
+	return use(n, p)
+}
+
+func (m *memory) open() (_ *node.Node, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.node == nil {
+		m.node, err = node.Open(m.Config)
+	}
+	return m.node, err
+}
+
+func (m *memory) warm() (project string, err error) {
+	err = m.in("", func(n *node.Node, p node.Project) error {
+		project = p.Name
+		_, err := n.StartPack(p, node.Request{Budget: m.Budget, Preview: true})
+		return err
+	})
+	return project, err
+}
+
+func (m *memory) find(x *exchange) *conversation {
+	var c *conversation
+	for _, name := range x.names {
+		if c == nil && !x.fresh {
+			c, _ = m.conversations.Get(name)
+		}
+	}
+	if c == nil {
+		c = &conversation{session: "proxy-" + rand.Text()[:16], hooked: x.hooked, notes: map[string]string{}}
+	}
+	m.conversations.Add(x.names[0], c)
+	return c
+}
+
+// add returns body with the conversation's memory in it.
+func (m *memory) add(ctx context.Context, x *exchange, body []byte) []byte {
+	c := m.find(x)
+	x.conversation = c
+	defer x.collect()
+	if c.hooked || len(x.messages) == 0 {
+		return body
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	at, prompt := x.prompt()
+	if at >= 0 {
+		if _, known := c.notes[x.slot(at)]; known {
+			at, prompt = -1, ""
+		}
+	}
+	if !c.opened || at >= 0 {
+		found, err := m.recall(ctx, x.project, c.session, !c.opened, prompt)
+		if err != nil && ctx.Err() == nil {
+			m.Log.Warn("a request goes on without memory", "error", err)
+		}
+		if !c.opened && err == nil {
+			c.opened, c.system, found.note = true, join(found.pack, found.note), ""
+		}
+		if at >= 0 {
+			c.notes[x.slot(at)] = found.note
+		}
+	}
+
+	var splices []splice
+	if c.system != "" {
+		splices = append(splices, x.api.addSystem(x.body, c.system))
+	}
+	for i, message := range x.messages {
+		if message.role != "user" || message.text == "" {
+			continue
+		}
+		if note := c.notes[x.slot(i)]; note != "" {
+			splices = append(splices, extend(message.content, x.api.textPart, note))
+		}
+	}
+	return spliced(body, splices)
+}
+
+func join(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "\n\n" + b
+}
+
+type recalled struct {
+	pack, note string
+	err        error
+}
+
+// recall reads the pack if asked, and what bears on the prompt, within memoryWait.
+func (m *memory) recall(ctx context.Context, project, session string, withPack bool, prompt string) (recalled, error) {
+	ctx, cancel := context.WithTimeout(ctx, memoryWait)
+	defer cancel()
+	done := make(chan recalled, 1)
+	select {
+	case m.readers <- struct{}{}:
+	case <-ctx.Done():
+		return recalled{}, ctx.Err()
+	}
+	go func() {
+		defer func() { <-m.readers }()
+		var r recalled
+		r.err = m.in(project, func(n *node.Node, p node.Project) error {
+			if withPack {
+				pack, err := n.StartPack(p, node.Request{Budget: m.Budget, Session: session, RecordsOnly: true})
+				if err != nil {
+					return err
+				}
+				if len(pack.Records) > 0 {
+					r.pack = pack.Text
+				}
+			}
+			if prompt == "" {
+				return nil
+			}
+			note, err := n.Assist(p, node.Request{Budget: node.DefaultAssistBudget, Limit: 5, Prompt: prompt, Session: session, RecordsOnly: true})
+			r.note = note.Text
+			return err
+		})
+		done <- r
+	}()
+	select {
+	case r := <-done:
+		return r, r.err
+	case <-ctx.Done():
+		return recalled{}, ctx.Err()
+	}
+}
+
+// asked logs the client's side, once the upstream has accepted it.
+func (m *memory) asked(x *exchange) { m.enqueue(x, x.events) }
+
+// answered logs the model's side, and notes the names that the next request may come under.
+func (m *memory) answered(x *exchange, r *reply) {
+	if x.fresh {
+		m.conversations.Add(digest(x.opening, mark(r.text.String(), r.calls)), x.conversation)
+	}
+	if r.id != "" {
+		m.conversations.Add(x.named(r.id), x.conversation)
+	}
+	m.enqueue(x, x.replyEvents(r))
+}
+
+func (m *memory) enqueue(x *exchange, events []node.Event) {
+	if len(events) == 0 || x.conversation.hooked {
+		return
+	}
+	select {
+	case m.queue <- capture{x.project, events}:
+	default:
+		m.Log.Warn("a turn is not logged: the store has been busy for too long")
+	}
+}
+
+// logQueue writes off the requests' path, as much at a time as has piled up.
+func (m *memory) logQueue() {
+	defer close(m.logged)
+	for {
+		var first capture
+		select {
+		case first = <-m.queue:
+		case <-m.stop:
+			if len(m.queue) == 0 {
+				return
+			}
+			continue
+		}
+		batches := map[string][]node.Event{first.project: first.events}
+		for range len(m.queue) {
+			next := <-m.queue
+			batches[next.project] = append(batches[next.project], next.events...)
+		}
+		for project, events := range batches {
+			if err := m.in(project, func(n *node.Node, p node.Project) error { _, err := n.Append(p, events...); return err }); err != nil {
+				m.Log.Warn("turns are not logged", "count", len(events), "error", err)
+			}
+		}
+	}
+}
+
+func (m *memory) close() error {
+	close(m.stop)
+	<-m.logged
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.node == nil {
+		return nil
+	}
+	return m.node.Close()
+}
