@@ -360,6 +360,7 @@ func TestASeniorDeviceFinishesAnUnpairing(t *testing.T) {
 func TestOddFieldsCannotStallATeam(t *testing.T) {
 	alice, bob, _ := acme(t)
 	c := bob.circle(bob.team().Local)
+	key := c.roster.Keys(bob.device, nil)[must(entry.Parse(bob.bodies(c.Space)[0])).Epoch]
 	var items [][]byte
 	for _, field := range []string{"kind", "type", "status", "summary", "ts", "tick", "topic", "expires", "until", "supersedes", "superseded_by", "proposed", "key", ""} {
 		for _, value := range []string{"", "event", "setting", "\x00\xff", "-1", "99999999999999999999", "0000-01-01T00:00:00Z", `"'(*`} {
@@ -367,7 +368,7 @@ func TestOddFieldsCannotStallATeam(t *testing.T) {
 			set[field] = value
 			op := crdt.Next(crdt.NewUID(), nil, set, -1)
 			header := entry.Header{Space: c.id(), Tag: c.tagKey().Tag(op.UID)}
-			items = append(items, must(entry.Seal(header, entry.Content{Op: op.Encode(), Author: "<\n>"}, c.roster.SealingKey(c.keys), bob.device)).Bytes)
+			items = append(items, must(entry.Seal(header, entry.Content{Op: op.Encode(), Author: "<\n>"}, key, bob.device)).Bytes)
 		}
 	}
 	require.NoError(t, must(alice.OpenMailbox(c.id())).Put(reconcile.Entries, items))
