@@ -59,7 +59,7 @@ func (n *Node) news(p Project) (news curate.News, latest int64, err error) {
 		} else {
 			news.Retired++
 		}
-		if by := cmp.Or(a.Author, a.Device); !slices.Contains(news.By, by) {
+		if by := cmp.Or(a.Author, "your other device"); !slices.Contains(news.By, by) {
 			news.By = append(news.By, by)
 		}
 	}
