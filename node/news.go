@@ -8,12 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"engrim/node/curate"
 	"engrim/node/when"
 	"engrim/store"
-	"engrim/store/search"
 )
 
 // A lookedFile holds the Seq of the latest op that a start pack of one project has taken into
@@ -98,46 +96,4 @@ func (n *Node) answer(p Project, req Request) (Pack, bool, error) {
 		changes[i] = curate.Change{Record: d.Record, Kind: d.Kind}
 	}
 	return Pack{Pack: curate.Changes(phrase, changes, more, req.budget())}, true, nil
-}
-
-// successors returns the active records that took the place of superseded ones which match the
-// prompt. Someone who asks in the words of last year's fact needs this year's most of all.
-func (n *Node) successors(p Project, query search.Query) (matches []store.Match, err error) {
-	scope := n.Scope(p)
-	stale, err := n.store.Search(query, store.Filter{Projects: scope, Stale: true, StaleOnly: true})
-	for _, m := range stale {
-		for hops := 0; m.Status == Superseded && m.SupersededBy != "" && hops < 20 && err == nil; hops++ {
-			var next []store.Record
-			if next, err = n.store.RecordsByUID(m.SupersededBy); len(next) == 0 {
-				break
-			}
-			m.Record = next[0]
-		}
-		if m.Status == store.Active && slices.Contains(scope, m.Project) && (m.Project != store.Global || m.Topic == "") {
-			matches = append(matches, m)
-		}
-	}
-	return matches, err
-}
-
-// bearingOn returns up to limit active records that bear on a prompt, best first.
-func (n *Node) bearingOn(p Project, prompt string, limit int) ([]store.Match, error) {
-	query := search.Query{Text: prompt, Limit: limit, Model: n.readyModel(), Effort: search.Quick, Unasked: true}
-	matches, err := n.store.Search(query, n.filter(p, Query{}))
-	if err != nil || strings.TrimSpace(prompt) == "" {
-		return matches, err
-	}
-	heirs, err := n.successors(p, query)
-	for _, heir := range heirs {
-		if slices.ContainsFunc(matches, func(m store.Match) bool { return m.ID == heir.ID }) {
-			continue
-		}
-		// Scores from two searches do not compare, but their relevance does.
-		place := slices.IndexFunc(matches, func(m store.Match) bool { return m.Hit.Relevance < heir.Hit.Relevance })
-		if place < 0 {
-			place = len(matches)
-		}
-		matches = slices.Insert(matches, place, heir)
-	}
-	return matches[:min(len(matches), max(limit, 0))], err
 }

@@ -68,6 +68,7 @@ const negation = " not no never nor without dont doesnt wont cannot cant "
 
 type statement struct {
 	weights           map[string]float64 // by stem
+	subject           []string           // the stems of the first telling words
 	total             float64
 	negated, changing bool
 }
@@ -80,10 +81,22 @@ func read(text string) statement {
 		if w.Weight > 0 && !among(change, w.Text) && s.weights[w.Stem] == 0 {
 			// Even an everyday word can be the whole difference, as "two" is to "three".
 			s.weights[w.Stem] = max(w.Weight, 0.4)
-			s.total += s.weights[w.Stem]
+			if s.total += s.weights[w.Stem]; len(s.subject) < 2 {
+				s.subject = append(s.subject, w.Stem)
+			}
 		}
 	}
 	return s
+}
+
+// mentions counts the words of other's subject that s has.
+func (s statement) mentions(other statement) (count int) {
+	for _, stem := range other.subject {
+		if s.weights[stem] > 0 {
+			count++
+		}
+	}
+	return count
 }
 
 // Compare judges a new statement against an older one. cosine is the likeness of their meaning, or 0 if that is unknown.
@@ -102,7 +115,9 @@ func Compare(newer, older string, cosine float64) Relation {
 	switch contained := count == min(len(a.weights), len(b.weights)); {
 	case contained && a.negated == b.negated && !a.changing && shared >= 0.6*max(a.total, b.total):
 		return Same
-	case overlap >= 0.5 && (count > 1 || len(b.weights) <= 2), overlap >= 0.33 && (a.changing && count > 1 || cosine >= 0.6):
+	case a.mentions(b)+b.mentions(a) == 0: // the same thing said of something else
+		return Unrelated
+	case overlap >= 0.5 && (count > 1 || len(b.weights) <= 2), overlap >= 0.33 && (a.changing && count > 1 || cosine >= 0.5):
 		return Differs
 	}
 	return Unrelated

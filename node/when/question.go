@@ -46,10 +46,12 @@ func after(prompt string, phrases ...string) (string, bool) {
 
 // AsksLeftOff reports whether a prompt asks where the work stopped.
 func AsksLeftOff(prompt string) bool {
-	_, ok := after(prompt, "did we leave off", "did i leave off", "where we left off", "where i left off", "where were we", "where was i",
+	rest, ok := after(prompt, "did we leave off", "did i leave off", "where we left off", "where i left off", "where were we", "where was i",
 		"where did we stop", "where did we get to", "where did we leave things", "what were we working on", "what was i working on",
 		"what were we doing", "whats still open", "what is still open")
-	return ok
+	// "Where were we storing the keys" is another question.
+	next, _, _ := strings.Cut(rest, " ")
+	return ok && slices.Contains([]string{"", "last", "yesterday", "on", "before", "again", "here", "with", "in", "and", "please"}, next)
 }
 
 // AsksChanges reports whether a prompt asks what has changed, and returns the phrase for since
@@ -77,7 +79,7 @@ func AsksChanges(prompt string, now time.Time, isTime func(string) bool) (since 
 		phrase = strings.Join(words[:n], " ")
 		if IsLastSession(phrase) {
 			return LastSession, true
-		} else if _, ok := Past(phrase, now); ok && phrase != "this" || isTime(phrase) {
+		} else if _, ok := Past(phrase, now); ok || isTime(phrase) {
 			return phrase, true
 		}
 	}

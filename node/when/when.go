@@ -55,7 +55,9 @@ func read(text string, now time.Time, direction int) (Span, bool) {
 	at := func(day time.Time) time.Time {
 		return time.Date(day.Year(), day.Month(), day.Day(), hour, minute, 0, 0, now.Location())
 	}
-	if len(words) > 1 {
+	if len(words) == 2 && words[0] == "this" { // as in "this morning"
+		return instant(at(now)), true
+	} else if len(words) > 1 {
 		day, ok := named(words[:len(words)-1], now, direction)
 		return instant(at(day.First)), ok
 	}
@@ -82,7 +84,7 @@ func named(words []string, now time.Time, direction int) (Span, bool) {
 	switch strings.Join(words, " ") {
 	case "now":
 		return instant(now), true
-	case "today", "this": // as in "this morning"
+	case "today":
 		return Day(now), true
 	case "yesterday":
 		return days(now, -1, 1), true

@@ -59,6 +59,7 @@ const (
 	wronglyFlagged
 	replacementSpotted
 	falseHint
+	siblingHint
 	measures
 )
 
@@ -77,8 +78,8 @@ func (s *scores) note(i, measure int, hit, wanted bool, about string) {
 }
 
 func run(dir string, check bool) error {
-	fmt.Println("| Search | Half | Superseded fact injected | Current fact injected | Rejected approach flagged | Flag on another prompt | `add` spots the replacement | Hint on an unrelated `add` |")
-	fmt.Println("|---|---|---|---|---|---|---|---|")
+	fmt.Println("| Search | Half | Superseded fact injected | Current fact injected | Rejected approach flagged | Flag on another prompt | `add` spots the replacement | Hint on an unrelated `add` | Hint on a look-alike `add` |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|")
 	var missed error
 	for _, method := range []string{"keyword only", "hybrid"} {
 		cfg := node.Config{Home: filepath.Join(dir, "home")}
@@ -173,7 +174,7 @@ func (s *scores) hints(cfg node.Config, dir string) error {
 		return err
 	}
 	defer m.Close()
-	if err := m.importAll(distractors()); err != nil {
+	if err := m.importAll(distractors()[100:]); err != nil {
 		return err
 	}
 	add := func(d node.Draft) ([]node.Hint, error) {
@@ -189,6 +190,14 @@ func (s *scores) hints(cfg node.Config, dir string) error {
 			return err
 		}
 		s.note(i, falseHint, len(hints) > 0, false, fmt.Sprint(f.old, hints))
+	}
+	// These replace nothing, but each has the wording of some records and the subject of others.
+	for i, d := range distractors()[:100] {
+		hints, err := add(d)
+		if err != nil {
+			return err
+		}
+		s.note(i, siblingHint, len(hints) > 0, false, fmt.Sprint(d.Summary, hints))
 	}
 	for i, r := range rejections() {
 		hints, err := add(node.Draft{Type: store.Rejected, Summary: r.approach, Detail: r.reason})

@@ -1,0 +1,71 @@
+package node
+
+import (
+	"slices"
+
+	"engrim/node/likeness"
+	"engrim/store"
+	"engrim/store/search"
+)
+
+// successors returns the active records that took the place of superseded ones which match the
+// prompt. Someone who asks in the words of last year's fact needs this year's most of all.
+func (n *Node) successors(p Project, query search.Query) (matches []store.Match, err error) {
+	scope := n.Scope(p)
+	stale, err := n.store.Search(query, store.Filter{Projects: scope, Stale: true, StaleOnly: true})
+	for _, m := range stale {
+		for hops := 0; m.Status == Superseded && m.SupersededBy != "" && hops < 20 && err == nil; hops++ {
+			var next []store.Record
+			if next, err = n.store.RecordsByUID(m.SupersededBy); len(next) == 0 {
+				break
+			}
+			m.Record = next[0]
+		}
+		if m.Status == store.Active && slices.Contains(scope, m.Project) && (m.Project != store.Global || m.Topic == "") {
+			matches = append(matches, m)
+		}
+	}
+	return matches, err
+}
+
+// bearingOn returns up to limit active records that bear on a prompt, best first.
+func (n *Node) bearingOn(p Project, prompt string, limit int) ([]store.Match, error) {
+	query := search.Query{Text: prompt, Limit: 2 * min(limit, 1<<20), Model: n.readyModel(), Effort: search.Quick, Unasked: true}
+	matches, err := n.store.Search(query, n.filter(p, Query{}))
+	if err != nil {
+		return matches, err
+	}
+	heirs, err := n.successors(p, query)
+	for _, heir := range heirs {
+		if slices.ContainsFunc(matches, func(m store.Match) bool { return m.ID == heir.ID }) {
+			continue
+		}
+		// Scores from two searches do not compare, but their relevance does.
+		place := slices.IndexFunc(matches, func(m store.Match) bool { return m.Hit.Relevance < heir.Hit.Relevance })
+		if place < 0 {
+			place = len(matches)
+		}
+		matches = slices.Insert(matches, place, heir)
+	}
+	matches = flagRejections(prompt, matches)
+	return matches[:min(len(matches), max(limit, 0))], err
+}
+
+// flagRejections keeps the rejected approaches that the prompt seems to propose, and moves them up
+// so that the budget cannot cut them. One that merely shares its subject would be a false alarm.
+func flagRejections(prompt string, matches []store.Match) []store.Match {
+	const named = 0.35 // of the approach's words
+	if len(prompt) > 4096 {
+		prompt = prompt[:2048] + "\n" + prompt[len(prompt)-2048:]
+	}
+	var first, rest []store.Match
+	for i, m := range matches {
+		switch {
+		case i == 0, m.Type == store.Rejected && likeness.Covers(prompt, m.Summary[:min(len(m.Summary), 1024)]) >= named:
+			first = append(first, m)
+		case m.Type != store.Rejected:
+			rest = append(rest, m)
+		}
+	}
+	return append(first, rest...)
+}
