@@ -27,7 +27,7 @@ func (m machine) approveOnly() {
 	require.NoError(m.t, err)
 }
 
-func (m machine) reword(r store.Record, summary string, byAgent bool) {
+func (m machine) rewrite(r store.Record, summary string, byAgent bool) {
 	m.t.Helper()
 	_, err := m.Edit(r.UID.String(), node.Change{Summary: &summary, ByAgent: byAgent})
 	require.NoError(m.t, err)
@@ -72,7 +72,7 @@ func TestApprovalIsTiedToTheTextShown(t *testing.T) {
 	a, b := newMachine(t), newMachine(t)
 	r := a.draft(node.Draft{Summary: "Retry three times", Pending: true})
 	shown := a.inbox()[0]
-	a.reword(r, "Retry four times", false)
+	a.rewrite(r, "Retry four times", false)
 	for _, version := range []string{shown.Version, ""} {
 		_, err := a.Approve(shown.UID, version, nil)
 		require.ErrorIs(t, err, node.ErrChanged)
@@ -83,7 +83,7 @@ func TestApprovalIsTiedToTheTextShown(t *testing.T) {
 	// The other device rewords it while this one approves.
 	exchange(a, b)
 	a.approveOnly()
-	b.reword(r, "Retry for ever", false)
+	b.rewrite(r, "Retry for ever", false)
 	exchange(a, b)
 	for _, m := range []machine{a, b} {
 		assert.Equal(t, []string{"Retry four times"}, m.active(m.named("shop")))
@@ -105,12 +105,12 @@ func TestHoldingAgents(t *testing.T) {
 	require.NoError(t, a.SetHold(a.named("shop"), "Agents"))
 	exchange(a, b)
 
-	b.reword(r, "CI runs on Buildkite", true)
+	b.rewrite(r, "CI runs on Buildkite", true)
 	b.reads("CI runs on Travis", true)
 	b.reads("CI runs on Buildkite", false)
 	_, err := b.Reject(r.UID.String(), "")
 	require.NoError(t, err)
-	b.reword(r, "CI runs on Jenkins", false)
+	b.rewrite(r, "CI runs on Jenkins", false)
 	assert.False(t, b.now(r).Conflicted || b.now(r).Waiting)
 	b.reads("CI runs on Jenkins", true)
 

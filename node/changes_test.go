@@ -38,7 +38,7 @@ func TestTwoTimeAxes(t *testing.T) {
 	m.draft(node.Draft{Summary: "CI runs on Buildkite", Topic: "ci", At: daysAgo(30)})
 	m.draft(node.Draft{Summary: "Mail goes through Postmark", Supersedes: mail.UID.String(), At: daysAgo(30)})
 	m.draft(node.Draft{Summary: "Staging is frozen", Expires: daysAgo(8)})
-	m.reword(typo, "The office is in Berlin", false)
+	m.rewrite(typo, "The office is in Berlin", false)
 	ago = 5
 	_, err := m.Archive(typo.UID.String(), "We all work from home", false)
 	require.NoError(t, err)
@@ -77,7 +77,7 @@ func TestSince(t *testing.T) {
 	edited, loop := m.draft(node.Draft{Summary: "Retry three times"}), m.draft(node.Draft{Type: "loop", Summary: "Rotate the keys"})
 	ago = 0
 	m.draft(node.Draft{Summary: "CI runs on Buildkite", Topic: "ci", At: daysAgo(5)})
-	m.reword(edited, "Retry five times", false)
+	m.rewrite(edited, "Retry five times", false)
 	_, err := m.Edit(loop.UID.String(), node.Change{Status: new(node.Done)})
 	require.NoError(t, err)
 

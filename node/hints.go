@@ -24,8 +24,8 @@ type Hint struct {
 	Summary string `json:"summary"`
 }
 
-// maxGuesses bounds the hints that are only likely.
-const maxGuesses = 3
+// maxGuesses is how many records a new one can seem to replace. If there are more, they only share a turn of phrase.
+const maxGuesses = 2
 
 // Hints returns what a new record has replaced, and the active records that it seems to repeat or replace.
 func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
@@ -52,10 +52,10 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 	if r.Status != store.Active && r.Status != store.Pending || len(r.Summary) > 2000 {
 		return hints, nil
 	}
-	model, certain := n.readyModel(), len(hints)
+	model := n.readyModel()
 	near, err := n.store.Search(search.Query{Text: r.Summary, Limit: 6, Model: model, Effort: search.Quick}, n.filter(p, Query{}))
 	for _, o := range near {
-		if o.ID == r.ID || o.UID.String() == r.Supersedes || len(o.Summary) > 2000 || len(hints) == certain+maxGuesses ||
+		if o.ID == r.ID || o.UID.String() == r.Supersedes || len(o.Summary) > 2000 ||
 			r.Topic != "" && o.Topic == r.Topic && store.Rivals(r.Type, o.Type) {
 			continue
 		}
@@ -74,6 +74,9 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 		case relation == likeness.Differs && store.Rivals(r.Type, o.Type) && r.Type != store.Loop:
 			add(Replaces, o.Record)
 		}
+	}
+	if others := slices.DeleteFunc(slices.Clone(hints), func(h Hint) bool { return h.Kind == Replaces }); len(hints)-len(others) > maxGuesses {
+		return others, err
 	}
 	return hints, err
 }

@@ -131,12 +131,13 @@ func (v view) ChangedSince(projects []string, from time.Time, limit int) ([]int6
 }
 
 // WrittenHere returns when the latest limit records of these projects that no other device has
-// touched were last written, in Unix milliseconds and latest first.
+// touched were first and last written, in Unix milliseconds and latest first.
 func (v view) WrittenHere(projects []string, limit int) ([]int64, error) {
 	w := new(where)
 	w.in("project", projects)
-	return column[int64](v, `SELECT changed FROM records WHERE arrived = 0 AND id IN
-		(SELECT id FROM records INDEXED BY records_changed`+w.String()+` ORDER BY changed DESC LIMIT ?) ORDER BY changed DESC`, append(w.args, limit)...)
+	return column[int64](v, `WITH here AS (SELECT born, changed FROM records WHERE arrived = 0 AND id IN
+		(SELECT id FROM records INDEXED BY records_changed`+w.String()+` ORDER BY changed DESC LIMIT ?))
+		SELECT born FROM here UNION SELECT changed FROM here ORDER BY 1 DESC`, append(w.args, limit)...)
 }
 
 // An Arrival is a change to a record that came from another device.

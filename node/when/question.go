@@ -64,7 +64,7 @@ func AsksChanges(prompt string, now time.Time, isTime func(string) bool) (since 
 	if !ok {
 		return "", false
 	}
-	rest = strings.TrimSuffix(rest, " please")
+	rest = strings.TrimSpace(strings.TrimSuffix(rest, "please"))
 	_, phrase, explicit := strings.Cut(" "+rest, " since ")
 	if !explicit {
 		phrase = strings.TrimPrefix(strings.TrimPrefix(rest, "in "), "over ")
