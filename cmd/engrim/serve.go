@@ -12,9 +12,11 @@ import (
 func (a *app) serveCommands() []*cobra.Command {
 	serve := &cobra.Command{Use: "serve", Short: "Serve memory to agents", Example: "  engrim serve --mcp", Args: cobra.NoArgs, RunE: a.serveMCP}
 	serve.Flags().Bool("mcp", true, "speak the Model Context Protocol on standard input and output")
+	a.offerHTTP(serve)
 	return []*cobra.Command{
 		{Use: "mcp", Short: "Run the MCP server on standard input and output", Example: "  claude mcp add engrim -- engrim mcp", Args: cobra.NoArgs, RunE: a.serveMCP},
 		serve,
+		a.uiCommand(),
 	}
 }
 

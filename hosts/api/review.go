@@ -1,0 +1,95 @@
+package api
+
+import (
+	"engrim/node"
+)
+
+func (s *server) reviewRoutes() {
+	route(s, "inbox", "GET /v1/inbox", "What waits for approval, oldest first", s.inbox)
+	route(s, "approve", "POST /v1/inbox/{id}/approve", "Approve exactly the text that was shown, or an edit of it", s.approve)
+	route(s, "reject", "POST /v1/inbox/{id}/reject", "Decline a proposal", s.reject)
+	route(s, "conflicts", "GET /v1/conflicts", "The records with concurrent changes that nobody has reviewed", s.conflicts)
+	route(s, "resolve", "POST /v1/conflicts/{id}/resolve", "Keep the version that won, or take another", s.resolve)
+}
+
+type queueInput struct {
+	Project string `query:"project" maxLength:"1024" doc:"With the global layer; every project if left out"`
+	Limit   int    `query:"limit" minimum:"1" maximum:"1000" default:"100"`
+}
+
+type inbox struct {
+	Proposals []node.Proposal `json:"proposals"`
+	Total     int             `json:"total"`
+}
+
+func (s *server) inbox(in *queueInput) (inbox, error) {
+	names, err := s.names(in.Project, true)
+	if err != nil {
+		return inbox{}, err
+	}
+	all, err := s.node.Inbox(names)
+	return inbox{all[:min(len(all), in.Limit)], len(all)}, err
+}
+
+type approveRequest struct {
+	Version string       `json:"version" minLength:"1" doc:"From the inbox. If the proposal has changed since, the answer is 409"`
+	Edit    *editRequest `json:"edit,omitempty"`
+}
+
+func (s *server) approve(in *struct {
+	RecordID
+	Body approveRequest
+}) (written, error) {
+	var edit *node.Change
+	if in.Body.Edit != nil {
+		c, err := in.Body.Edit.change()
+		if err != nil {
+			return written{}, err
+		}
+		edit = &c
+	}
+	return s.written(s.node.Approve(in.ID, in.Body.Version, edit))
+}
+
+type rejectRequest struct {
+	Version string `json:"version,omitempty" doc:"If given, it is checked as for approving"`
+}
+
+func (s *server) reject(in *struct {
+	RecordID
+	Body *rejectRequest
+}) (written, error) {
+	if in.Body == nil {
+		in.Body = &rejectRequest{}
+	}
+	return s.written(s.node.Reject(in.ID, in.Body.Version))
+}
+
+type conflicts struct {
+	Conflicts []node.Conflict `json:"conflicts"`
+	Total     int             `json:"total"`
+}
+
+func (s *server) conflicts(in *queueInput) (conflicts, error) {
+	names, err := s.names(in.Project, true)
+	if err != nil {
+		return conflicts{}, err
+	}
+	all, err := s.node.Conflicts(names)
+	return conflicts{all[:min(len(all), in.Limit)], len(all)}, err
+}
+
+type resolveRequest struct {
+	Take string `json:"take,omitempty" doc:"The op of a loser, whose changes come back; without it the winners stay"`
+}
+
+func (s *server) resolve(in *struct {
+	RecordID
+	Body *resolveRequest
+}) (written, error) {
+	if in.Body == nil {
+		in.Body = &resolveRequest{}
+	}
+	r, _, err := s.node.Resolve(in.ID, in.Body.Take)
+	return s.written(node.Written{Record: r}, err)
+}

@@ -1,0 +1,57 @@
+// Devices, teammates and mailboxes, and how current each is.
+
+import { get } from "./api.js";
+import { draw, h, icon } from "./dom.js";
+import { badge, capital, empty, facts, heading, plural, prose, when } from "./parts.js";
+import { serial } from "./state.js";
+
+/** @import { Child, Icon } from "./dom.js" */
+/** @import { Peer, Space, Status, View } from "./types.js" */
+
+/** Syncs that move nothing write nothing, so the stream does not tell of them. */
+const POLL = 3000;
+
+/** @param {Icon} picture @param {string} name @param {Child} about @param {Child} state */
+const holder = (picture, name, about, state) => h("li", "holder", h("span", "emblem", icon(picture)), h("div", "", h("strong", "", name), about), state);
+
+/** @param {Peer} p @param {boolean} inTeam */
+function peer(p, inTeam) {
+  const picture = p.kind === "mailbox" ? "mailbox" : inTeam ? "person" : "devices";
+  const about = facts(p.last_sync ? ["Synced ", when(p.last_sync)] : "Never synced directly", p.route ? `online, ${p.route}` : p.kind === "mailbox" ? "mailbox" : "offline");
+  const state = p.in_sync ? badge("Up to date", "good") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
+  return holder(picture, p.name, [about, p.error && h("p", "muted", prose(capital(p.error)))], state);
+}
+
+/** @param {string} text */
+const problem = (text) => h("p", "callout", prose(capital(text)));
+
+/** @param {Space} s @param {string} device */
+function space(s, device) {
+  const inTeam = s.name !== "personal";
+  return h("section", "card",
+    h("header", "", h("h2", "", inTeam ? `Team ${s.name}` : "Your devices"),
+      facts(plural(s.entries, "entry", "entries"), h("code", { title: "Equal digests mean equal memory" }, s.digest.slice(0, 12)))),
+    s.trouble && problem(s.trouble),
+    s.unapplied > 0 && problem(`${plural(s.unapplied, "entry", "entries")} could not be applied; \`engrim status\` says why.`),
+    s.set_aside > 0 && problem(`${plural(s.set_aside, "entry", "entries")} from a removed device set aside.`),
+    h("ul", "", !inTeam && holder("devices", device, facts("This machine"), null), s.peers.map((p) => peer(p, inTeam))),
+    s.peers.length === 0 && h("p", "muted", prose(inTeam ? "Nobody else yet; `engrim team invite` adds someone." : "`engrim pair` adds another machine.")),
+  );
+}
+
+/** @returns {View} */
+export function devices() {
+  const el = h("div", "sheet");
+  const refresh = serial(async () => {
+    /** @type {Status} */
+    const s = await get("status");
+    draw(el, s, () => [
+      heading("Devices", !s.paired ? `This is \`${s.device}\`.` : s.in_sync ? "This machine is in sync." : "This machine is not known to be in sync."),
+      s.problems.map(problem),
+      s.paired ? s.spaces.map((one) => space(one, s.device))
+        : empty("devices", "This memory is on one machine", "Run `engrim pair` here and on another to share it, encrypted. `engrim team create` starts a team."),
+    ]);
+  });
+  setInterval(() => el.isConnected && !document.hidden && refresh().catch(() => "the sidebar shows that the server is away"), POLL);
+  return { el, refresh };
+}

@@ -1,0 +1,76 @@
+// What agents and teammates propose, to approve, edit or reject.
+
+import { get, send } from "./api.js";
+import { card, cards } from "./cards.js";
+import { editor, report } from "./dialogs.js";
+import { button, h } from "./dom.js";
+import { badge, capital, citations, difference, empty, facts, fieldOf, heading, listOf, plural, projectName, prose, recordLink, typeMark, when } from "./parts.js";
+import { here, serial } from "./state.js";
+
+/** @import { Dossier, Memory, Proposal, View } from "./types.js" */
+
+/** @param {Proposal} p @param {object} [edit] */
+async function approve(p, edit) {
+  report("Approved", await send("POST", `inbox/${p.uid}/approve`, { version: p.version, edit }));
+}
+
+/** @param {Proposal} p */
+async function reject(p) {
+  report("Rejected", await send("POST", `inbox/${p.uid}/reject`, { version: p.version }));
+}
+
+/** @param {Proposal} p @param {Memory} current */
+function changes(p, current) {
+  return (p.changed ?? []).map((name) => {
+    const [before, after] = [fieldOf(current, name), fieldOf(p, name)];
+    return before !== after && h("div", "change", h("span", "label", capital(name.replaceAll("_", " "))),
+      h("div", "", h("p", "before", difference(before, after, "del")), h("p", "", difference(after, before, "ins"))));
+  });
+}
+
+/** @param {Proposal} p Its evidence is read when it is asked for. */
+function evidence(p) {
+  const el = h("details", "", h("summary", "", `Evidence from ${plural(p.evidence?.length ?? 0, "event")}`));
+  el.addEventListener("toggle", async () => {
+    /** @type {Dossier} */
+    const dossier = await get(`records/${p.uid}`);
+    el.append(h("div", "", citations(dossier.evidence)));
+  }, { once: true });
+  return el;
+}
+
+/** @param {Proposal} p */
+function proposal(p) {
+  return card(p.uid,
+    h("div", "eyebrow",
+      facts(typeMark(p.type), projectName(p.project), p.by.length > 0 && `from ${p.by.join(", ")}`, p.topic && `on ${p.topic}`, when(p.ts), p.expires && ["expires ", when(p.expires)]),
+      p.current && badge("change"), p.pinned && badge("pinned", "warn")),
+    h("h2", { dir: "auto" }, prose((p.current ?? p).summary)),
+    p.current ? changes(p, p.current) : [
+      p.detail && h("p", { class: "detail", dir: "auto" }, prose(p.detail)),
+      p.tags + p.links !== "[][]" && h("p", "", [...listOf(p.tags), ...listOf(p.links)].map((tag) => h("span", "tag", tag))),
+    ],
+    p.replaces?.map((r) => recordLink(r, "Would replace")),
+    p.evidence && evidence(p),
+    h("div", "actions",
+      button("Approve", () => approve(p), { style: "primary", shortcut: "a", key: `approve ${p.version}` }),
+      button("Edit", () => editor({ title: "Edit and approve", verb: "Approve" }, p, (edit) => approve(p, edit)), { shortcut: "e", key: `edit ${p.uid}` }),
+      button("Reject", () => reject(p), { style: "quiet", shortcut: "r", key: `reject ${p.version}` }),
+    ),
+  );
+}
+
+/** @returns {View} */
+export function inbox() {
+  const column = cards("a", "e", "r");
+  const refresh = serial(async () => {
+    /** @type {{proposals: Proposal[], total: number}} */
+    const { proposals, total } = await get("inbox", { project: here().project });
+    column.show([proposals, total], () => [
+      proposals.map(proposal),
+      total > proposals.length && h("p", "muted", `${plural(total - proposals.length, "more proposal")} will follow as you decide these.`),
+      total === 0 && empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their sessions, arrives here."),
+    ]);
+  });
+  return { el: h("div", "sheet", heading("Inbox", "No agent is told any of this until you approve it."), column.el), refresh, keys: column.keys };
+}

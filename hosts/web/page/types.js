@@ -1,0 +1,53 @@
+// The shapes that the page reads. GET /v1/openapi.json describes them in full.
+
+/**
+ * @typedef {object} Memory A record. Its tags and links are JSON arrays in a string.
+ * @property {string} uid
+ * @property {string} ts
+ * @property {string} project
+ * @property {string} space
+ * @property {string} author
+ * @property {string} type
+ * @property {string} status
+ * @property {string} summary
+ * @property {string | null} detail
+ * @property {string} tags
+ * @property {string} links
+ * @property {string | null} source
+ * @property {string | null} origin_agent
+ * @property {boolean} [pinned]
+ * @property {boolean} [pending]
+ * @property {string} [topic]
+ * @property {string} [expires]
+ * @property {string} [reason]
+ * @property {string} [superseded_by]
+ * @property {string[]} [evidence]
+ */
+
+/** @typedef {{op: string, ts: string, author: string, device: string}} Signed */
+/** @typedef {Signed & {changed: string[], lost: boolean, status: string, summary: string, detail: string}} Version */
+/** @typedef {{source: string, role: string, kind: string, ts: string, outside: boolean, content: string}} LogEvent */
+/** @typedef {{verified: boolean, reason?: string, citations: {uid: string, event: LogEvent | null, quote: string, supports: boolean}[]}} Evidence */
+/** @typedef {{relation: string, incoming: boolean, record: Memory}} Edge */
+/** @typedef {{record: Memory, history: Version[], evidence: Evidence, edges: Edge[], conflicted: boolean}} Dossier */
+/** @typedef {{record: Memory, masked: number}} Written */
+/** @typedef {Memory & {version: string, by: string[], current?: Memory, changed?: string[], replaces?: Memory[]}} Proposal */
+/** @typedef {Signed & {field: string, value: string}} Loser */
+/** @typedef {Memory & {losers: Loser[] | null, successors?: Memory[]}} Conflict */
+/** @typedef {{project: string, status: string, type: string, author: string, count: number}} Count */
+/** @typedef {{project: string, me: string, types: string[], counts: Count[], inbox: number, conflicts: number}} Overview */
+/** @typedef {{uid: string, type: string, summary: string, shown: boolean, cost: number, reason: string}} Choice */
+/** @typedef {{text: string, chars: number, budget: number, left_out: number, choices: Choice[]}} PackPart */
+/** @typedef {{project: string, text: string, start: PackPart, prompt: PackPart}} Pack */
+/** @typedef {{name: string, kind: string, last_sync: string | null, in_sync: boolean, route?: string, error?: string}} Peer */
+/** @typedef {{name: string, entries: number, digest: string, in_sync: boolean, unapplied: number, set_aside: number, trouble?: string, peers: Peer[]}} Space */
+/** @typedef {{device: string, paired: boolean, in_sync: boolean, problems: string[], spaces: Space[]}} Status */
+
+/**
+ * @typedef {object} View One of the page's screens.
+ * @property {HTMLElement} el
+ * @property {() => Promise<void>} refresh Called whenever the address or the memory changes.
+ * @property {Record<string, () => void>} [keys] By KeyboardEvent.key, outside text fields.
+ */
+
+export const GLOBAL = "__global__";

@@ -1,0 +1,80 @@
+package store
+
+import "slices"
+
+// A Facet is a set of records that a person can pick by looking. Its zero value is every record.
+type Facet struct {
+	Projects []string // nil for every project
+	Authors  []string // nil for everyone; "" is the user
+	Type     string
+	Status   string
+}
+
+const expiredSQL = "r.id IN (SELECT id FROM records INDEXED BY records_expiring WHERE status = 'active' AND expires_at > 0 AND expires_at <= " + nowSQL + ")"
+
+const fromFacets = " FROM records r INDEXED BY records_browse"
+
+func (f Facet) where() *where {
+	w := new(where)
+	w.in("r.project", f.Projects)
+	w.in("r.author", f.Authors)
+	if f.Type != "" {
+		w.add("r.type = ?", f.Type)
+	}
+	switch f.Status {
+	case "":
+	case Active:
+		w.add("r.status = 'active' AND NOT " + expiredSQL)
+	case Expired:
+		w.add("r.status = 'active' AND " + expiredSQL)
+	default:
+		w.add("r.status = ?", f.Status)
+	}
+	return w
+}
+
+// Page returns up to limit records of f, newest first. Unless afterID is 0, it
+// starts after the record that had this At and ID.
+func (v view) Page(f Facet, afterAt, afterID int64, limit int) ([]Record, error) {
+	w := f.where()
+	if afterID != 0 {
+		w.add("(r.at, r.id) < (?, ?)", afterAt, afterID)
+	}
+	ids, err := column[int64](v, "SELECT r.id"+fromFacets+w.String()+" ORDER BY r.at DESC, r.id DESC LIMIT ?", append(w.args, limit)...)
+	if err != nil {
+		return nil, err
+	}
+	return v.Records(ids...)
+}
+
+// Members returns a test of whether the record with an id is in f.
+func (v view) Members(f Facet) (func(id int64) bool, error) {
+	w := f.where()
+	text, err := scalar[string](v, "SELECT ifnull(group_concat(r.id), '')"+fromFacets+w.String(), w.args...)
+	ids := idLists([]string{text}, 0)[0]
+	slices.Sort(ids)
+	return func(id int64) bool { _, ok := slices.BinarySearch(ids, id); return ok }, err
+}
+
+// A FacetCount counts the records of one project, status, type and author.
+type FacetCount struct {
+	Project, Status, Type, Author string
+	Count                         int
+}
+
+// FacetCounts counts all records. Counts with equal keys are to be added up.
+func (v view) FacetCounts() ([]FacetCount, error) {
+	const lapsed = " FROM records INDEXED BY records_expiring WHERE status = 'active' AND expires_at > 0 AND expires_at <= " + nowSQL + " GROUP BY project, type, author"
+	return collect(v, func(c *FacetCount) []any { return []any{&c.Project, &c.Status, &c.Type, &c.Author, &c.Count} },
+		"SELECT project, status, type, author, count(*)"+fromFacets+" GROUP BY project, status, type, author"+
+			" UNION ALL SELECT project, 'active', type, author, -count(*)"+lapsed+
+			" UNION ALL SELECT project, 'expired', type, author, count(*)"+lapsed)
+}
+
+// CountConflicted counts the records of these projects, or of all if projects is nil, with an unreviewed conflict.
+func (v view) CountConflicted(projects []string) (int, error) {
+	w := new(where)
+	w.in("+project", projects)
+	w.add("conflicted")
+	return scalar[int](v, "SELECT count(*) FROM records"+w.String(), w.args...)
+}
