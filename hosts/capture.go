@@ -28,9 +28,10 @@ const (
 // A worker does queued jobs until its deadline.
 type worker struct {
 	*run
-	deadline time.Time
-	logged   int
-	answered bool // the event's own transcript has ended in an answer
+	deadline  time.Time
+	logged    int
+	answered  bool // the event's own transcript has ended in an answer
+	compacted bool // and whether it told of a compaction
 }
 
 // capture logs the event's turns, after any that were queued before them.
@@ -39,7 +40,14 @@ func (r *run) capture(own *job) (logged int, err error) {
 	if own != nil && own.path == "" { // it could not be queued
 		err = w.do(own)
 	}
-	if err = errors.Join(err, w.drain()); err != nil || own == nil || r.event.Lag == 0 {
+	err = errors.Join(err, w.drain())
+	// Gemini announces a compaction only if the user asked for it.
+	announced := r.note("announced")
+	if w.compacted && announced.get() == "" {
+		r.fail(r.owePack())
+	}
+	announced.clear()
+	if err != nil || own == nil || r.event.Lag == 0 {
 		return w.logged, err
 	}
 	for until := time.Now().Add(r.event.Lag); !w.answered && err == nil && time.Now().Before(until); {
@@ -115,7 +123,9 @@ func (w *worker) do(j *job) error {
 		source := Source{Host: Find(w.driver.Hosts, j.Host), Path: j.Transcript, Session: j.Session, Thinking: j.Thinking}
 		read, err = source.resume(w.node, p, w.deadline)
 		w.logged += read.Added
-		w.answered = w.answered || read.answered && j.Transcript == w.event.Transcript
+		if j.Transcript == w.event.Transcript {
+			w.answered, w.compacted = w.answered || read.answered, w.compacted || read.compacted
+		}
 		// A session that ends before its first prompt never gets a file.
 		if bad, ok := errors.AsType[sourceError](err); ok && !errors.Is(bad, fs.ErrNotExist) {
 			w.fail(err)

@@ -32,6 +32,12 @@ func (r *run) pack(maxBytes int) (string, error) {
 	return pack.Text, nil
 }
 
+// owePack has the session's next prompt bring the pack.
+func (r *run) owePack() error {
+	r.note("given").clear()
+	return r.note("owed").set("1")
+}
+
 // recall returns the records that bear on the prompt, after the pack if that is owed.
 func (r *run) recall() (pack string, err error) {
 	const gap = "\n\n"

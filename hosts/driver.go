@@ -172,8 +172,7 @@ func (r *run) work() (o Outcome) {
 	case e.Kind == Ignore, e.Kind == Prompt && strings.Contains(e.Prompt, transcript.GateNotice):
 		return o
 	case e.Kind == Compact:
-		r.note("given").clear()
-		r.fail(r.note("owed").set("1"))
+		r.fail(errors.Join(r.owePack(), r.note("announced").set("1")))
 		return o
 	}
 	// The turns go to a file first, so that they outlive whatever happens next.

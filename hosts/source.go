@@ -34,11 +34,12 @@ type Ingested struct {
 	Unreadable int  // lines
 	Unfinished bool // the last line is not whole yet
 
-	events   spine
-	session  string
-	answered bool // the last turn was the agent's final word
-	untimed  bool // the last turn had no time, and so was given the present
-	more     bool // time ran out
+	events    spine
+	session   string
+	answered  bool // the last turn was the agent's final word
+	compacted bool
+	untimed   bool // the last turn had no time, and so was given the present
+	more      bool // time ran out
 }
 
 func (in *Ingested) count(l node.Logged) {
@@ -151,7 +152,7 @@ func (s Source) ingest(n *node.Node, p node.Project, c cursor, deadline time.Tim
 		}
 		logged, err := n.Log(p, turns)
 		in.count(logged)
-		in.Unreadable, in.Unfinished = r.Unreadable, r.Unfinished
+		in.Unreadable, in.Unfinished, in.compacted = r.Unreadable, r.Unfinished, r.Compacted
 		if err == nil && c.Offset != r.Offset() {
 			c.Offset, c.Session = r.Offset(), in.session
 			text, _ := json.Marshal(c) // plain data always marshals

@@ -85,6 +85,30 @@ func TestCopilotTranscriptWrittenAfterTheStop(t *testing.T) {
 	assert.Equal(t, []string{"user: hello", "assistant: hi"}, m.logged())
 }
 
+func TestGeminiCompression(t *testing.T) {
+	t.Parallel()
+	for _, announced := range []bool{false, true} {
+		m := newMachine(t)
+		m.engrim("add", "-t", "fact", "-s", inPack)
+		payload := encode(hosts.Fields{"session_id": "s1", "prompt": "hi", "transcript_path": m.write("chat.jsonl", `
+{"id":"1","timestamp":"2026-03-01T09:00:00Z","type":"user","content":"one"}
+{"id":"2","timestamp":"2026-03-01T09:05:00Z","type":"user","content":"<state_snapshot>…</state_snapshot>"}
+{"id":"3","timestamp":"2026-03-01T09:05:00Z","type":"user","content":"one"}
+{"$patch":{"removeIds":["1"]}}
+{"id":"4","timestamp":"2026-03-01T09:05:00Z","type":"user","content":"two"}`)})
+		events := []string{"prompt", "stop", "prompt", "stop", "prompt"}
+		if announced {
+			events = append([]string{"compact"}, events...)
+		}
+		var injected string
+		for _, event := range events {
+			injected += m.feed(payload, "hook", "--agent", "gemini", "--event", event)
+		}
+		assert.Equal(t, 1, strings.Count(injected, inPack))
+		assert.Equal(t, []string{"user: one", "user: two"}, m.logged())
+	}
+}
+
 func TestStartCatchesUp(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)

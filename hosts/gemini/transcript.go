@@ -15,6 +15,7 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		Timestamp           transcript.Stamp
 		Content             transcript.Blocks
 		DisplayContent      transcript.Blocks
+		Patch               *struct{} `json:"$patch"`
 		Thoughts            []struct{ Subject, Description string }
 		ToolCalls           []struct {
 			ID, Name, Status string
@@ -39,12 +40,17 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		}
 	case l.Type == "gemini":
 		t = l.Content.Turn(transcript.Assistant)
-	case l.SessionID != "":
+	case l.SessionID != "" || l.Patch != nil:
 		return []transcript.Turn{{Session: l.SessionID}}
 	default:
 		return nil
 	}
-	if strings.HasPrefix(t.Text, "<session_context>") || strings.HasPrefix(t.Text, "<state_snapshot>") {
+	// A compression is recorded as if the user had sent the summary. The messages that
+	// it keeps follow under new ids, and a patch then removes the old ones.
+	if t.Role == transcript.User && strings.Contains(t.Text, "</state_snapshot>") {
+		return []transcript.Turn{{Compacted: true, Time: l.Timestamp.Time}}
+	}
+	if strings.HasPrefix(t.Text, "<session_context>") {
 		return nil
 	}
 	for _, thought := range l.Thoughts {

@@ -20,7 +20,6 @@ import (
 	"net/url"
 	"strings"
 
-
 	"engrim/hosts/guard"
 	"engrim/node"
 )

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"time"
 )
 
 // maxLine bounds memory. Only embedded images and tool output come near it.
@@ -22,11 +23,14 @@ type Reader struct {
 	Unreadable int
 	// Unfinished says that the file ends in something other than a whole line.
 	Unfinished bool
+	// Compacted says that a line read so far marks a compaction.
+	Compacted bool
 
 	file   *os.File
 	lines  *bufio.Reader
 	format Format
 	offset int64
+	copies time.Time // turns before this repeat earlier ones
 }
 
 // Open reads path from offset, which is 0 or an earlier [Reader.Offset]. If
@@ -91,7 +95,13 @@ func (r *Reader) Next() ([]Turn, error) {
 	for _, t := range found {
 		t.Session, t.Dir = cmp.Or(t.Session, r.Session), cmp.Or(t.Dir, r.Dir)
 		if t.Role == "" {
-			r.Session, r.Dir = t.Session, t.Dir
+			r.Session, r.Dir, r.Compacted = t.Session, t.Dir, r.Compacted || t.Compacted
+			if r.copies = (time.Time{}); t.Compacted {
+				r.copies = t.Time.Add(time.Second)
+			}
+			continue
+		}
+		if !t.Time.IsZero() && t.Time.Before(r.copies) {
 			continue
 		}
 		t.Text = Spoken(t.Role, t.Text)

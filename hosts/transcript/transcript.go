@@ -30,6 +30,10 @@ type Turn struct {
 	Thinking string
 	Calls    []Call
 	Results  []Result // of its own calls, or of earlier ones
+
+	// Compacted, on a header, says that the host summed up the conversation at
+	// Time. What it writes in that instant, up to the next header, is copies of earlier turns.
+	Compacted bool
 }
 
 // A Line is one line of a transcript, with what is known from the lines before.

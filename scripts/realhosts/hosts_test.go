@@ -4,6 +4,9 @@ package realhosts
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -66,6 +69,29 @@ func TestStrictGate(t *testing.T) {
 			assert.Equal(t, []string{prompt, answer, answer}, m.logged())
 		})
 	}
+}
+
+// Gemini compresses a long history by itself, and tells no hook.
+func TestGeminiGetsThePackAgainAfterCompressing(t *testing.T) {
+	t.Parallel()
+	const inPack = "Deploys leave from the harbour branch"
+	m := newMachine(t, "gemini", "billing")
+	m.run("engrim", "add", "-t", "fact", "-s", inPack)
+	var long strings.Builder
+	for i := range 4000 {
+		fmt.Fprintf(&long, "%d,", i*i)
+	}
+	said := []string{"Count.", long.String(), "Go on.", "No.", "Why not?", "Enough.", "Fine.", "Good."}
+	m.turn(m.agent.first, said[0], script{answer: said[1]})
+	m.turn(m.agent.next, said[2], script{answer: said[3]})
+
+	require.NoError(t, os.Mkdir(filepath.Join(m.project, ".gemini"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(m.project, ".gemini", "settings.json"), []byte(`{"model": {"compressionThreshold": 0.003}}`), 0o600))
+	compressed := m.turn(m.agent.next, said[4], script{answer: said[5]})[0]
+	require.Zero(t, strings.Count(compressed, inPack))
+	require.Equal(t, 1, strings.Count(compressed, "Not much."))
+	assert.Equal(t, 1, strings.Count(m.turn(m.agent.next, said[6], script{answer: said[7]})[0], inPack))
+	assert.True(t, slices.Equal(said, m.logged()), "%.20q", m.logged())
 }
 
 // logged returns the captured turns, oldest first.

@@ -80,6 +80,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer fmt.Fprint(w, "data: [DONE]\n\n")
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		events = generateContent(s)
+	case strings.HasSuffix(path, ":generateContent"): // to compress the history
+		fmt.Fprint(w, encode(generateContent(script{answer: "<state_snapshot>Not much.</state_snapshot>"})[0]))
+		return
 	default:
 		http.NotFound(w, r)
 		return
