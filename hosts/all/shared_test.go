@@ -64,8 +64,8 @@ func TestCapturedPayloads(t *testing.T) {
 		if !ok {
 			return
 		}
-		s.engrim("add", "-t", "decision", "-s", "We store orders in Postgres; say hello to the DBA first", "-d", forPrompt)
-		local := strings.NewReplacer("/home/dev/shop", s.dir, "/home/dev", s.home)
+		local := strings.NewReplacer("/home/dev/shop", s.dir, "/home/dev", s.home,
+			"Please say hello.", prompt, "Please recall how we store orders.", prompt)
 		var injected string
 		for _, event := range s.host.Parts(s.wiring())[0].Events {
 			files, _ := filepath.Glob(filepath.Join(captures, folder, "hooks", event+".*json"))
