@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -47,11 +48,7 @@ func network(t *testing.T, names ...string) (*lab.Lab, []host) {
 	return l, hosts
 }
 
-func (h host) ticket(person string) string {
-	var out struct{ Ticket string }
-	h.JSON(&out, "team", "invite", "acme", person)
-	return out.Ticket
-}
+func (h host) ticket(person string) string { return h.Ticket("acme", person) }
 
 func (h host) list() string { return h.Run("list", "--include-stale") }
 
@@ -139,6 +136,57 @@ func TestATeamOfThree(t *testing.T) {
 	carol.Run("team", "leave", "acme")
 	l.Await("the team sees carol go", func() bool { return !strings.Contains(alice.Run("team", "list"), "carol") })
 	assert.Contains(t, alice.list(), "Carts expire")
+}
+
+func TestARemovedMemberAndAMailbox(t *testing.T) {
+	for _, kind := range []string{"folder", "relay"} {
+		t.Run(kind, func(t *testing.T) {
+			l, hosts := network(t, "alice", "bob", "carol", "server")
+			alice, bob, carol := hosts[0], hosts[1], hosts[2]
+			kept := t.TempDir()
+			box, join := kept, []string{"team", "join", "--mailbox", kept}
+			if kind == "relay" {
+				box, join, kept = hosts[3].Relay().Address, join[:2], filepath.Join(hosts[3].Home, ".engrim")
+			}
+			// No node runs and nothing is discovered, so only the mailbox connects them.
+			for _, h := range hosts[:3] {
+				h.Env = append(h.Env, "ENGRIM_DISCOVERY=off")
+			}
+			alice.Run("team", "create", "acme")
+			alice.Run("team", "share", "acme")
+			alice.Run("mailbox", "add", box, "--team", "acme")
+			target := alice.Add("Orders live in Postgres")
+			alice.Run("add", "-t", "fact", "-s", "privateword", "--private")
+			for _, h := range []host{bob, carol} {
+				h.Run(append(slices.Clip(join), alice.ticket(h.Name))...)
+			}
+			bob.Add("Refunds need two approvals")
+			bob.Run("sync")
+
+			alice.Run("team", "remove", "acme", "bob")
+			carol.Run("sync")
+			carol.Add("The new key is called afterword")
+			carol.Run("sync")
+			bob.Run("add", "-t", "fact", "-s", "intruderword", "--at", "2020-01-01")
+			bob.Run("forget", target)
+			_, _ = bob.Try("sync")
+			assert.Contains(t, bob.Run("team", "list"), "no longer")
+
+			for _, h := range []host{alice, carol} {
+				h.Run("sync")
+				for _, text := range []string{"Postgres", "Refunds", "afterword"} {
+					assert.Contains(t, h.list(), text, h.Name)
+				}
+				assert.Empty(t, l.Grep(h.Home, "intruderword"), h.Name)
+			}
+			for _, text := range []string{"afterword", "privateword"} {
+				assert.Empty(t, l.Grep(bob.Home, text), text)
+			}
+			for _, text := range []string{"Postgres", "afterword", "acme", "alice", "carol"} {
+				assert.Empty(t, l.Grep(kept, text), text)
+			}
+		})
+	}
 }
 
 func TestAWipeByTheStolenFounderIsUndone(t *testing.T) {
