@@ -95,7 +95,7 @@ func (r *Roster) redeemable(join *record, now time.Time) error {
 
 // AddFrom is [Roster.Add] for records that a peer brings. Unless the peer is a
 // member already, a ticket that no admin has confirmed as used must pass
-// [Roster.Redeem], whose error is then returned alone.
+// [Roster.Redeem], whose error is returned alone if the ticket is the peer's own.
 func (r *Roster) AddFrom(peer identity.ID, now time.Time, records ...[]byte) (next *Roster, store [][]byte, err error) {
 	if r.Access(peer) == Member {
 		return r.Add(records...)
@@ -116,7 +116,9 @@ func (r *Roster) AddFrom(peer identity.ID, now time.Time, records ...[]byte) (ne
 	next, store = r.with(others, false)
 	for _, join := range joins {
 		if refusal := next.redeemable(join, now); refusal != nil {
-			err = refusal
+			if join.card.ID == peer {
+				err = refusal
+			}
 			continue
 		}
 		var more [][]byte

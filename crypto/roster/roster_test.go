@@ -216,6 +216,8 @@ func TestATicketUsedTwice(t *testing.T) {
 	_, stored, err := first.AddFrom(second.device.ID(), now, second.Records()...)
 	assert.ErrorIs(t, err, ErrTicketUsed)
 	assert.Empty(t, stored)
+	_, _, err = first.AddFrom(identity.ID{1}, now, second.Records()...)
+	assert.NoError(t, err, "someone who only passes it on is not turned away")
 
 	alice.hear(first)
 	require.NoError(t, alice.Tend())

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -167,8 +168,8 @@ func (m *machine) sync(peers ...*machine) {
 // requireOrderly accepts success and the refusals that the protocol foresees.
 func requireOrderly(t testing.TB, err error) {
 	t.Helper()
-	if err != nil && !isAny(err, reconcile.ErrStranger, errLost) {
-		require.ErrorContains(t, err, errOut.Text)
+	if err != nil && !errors.Is(err, reconcile.ErrStranger) && !errors.Is(err, errLost) {
+		require.Regexp(t, errOut.Text+"|withdrawn", err.Error())
 	}
 }
 

@@ -23,10 +23,6 @@ var seeds = flag.Int("seeds", 2, "how many seeds each simulation runs")
 
 var errLost = errors.New("the frame was lost")
 
-func isAny(err error, targets ...error) bool {
-	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
-}
-
 // A world runs real replicas and the real reconciler over a bad network. Many
 // rounds are in flight at once and advance a frame at a time, in any order. A
 // frame may be lost on either way or be delivered twice, and partitions come and go.
