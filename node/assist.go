@@ -30,11 +30,12 @@ func (n *Node) successors(p Project, query search.Query) (matches []store.Match,
 
 // bearingOn returns up to limit active records that bear on a prompt, best first.
 func (n *Node) bearingOn(p Project, prompt string, limit int) ([]store.Match, error) {
-	query := search.Query{Text: prompt, Limit: 2 * min(limit, 1<<20), Model: n.readyModel(), Effort: search.Quick, Unasked: true}
+	query := search.Query{Text: prompt, Limit: 3 * min(limit, 1<<20), Model: n.readyModel(), Effort: search.Quick, Unasked: true}
 	matches, err := n.store.Search(query, n.filter(p, Query{}))
 	if err != nil {
 		return matches, err
 	}
+	query.Limit = limit
 	heirs, err := n.successors(p, query)
 	for _, heir := range heirs {
 		if slices.ContainsFunc(matches, func(m store.Match) bool { return m.ID == heir.ID }) {
@@ -46,6 +47,9 @@ func (n *Node) bearingOn(p Project, prompt string, limit int) ([]store.Match, er
 			place = len(matches)
 		}
 		matches = slices.Insert(matches, place, heir)
+	}
+	if len(matches) > limit {
+		matches = varied(matches)
 	}
 	matches = flagRejections(prompt, matches)
 	return matches[:min(len(matches), max(limit, 0))], err
@@ -68,4 +72,22 @@ func flagRejections(prompt string, matches []store.Match) []store.Match {
 		}
 	}
 	return append(first, rest...)
+}
+
+// varied moves to the end the matches that repeat the wording of better ones, so that a run of
+// look-alikes cannot fill the pack.
+func varied(matches []store.Match) []store.Match {
+	summaries := make([]string, len(matches))
+	for i, m := range matches {
+		summaries[i] = m.Summary[:min(len(m.Summary), 200)]
+	}
+	var first, last []store.Match
+	for i, echo := range likeness.Echoes(summaries) {
+		if echo {
+			last = append(last, matches[i])
+		} else {
+			first = append(first, matches[i])
+		}
+	}
+	return append(first, last...)
 }

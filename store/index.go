@@ -59,7 +59,7 @@ type wordChange struct {
 }
 
 func recordText(r Record) search.Text {
-	return search.Text{Title: r.Summary, Tags: strings.Join(r.Tags, " "), Body: r.Detail}
+	return search.Text{Title: r.Summary, Tags: strings.TrimSpace(strings.Join(r.Tags, " ") + " " + r.Topic), Body: r.Detail}
 }
 
 func turnText(t Turn) search.Text {

@@ -122,3 +122,27 @@ func Compare(newer, older string, cosine float64) Relation {
 	}
 	return Unrelated
 }
+
+// Echoes reports, for each text, whether it shares half its words with each of two earlier texts that are no echoes.
+func Echoes(texts []string) []bool {
+	echoes := make([]bool, len(texts))
+	var kept []statement
+	for i, text := range texts {
+		s, alike := read(text), 0
+		for _, earlier := range kept {
+			shared := 0
+			for stem := range s.weights {
+				if earlier.weights[stem] > 0 {
+					shared++
+				}
+			}
+			if shared > 0 && 2*shared >= len(s.weights) {
+				alike++
+			}
+		}
+		if echoes[i] = alike >= 2; !echoes[i] {
+			kept = append(kept, s)
+		}
+	}
+	return echoes
+}

@@ -32,3 +32,9 @@ func TestAdopts(t *testing.T) {
 	assert.False(t, likeness.Adopts("Use Postgres for orders", "MongoDB for orders"))
 	assert.False(t, likeness.Adopts("Use Postgres", "using it"))
 }
+
+func TestEchoes(t *testing.T) {
+	assert.Equal(t, []bool{false, false, true, false}, likeness.Echoes([]string{
+		"The sorter accepts metric units", "The portal accepts metric units", "The scanner accepts metric units", "Metrics are shown in Grafana",
+	}))
+}

@@ -1,6 +1,6 @@
 // Command stale measures whether what engrim injects stays true when facts change.
 //
-//	[ENGRIM_EMBED_MODEL=FOLDER] go run ./scripts/stale [-check] [-v]
+//	[ENGRIM_EMBED_MODEL=FOLDER] go run ./scripts/stale [-check] [-tuning] [-v]
 //
 // Two machines write to one project and then exchange their ops in a shuffled order. Every prompt
 // is put to both. With -check it exits 1 if a target is missed.
