@@ -150,7 +150,7 @@ func (n *Node) proposal(r store.Record) (Proposal, error) {
 	}
 	if waiting.Current != nil {
 		p.Current = &objects[1]
-		p.Changed = slices.DeleteFunc(changedFields(set), func(name string) bool { return name == store.FieldProposed || name == "verdicts" })
+		p.Changed = slices.DeleteFunc(changedFields(set), func(name string) bool { return name == "approval" })
 	}
 	return p, nil
 }

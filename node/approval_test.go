@@ -113,6 +113,10 @@ func TestHoldingAgents(t *testing.T) {
 	b.rewrite(r, "CI runs on Jenkins", false)
 	assert.False(t, b.now(r).Conflicted || b.now(r).Waiting)
 	b.reads("CI runs on Jenkins", true)
+	history, err := b.History(r.UID.String())
+	require.NoError(t, err)
+	require.Len(t, history, 4)
+	assert.Equal(t, []string{store.Declined, "CI runs on Buildkite", "CI runs on Travis"}, []string{history[1].Held, history[1].Summary, history[2].Summary})
 
 	assert.Equal(t, store.Pending, b.draft(node.Draft{Summary: "x", Agent: "codex"}).Status)
 	assert.Equal(t, store.Pending, b.draft(node.Draft{Summary: "x", Agent: "user", ByAgent: true, Global: true}).Status)

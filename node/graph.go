@@ -114,7 +114,7 @@ func statusRefusal(r store.Record, wanted string) error {
 	case r.Status == wanted:
 		return nil
 	case r.Displaced:
-		return refuse("a later record holds the topic %q; add this one again, or take it off the topic with `engrim edit %d --topic \"\"`", r.Topic, r.ID)
+		return refuse("a later record holds the topic %q; add this one again, or take it off the topic with `engrim edit %d --status active --topic \"\"`", r.Topic, r.ID)
 	case r.Status == store.Expired:
 		return refuse("#%d has expired; bring it back with `engrim edit %[1]d --status active --expires never`", r.ID)
 	case r.Status == store.Pending:

@@ -20,6 +20,8 @@ type Version struct {
 	Changed []string `json:"changed"`
 	// Lost reports that a concurrent change won one of the fields in Changed.
 	Lost bool `json:"lost"`
+	// Held is pending or declined for a change that does not count.
+	Held string `json:"held,omitempty"`
 
 	UID          string   `json:"uid"`
 	Type         string   `json:"type"`
@@ -54,14 +56,28 @@ func (n *Node) versions(r store.Record) ([]Version, crdt.Record, error) {
 	for _, op := range stored {
 		origins[op.ID] = op.Origin
 	}
+	held, err := n.store.Held(stored)
+	if err != nil {
+		return nil, crdt.Record{}, err
+	}
+	// A change that does not count shows in its own version and in no later one.
 	ops := store.Bare(stored)
+	asked := crdt.History(ops)
+	for i := range ops {
+		if held[ops[i].ID] != "" {
+			ops[i].Set = nil
+		}
+	}
 	var versions []Version
-	for _, step := range crdt.History(ops) {
+	for i, step := range crdt.History(ops) {
+		if held[step.ID] != "" || step.Fields[store.FieldType] == "" {
+			step = asked[i]
+		}
 		f, from := step.Fields, origins[step.ID]
 		versions = append(versions, Version{
 			Op: step.ID.String(), TS: time.UnixMilli(step.Time).Format(timestampLayout),
 			Author: cmp.Or(from.Author, me[r.Space]), Device: from.Device,
-			Changed: changedFields(step.Set), Lost: slices.ContainsFunc(step.Lost, store.Notable),
+			Changed: changedFields(step.Set), Lost: slices.ContainsFunc(step.Lost, store.Notable), Held: held[step.ID],
 			UID: r.UID.String(), Type: f[store.FieldType], Status: cmp.Or(f[store.FieldStatus], store.Active),
 			Summary: f[store.FieldSummary], Detail: f[store.FieldDetail], Tags: append([]string{}, crdt.Elements(f, store.SetTags)...),
 			SupersededBy: f[store.FieldSupersededBy],
@@ -73,9 +89,11 @@ func (n *Node) versions(r store.Record) ([]Version, crdt.Record, error) {
 func changedFields(set map[string]string) []string {
 	names := []string{}
 	for _, field := range slices.Sorted(maps.Keys(set)) {
-		if name, _, element := strings.Cut(field, ":"); element {
+		if name, _, element := strings.Cut(field, ":"); name == "verdict" {
+			names = append(names, "approval")
+		} else if element {
 			names = append(names, name+"s")
-		} else if field != store.FieldTick {
+		} else if field != store.FieldTick && field != store.FieldProposed {
 			names = append(names, field)
 		}
 	}

@@ -143,7 +143,7 @@ func (n *Node) eachObject(names []string, visit func(store.Record, exported) err
 		}
 		for i, o := range objects {
 			r := records[i]
-			fields, err := currentFields(n.store, r)
+			fields, err := n.store.Fields(r.Space, r.UID)
 			if err != nil {
 				return err
 			}

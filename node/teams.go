@@ -57,7 +57,7 @@ func (n *Node) Shareable(p Project) (shareable []store.Record, err error) {
 		if r.Space != store.Personal {
 			continue
 		}
-		fields, err := currentFields(n.store, r)
+		fields, err := n.store.Fields(r.Space, r.UID)
 		if err != nil {
 			return nil, err
 		}
@@ -68,15 +68,6 @@ func (n *Node) Shareable(p Project) (shareable []store.Record, err error) {
 	return shareable, err
 }
 
-type opSource interface {
-	Ops(store.Space, crdt.UID) ([]store.StoredOp, error)
-}
-
-func currentFields(from opSource, r store.Record) (map[string]string, error) {
-	ops, err := from.Ops(r.Space, r.UID)
-	return crdt.Merge(store.Bare(ops)).Fields, err
-}
-
 // ShareRecords copies records into a team under the project name that Share
 // returned. A copy has a new uid and none of the history, and supersedes the
 // original. A record that has changed since the user saw it is left out.
@@ -85,7 +76,7 @@ func (n *Node) ShareRecords(records []store.Record, team replica.Team, project s
 		count := 0
 		err := n.write(Project{}, func(tx *store.Tx) error {
 			for _, r := range batch {
-				fields, err := currentFields(tx, r)
+				fields, err := tx.Fields(r.Space, r.UID)
 				if err != nil {
 					return err
 				}

@@ -161,14 +161,24 @@ func (v view) judged(ops []StoredOp) (judged, error) {
 	return judge(ops, hold), err
 }
 
-// Fields returns what stands of a record, without the ops that wait or were declined: what a copy of it should hold.
+// Held returns those of a record's ops that do not count, each as Pending or Declined.
+func (v view) Held(ops []StoredOp) (map[crdt.OpID]string, error) {
+	j, err := v.judged(ops)
+	for id, verdict := range j.held {
+		j.held[id] = map[string]string{"": Pending, no: Declined}[verdict]
+	}
+	return j.held, err
+}
+
+// Fields returns the fields that a record's row is derived from: without the changes that wait or were declined.
 func (v view) Fields(space Space, uid crdt.UID) (map[string]string, error) {
 	ops, err := v.Ops(space, uid)
 	if err != nil {
 		return nil, err
 	}
 	j, err := v.judged(ops)
-	return j.merge().Fields, err
+	merged, _ := j.outcome()
+	return merged.Fields, err
 }
 
 // A Proposal is a new record, or a change to one, that waits for approval.

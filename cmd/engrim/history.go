@@ -37,6 +37,9 @@ func (a *app) historyCommand() *cobra.Command {
 			} else if len(v.Changed) == 0 {
 				what = "reviewed a conflict"
 			}
+			if v.Held != "" {
+				what += a.paint(yellow, " ("+v.Held+")")
+			}
 			if v.Lost {
 				what += a.paint(yellow, " (lost to a concurrent change)")
 			}
