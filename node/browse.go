@@ -75,21 +75,29 @@ type FacetCount struct {
 	Count   int    `json:"count"`
 }
 
-// Facets counts all records, under their projects' current names. It also returns
-// the name that stands for the user as an author.
-func (n *Node) Facets() (facets []FacetCount, me string, err error) {
+// Facets counts all records, under their projects' current names, and the user's under
+// their name in the personal space. It also returns that name in each space.
+func (n *Node) Facets() (facets []FacetCount, me map[string]string, err error) {
 	m, err := n.naming()
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	names, err := n.myNames()
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
+	}
+	spaces, err := n.store.Spaces()
+	if err != nil {
+		return nil, nil, err
+	}
+	me = map[string]string{}
+	for _, s := range spaces {
+		me[s.Name] = names[s.ID]
 	}
 	counts, err := n.store.FacetCounts()
-	aliases, sums, me := m.all(), map[FacetCount]int{}, names[store.Personal]
+	aliases, sums := m.all(), map[FacetCount]int{}
 	for _, c := range counts {
-		sums[FacetCount{Project: aliases.Current(c.Project), Status: c.Status, Type: c.Type, Author: cmp.Or(c.Author, me)}] += c.Count
+		sums[FacetCount{Project: aliases.Current(c.Project), Status: c.Status, Type: c.Type, Author: cmp.Or(c.Author, names[store.Personal])}] += c.Count
 	}
 	facets = []FacetCount{}
 	for f, count := range sums {

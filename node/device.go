@@ -7,6 +7,7 @@ import (
 
 	"engrim/crypto/identity"
 	"engrim/node/replica"
+	"engrim/store"
 )
 
 // DeviceName returns what the user's other devices call this one: ENGRIM_DEVICE,
@@ -31,4 +32,21 @@ func (n *Node) Replica() (*replica.Replica, error) {
 		n.replica = replica.New(n.store, device, replica.Options{Name: DeviceName(), Now: n.cfg.Now})
 	}
 	return n.replica, nil
+}
+
+// deviceNames returns the names of the user's devices by their keys. Where it
+// cannot, they go by their keys.
+func (n *Node) deviceNames() map[string]string {
+	names := map[string]string{}
+	if r, err := n.Replica(); err == nil {
+		spaces, _ := r.Spaces()
+		for _, s := range spaces {
+			for _, m := range s.Members {
+				if s.Local == store.Personal && !s.Transient {
+					names[m.Device.String()] = m.Name
+				}
+			}
+		}
+	}
+	return names
 }

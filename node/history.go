@@ -16,7 +16,7 @@ type Version struct {
 	Op      string   `json:"op"`
 	TS      string   `json:"ts"` // when the change was made, by its author's clock
 	Author  string   `json:"author"`
-	Device  string   `json:"device"` // empty for this one
+	Device  string   `json:"device"` // empty for this one; a name if it is the user's, else a key
 	Changed []string `json:"changed"`
 	// Lost reports that a concurrent change won one of the fields in Changed.
 	Lost bool `json:"lost"`
@@ -56,6 +56,10 @@ func (n *Node) versions(r store.Record) ([]Version, crdt.Record, error) {
 	for _, op := range stored {
 		origins[op.ID] = op.Origin
 	}
+	var devices map[string]string
+	if slices.ContainsFunc(stored, func(op store.StoredOp) bool { return op.Device != "" }) {
+		devices = n.deviceNames()
+	}
 	held, err := n.store.Held(stored)
 	if err != nil {
 		return nil, crdt.Record{}, err
@@ -76,7 +80,7 @@ func (n *Node) versions(r store.Record) ([]Version, crdt.Record, error) {
 		f, from := step.Fields, origins[step.ID]
 		versions = append(versions, Version{
 			Op: step.ID.String(), TS: time.UnixMilli(step.Time).Format(timestampLayout),
-			Author: cmp.Or(from.Author, me[r.Space]), Device: from.Device,
+			Author: cmp.Or(from.Author, me[r.Space]), Device: cmp.Or(devices[from.Device], from.Device),
 			Changed: changedFields(step.Set), Lost: slices.ContainsFunc(step.Lost, store.Notable), Held: held[step.ID],
 			UID: r.UID.String(), Type: f[store.FieldType], Status: cmp.Or(f[store.FieldStatus], store.Active),
 			Summary: f[store.FieldSummary], Detail: f[store.FieldDetail], Tags: append([]string{}, crdt.Elements(f, store.SetTags)...),

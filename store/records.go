@@ -191,5 +191,5 @@ func (v view) HasProject(name string) (bool, error) {
 
 // PointingAt returns the records that uid superseded, and those with a link that ends in its short form.
 func (v view) PointingAt(uid crdt.UID) ([]Record, error) {
-	return v.records("WHERE r.superseded_by = ? OR instr(r.links, ?) ORDER BY r.at, r.uid", uid.String(), "#"+uid.Short()+`"`)
+	return v.records("INDEXED BY records_pointing WHERE (r.superseded_by != '' OR r.links != '[]') AND (r.superseded_by = ? OR instr(r.links, ?)) ORDER BY r.at, r.uid", uid.String(), "#"+uid.Short()+`"`)
 }

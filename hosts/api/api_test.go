@@ -45,16 +45,18 @@ func TestEveryRouteDoesWhatTheDescriptionSays(t *testing.T) {
 }
 
 func records(t *testing.T, s *server) {
-	old := s.add(`{"type": "fact", "summary": "CI runs on Travis"}`)
+	old := s.add(`{"type": "fact", "summary": "CI runs on Travis", "at": "2020-01-01"}`)
 	added := s.call(201, "POST /v1/records", "\uFEFF"+`{"type": "Fact", "summary": "CI runs on Buildkite", "detail": "export API_TOKEN=made-up-value-123456", "supersedes": "`+old+`"}`+"\r\n")
 	uid := at(added, "record.uid").(string)
 	assert.EqualValues(t, 1, added["masked"])
+	assert.Equal(t, []any{old}, at(added, "hints.*.uid"))
 	assert.NotContains(t, at(added, "record.detail"), "made-up")
 	s.add(`{"project": "other", "type": "fact", "summary": "CI runs on Jenkins"}`)
 
 	recall := func(body string) any { return at(s.call(200, "POST /v1/recall", body), "records.*.summary") }
 	assert.Equal(t, []any{"CI runs on Buildkite"}, recall(`{"query": "where does CI run"}`))
 	assert.Equal(t, []any{"CI runs on Jenkins"}, recall(`{"query": "where does CI run", "project": "other"}`))
+	assert.Equal(t, []any{"CI runs on Travis"}, recall(`{"query": "where does CI run", "as_of": "2021-01-01"}`))
 	assert.Equal(t, []any{}, recall(`{"query": "NEAR( \"*"}`))
 
 	s.call(200, "PATCH /v1/records/"+uid, `{"tags": ["ci"], "pin": true}`)
@@ -117,7 +119,7 @@ func packs(t *testing.T, s *server) {
 	assert.NotContains(t, first["text"], "Refunds")
 	assert.Empty(t, s.call(200, "POST /v1/pack", ask)["text"], "the session has it already")
 	assert.LessOrEqual(t, len(s.call(200, "POST /v1/pack", `{"prompt": "retries use exponential backoff", "max_bytes": 200}`)["text"].(string)), 200)
-	assert.Equal(t, []any{"Refunds skip the fraud check"}, at(s.call(200, "GET /v1/where-left-off", ""), "loops.*.summary"))
+	assert.Equal(t, []any{"Refunds skip the fraud check"}, at(s.call(200, "GET /v1/where-left-off", ""), "open_loops.*.summary"))
 }
 
 func approvals(t *testing.T, s *server) {

@@ -15,7 +15,7 @@ const schemaPrefix = "#/components/schemas/"
 func newDescription() *huma.OpenAPI {
 	name := func(t reflect.Type, hint string) string {
 		name := huma.DefaultSchemaNamer(t, hint)
-		return cmp.Or(map[string]string{"Object": "Record", "EventObject": "Event"}[name], name)
+		return cmp.Or(map[string]string{"Object": "Record", "EventObject": "Event", "DeltaObject": "Change", "BookmarkObject": "Bookmark"}[name], name)
 	}
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",

@@ -22,6 +22,8 @@ type recallRequest struct {
 	Type         string   `json:"type,omitempty"`
 	Tags         []string `json:"tags,omitempty" maxItems:"100" doc:"Any of them"`
 	IncludeStale bool     `json:"include_stale,omitempty" doc:"Also what is no longer active"`
+	AsOf         string   `json:"as_of,omitempty" maxLength:"200" doc:"What was true at this time"`
+	KnownAt      string   `json:"known_at,omitempty" maxLength:"200" doc:"What had been recorded by this time"`
 	Limit        int      `json:"limit,omitempty" minimum:"1" maximum:"500" default:"8"`
 }
 
@@ -42,6 +44,9 @@ func (s *server) recall(in *struct{ Body recallRequest }) (recalled, error) {
 		return recalled{}, err
 	}
 	q := node.Query{Text: req.Query, Type: req.Type, Tags: req.Tags, Stale: req.IncludeStale, Limit: req.Limit}
+	if err := s.node.SetPast(&q, p, req.AsOf, req.KnownAt); err != nil {
+		return recalled{}, err
+	}
 	matches, err := s.node.Matches(p, q)
 	if err != nil {
 		return recalled{}, err

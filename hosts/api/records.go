@@ -134,6 +134,7 @@ type addRequest struct {
 type written struct {
 	Record node.Object `json:"record" doc:"Its pending is set if the write waits for approval"`
 	Masked int         `json:"masked" doc:"How many secrets were masked"`
+	Hints  []node.Hint `json:"hints,omitempty" doc:"For a new record: those that it replaced, or seems to repeat or replace"`
 }
 
 func (s *server) written(w node.Written, err error) (written, error) {
@@ -144,7 +145,7 @@ func (s *server) written(w node.Written, err error) (written, error) {
 	if err != nil {
 		return written{}, err
 	}
-	return written{objects[0], w.Masked}, nil
+	return written{Record: objects[0], Masked: w.Masked}, nil
 }
 
 // timeOf reads a time. Nothing is the zero time.
@@ -175,7 +176,11 @@ func (s *server) add(in *struct{ Body addRequest }) (out written, err error) {
 	if err != nil {
 		return out, err
 	}
-	return s.written(s.node.Add(p, d))
+	w, err := s.node.Add(p, d)
+	if out, err = s.written(w, err); err == nil {
+		out.Hints, _ = s.node.Hints(p, w.Record) // the record is stored either way
+	}
+	return out, err
 }
 
 type editRequest struct {

@@ -24,7 +24,7 @@ func (s *server) health(*struct{}) (health, error) {
 
 type overview struct {
 	Project string            `json:"project" doc:"The server's own"`
-	Me      string            `json:"me" doc:"The author that stands for the server's user"`
+	Me      map[string]string `json:"me" doc:"By space, the author that is the server's user. The counts use the personal one"`
 	Types   []string          `json:"types"`
 	Counts  []node.FacetCount `json:"counts" doc:"Of every project"`
 	// The two counts are of the project asked for.

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"engrim/node"
-	"engrim/store"
 )
 
 type sinceInput struct {
@@ -43,30 +42,14 @@ type leftOffInput struct {
 	Session string `query:"session" doc:"The conversation that asks, whose turns are left out"`
 }
 
-type bookmark struct {
-	Project string             `json:"project"`
-	Pointer []node.Object      `json:"pointer" doc:"The newest resume pointer, if there is one"`
-	Loops   []node.Object      `json:"loops" doc:"The newest open loops"`
-	Latest  []node.Object      `json:"latest" doc:"The newest decisions and states"`
-	Turns   []node.EventObject `json:"turns" doc:"The end of the latest conversation"`
-	Waiting int                `json:"waiting" doc:"Proposals in the inbox"`
-}
-
-func (s *server) leftOff(in *leftOffInput) (bookmark, error) {
+func (s *server) leftOff(in *leftOffInput) (out node.BookmarkObject, err error) {
 	p, err := s.project(in.Project)
 	if err != nil {
-		return bookmark{}, err
+		return out, err
 	}
 	b, err := s.node.LeftOff(p, in.Session)
-	objects := func(records []store.Record) (objects []node.Object) {
-		if err == nil {
-			objects, err = s.node.Objects(records...)
-		}
-		return objects
+	if err != nil {
+		return out, err
 	}
-	out := bookmark{p.Name, objects(b.Pointer), objects(b.Loops), objects(b.Latest), []node.EventObject{}, b.Waiting}
-	for _, t := range b.Turns {
-		out.Turns = append(out.Turns, node.ObjectOfEvent(t))
-	}
-	return out, err
+	return s.node.BookmarkObject(b)
 }

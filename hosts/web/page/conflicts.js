@@ -34,9 +34,9 @@ function edits(c, history) {
   /** @param {string} op @param {string} name */
   const lost = (op, name) => losers.find((l) => l.op === op && l.field === name)?.value ?? fieldOf(c, name);
   return h("div", "sides",
-    side(0, [winner && facts(capital(signer(winner)), when(winner.ts)), badge("in use", "good")],
+    side(0, [winner && facts(`By ${signer(winner, c.space)}`, when(winner.ts)), badge("in use", "good")],
       fields.map((name) => value(name, fieldOf(c, name), losers.find((l) => l.field === name)?.value ?? "")), "Keep this", () => resolve(c)),
-    ops.map((l, i) => side(i + 1, facts(capital(signer(l)), when(l.ts)),
+    ops.map((l, i) => side(i + 1, facts(`By ${signer(l, c.space)}`, when(l.ts)),
       fields.map((name) => value(name, lost(l.op, name), fieldOf(c, name))), "Use this", () => resolve(c, l.op))),
   );
 }
@@ -52,7 +52,7 @@ function heirs(c) {
   }
   return [
     h("p", "muted", "Two records replaced this one. Keeping one archives the other."),
-    h("div", "sides", all.map((r, i) => side(i, [facts(capital(authorOf(r)), when(r.ts)), r.status === "active" ? badge("in use", "good") : badge(r.status)],
+    h("div", "sides", all.map((r, i) => side(i, [facts(`By ${authorOf(r)}`, when(r.ts)), r.status === "active" ? badge("in use", "good") : badge(r.status)],
       [h("p", { dir: "auto" }, prose(r.summary)), r.detail && h("p", "muted", prose(r.detail))], "Keep only this", () => keep(r.uid)))),
     h("div", "actions", button("Keep both", () => resolve(c), { style: "quiet", key: `both ${c.uid}` })),
   ];
@@ -66,7 +66,7 @@ export function conflicts() {
     const { conflicts: all, total } = await get("conflicts", { project: here().project, limit: AT_ONCE });
     /** @type {Dossier[]} */
     const dossiers = await Promise.all(all.map((c) => get(`records/${c.uid}`)));
-    column.show([all, total], () => [
+    column.show([all, total, here()], () => [
       all.map((c, i) => card(c.uid,
         h("div", "eyebrow", facts(typeMark(c.type), projectName(c.project)), h("a", { class: "uid", href: recordHref(c.uid) }, "Timeline")),
         h("h2", { dir: "auto" }, prose(c.summary)),

@@ -14,19 +14,20 @@ const POLL = 3000;
 /** @param {Icon} picture @param {string} name @param {Child} about @param {Child} state */
 const holder = (picture, name, about, state) => h("li", "holder", h("span", "emblem", icon(picture)), h("div", "", h("strong", "", name), about), state);
 
-/** @param {Peer} p @param {boolean} inTeam */
-function peer(p, inTeam) {
-  const picture = p.kind === "mailbox" ? "mailbox" : inTeam ? "person" : "devices";
+/** @param {Peer} p @param {Peer[]} mine In a team, a device goes by its person's name unless it is one of these. */
+function peer(p, mine) {
+  const own = p.kind === "device" ? mine.find((other) => other.device_id === p.device_id) : mine.find((other) => other === p);
+  const picture = p.kind === "mailbox" ? "mailbox" : own ? "devices" : "person";
   const about = facts(p.last_sync ? ["Synced ", when(p.last_sync)] : "Never synced directly", p.route ? `online, ${p.route}` : p.kind === "mailbox" ? "mailbox" : "offline");
   const state = p.in_sync ? badge("Up to date", "good") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
-  return holder(picture, p.name, [about, p.error && h("p", "muted", prose(capital(p.error)))], state);
+  return holder(picture, (own ?? p).name, [about, !p.in_sync && p.error && h("p", "muted", prose(capital(p.error)))], state);
 }
 
 /** @param {string} text */
 const problem = (text) => h("p", "callout", prose(capital(text)));
 
-/** @param {Space} s @param {string} device */
-function space(s, device) {
+/** @param {Space} s @param {Status} status */
+function space(s, { device, spaces: [personal] }) {
   const inTeam = s.name !== "personal";
   return h("section", "card",
     h("header", "", h("h2", "", inTeam ? `Team ${s.name}` : "Your devices"),
@@ -34,7 +35,7 @@ function space(s, device) {
     s.trouble && problem(s.trouble),
     s.unapplied > 0 && problem(`${plural(s.unapplied, "entry", "entries")} could not be applied; \`engrim status\` says why.`),
     s.set_aside > 0 && problem(`${plural(s.set_aside, "entry", "entries")} from a removed device set aside.`),
-    h("ul", "", !inTeam && holder("devices", device, facts("This machine"), null), s.peers.map((p) => peer(p, inTeam))),
+    h("ul", "", !inTeam && holder("devices", device, facts("This machine"), null), s.peers.map((p) => peer(p, personal.peers))),
     s.peers.length === 0 && h("p", "muted", prose(inTeam ? "Nobody else yet; `engrim team invite` adds someone." : "`engrim pair` adds another machine.")),
   );
 }
@@ -48,7 +49,7 @@ export function devices() {
     draw(el, s, () => [
       heading("Devices", !s.paired ? `This is \`${s.device}\`.` : s.in_sync ? "This machine is in sync." : "This machine is not known to be in sync."),
       s.problems.map(problem),
-      s.paired ? s.spaces.map((one) => space(one, s.device))
+      s.paired ? s.spaces.map((one) => space(one, s))
         : empty("devices", "This memory is on one machine", "Run `engrim pair` here and on another to share it, encrypted. `engrim team create` starts a team."),
     ]);
   });

@@ -66,7 +66,7 @@ export function inbox() {
   const refresh = serial(async () => {
     /** @type {{proposals: Proposal[], total: number}} */
     const { proposals, total } = await get("inbox", { project: here().project });
-    column.show([proposals, total], () => [
+    column.show([proposals, total, here()], () => [
       proposals.map(proposal),
       total > proposals.length && h("p", "muted", `${plural(total - proposals.length, "more proposal")} will follow as you decide these.`),
       total === 0 && empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their sessions, arrives here."),

@@ -40,7 +40,7 @@ function filter(label, name, options) {
   const value = here()[name];
   if (!options.some(([option]) => option === value)) options.push([value, value]);
   /** @type {HTMLSelectElement} */
-  const el = h("select", { class: `filter ${name} ${value && "set"}`, "aria-label": label, "data-key": name, change: () => go({ [name]: el.value }) },
+  const el = h("select", { class: `filter ${value && "set"}`, "aria-label": label, "data-key": name, change: () => go({ [name]: el.value }) },
     options.map(([option, text]) => h("option", { value: option, selected: option === value }, text)));
   return el;
 }
@@ -163,7 +163,7 @@ export function memory() {
     draw(filters, [[...types], [...authors], { ...here(), id: "" }], () => [
       filter("Status", "status", [["", "Active"], ...STATUSES.map((s) => [s, capital(s)]), ["any", "Any status"]]),
       filter("Type", "type", [["", "All types"], ...[...types.keys()].map((t) => [t, typeName(t)])]),
-      filter("Author", "author", [["", "Anyone"], ...[...authors.keys()].map((a) => [a, a === known.overview.me ? "You" : a])]),
+      filter("Author", "author", [["", "Anyone"], ...[...authors.keys()].map((a) => [a, a === known.overview.me.personal ? "You" : a])]),
       h("span", "total", q ? "Best match first" : plural(total, "record")),
     ]);
   }

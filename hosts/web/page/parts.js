@@ -31,10 +31,13 @@ export function projectName(name) {
 }
 
 /** @param {Memory} r */
-export const authorOf = (r) => (r.author === known.overview.me ? "you" : r.author);
+export const authorOf = (r) => (r.author === known.overview.me[r.space] ? "you" : r.author);
 
-/** @param {Signed} v */
-export const signer = (v) => (v.device ? (v.author === known.overview.me ? `you on ${v.device}` : v.author) : "you");
+/** @param {Signed} v @param {string} space */
+export function signer(v, space) {
+  if (v.author !== known.overview.me[space]) return v.author;
+  return v.device ? `you on ${v.device.replace(/^([0-9a-f]{8})[0-9a-f]{56}$/, "$1")}` : "you";
+}
 
 /** @param {Memory} r @returns {string} The agent that wrote it, if one did. */
 export const agentOf = (r) => (["cli", "user"].includes(r.origin_agent ?? "cli") ? "" : (r.origin_agent ?? ""));
@@ -112,7 +115,9 @@ export function difference(text, other, tag) {
   while (start + end < most && a.at(-1 - end) === b.at(-1 - end)) end++;
   const middle = a.slice(start, a.length - end).join("");
   if (!text) return h("span", "muted", "(nothing)");
-  return [a.slice(0, start).join(""), middle && h(tag, "", middle), a.slice(a.length - end).join("")];
+  const words = middle.trim();
+  const at = a.slice(0, start).join("").length + middle.length - middle.trimStart().length;
+  return [text.slice(0, at), words && h(tag, "", words), text.slice(at + words.length)];
 }
 
 /** @param {Memory} r @param {string} field @returns {string} A field's value as text. */

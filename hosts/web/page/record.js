@@ -59,8 +59,8 @@ function relation({ relation: name, incoming }) {
   return capital(name.replaceAll("-", " ")) + (incoming ? " this" : "");
 }
 
-/** @param {Version} v @param {Version | undefined} before */
-function step(v, before) {
+/** @param {Version} v @param {Version | undefined} before @param {string} space */
+function step(v, before, space) {
   const fields = v.changed.filter((name) => !["proposed", "verdicts", "until"].includes(name));
   let what = `Changed ${fields.join(", ").replaceAll("_", " ")}`;
   if (!before) what = v.changed.includes("proposed") ? "Proposed" : "Recorded";
@@ -68,7 +68,7 @@ function step(v, before) {
   else if (fields.length === 0) what = "Reviewed";
   const detailChanged = before && v.changed.includes("detail");
   return h("li", v.lost ? "lost" : "",
-    h("div", "step", h("strong", "", what), facts(signer(v), when(v.ts)), v.lost && badge("lost to a concurrent edit", "warn")),
+    h("div", "step", h("strong", "", what), facts(signer(v, space), when(v.ts)), v.lost && badge("lost to a concurrent edit", "warn")),
     v.changed.includes("summary") && h("p", "", difference(v.summary, before?.summary ?? v.summary, "ins")),
     detailChanged && h("details", "", h("summary", "", "Detail"), h("p", "", difference(v.detail, before.detail, "ins"))),
   );
@@ -104,6 +104,6 @@ export function record({ record: r, history, evidence, edges, conflicted }) {
     properties(r),
     edges.length > 0 && section("Related", edges.map((edge) => recordLink(edge.record, relation(edge)))),
     section("Evidence", citations(evidence)),
-    section("Timeline", h("ol", "timeline", history.map((v, i) => step(v, history[i - 1])).toReversed())),
+    section("Timeline", h("ol", "timeline", history.map((v, i) => step(v, history[i - 1], r.space)).toReversed())),
   );
 }

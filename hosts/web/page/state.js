@@ -34,7 +34,7 @@ export const changed = () => dispatchEvent(new Event("changed"));
 /** The latest overview. */
 export const known = {
   /** @type {import("./types.js").Overview} */
-  overview: { project: "", me: "", types: [], counts: [], inbox: 0, conflicts: 0 },
+  overview: { project: "", me: {}, types: [], counts: [], inbox: 0, conflicts: 0 },
 };
 
 /**

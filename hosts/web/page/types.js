@@ -35,11 +35,11 @@
 /** @typedef {Signed & {field: string, value: string}} Loser */
 /** @typedef {Memory & {losers: Loser[] | null, successors?: Memory[]}} Conflict */
 /** @typedef {{project: string, status: string, type: string, author: string, count: number}} Count */
-/** @typedef {{project: string, me: string, types: string[], counts: Count[], inbox: number, conflicts: number}} Overview */
+/** @typedef {{project: string, me: Record<string, string>, types: string[], counts: Count[], inbox: number, conflicts: number}} Overview */
 /** @typedef {{uid: string, type: string, summary: string, shown: boolean, cost: number, reason: string}} Choice */
 /** @typedef {{text: string, chars: number, budget: number, left_out: number, choices: Choice[]}} PackPart */
 /** @typedef {{project: string, text: string, start: PackPart, prompt: PackPart}} Pack */
-/** @typedef {{name: string, kind: string, last_sync: string | null, in_sync: boolean, route?: string, error?: string}} Peer */
+/** @typedef {{name: string, kind: string, device_id?: string, last_sync: string | null, in_sync: boolean, route?: string, error?: string}} Peer */
 /** @typedef {{name: string, entries: number, digest: string, in_sync: boolean, unapplied: number, set_aside: number, trouble?: string, peers: Peer[]}} Space */
 /** @typedef {{device: string, paired: boolean, in_sync: boolean, problems: string[], spaces: Space[]}} Status */
 
