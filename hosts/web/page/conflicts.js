@@ -28,7 +28,7 @@ function edits(c, history) {
   const losers = c.losers ?? [];
   const fields = [...new Set(losers.map((l) => l.field))];
   const ops = [...new Map(losers.map((l) => [l.op, l])).values()];
-  const winner = history.findLast((v) => !ops.some((l) => l.op === v.op) && v.changed.some((name) => fields.includes(name)));
+  const winner = history.findLast((v) => !v.held && !ops.some((l) => l.op === v.op) && v.changed.some((name) => fields.includes(name)));
   /** @param {string} name @param {string} text @param {string} other */
   const value = (name, text, other) => h("div", "", h("span", "label", capital(name.replaceAll("_", " "))), h("p", { dir: "auto" }, difference(text, other, "mark")));
   /** @param {string} op @param {string} name */

@@ -61,17 +61,28 @@ function relation({ relation: name, incoming }) {
 
 /** @param {Version} v @param {Version | undefined} before @param {string} space */
 function step(v, before, space) {
-  const fields = v.changed.filter((name) => !["proposed", "verdicts", "until"].includes(name));
+  const fields = v.changed.filter((name) => !["approval", "until"].includes(name));
   let what = `Changed ${fields.join(", ").replaceAll("_", " ")}`;
-  if (!before) what = v.changed.includes("proposed") ? "Proposed" : "Recorded";
+  if (!before) what = v.held ? "Proposed" : "Recorded";
   else if (v.changed.includes("status")) what = v.status === "active" ? "Restored" : capital(v.status);
   else if (fields.length === 0) what = "Reviewed";
   const detailChanged = before && v.changed.includes("detail");
-  return h("li", v.lost ? "lost" : "",
-    h("div", "step", h("strong", "", what), facts(signer(v, space), when(v.ts)), v.lost && badge("lost to a concurrent edit", "warn")),
+  return h("li", "",
+    h("div", "step", h("strong", "", what), facts(signer(v, space), when(v.ts)), v.lost && badge("lost to a concurrent edit", "warn"), v.held && badge(v.held, "warn")),
     v.changed.includes("summary") && h("p", "", difference(v.summary, before?.summary ?? v.summary, "ins")),
     detailChanged && h("details", "", h("summary", "", "Detail"), h("p", "", difference(v.detail, before.detail, "ins"))),
   );
+}
+
+/** @param {Version[]} history @param {string} space */
+function timeline(history, space) {
+  /** @type {Version | undefined} The last version that counted. */
+  let before;
+  return h("ol", "timeline", history.map((v) => {
+    const el = step(v, before, space);
+    if (!v.held || !before) before = v;
+    return el;
+  }).toReversed());
 }
 
 /** @param {Memory} r */
@@ -104,6 +115,6 @@ export function record({ record: r, history, evidence, edges, conflicted }) {
     properties(r),
     edges.length > 0 && section("Related", edges.map((edge) => recordLink(edge.record, relation(edge)))),
     section("Evidence", citations(evidence)),
-    section("Timeline", h("ol", "timeline", history.map((v, i) => step(v, history[i - 1], r.space)).toReversed())),
+    section("Timeline", timeline(history, r.space)),
   );
 }

@@ -25,7 +25,7 @@
  */
 
 /** @typedef {{op: string, ts: string, author: string, device: string}} Signed */
-/** @typedef {Signed & {changed: string[], lost: boolean, status: string, summary: string, detail: string}} Version */
+/** @typedef {Signed & {changed: string[], lost: boolean, held?: string, status: string, summary: string, detail: string}} Version */
 /** @typedef {{source: string, role: string, kind: string, ts: string, outside: boolean, content: string}} LogEvent */
 /** @typedef {{verified: boolean, reason?: string, citations: {uid: string, event: LogEvent | null, quote: string, supports: boolean}[]}} Evidence */
 /** @typedef {{relation: string, incoming: boolean, record: Memory}} Edge */
