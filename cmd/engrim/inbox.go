@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,11 +42,17 @@ func (a *app) inboxCommand() *cobra.Command {
 			names = nil
 		}
 		inbox, err := n.Inbox(names)
-		switch {
+		actions, problem := n.Actions()
+		ask := isTerminal(a.stdin) && isTerminal(a.stdout) && !*list && !a.yes
+		switch err = cmp.Or(err, problem); {
 		case err != nil:
 			return err
 		case a.json:
-			return errors.Join(a.printJSON(inbox), n.MarkShown(inbox...))
+			return errors.Join(a.printJSON(inboxItems(actions, inbox)), n.MarkShown(inbox...))
+		case len(actions) > 0:
+			if a.reviewActions(n, actions, ask); len(inbox) == 0 {
+				return nil
+			}
 		case len(inbox) == 0:
 			a.printf("(nothing waits for approval · project=%s)\n", projectLabel(p, *all))
 			if elsewhere, _ := n.Store().CountWaiting(nil); elsewhere > 0 {
@@ -54,7 +61,7 @@ func (a *app) inboxCommand() *cobra.Command {
 			return nil
 		}
 		a.printf("== %d waiting · project=%s ==\n", len(inbox), projectLabel(p, *all))
-		if isTerminal(a.stdin) && isTerminal(a.stdout) && !*list && !a.yes {
+		if ask {
 			return a.triage(n, inbox)
 		}
 		for _, proposal := range inbox {
@@ -108,7 +115,7 @@ func (a *app) printProposal(p node.Proposal) {
 func (a *app) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approve ID…",
-		Short: "Let proposals take effect",
+		Short: "Let proposals take effect, or a held action go ahead",
 		Long: "Approve proposals as you were last shown them on this machine. One that has changed since is refused.\n" +
 			"ID@VERSION names the text to approve, by the version that inbox prints.",
 		Example: "  engrim approve 12 13\n  engrim approve 12@5d41402abc4b2a76",
@@ -137,7 +144,7 @@ func (a *app) approveCommand() *cobra.Command {
 func (a *app) rejectCommand() *cobra.Command {
 	return a.verdictCommand(&cobra.Command{
 		Use:   "reject ID…",
-		Short: "Turn proposals down",
+		Short: "Turn proposals or a held action down",
 		Long: "Turn proposals down. They stay in the history and no agent is told of them.\n" +
 			"To tell agents not to try something, use `engrim add -t rejected`.",
 		Example: "  engrim reject 12 13",
@@ -151,6 +158,12 @@ func (a *app) rejectCommand() *cobra.Command {
 func (a *app) verdictCommand(cmd *cobra.Command, decide func(n *node.Node, p node.Proposal, version string) (node.Written, error), verb string) *cobra.Command {
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
+		if slices.ContainsFunc(args, node.IsAction) {
+			if slices.ContainsFunc(args, func(id string) bool { return !node.IsAction(id) }) {
+				return usage("answer actions and proposals in separate commands")
+			}
+			return a.answerActions(n, args, cmd.Name() == "approve")
+		}
 		var proposals []node.Proposal
 		versions := map[int64]string{}
 		for _, arg := range args {

@@ -110,6 +110,7 @@ func (a *app) root() *cobra.Command {
 		a.captureCommands(),
 		a.serveCommands(),
 		a.proxyCommands(),
+		a.delegateCommands(),
 		a.hookCommands(),
 	)
 	group("Machines and teams",

@@ -32,7 +32,7 @@ func main() {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 	run, args := runNode, os.Args[1:]
-	verbs := map[string]func(context.Context, []string) error{"proxy": runProxy, "relay": runRelay, "serve": runServe, "ui": runUI}
+	verbs := map[string]func(context.Context, []string) error{"delegate": runDelegate, "proxy": runProxy, "relay": runRelay, "serve": runServe, "ui": runUI}
 	if len(args) > 0 && verbs[args[0]] != nil {
 		run, args = verbs[args[0]], args[1:]
 	}

@@ -53,6 +53,7 @@ func Serve(ctx context.Context, opts Options, in io.Reader, out io.Writer) error
 	s.addTimeTools()
 	s.addApprovalTools()
 	s.addStatusLine()
+	defer s.offerGateway()()
 	return s.sdk.Run(ctx, newLines(in, out))
 }
 

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"engrim/hosts/approval"
+	"engrim/node"
+)
+
+// inboxItems is the inbox in JSON: the held actions, which have a "kind", and then the proposals.
+func inboxItems(actions []node.Action, proposals []node.Proposal) []any {
+	items := []any{}
+	for _, action := range actions {
+		items = append(items, struct {
+			Kind string `json:"kind"`
+			UID  string `json:"uid"`
+			node.Action
+		}{"action", action.ID, action})
+	}
+	for _, p := range proposals {
+		items = append(items, p)
+	}
+	return items
+}
+
+// reviewActions prints the held actions, and asks about each if ask is set.
+func (a *app) reviewActions(n *node.Node, actions []node.Action, ask bool) {
+	for _, action := range actions {
+		a.printf("%s %s %s\n", a.paint(bold, action.ID), approval.Visible(action.Summary),
+			a.paint(dim, oneLine("· "+action.Source+" · "+action.Project+" · denied in "+time.Until(action.Expires).Round(time.Second).String())))
+		for line := range strings.Lines(action.Detail) {
+			a.printf("  | %s\n", approval.Visible(strings.TrimSuffix(line, "\n")))
+		}
+		if !ask {
+			a.printf("%s\n", a.paint(dim, "engrim approve "+action.ID+" · engrim reject "+action.ID))
+		} else if err := a.answerActions(n, []string{action.ID}, a.confirm("Allow it, this once?") == nil); err != nil {
+			a.notef("%v", err)
+		}
+	}
+}
+
+func (a *app) answerActions(n *node.Node, ids []string, allow bool) error {
+	var answered []node.Action
+	for _, id := range ids {
+		action, err := n.AnswerAction(id, allow)
+		if err != nil {
+			return err
+		}
+		if answered = append(answered, action); !a.json {
+			a.printf("%s %s %s\n", map[bool]string{true: node.Allowed, false: node.Denied}[allow], id, approval.Visible(action.Summary))
+		}
+	}
+	if a.json {
+		return a.printJSON(inboxItems(answered, nil))
+	}
+	return nil
+}

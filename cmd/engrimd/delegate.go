@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"engrim/hosts/acp"
+	"engrim/hosts/approval"
+	"engrim/node"
+	"engrim/node/project"
+)
+
+// runDelegate is `engrim delegate`, which explains the flags.
+func runDelegate(ctx context.Context, args []string) error {
+	gate := &approval.Gate{Keys: approval.Terminal(os.Stdin), Out: os.Stderr, Patience: approval.DefaultPatience}
+	task := acp.Task{Gate: gate, Stdout: os.Stdout, Progress: os.Stderr}
+	var agents []string
+	flags := flag.NewFlagSet("engrimd", flag.ExitOnError)
+	flags.Func("agent", "", func(name string) error { agents = append(agents, name); return nil })
+	flags.DurationVar(&task.Timeout, "timeout", 0, "")
+	flags.BoolVar(&gate.Wait, "wait", false, "")
+	flags.BoolVar(&task.Yes, "yes", false, "")
+	engrim, db, name := flags.String("engrim", "engrim", ""), flags.String("db", "", ""), flags.String("project", "auto", "")
+	_ = flags.Parse(args) // exits on an error
+
+	cfg, err := node.ConfigFromEnv()
+	if err != nil {
+		return err
+	}
+	cfg.DB = cmp.Or(*db, cfg.DB)
+	if task.Agents, err = acp.Find(agents); err != nil {
+		return err
+	}
+	n, err := node.Open(cfg)
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	if task.Project, err = n.Project(*name, ""); err != nil {
+		return err
+	}
+	task.Text, task.Node, gate.Node, task.Dir = flags.Arg(0), n, n, project.Checkout(".", cfg.UserHome)
+	task.MCP = []string{*engrim, "serve", "--mcp"}
+	// Some agents give a server none of their environment.
+	task.MCPEnv = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "ENGRIM_EMBED") }),
+		"ENGRIM_HOME="+cfg.Home, "ENGRIM_DB="+n.Store().Path(), "ENGRIM_PROJECT="+task.Project.Name)
+
+	outcome, err := task.Run(ctx)
+	if err == nil {
+		fmt.Fprintf(os.Stderr, "· done; the outcome is proposed as #%d, see `engrim inbox`\n", outcome.ID)
+	}
+	return err
+}

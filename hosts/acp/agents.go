@@ -1,0 +1,75 @@
+package acp
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+)
+
+// An Agent is a command that speaks ACP.
+type Agent []string
+
+// Name returns the name of the agent's program.
+func (a Agent) Name() string { return strings.TrimSuffix(filepath.Base(a[0]), filepath.Ext(a[0])) }
+
+// env makes an agent ask where it would act unasked.
+func (a Agent) env() []string {
+	if a.Name() == "opencode" && os.Getenv("OPENCODE_PERMISSION") == "" {
+		return []string{`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask","external_directory":"deny"}`}
+	}
+	return nil
+}
+
+// known lists the agents that go by name, in order of preference.
+var known = []struct {
+	name    string
+	command Agent
+}{
+	{"opencode", Agent{"opencode", "acp"}},
+	{"claude", Agent{"claude-agent-acp"}},
+	{"claude", Agent{"claude-code-acp"}},
+	{"codex", Agent{"codex-acp"}},
+	{"gemini", Agent{"gemini", "--acp"}},
+	{"copilot", Agent{"copilot", "--acp"}},
+}
+
+// Find returns the agents that names give, each a known name or a command line.
+// Without names it returns the known ones that are installed.
+func Find(names []string) (agents []Agent, err error) {
+	installed := func(a Agent) bool { _, err := exec.LookPath(a[0]); return err == nil }
+	for _, k := range known {
+		if len(names) == 0 && installed(k.command) {
+			agents = append(agents, k.command)
+		}
+	}
+	for _, name := range names {
+		var choices []Agent
+		for _, k := range known {
+			if k.name == name {
+				choices = append(choices, k.command)
+			}
+		}
+		switch {
+		case choices != nil:
+			agents = append(agents, choices[max(0, slices.IndexFunc(choices, installed))])
+		case installed(Agent{name}): // a path, perhaps with spaces
+			agents = append(agents, Agent{name})
+		default:
+			argv, err := shellquote.Split(name)
+			if err != nil || len(argv) == 0 {
+				return nil, fmt.Errorf("cannot read %q as a command; check its quotes", name)
+			}
+			agents = append(agents, argv)
+		}
+	}
+	if len(agents) == 0 {
+		return nil, errors.New("no ACP agent is installed; install OpenCode, Gemini CLI, Copilot CLI, claude-agent-acp or codex-acp, or give a command with --agent")
+	}
+	return agents, nil
+}

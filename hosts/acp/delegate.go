@@ -1,0 +1,161 @@
+// Package acp hands a task to a coding agent over the Agent Client Protocol,
+// with what the project remembers, and records what comes back.
+//
+// [Find] names the agents and [Task.Run] tries them in turn.
+package acp
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"engrim/hosts/approval"
+	"engrim/node"
+)
+
+// source names delegation in the event log.
+const source = "delegate"
+
+// A Task is work to hand over.
+type Task struct {
+	Text    string
+	Agents  []Agent // the first, and those to fall back on
+	Timeout time.Duration
+
+	Node    *node.Node
+	Project node.Project
+	Dir     string // where the agent works; no file outside is served
+	Gate    *approval.Gate
+	Yes     bool // another agent may go on in a tree that one has left half changed
+
+	MCP    []string // the command of engrim's MCP server
+	MCPEnv []string // its NAME=value settings
+
+	Stdout   io.Writer // the agent's words
+	Progress io.Writer
+
+	session string
+}
+
+// Run returns the proposal that sums up the outcome.
+func (t *Task) Run(ctx context.Context) (node.Written, error) {
+	t.session = "delegate-" + rand.Text()[:16]
+	brief, err := t.brief()
+	if err != nil {
+		return node.Written{}, err
+	}
+	asked, err := t.log(node.Event{Role: "user", Content: t.Text})
+	if err != nil {
+		return node.Written{}, err
+	}
+	var failures []string
+	for i, agent := range t.Agents {
+		before, last := "", i == len(t.Agents)-1
+		if !last {
+			before = t.snapshot()
+		}
+		r := &run{Task: t, agent: agent}
+		err := r.drive(ctx, brief)
+		if err == nil {
+			return t.propose(r, asked)
+		}
+		failure := fmt.Sprintf("%s: %v", agent.Name(), err)
+		if ctx.Err() != nil {
+			failure = "cancelled"
+		}
+		_, _ = t.log(node.Event{Kind: "task.failed", Content: failure}) // the error below says the same
+		if failures = append(failures, failure); last || ctx.Err() != nil || errors.Is(err, errGaveUp) {
+			break
+		}
+		next := t.Agents[i+1].Name()
+		fmt.Fprintf(t.Progress, "· %s\n", approval.Visible(failure))
+		if r.prompted && (r.acted || before == "" || t.snapshot() != before) && !t.Yes &&
+			!t.Gate.Confirm(ctx, "It may have changed files. Have "+next+" start over in them as they are?") {
+			failures = append(failures, "it may have changed files, so "+next+" did not take over; look at them, or pass --yes")
+			break
+		}
+	}
+	return node.Written{}, errors.New(strings.Join(failures, "; "))
+}
+
+// brief is the pack, and then what bears on the task.
+func (t *Task) brief() (string, error) {
+	pack, err := t.Node.StartPack(t.Project, node.Request{Budget: node.DefaultPackBudget, Session: t.session, RecordsOnly: true, Preview: true})
+	if err != nil {
+		return "", err
+	}
+	near, err := t.Node.Assist(t.Project, node.Request{Budget: 2000, Limit: 8, Prompt: t.Text, Session: t.session, RecordsOnly: true})
+	if len(pack.Records) == 0 {
+		return "", err
+	}
+	return strings.TrimSpace(pack.Text + "\n\n" + near.Text), err
+}
+
+// log appends an event of this task and returns its uid.
+func (t *Task) log(e node.Event) ([]string, error) {
+	e.Source, e.Session, e.Content = source, t.session, e.Content[:min(len(e.Content), node.MaxEventSize)]
+	done, err := t.Node.Append(t.Project, e)
+	return done.UIDs, err
+}
+
+func (t *Task) propose(r *run, asked []string) (node.Written, error) {
+	ended, err := t.log(node.Event{Kind: "task.completed", Content: r.agent.Name() + ": " + t.Text})
+	if err != nil {
+		return node.Written{}, err
+	}
+	summary := "Delegated: " + firstLine(t.Text, 200)
+	if r.answer != "" {
+		summary, ended = firstLine(r.answer, 200), r.answerUID
+	}
+	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.Name(), clip(t.Text, 2000), clip(r.answer, 6000))
+	if len(r.denied) > 0 {
+		detail += "\n\nDenied: " + clip(strings.Join(r.denied, "; "), 1000)
+	}
+	return t.Node.Propose(t.Project, node.Draft{
+		Type: "state", Summary: summary, Detail: strings.TrimSpace(detail), Source: source, Agent: r.agent.Name(),
+		Evidence: append(asked, ended...), ByAgent: true, Private: true,
+	})
+}
+
+func firstLine(text string, limit int) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return clip(line, limit)
+}
+
+func clip(text string, limit int) string {
+	if runes := []rune(text); len(runes) > limit {
+		return string(runes[:limit-1]) + "…"
+	}
+	return text
+}
+
+// snapshot changes when a file of the project does, since an agent need not say
+// what it has done. It is empty for a tree too large to tell.
+func (t *Task) snapshot() string {
+	sum, left := sha256.New(), 200_000
+	err := filepath.WalkDir(t.Dir, func(path string, d fs.DirEntry, err error) error {
+		if left--; left < 0 {
+			return fs.ErrInvalid
+		} else if err != nil {
+			return fs.SkipDir
+		}
+		if d.IsDir() && (d.Name() == ".git" || d.Name() == "node_modules" || path == t.Node.Config().Home) {
+			return fs.SkipDir
+		}
+		if info, err := d.Info(); err == nil && !d.IsDir() {
+			fmt.Fprintln(sum, path, info.Size(), info.ModTime().UnixNano())
+		}
+		return nil
+	})
+	if err != nil {
+		return ""
+	}
+	return string(sum.Sum(nil))
+}

@@ -1,0 +1,163 @@
+package acp
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"engrim/hosts/child"
+)
+
+const (
+	startLimit = 30 * time.Second
+	maxMessage = 10 << 20 // the SDK's own limit
+	maxNoise   = 100      // lines that are no JSON, such as a banner
+)
+
+// errGaveUp is an agent that answered and did not finish. No other takes over from it.
+var errGaveUp = errors.New("it stopped before the task was done")
+
+// A run is one agent's go at a task.
+type run struct {
+	*Task
+	agent    Agent
+	prompted bool
+	alive    context.Context // ends with the run, and so does any question at the gate
+
+	mu        sync.Mutex
+	calls     map[sdk.ToolCallId]*toolCall
+	saying    strings.Builder // the message under way
+	answer    string          // the last whole one
+	answerUID []string
+	acted     bool            // it was let do, or reported, more than reading
+	denied    []string        // the titles of what it was not let do
+	writable  map[string]bool // the files that a person has just let it edit
+	made      map[string]bool // the files that it created
+}
+
+// drive runs the agent to the end of its turn, and leaves no process behind.
+func (r *run) drive(ctx context.Context, brief string) (err error) {
+	r.calls, r.writable, r.made = map[sdk.ToolCallId]*toolCall{}, map[string]bool{}, map[string]bool{}
+	p, err := child.Start(r.agent, r.Dir, r.agent.env())
+	if err != nil {
+		return fmt.Errorf("cannot start it: %w", err)
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	ctx, cancel := context.WithTimeoutCause(ctx, r.Timeout, fmt.Errorf("it had not finished after %s; give a longer --timeout", r.Timeout))
+	defer cancel()
+	r.alive = ctx
+
+	requests, toSDK := io.Pipe()
+	conn := sdk.NewClientSideConnection(r, p.Stdin, requests)
+	conn.SetLogger(slog.New(slog.DiscardHandler))
+	heard := make(chan struct{})
+	go func() {
+		defer close(heard)
+		defer toSDK.Close()
+		if err := r.listen(p.Stdout, toSDK); err != nil {
+			fail(err)
+		}
+	}()
+
+	// In a goroutine, because a write to an agent that has stopped reading knows no deadline.
+	done := make(chan error, 1)
+	go func() { done <- r.converse(ctx, conn, brief) }()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		select { // the SDK sends session/cancel
+		case <-done:
+		case <-time.After(time.Second):
+		}
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil && !errors.Is(err, errGaveUp) {
+		err = p.Explain(err)
+	}
+	fail(nil)
+	p.Stop()
+	_ = requests.Close()
+	<-heard
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endMessage()
+	return err
+}
+
+func (r *run) converse(ctx context.Context, conn *sdk.ClientSideConnection, brief string) error {
+	starting, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	_, err := conn.Initialize(starting, sdk.InitializeRequest{
+		ProtocolVersion:    sdk.ProtocolVersionNumber,
+		ClientCapabilities: sdk.ClientCapabilities{Fs: sdk.FileSystemCapabilities{ReadTextFile: true, WriteTextFile: true}},
+	})
+	var session sdk.NewSessionResponse
+	if err == nil {
+		server := &sdk.McpServerStdio{Name: "engrim", Command: r.MCP[0], Args: r.MCP[1:], Env: []sdk.EnvVariable{}}
+		for _, setting := range r.MCPEnv {
+			name, value, _ := strings.Cut(setting, "=")
+			server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: value})
+		}
+		session, err = conn.NewSession(starting, sdk.NewSessionRequest{Cwd: r.Dir, McpServers: []sdk.McpServer{{Stdio: server}}})
+	}
+	if err != nil && starting.Err() != nil {
+		return fmt.Errorf("it did not open a session within %s; check that the command speaks ACP", startLimit)
+	} else if err != nil {
+		return err
+	}
+
+	prompt := []sdk.ContentBlock{sdk.TextBlock(r.Text)}
+	if brief != "" {
+		prompt = append(prompt, sdk.TextBlock("\n\n"+brief))
+	}
+	r.mu.Lock()
+	r.prompted = true
+	r.mu.Unlock()
+	fmt.Fprintf(r.Progress, "· %s is on it\n", r.agent.Name())
+	end, err := conn.Prompt(ctx, sdk.PromptRequest{SessionId: session.SessionId, Prompt: prompt})
+	if err == nil && end.StopReason != sdk.StopReasonEndTurn {
+		return fmt.Errorf("%w (%s)", errGaveUp, end.StopReason)
+	}
+	return err
+}
+
+// listen takes the agent's updates itself and passes its other messages to the
+// SDK, whose queue drops the connection when an agent is quicker than the log.
+func (r *run) listen(from io.Reader, to io.Writer) error {
+	lines := bufio.NewScanner(from)
+	lines.Buffer(nil, maxMessage)
+	for noise := 0; lines.Scan(); {
+		var msg struct {
+			JSONRPC, Method string
+			Params          json.RawMessage
+		}
+		var update sdk.SessionNotification
+		switch {
+		case strings.TrimSpace(lines.Text()) == "":
+		case json.Unmarshal(lines.Bytes(), &msg) != nil || msg.JSONRPC == "":
+			if noise++; noise > maxNoise {
+				return fmt.Errorf("it does not speak ACP: it printed %.80q", lines.Text())
+			}
+		case msg.Method != sdk.ClientMethodSessionUpdate:
+			_, _ = io.WriteString(to, lines.Text()+"\n") // fails only once the run is over
+		case json.Unmarshal(msg.Params, &update) == nil: // an update of a kind that we do not know is of no use
+			_ = r.SessionUpdate(r.alive, update)
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("it sent a line of over %d MiB", maxMessage>>20)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package node
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/crdt"
+	"engrim/store"
+)
+
+// An Action is something that an agent or a tool is about to do, held until a
+// person says yes. It stays on this machine, and its id is never used again.
+type Action struct {
+	ID      string    `json:"id"`
+	Project string    `json:"project"`
+	Session string    `json:"session"`
+	Source  string    `json:"source"`  // who wants to do it
+	Summary string    `json:"summary"` // what, in a line
+	Detail  string    `json:"detail"`  // exactly what
+	Expires time.Time `json:"expires"` // when silence becomes a no
+}
+
+// The answers to an action.
+const (
+	Allowed = "allowed"
+	Denied  = "denied"
+)
+
+const (
+	actionIDPrefix = "act-"
+	actionPrefix   = "action/"
+	answerPrefix   = "answer/"
+)
+
+// IsAction reports whether id is an action's rather than a record's.
+func IsAction(id string) bool { return strings.HasPrefix(id, actionIDPrefix) }
+
+// HoldAction puts an action in the inbox, and returns it with its id and with its secrets masked.
+func (n *Node) HoldAction(p Project, a Action) (Action, error) {
+	f := newFields()
+	a.ID, a.Project, a.Summary, a.Detail = actionIDPrefix+crdt.NewUID().Short(), p.Name, f.clean(a.Summary), f.clean(a.Detail)
+	if len(a.Summary)+len(a.Detail) > MaxRecordSize {
+		return a, refuse("the action is over %d KiB, too long for anyone to review", MaxRecordSize>>10)
+	}
+	text, err := json.Marshal(a)
+	if err != nil {
+		return a, err
+	}
+	all, err := n.heldActions()
+	if err != nil {
+		return a, err
+	}
+	return a, n.write(p, func(tx *store.Tx) (err error) {
+		for _, old := range all { // left by a process that was killed
+			if n.now().Sub(old.Expires) > time.Minute {
+				err = cmp.Or(err, dropAction(tx, old.ID))
+			}
+		}
+		return cmp.Or(err, tx.SetLocal(actionPrefix+a.ID, string(text)))
+	})
+}
+
+func (n *Node) heldActions() ([]Action, error) {
+	held, err := n.store.Locals(actionPrefix)
+	actions := []Action{}
+	for _, text := range held {
+		var a Action
+		err = cmp.Or(err, json.Unmarshal([]byte(text), &a))
+		actions = append(actions, a)
+	}
+	return actions, err
+}
+
+// Actions returns what waits for an answer, in any project, the most urgent first.
+func (n *Node) Actions() ([]Action, error) {
+	actions, err := n.heldActions()
+	if err != nil {
+		return nil, err
+	}
+	answers, err := n.store.Locals(answerPrefix)
+	actions = slices.DeleteFunc(actions, func(a Action) bool { return answers[a.ID] != "" || n.now().After(a.Expires) })
+	slices.SortFunc(actions, func(a, b Action) int { return a.Expires.Compare(b.Expires) })
+	return actions, err
+}
+
+// AnswerAction allows or denies an action that waits. The first answer stands.
+func (n *Node) AnswerAction(id string, allow bool) (a Action, err error) {
+	err = n.store.Write(func(tx *store.Tx) error {
+		text, err := tx.Local(actionPrefix + id)
+		if err != nil {
+			return err
+		}
+		answer, err := tx.Local(answerPrefix + id)
+		if err != nil {
+			return err
+		}
+		if answer != "" || json.Unmarshal([]byte(text), &a) != nil || n.now().After(a.Expires) {
+			return fmt.Errorf("%w: the action %s no longer waits; `engrim inbox` shows those that do", ErrNotFound, id)
+		}
+		return tx.SetLocal(answerPrefix+id, map[bool]string{true: Allowed, false: Denied}[allow])
+	})
+	return a, err
+}
+
+// ActionAnswered reports whether [Node.ReleaseAction] has an answer to give. It takes no lock.
+func (n *Node) ActionAnswered(id string) (bool, error) {
+	answer, err := n.store.Local(answerPrefix + id)
+	return answer != "", err
+}
+
+// ReleaseAction takes an action out of the inbox and returns its answer, or "" if it had none. So a yes is given out once.
+func (n *Node) ReleaseAction(id string) (answer string, err error) {
+	err = n.store.Write(func(tx *store.Tx) (err error) {
+		answer, err = tx.Local(answerPrefix + id)
+		return cmp.Or(err, dropAction(tx, id))
+	})
+	if err != nil {
+		return "", err
+	}
+	return answer, nil
+}
+
+func dropAction(tx *store.Tx, id string) error {
+	return cmp.Or(tx.SetLocal(actionPrefix+id, ""), tx.SetLocal(answerPrefix+id, ""))
+}
