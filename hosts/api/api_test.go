@@ -144,6 +144,15 @@ func approvals(t *testing.T, s *server) {
 	s.call(200, "POST /v1/inbox/"+second+"/reject", "")
 	assert.Equal(t, []any{"first, edited", "by a person"}, s.summaries(""))
 	assert.Equal(t, []any{"by a person"}, at(s.call(200, "GET /v1/inbox", ""), "proposals.*.current.summary"))
+
+	action, err := s.HoldAction(p, node.Action{Summary: "execute: make clean", Expires: time.Now().Add(time.Hour)})
+	require.NoError(t, err)
+	assert.Equal(t, []any{action.ID}, at(s.call(200, "GET /v1/inbox", ""), "actions.*.id"))
+	s.call(200, "POST /v1/actions/"+action.ID, `{"allow": true}`)
+	s.call(404, "POST /v1/actions/"+action.ID, `{"allow": false}`)
+	answer, err := s.ReleaseAction(action.ID)
+	require.NoError(t, err)
+	assert.Equal(t, node.Allowed, answer)
 }
 
 func conflicts(t *testing.T, s *server) {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"github.com/danielgtaylor/huma/v2"
+
 	"engrim/node"
 )
 
@@ -8,6 +10,7 @@ func (s *server) reviewRoutes() {
 	route(s, "inbox", "GET /v1/inbox", "What waits for approval, oldest first", s.inbox)
 	route(s, "approve", "POST /v1/inbox/{id}/approve", "Approve exactly the text that was shown, or an edit of it", s.approve)
 	route(s, "reject", "POST /v1/inbox/{id}/reject", "Decline a proposal", s.reject)
+	route(s, "answer", "POST /v1/actions/{id}", "Allow a held action once, or deny it", s.answer)
 	route(s, "conflicts", "GET /v1/conflicts", "The records with concurrent changes that nobody has reviewed", s.conflicts)
 	route(s, "resolve", "POST /v1/conflicts/{id}/resolve", "Keep the version that won, or take another", s.resolve)
 }
@@ -20,6 +23,7 @@ type queueInput struct {
 type inbox struct {
 	Proposals []node.Proposal `json:"proposals"`
 	Total     int             `json:"total"`
+	Actions   []node.Action   `json:"actions" doc:"What agents and tools on this machine are waiting to do, in any project"`
 }
 
 func (s *server) inbox(in *queueInput) (inbox, error) {
@@ -27,8 +31,27 @@ func (s *server) inbox(in *queueInput) (inbox, error) {
 	if err != nil {
 		return inbox{}, err
 	}
+	actions, err := s.node.Actions()
+	if err != nil {
+		return inbox{}, err
+	}
 	all, err := s.node.Inbox(names)
-	return inbox{all[:min(len(all), in.Limit)], len(all)}, err
+	return inbox{all[:min(len(all), in.Limit)], len(all), actions}, err
+}
+
+type answerRequest struct {
+	Allow bool `json:"allow"`
+}
+
+func (s *server) answer(in *struct {
+	ID   string `path:"id" maxLength:"64"`
+	Body answerRequest
+}) (node.Action, error) {
+	// Without the page, the token is an agent's.
+	if s.Page == nil {
+		return node.Action{}, huma.Error403Forbidden("an action is answered by a person: in `engrim ui`, or with `engrim approve`")
+	}
+	return s.node.AnswerAction(in.ID, in.Body.Allow)
 }
 
 type approveRequest struct {

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"engrim/node"
 )
 
@@ -55,6 +57,7 @@ func (s *server) overview(in *struct {
 		return o, err
 	}
 	waiting, err := s.node.Inbox(names)
-	o.Inbox = len(waiting)
-	return o, err
+	actions, problem := s.node.Actions()
+	o.Inbox = len(waiting) + len(actions)
+	return o, cmp.Or(err, problem)
 }

@@ -68,7 +68,8 @@ func (g *Gate) Ask(ctx context.Context, p node.Project, a node.Action) error {
 			why = err.Error()
 		} else {
 			_ = log("approval.requested", held.Summary+"\n"+held.Detail) // the verdict's event is the one that must be written
-			why = g.await(ctx, held)
+			a.ID = held.ID // the terminal gets it unmasked, since a mask could hide part of a command
+			why = g.await(ctx, a)
 		}
 	}
 	if why == "" {

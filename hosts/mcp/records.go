@@ -191,6 +191,7 @@ func draftParams() []param {
 		{name: "pin", kind: "boolean", about: "True for a standing note that every conversation must start with."},
 		{name: "relates", kind: "array", about: "Related records, each ID or RELATION:ID, such as depends-on:12."},
 		{name: "global", kind: "boolean", about: "True if it holds in every project, as the user's own preferences do."},
+		{name: "private", kind: "boolean", about: "True to keep it out of the project's team."},
 		{name: "origin_agent", kind: "string", about: "The host that writes it; detected by default."},
 	}
 }
@@ -199,7 +200,7 @@ type draftArgs struct {
 	Type, Summary, Detail string
 	Tags                  node.List
 	Supersedes            id
-	Global                bool
+	Global, Private       bool
 	Agent                 string `json:"origin_agent"`
 	Topic, At, Expires    string
 	Pin                   bool
@@ -211,7 +212,7 @@ type draftArgs struct {
 func (args draftArgs) draft(c call) node.Draft {
 	return node.Draft{
 		Type: args.Type, Summary: args.Summary, Detail: args.Detail, Tags: args.Tags,
-		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()), ByAgent: true,
+		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()), ByAgent: true, Private: args.Private,
 	}
 }
 

@@ -7,7 +7,7 @@ import { button, h } from "./dom.js";
 import { badge, capital, citations, difference, empty, facts, fieldOf, heading, listOf, plural, projectName, prose, recordLink, typeMark, when } from "./parts.js";
 import { here, serial } from "./state.js";
 
-/** @import { Dossier, Memory, Proposal, View } from "./types.js" */
+/** @import { Action, Dossier, Memory, Proposal, View } from "./types.js" */
 
 /** @param {Proposal} p @param {object} [edit] */
 async function approve(p, edit) {
@@ -60,16 +60,31 @@ function proposal(p) {
   );
 }
 
+/** @param {Action} a Something that an agent or a tool is waiting to do. */
+function action(a) {
+  /** @param {boolean} allow */
+  const answer = (allow) => async () => report(allow ? "Allowed once" : "Denied", await send("POST", `actions/${a.id}`, { allow }));
+  return card(a.id,
+    h("div", "eyebrow", facts(projectName(a.project), `from ${a.source}`, ["denied unless answered ", when(a.expires)]), badge("action", "warn")),
+    h("h2", "", a.summary),
+    a.detail && h("pre", "exact", a.detail),
+    h("div", "actions",
+      button("Allow once", answer(true), { style: "primary", key: `allow ${a.id}` }),
+      button("Deny", answer(false), { style: "quiet", shortcut: "r", key: `deny ${a.id}` }),
+    ),
+  );
+}
+
 /** @returns {View} */
 export function inbox() {
   const column = cards("a", "e", "r");
   const refresh = serial(async () => {
-    /** @type {{proposals: Proposal[], total: number}} */
-    const { proposals, total } = await get("inbox", { project: here().project });
+    /** @type {{proposals: Proposal[], total: number, actions: Action[]}} */
+    const { proposals, total, actions } = await get("inbox", { project: here().project });
     column.show([proposals, total, here()], () => [
       proposals.map(proposal),
       total > proposals.length && h("p", "muted", `${plural(total - proposals.length, "more proposal")} will follow as you decide these.`),
-      total === 0 && empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their sessions, arrives here."),
+      total + actions.length === 0 && empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their sessions, arrives here."),
     ]);
   });
   return { el: h("div", "sheet", heading("Inbox", "No agent is told any of this until you approve it."), column.el), refresh, keys: column.keys };

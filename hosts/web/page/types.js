@@ -32,6 +32,7 @@
 /** @typedef {{record: Memory, history: Version[], evidence: Evidence, edges: Edge[], conflicted: boolean}} Dossier */
 /** @typedef {{record: Memory, masked: number}} Written */
 /** @typedef {Memory & {version: string, by: string[], current?: Memory, changed?: string[], replaces?: Memory[]}} Proposal */
+/** @typedef {{id: string, project: string, source: string, summary: string, detail: string, expires: string}} Action */
 /** @typedef {Signed & {field: string, value: string}} Loser */
 /** @typedef {Memory & {losers: Loser[] | null, successors?: Memory[]}} Conflict */
 /** @typedef {{project: string, status: string, type: string, author: string, count: number}} Count */
