@@ -83,7 +83,7 @@ func (a *app) addMailbox(ctx context.Context, r *replica.Replica, team string, a
 		err = a.prepareFolder(m.Folder)
 	}
 	if err == nil && team == "" {
-		err = r.Found()
+		err = a.foundFor(ctx, r, m)
 	}
 	if err != nil {
 		return err
@@ -126,6 +126,17 @@ func (a *app) addMailbox(ctx context.Context, r *replica.Replica, team string, a
 		a.printf("Your other machines use it if they have it at %s and hear of it; otherwise run `engrim mailbox add PATH` there.\n", oneLine(a.node.Mailboxes().Portable(m.Folder)))
 	}
 	return nil
+}
+
+// foundFor gives the personal space its roster, unless a relay would refuse it:
+// a machine that has one listens from then on.
+func (a *app) foundFor(ctx context.Context, r *replica.Replica, m mailboxes.Mailbox) error {
+	if _, err := spaceCalled(r, ""); err != nil && m.Folder == "" {
+		if err := a.withNode(ctx, func(c *control.Client) error { return c.Admit(ctx, [32]byte{}, m.Relay.String()) }); err != nil {
+			return err
+		}
+	}
+	return r.Found()
 }
 
 // prepareFolder refuses a folder around the home, whose keys and plaintext would travel with it.

@@ -104,7 +104,9 @@ func (a *app) standing(p node.PeerStatus) string {
 }
 
 func lastSync(p node.PeerStatus) string {
-	if p.LastSync == nil {
+	if p.LastSync == nil && p.Kind == node.PeerMailbox {
+		return "not synced yet"
+	} else if p.LastSync == nil {
 		return "never synced directly"
 	}
 	switch age := time.Since(*p.LastSync); {

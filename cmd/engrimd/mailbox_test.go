@@ -82,7 +82,7 @@ func TestRelayAdmitsBySecretAndObeysItsOperator(t *testing.T) {
 	_, public, _ := strings.Cut(relay.Address, "@")
 	refused(t, outsider, "does not serve this space", "mailbox", "add", "engrim://"+public)
 	refused(t, outsider, "secret", "mailbox", "add", "engrim://wrong@"+public)
-	assert.Contains(t, outsider.Run("mailbox", "list"), "no mailbox")
+	assert.Contains(t, outsider.Run("status"), "Not paired")
 
 	a.Run("mailbox", "add", relay.Address)
 	refused(t, outsider, "--max-spaces", "mailbox", "add", relay.Address)

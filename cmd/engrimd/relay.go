@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -25,7 +26,7 @@ func runRelay(ctx context.Context, args []string) error {
 	asJSON := flags.Bool("json", false, "")
 	_ = flags.Parse(args) // exits on an error
 	if cfg.Home == "" {
-		return fmt.Errorf("the relay is started by `engrim relay`")
+		return errors.New("the relay is started by `engrim relay`")
 	}
 	cfg.Ready = func(addresses []mailbox.Address, http string) {
 		var all []string

@@ -119,6 +119,16 @@ func (d *daemon) mailboxLink(m mailboxes.Mailbox) *link {
 	return l
 }
 
+// hasMailboxFor reports whether a space shared with a peer has a mailbox. It needs mu.
+func (d *daemon) hasMailboxFor(peer *link) bool {
+	for _, l := range d.links {
+		if l.Mailbox() && slices.ContainsFunc(d.spacesFor(l, true), peer.shares) {
+			return true
+		}
+	}
+	return false
+}
+
 // dialer opens streams to a relay that is connected.
 func dialer(ctx context.Context, host *p2p.Host, id string) mailbox.Dial {
 	return func(protocol string) (reconcile.Exchange, func(), error) {

@@ -298,6 +298,8 @@ func (d *daemon) explain(l *link, err error) string {
 	switch {
 	case errors.Is(err, p2p.ErrUnreachable) && l.Relay:
 		return fmt.Sprintf("%v; check that `engrim relay` runs there and that its port is open", err)
+	case errors.Is(err, p2p.ErrUnreachable) && d.hasMailboxFor(l):
+		return fmt.Sprintf("%v; changes wait for it in the mailbox, and if it is awake, `engrim node start` there fetches them", err)
 	case errors.Is(err, p2p.ErrUnreachable):
 		return fmt.Sprintf("%v; check that it is awake and run `engrim node start` there, or `engrim mailbox add` to sync while it is away", err)
 	case errors.Is(err, p2p.ErrBroken):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -106,7 +107,12 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 		var contacts sync.WaitGroup
 		t.mu.Lock()
 		// A relay that has just come into use is a new way to every peer.
-		relayed := pass == 1 && slices.ContainsFunc(slices.Collect(maps.Keys(t.visits)), func(l *link) bool { return l.Relay && t.visits[l].Reached })
+		relayed := func(peer *link) bool {
+			return pass == 1 && !peer.Mailbox() && slices.ContainsFunc(slices.Collect(maps.Keys(t.visits)), func(l *link) bool {
+				tried := slices.ContainsFunc(peer.Addrs, func(addr string) bool { return strings.HasSuffix(addr, "/"+l.ID) })
+				return l.Relay && l.Error == "" && !tried
+			})
+		}
 		for _, l := range t.links {
 			v, again := t.visits[l]
 			switch {
@@ -115,7 +121,7 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 			case !again:
 				v = &visit{sent: l.sent, received: l.received}
 				t.visits[l], l.greeted = v, time.Time{}
-			case l.Error != "" && slices.Equal(v.addrs, l.Addrs) && !relayed:
+			case l.Error != "" && slices.Equal(v.addrs, l.Addrs) && !relayed(l):
 				continue
 			case l.Error == "" && len(t.spacesFor(l, false)) == 0 && !l.greeted.IsZero():
 				continue

@@ -227,6 +227,15 @@ func (b Book) Add(s replica.Space, m Mailbox) error {
 			return err
 		}
 		a := m.Relay
+		for id, text := range relays {
+			// A relay that was set up afresh has a new id, and the old one is gone.
+			if old, _ := mailbox.ParseAddress(text); id != a.ID && old.HostPort == a.HostPort {
+				delete(relays, id)
+				if err := tx.Set(s.Local, settingRelay+id, "", time.Now()); err != nil {
+					return err
+				}
+			}
+		}
 		old, err := mailbox.ParseAddress(relays[a.ID])
 		if err != nil && len(relays) >= MaxRelays {
 			return fmt.Errorf("%s has %d relays already; drop one with `engrim mailbox remove`", s.Name, MaxRelays)

@@ -233,6 +233,17 @@ func TestTeamJoinsAcrossNATs(t *testing.T) {
 	assert.Contains(t, alice.Run("list"), "from bob")
 }
 
+func TestRelayTakesManyConnectionsFromOneAddress(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	h := w.host("office", w.site(homeNAT))
+	h.Env = append(h.Env, "ENGRIM_SERVICE=off", "ENGRIM_DISCOVERY=off")
+	h.Run("mailbox", "add", w.relay.Address)
+	for range 30 {
+		h.Run("sync")
+	}
+}
+
 func TestTicketWithoutARelaySaysWhatIsMissing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

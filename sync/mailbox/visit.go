@@ -81,7 +81,7 @@ func (t tombstonesOnly) Get(kind reconcile.Kind, ids []ID) ([][]byte, error) {
 }
 
 // An AdmitRequest asks a relay to serve a space. It succeeds without a secret
-// if the relay does so already.
+// if the relay does so already. With the zero Space it only tries the secret.
 type AdmitRequest struct {
 	Space  ID
 	Secret string

@@ -80,6 +80,10 @@ func New(cfg Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	limits, err := resources(cfg.Server)
+	if err != nil {
+		return nil, err
+	}
 	inner, err := libp2p.New(
 		libp2p.Identity(key),
 		libp2p.NoListenAddrs,
@@ -88,6 +92,7 @@ func New(cfg Config) (*Host, error) {
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
 		libp2p.Security(tls.ID, tls.New),
 		libp2p.ConnectionManager(connections),
+		libp2p.ResourceManager(limits),
 		libp2p.DialRanker(rank),
 		libp2p.EnableRelay(),
 		libp2p.EnableHolePunching(),

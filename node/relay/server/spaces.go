@@ -68,6 +68,9 @@ func (s *server) admit(r mailbox.AdmitRequest) error {
 		if subtle.ConstantTimeCompare([]byte(r.Secret), []byte(secret)) != 1 {
 			return errSecret
 		}
+		if r.Space == (mailbox.ID{}) {
+			return nil
+		}
 		return s.serve(r.Space, "secret")
 	}
 	_, err = s.box(r.Space)
