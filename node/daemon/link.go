@@ -42,7 +42,9 @@ type link struct {
 	// them unequal. Another round would end the same way.
 	tried map[reconcile.ID][2]string
 
-	borrowed int // requests that are using a folder which may not be listed
+	punches  int       // fresh tries at a direct connection since there last was one
+	punched  time.Time // the last of them
+	borrowed int       // requests that are using a folder which may not be listed
 	// For a mailbox: by space key, those that list it, each with its admission
 	// secret if there is one here; those that a relay has taken this device into;
 	// and what has been read of a folder.
@@ -215,7 +217,7 @@ func (d *daemon) tend(l *link) {
 	timer := time.NewTimer(pollEvery)
 	defer timer.Stop()
 	for {
-		everything := false
+		everything, polled := false, false
 		select {
 		case <-d.ctx.Done():
 			return
@@ -223,7 +225,7 @@ func (d *daemon) tend(l *link) {
 			return
 		case <-l.wake:
 		case <-timer.C:
-			everything = true
+			everything, polled = true, true
 		}
 		d.mu.Lock()
 		everything, l.urgent = everything || l.urgent, false
@@ -232,6 +234,9 @@ func (d *daemon) tend(l *link) {
 		idle := d.host == nil || !everything && len(d.spacesFor(l, false)) == 0
 		d.mu.Unlock()
 		if !busy && !idle {
+			if polled {
+				d.repunch(l)
+			}
 			d.contact(d.ctx, l, everything)
 		} else if !everything {
 			continue

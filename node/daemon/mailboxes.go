@@ -205,6 +205,30 @@ func (d *daemon) reserve(ctx context.Context, host *p2p.Host, l *link, addrs []s
 	return nil
 }
 
+// repunch has a peer that is only relayed connected afresh, ever more seldom,
+// since between strict NATs it never helps.
+func (d *daemon) repunch(l *link) {
+	host := d.listening()
+	_, direct := host.Connected(l.ID)
+	d.mu.Lock()
+	if direct {
+		l.punches = 0
+	}
+	due := !direct && time.Since(l.punched) > 5*time.Second<<min(l.punches, 10)
+	d.mu.Unlock()
+	if !due || !host.Repunch(l.ID) {
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	l.punches, l.punched = l.punches+1, time.Now()
+	for _, other := range d.links {
+		if other.Relay {
+			other.hurry()
+		}
+	}
+}
+
 // answerNews takes a relay's word that it has something new.
 func (d *daemon) answerNews(stream *p2p.Stream) {
 	d.mu.Lock()

@@ -153,6 +153,18 @@ func TestHomeNATsArePunchedAndOutliveTheRelay(t *testing.T) {
 	w.Converge("personal", a.Machine, b.Machine)
 }
 
+func TestPunchIsTriedAgainOnceUDPGetsThrough(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	a, b := w.host("laptop", w.site(homeNAT)), w.host("desktop", w.site(homeNAT))
+	a.namespace.Exec("nft", "table inet guard { chain out { type filter hook output priority 0; meta l4proto udp drop; }; }")
+	a.Run("mailbox", "add", w.relay.Address)
+	a.Pair(b.Machine)
+	w.Await("the two are connected", func() bool { return a.route(b) == "relayed" })
+	a.namespace.Exec("nft", "delete table inet guard")
+	w.Await("the direct connection is up", func() bool { return a.route(b) == "direct" })
+}
+
 func TestMachineThatMovesFindsItsPeerAgain(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

@@ -3,6 +3,7 @@ package p2p
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -48,6 +49,31 @@ func (h *Host) Reserve(ctx context.Context, id string, addrs []string) error {
 	defer h.mu.Unlock()
 	h.relays[relay] = reservation{addrs, conns[0], time.Now().Add(time.Until(granted.Expiration) / 2)}
 	return nil
+}
+
+// Repunch drops an idle connection that is only relayed, and reports whether it
+// did. libp2p tries to punch a hole once per connection, and that try fails if a
+// side has yet to learn its public address. Only QUIC teaches that, so a relay
+// that was reached over TCP and carries nothing else is dropped too: connect
+// and reserve again afterwards.
+func (h *Host) Repunch(id string) bool {
+	target, err := peer.Decode(id)
+	conns := h.host.Network().ConnsToPeer(target)
+	if err != nil || len(conns) == 0 || slices.ContainsFunc(conns, func(c network.Conn) bool {
+		return !isRelayed(c.RemoteMultiaddr()) || len(c.GetStreams()) > 0
+	}) {
+		return false
+	}
+	h.mu.Lock()
+	relays := slices.Collect(maps.Values(h.relays))
+	h.mu.Unlock()
+	for _, held := range relays {
+		if held.conn.ConnState().Transport == "tcp" && len(held.conn.GetStreams()) <= len(conns) {
+			_ = held.conn.Close()
+		}
+	}
+	h.Disconnect(id)
+	return true
 }
 
 // Release stops using a relay.
