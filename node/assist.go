@@ -11,7 +11,11 @@ import (
 // successors returns the active records that took the place of superseded ones which match the
 // prompt. Someone who asks in the words of last year's fact needs this year's most of all.
 func (n *Node) successors(p Project, query search.Query) (matches []store.Match, err error) {
+	const most = 5000 // beyond this, a second search would slow the hook
 	scope := n.Scope(p)
+	if count, err := n.store.CountStale(scope); count == 0 || count > most {
+		return nil, err
+	}
 	stale, err := n.store.Search(query, store.Filter{Projects: scope, Stale: true, StaleOnly: true})
 	for _, m := range stale {
 		for hops := 0; m.Status == Superseded && m.SupersededBy != "" && hops < 20 && err == nil; hops++ {

@@ -28,3 +28,11 @@ func (v view) CountActive(projects []string) (int, error) {
 	lapsed, args := lapsedSQL(projects)
 	return scalar[int](v, "SELECT ifnull(sum(size), 0) - (SELECT count(*) FROM ("+lapsed+")) FROM search_shelves"+w.String(), append(args, w.args...)...)
 }
+
+// CountStale counts, without visiting them, the records of these projects that were retired or never approved.
+func (v view) CountStale(projects []string) (int, error) {
+	w := new(where)
+	w.in("project", projects)
+	w.add("kind = ?", staleShelf)
+	return scalar[int](v, "SELECT ifnull(sum(size), 0) FROM search_shelves"+w.String(), w.args...)
+}

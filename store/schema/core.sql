@@ -63,10 +63,10 @@ CREATE TABLE records (
 );
 CREATE INDEX records_project ON records (project, status, type, at);
 CREATE INDEX records_conflicted ON records (id) WHERE conflicted;
-CREATE INDEX records_waiting ON records (id) WHERE waiting;
+CREATE INDEX records_waiting ON records (project, waiting) WHERE waiting;
 CREATE INDEX records_topic ON records (topic) WHERE topic != '';
-CREATE INDEX records_global_topic ON records (topic) WHERE project = '__global__' AND topic != '' AND status = 'active';
-CREATE INDEX records_expiring ON records (project, expires_at) WHERE status = 'active' AND expires_at > 0;
+CREATE INDEX records_global_topic ON records (topic, type, project, status) WHERE project = '__global__' AND topic != '' AND status = 'active';
+CREATE INDEX records_expiring ON records (project, expires_at, status) WHERE status = 'active' AND expires_at > 0;
 CREATE INDEX records_changed ON records (project, changed);
 CREATE INDEX records_arrived ON records (project, arrived) WHERE arrived > 0;
 
