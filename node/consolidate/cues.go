@@ -13,7 +13,7 @@ import (
 // words. It would rather miss than guess: a cue counts only where a sentence opens with it.
 func Cues(turns []Turn) (found []Candidate) {
 	for i, t := range turns {
-		for sentence := range review.Sentences(politeRequest().ReplaceAllString(ownWords(t), "$1.")) {
+		for sentence := range review.Sentences(plain(t)) {
 			if c, ok := read(strings.ReplaceAll(sentence, "’", "'"), t.User); ok {
 				c.Turns = []int{i + 1}
 				found = append(found, c)
@@ -23,29 +23,41 @@ func Cues(turns []Turn) (found []Candidate) {
 	return found
 }
 
+// plain rewrites the two ways of putting a cue that sentences, taken one by one, would hide.
+func plain(t Turn) string {
+	text := ownWords(t)
+	if !t.User {
+		return text
+	}
+	return triedThenDropped().ReplaceAllString(politeRequest().ReplaceAllString(text, "$1."), "$1 and $2")
+}
+
 var (
-	politeRequest = pattern(`\b(?:can|could|will|would) you (?:please )?((?:remember|note|keep in mind) that [^?\n]+)\?`)
-	opener        = pattern(`^(?:(?:ok(?:ay)?|so|also|and|but|oh|hey|hi|hello|well|right|alright|yes|yeah|no|great|good|thanks|please|just|actually|btw|by the way|fyi|` +
+	triedThenDropped = pattern(`\b(we(?:'ve)? tried [^\n]{1,80}?)\. (?:but )?we ((?:dropped|abandoned|reverted|ditched) (?:it|them))`)
+	politeRequest    = pattern(`\b(?:can|could|will|would) you (?:please )?((?:remember|note|keep in mind) that [^?\n]+)\?`)
+	opener           = pattern(`^(?:(?:ok(?:ay)?|so|also|and|but|oh|hey|hi|hello|well|right|alright|yes|yeah|no|great|good|thanks|please|just|actually|btw|by the way|fyi|` +
 		`heads up|for context|one more thing|important|update|correction|anyway|again|in the end|as a reminder|reminder|personally|in general|` +
 		`yesterday|last (?:week|month|year|sprint))(?:[\s,:;.!—–]+(?:- )?|$)|after (?:\w+ ){0,3}\w+, |\d+[.)] )+`)
 	// asked opens what the user wants remembered, whatever it is.
 	asked = pattern(`^(?:(?:i (?:want|need|'d like) you to |always )?(?:remember|memori[sz]e|keep in mind|bear in mind|(?:don't|do not|never) forget)(?: this| for (?:later|next time|the future))?(?: that\b|[:,]| )|` +
-		`(?:make a |take )?note(?: that\b|:| for (?:later|next time|the future)[:,]?)|for (?:future reference|the record)[:,]?|(?:just )?so you know[:,]?|` +
+		`(?:make a |take )?note(?: that\b|:| for (?:later|next time|the future)[:,]?)|for (?:future reference|the record)[:,]?|you know,|` +
 		`recuerda que|lembre(?:-se)? (?:de )?que|(?:rappelle|souviens)-toi que|retiens que|merke? dir[:,]?(?: dass)?|ricorda che|запомни[:,]?(?: что)?|请?记住[，：,:]?|覚えておいて(?:ください)?[、：,:])\s*`)
 	// Neither of these is a thing to remember.
 	reminiscing = pattern(`^(when|how|what|why|where|who|if|whether|me|it|this|that|the (time|day|last time))\b`)
-	aside       = pattern(`(?:[,;]| -| —)? (?:and |then |so )*(?:just |please )?(?:reply|respond|answer|say) (?:with|only|just|ok)\b.*|,? (?:please|thanks|thank you|ok(?:ay)?)[.!]*$`)
+	aside       = pattern(`(?:[,;]| -| —)? (?:and |then |so )*(?:just |please )?(?:reply|respond|answer|say) (?:with|only|just|ok)\b.*|,? (?:please|thanks|thank you|by the way|btw)[.!]*$`)
 
 	hedged = pattern(`\b(maybe|perhaps|might|probably|possibly|could|i (think|guess|wonder|suppose)|not sure|if|unless|whether|suppose|imagine|hypothetically|` +
 		`for now|right now|this time|just this once|at the moment|lol|kidding|nothing|anything)\b`)
 	// pointing matches an object that means nothing outside the conversation.
-	pointing = pattern(`^(?:to |with |on |use |go with |do |keep |try |have )*(?:(?:it|this|that|these|those|them|both|either|yours?|mine|what|how|so|not to)\b|` +
+	pointing = pattern(`\bfor (?:this|that|it)(?: one)?\W*$|^into |^(?:to |with |on |use |go with |do |keep |try |have )*(?:(?:it|this|that|these|those|them|both|either|you|yours?|mine|what|how|so|not to)\b|` +
 		`(?:the |option |plan |approach |number )+(?:first|second|third|last|other|former|latter|same|previous|old|new|[a-c1-5]|one|two)\b(?: (?:one|option|approach|version|idea|way|plan))?(?:[,.!]|$| because| then))`)
 	// state matches how a thing happens to be doing, which will not last.
 	state = pattern(`^(?:now |still |all |currently |always |also )*(?:too|so|very|really|quite|pretty|super|kind of|a (?:bit|little|mess|disaster|nightmare|pain|joke)|not|getting|being|` +
 		`down|up|broken|slow|fast|red|green|flaky|wrong|right|correct|fine|ok|okay|good|great|bad|awful|terrible|ugly|nice|done|ready|finished|over|late|off|out|back|stuck|` +
 		`empty|full|null|nil|undefined|gone|here|there|unreachable|unavailable|invalid|incorrect|outdated|stale|huge|weird|odd|dead|busy|hard|easy|unclear|messy|` +
 		`simple|clear|happy|angry|unhappy|to|that|what|why|how|the (?:same|problem|issue|worst|best|cause))(?:[ ,.!]|$)|^(?-i:[a-z]{3,}ing)(?:[ ,]|\W*$)`)
+	// local matches a statement about the code in hand.
+	local   = pattern(`^(?:the|my|our) (?:\w+ )?(?:variable|function|method|field|argument|parameter|file|class|test|error|exception|callback|handler) (?:is|are) `)
 	lasting = pattern(`^(?:now )?(?:using|running on|staging)\b`)
 	habit   = pattern(`\b(always|never|every|whenever|before|after|when)\b`)
 )
@@ -63,7 +75,7 @@ const (
 )
 
 var cues = [...]cue{
-	{Reject, true, pattern(`^` + we + `(?:tried|evaluated|considered|tested|looked at|experimented with) (?:out |using )?(?P<what>.+?),? (?:and|but) (?:then |we |i |had to |ended up )*` +
+	{Reject, true, pattern(`^` + we + `(?:tried|evaluated|considered|tested|looked at|experimented with) (?:out |using )?(?P<what>.+?)(?: before| once| last \w+)?,? (?:and|but) (?:then |we |i |had to |ended up )*` +
 		`(?:dropp|abandon|reject|revert|ditch|scrapp|remov|drop|rul|roll|back|gave up|decided against)\w*(?: (?:on )?(?:it|them|that))?(?: (?:out|back))?` + because + `?\.?$`)},
 	{Reject, false, pattern(`^` + we + `(?:tried|evaluated|experimented with) (?:out |using )?(?P<what>.+?),? (?:and|but) (?P<why>(?:it|they|that) .+?)[,;]? (?:so|and) (?:we |i )?(?:dropp|abandon|reject|revert|ditch|scrapp|gave up|went back).*$`)},
 	{Reject, false, pattern(`^we(?:'ve| have)?(?: already)? tried (?:using )?(?P<what>.+?)(?: before| once| last \w+)?,? (?:and|but) (?P<why>(?:it|they|that) (?:was|were|didn't|did not|failed|broke|kept|lost|caused|couldn't).+)$`)},
@@ -72,20 +84,21 @@ var cues = [...]cue{
 
 	{Decision, true, pattern(`^(?:we|the team)(?:'ve| have| has)?(?: \w+ly| already| just| all)? (?:decided|agreed|settled on|chose|chosen|opted|picked) (?:yesterday |today )?(?:that )?(?P<what>.+)`)},
 	{Decision, true, pattern(`^\**(?:final )?decision\**:\** (?P<summary>(?P<what>.+))`)},
-	{Decision, false, pattern(`^` + we + `(?:decided|chose|chosen|settled on|opted for|went with|standardi[sz]ed on|(?:switched|migrated)(?: \S+){0,3}? (?:from|to)) (?:that )?(?P<what>.+)`)},
+	{Decision, false, pattern(`^we(?:'ve| have)?(?: \w+ly| just)? (?:went with|standardi[sz]ed on|(?:switched|migrated)(?: \S+){0,3}? (?:from|to)) (?P<what>.+)`)},
+	{Decision, false, pattern(`^i(?:'ve| have)?(?: \w+ly)? (?:decided (?:to (?:use|go with|keep|drop|adopt)|on|that) (?P<what>.+)|(?:chose|chosen|settled on|opted for|went with|switched to) (?P<what>.+ (?:for|because|since|over|instead of) .+))`)},
 	{Decision, false, pattern(`^we(?:'ve| have)? moved(?: \S+){0,3}? from (?P<what>.+ to .+)`)},
 	{Decision, false, pattern(`^(?:let's|we'll|we will|we're going to|we are going to) (?:go with|use|stick with|adopt|switch to|standardi[sz]e on) (?P<what>.+ (?:for|as|because|instead of|over|rather than|from now on)\b.*)`)},
 	{Decision, false, pattern(`^(?:we're|we are) (?:going with|sticking with|switching (?:from|to)|moving (?:from|to)|migrating (?:from|to)) (?P<what>.+)`)},
 	{Decision, false, pattern(`^(?:the|our) decision (?:is|was) (?:that )?(?P<what>.+)`)},
 
 	{Profile, false, pattern(`^i(?: (?:really|strongly|generally|usually|much|always))? (?:prefer|dislike|can't stand) (?P<what>.+)`)},
-	{Profile, false, pattern(`^i(?: really)? (?:like|love|hate|don't like) (?P<what>(?:my .+|.+ (?:over|better than|more than|rather than|to be) .+))`)},
+	{Profile, false, pattern(`^i(?: really)? (?:like|love|hate|don't like) (?P<what>(?:my .+|(?:short|small|simple|concise|terse|explicit|detailed|descriptive|minimal|using|writing) .+|.+ (?:over|better than|more than|rather than|to be) .+))`)},
 	{Profile, false, pattern(`^i (?:always|never|usually) (?:use|want|write|run|work|commit|like|deploy) (?P<what>.+)`)},
 	{Profile, false, pattern(`^(?:my (?:name|time ?zone|editor|shell|os|role|pronouns|github \w+|(?:preferred|favou?rite) [\w ]+?) (?:is|are)|i work (?:at|as)|i'm based in|i live in) (?P<what>.+)`)},
 	{Profile, false, pattern(`^i(?:'m| am) (?P<what>an? (?:[\w-]+ ){0,3}(?:developer|engineer|scientist|designer|programmer|student|researcher|architect)\b.*)`)},
 
 	{Rule, false, pattern(`^(?:from now on|going forward|in (?:the )?future|as a rule)\b,? (?P<what>.+)`)},
-	{Rule, false, pattern(`^(?:(?:you|we) (?:should |must )?)?(?:always|never|don't ever|do not ever) (?P<what>(?:use|run|write|commit|push|add|put|keep|edit|touch|deploy|merge|ask|check|prefer|` +
+	{Rule, false, pattern(`^(?:(?:make sure (?:that )?)?(?:you|we) (?:should |must )?|(?:i(?:'d like| want| need) you|make sure) to )?(?:always|never|don't ever|do not ever) (?P<what>(?:use|run|write|commit|push|add|put|keep|edit|touch|deploy|merge|ask|check|prefer|` +
 		`include|call|delete|store|log|create|make|update|import|format|test|squash|rebase|force[- ]push|modify|change|name|return|wrap|pin|sign|answer|reply|respond|skip|send|expose|release|mock|hard-?code) .+)`)},
 
 	{Open, false, pattern(`^(?:we|i) still (?:need|have) to (?P<what>.+)`)},
@@ -96,7 +109,7 @@ var cues = [...]cue{
 
 	{Fact, false, pattern(`^(?:our|the|my) (?:[\w./'-]+ ){1,4}?(?:is|are) (?:now )?(?:called|named|hosted (?:on|at|in)|deployed (?:on|to|at|with|via|from)|stored (?:in|on|at|as)|written in|managed (?:by|with|in)|owned by|located (?:at|in)) (?P<what>.+)`)},
 	{Fact, false, pattern(`^our (?:[\w./'-]+ ){1,4}?(?:is|are) (?P<state>(?P<what>.+))`)},
-	{Fact, false, pattern(`^(?:our (?:[\w./'-]+ ){1,3}?|(?:this|the) (?:project|repo|repository|codebase|team|backend|frontend) |(?:the )?(?:ci|staging|production|prod) (?:\w+ )??)(?:now |only )?(?:uses?|runs? (?:on|in)|lives? (?:in|at)|listens? on|requires?|targets?|deploys? (?:to|from)) (?P<what>.+)`)},
+	{Fact, false, pattern(`^(?:our (?:[\w./'-]+ ){1,3}?|(?:this|the) (?:project|repo|repository|codebase|team|backend|frontend) |(?:the )?(?:ci|staging|production|prod) (?:\w+ )??)(?:now |only )?(?:uses?|runs? (?:on|in)|lives? (?:in|at|on)|is at|\w+s every|listens? on|requires?|targets?|deploys? (?:to|from)) (?P<what>.+)`)},
 	{Fact, false, pattern(`^we(?: only| now| currently)? (?:use|deploy|host|release|store|target|support|run (?:on|our)|keep (?:our|all)|ship (?:on|every)|don't (?:use|support)|no longer (?:use|support)|(?:are|'re) using) (?P<what>.+)`)},
 	{Fact, false, pattern(`^(?:the|my) (?:(?:default|main|production|prod|staging|deploy|deployment|release|project|team|primary|minimum|internal|ci) )(?:[\w-]+ ){0,2}?` +
 		`(?:target|name|port|branch|region|url|host|hostname|domain|version|bucket|database|server|cluster|codename|owner|lead|window|day) is (?P<state>(?P<what>.+))`)},
@@ -147,7 +160,7 @@ func (c cue) match(s string) (Candidate, bool) {
 		part[name] += m[i]
 	}
 	transient := part["state"] != "" && state().MatchString(part["state"]) && !lasting().MatchString(part["state"])
-	if transient || pointing().MatchString(part["what"]) || len(telling(part["what"])) == 0 {
+	if transient || local().MatchString(s) || pointing().MatchString(part["what"]) || len(telling(part["what"])) == 0 {
 		return Candidate{}, false
 	}
 	switch {

@@ -3,6 +3,7 @@
 // Command hookspeed times the whole prompt hook and start hook against an empty Go program.
 //
 //	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed [-records 1000,10000,100000] [-turns 50000] [-keep DIR]
+//	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed -history 100000
 //
 // Run it from the repository root. Records, turns and prompts are made of the comments in
 // the Go distribution, which are real technical English and on every developer's machine.
@@ -31,22 +32,27 @@ import (
 
 const project = "bench"
 
+const hookHeader = "| Records | Store | Empty program | `assist` | `assist`, long prompt | Start hook | Peak memory | Exact top five |\n|---|---|---|---|---|---|---|---|"
+
 func main() {
 	log.SetFlags(0)
 	sizes := flag.String("records", "1000,10000,100000", "the sizes of project to measure")
 	turns := flag.Int("turns", 50000, "turns to add for the later measurements")
 	keep := flag.String("keep", "", "a folder in which to keep the stores for the next run")
+	history := flag.Int("history", 0, "instead, time bootstrap on so many turns, and the hooks after it")
 	home := flag.String("time", "", "internal: time the hooks in this home folder")
 	flag.Parse()
 	var err error
 	switch dir := *keep; {
+	case *home != "" && *history > 0:
+		err = timeImport(*home, *history)
 	case *home != "":
 		err = timeHooks(*home)
 	case dir != "":
-		err = run(dir, *sizes, *turns)
+		err = run(dir, *sizes, *turns, *history)
 	default:
 		if dir, err = os.MkdirTemp("", "hookspeed"); err == nil {
-			err = errors.Join(run(dir, *sizes, *turns), os.RemoveAll(dir))
+			err = errors.Join(run(dir, *sizes, *turns, *history), os.RemoveAll(dir))
 		}
 	}
 	if err != nil {
@@ -54,7 +60,11 @@ func main() {
 	}
 }
 
-func run(dir, sizes string, turns int) error {
+func run(dir, sizes string, turns, history int) error {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
 	if err := build(dir); err != nil {
 		return err
 	}
@@ -65,8 +75,10 @@ func run(dir, sizes string, turns int) error {
 	if err := os.WriteFile(filepath.Join(dir, "prompts"), []byte(strings.Join(text.prompts(), "\n")), 0o600); err != nil {
 		return err
 	}
-	fmt.Println("| Records | Store | Empty program | `assist` | `assist`, long prompt | Start hook | Peak memory | Exact top five |")
-	fmt.Println("|---|---|---|---|---|---|---|---|")
+	if history > 0 {
+		return measureHistory(dir, text, history)
+	}
+	fmt.Println(hookHeader)
 	for field := range strings.SplitSeq(sizes, ",") {
 		size, err := strconv.Atoi(field)
 		if err != nil {

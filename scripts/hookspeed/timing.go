@@ -18,7 +18,8 @@ import (
 // A series is the runs of one command.
 type series struct {
 	times    []time.Duration
-	peak     int64 // bytes
+	cpu      time.Duration // of all runs
+	peak     int64         // bytes
 	answered int
 }
 
@@ -46,12 +47,13 @@ func (s *series) run(home string, payload map[string]string, program string, arg
 	defer stdout.Close()
 	cmd := exec.Command(filepath.Join(home, "..", program), args...)
 	cmd.Env = []string{"HOME=" + home, "ENGRIM_PROJECT=" + project, "ENGRIM_SERVICE=off", "ENGRIM_EMBED_MODEL=" + os.Getenv("ENGRIM_EMBED_MODEL")}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, os.Stderr
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = home, stdin, stdout, os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return err
 	}
 	s.times = append(s.times, time.Since(start))
+	s.cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // int32 on some systems
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
