@@ -78,12 +78,12 @@ func (m Model) Propose(ctx context.Context, turns []Turn, records []Record) ([]C
 		{"role": "user", "content": question(turns, records)},
 	}}
 	tuning := fields{"temperature": 0, "max_tokens": maxAnswerTokens, "response_format": fields{
-		"type": "json_schema", "json_schema": fields{"name": "memories", "strict": true, "schema": json.RawMessage(schema)},
+		"type": "json_schema", "json_schema": fields{"name": "memories", "strict": true, "schema": schema(records)},
 	}}
 	if api == Ollama {
 		// Ollama cuts a prompt that exceeds its small default context without a word.
 		request["options"] = fields{"temperature": 0, "num_ctx": contextTokens, "num_predict": maxAnswerTokens}
-		tuning = fields{"format": json.RawMessage(schema), "think": false}
+		tuning = fields{"format": schema(records), "think": false}
 	}
 	for key, value := range request {
 		tuning[key] = value
@@ -92,7 +92,9 @@ func (m Model) Propose(ctx context.Context, turns []Turn, records []Record) ([]C
 	if status == http.StatusBadRequest || status == http.StatusUnprocessableEntity { // not every server knows every option
 		status, body, err = m.post(ctx, address, request)
 	}
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("the model at %s did not answer in time; try a smaller one, or fewer turns with --limit", address.Host)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach the model at %s: %w", address.Host, err)
 	}
 	if status != http.StatusOK {

@@ -22,11 +22,20 @@ close - an open loop is now done; replaces is its id
 turns lists the turns that say it. summary is one sentence that stands alone, in the turn's own words and language. If a memory makes a record untrue, replaces is that record's id.
 Leave out questions, guesses, small talk, steps of the task in hand, and what a record already says. Most turns hold nothing to remember: then answer {"memories": []}.`
 
-const schema = `{"type":"object","additionalProperties":false,"required":["memories"],"properties":{"memories":{"type":"array","maxItems":12,"items":{
+// schema bounds every field, since a small model repeats itself wherever it may.
+func schema(records []Record) json.RawMessage {
+	ids := `""`
+	for _, r := range records {
+		ids += fmt.Sprintf(",%q", r.ID)
+	}
+	return fmt.Appendf(nil, schemaFormat, ids)
+}
+
+const schemaFormat = `{"type":"object","additionalProperties":false,"required":["memories"],"properties":{"memories":{"type":"array","maxItems":8,"items":{
 "type":"object","additionalProperties":false,"required":["turns","op","summary","reason","replaces"],"properties":{
 "turns":{"type":"array","maxItems":4,"items":{"type":"integer"}},
 "op":{"type":"string","enum":["fact","decision","rejected","rule","profile","loop","close"]},
-"summary":{"type":"string"},"reason":{"type":"string"},"replaces":{"type":"string"}}}}}}`
+"summary":{"type":"string","maxLength":200},"reason":{"type":"string","maxLength":200},"replaces":{"type":"string","enum":[%s]}}}}}}`
 
 // What one request holds, in bytes and turns.
 const (
