@@ -110,7 +110,7 @@ func Agree(record, sentence string) bool {
 		}
 		return len(a) > 0 && !slices.ContainsFunc(a, func(term string) bool { return other[term] })
 	}
-	return a == nil || len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(term string) bool { return slices.Contains(b, term) })
+	return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(term string) bool { return slices.Contains(b, term) })
 }
 
 // negated returns the terms of the clause that follows a negation. It is nil
