@@ -157,7 +157,11 @@ func (l *link) belongs(s *space) bool {
 }
 
 // suggest notes that the peer is said to be in a space. A round will tell.
-func (l *link) suggest(s *space) { l.Spaces[s.key] = l.Spaces[s.key] }
+func (l *link) suggest(s *space) {
+	if _, said := l.Spaces[s.key]; !said {
+		l.Spaces[s.key] = control.Standing{}
+	}
+}
 
 // heard notes the peer's summary of a space.
 func (l *link) heard(s *space, summary reconcile.ID) {

@@ -93,7 +93,7 @@ func New(cfg Config) (*Host, error) {
 		libp2p.Security(tls.ID, tls.New),
 		libp2p.ConnectionManager(connections),
 		libp2p.ResourceManager(limits),
-		libp2p.DialRanker(rank),
+		libp2p.SwarmOpts(swarm.WithDialRanker(rank)),
 		libp2p.EnableRelay(),
 		libp2p.EnableHolePunching(),
 		// Peers that are asleep would read as a network that drops UDP or IPv6.
