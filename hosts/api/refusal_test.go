@@ -53,7 +53,7 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 		{400, "not valid JSON", "POST /v1/records", good + good},
 		{400, "body is required", "POST /v1/records", ""},
 		{422, "expected object", "POST /v1/records", "null"},
-		{422, "body.sumary", "POST /v1/records", `{"type": "fact", "summary": "x", "sumary": "y"}`},
+		{422, "body.details", "POST /v1/records", `{"type": "fact", "summary": "x", "details": "y"}`},
 		{422, "body.tags", "POST /v1/records", `{"type": "fact", "summary": "x", "tags": "a"}`},
 		{422, "unknown type", "POST /v1/records", `{"type": "fib", "summary": "x"}`},
 		{422, "year first", "POST /v1/records", `{"type": "fact", "summary": "x", "at": "01/02/2026"}`},
