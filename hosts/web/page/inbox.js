@@ -81,7 +81,8 @@ export function inbox() {
   const refresh = serial(async () => {
     /** @type {{proposals: Proposal[], total: number, actions: Action[]}} */
     const { proposals, total, actions } = await get("inbox", { project: here().project });
-    column.show([proposals, total, here()], () => [
+    column.show([proposals, total, actions, here()], () => [
+      actions.map(action),
       proposals.map(proposal),
       total > proposals.length && h("p", "muted", `${plural(total - proposals.length, "more proposal")} will follow as you decide these.`),
       total + actions.length === 0 && empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their sessions, arrives here."),
