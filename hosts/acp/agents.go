@@ -18,12 +18,17 @@ type Agent []string
 // Name returns the name of the agent's program.
 func (a Agent) Name() string { return strings.TrimSuffix(filepath.Base(a[0]), filepath.Ext(a[0])) }
 
-// env makes an agent ask where it would act unasked.
-func (a Agent) env() []string {
-	if a.Name() == "opencode" && os.Getenv("OPENCODE_PERMISSION") == "" {
-		return []string{`OPENCODE_PERMISSION={"edit":"ask","bash":"ask","webfetch":"ask","external_directory":"deny"}`}
+// env makes OpenCode ask where it would act unasked, and go on after a no, unless the user has set that.
+func (a Agent) env() (settings []string) {
+	for name, value := range map[string]string{
+		"OPENCODE_PERMISSION":     `{"edit":"ask","bash":"ask","webfetch":"ask","external_directory":"deny"}`,
+		"OPENCODE_CONFIG_CONTENT": `{"experimental":{"continue_loop_on_deny":true}}`,
+	} {
+		if a.Name() == "opencode" && os.Getenv(name) == "" {
+			settings = append(settings, name+"="+value)
+		}
 	}
-	return nil
+	return settings
 }
 
 // known lists the agents that go by name, in order of preference.

@@ -30,6 +30,7 @@ type model struct {
 	script   script
 	requests []string // of the turn itself, not for titles and the like
 	serial   int
+	shell    []string // commands for OpenCode to run, one a request, before the script
 }
 
 func newModel(t *testing.T) *model {
@@ -75,6 +76,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		prefix := "engrim_"
 		if strings.Contains(string(request.Tools), "engrim-engrim_") {
 			prefix = "engrim-"
+		}
+		if len(m.shell) > 0 && len(request.Tools) > 200 {
+			prefix, s, m.shell = "", script{tool: "bash", args: object{"command": m.shell[0], "description": "A step"}}, m.shell[1:]
 		}
 		events = completions(id, prefix, s)
 		defer fmt.Fprint(w, "data: [DONE]\n\n")
