@@ -252,3 +252,15 @@ func TestTheStartPackOfALargeProject(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, pack.Records, 930)
 }
+
+func TestALargeStoreNeedsMoreThanOneWordInCommon(t *testing.T) {
+	m := newMachine(t)
+	p := m.named("shop")
+	m.remember(p, "Retries on the warehouse network use backoff")
+	const stray = "train a neural network"
+	assert.NotEmpty(t, m.assisted(p, "", stray))
+	m.fill(p, 3000, func(i int) string { return fmt.Sprint("filler ", i) })
+	assert.Empty(t, m.assisted(p, "", stray))
+	assert.NotEmpty(t, m.assisted(p, "", "what did we decide about retries?"))
+	assert.NotEmpty(t, m.assisted(p, "", "the courier gateway flakes on weekends, so wrap it in retries with backoff"))
+}

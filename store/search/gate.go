@@ -9,7 +9,8 @@ type gate struct {
 	terms    []term
 	worth    []float64 // of a full mention of each term
 	expected float64   // what a doc of mean length gets by chance
-	scale    float64
+	total    float64   // the worth of all the terms
+	anyWord  float64   // how likely so large a corpus is to have any given word somewhere
 	meaning  bool
 	luck     float64 // the Meaning that the luckiest unrelated doc reaches
 }
@@ -25,8 +26,8 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 	// part of a larger one in which they are not.
 	const unseen = 30
 	larger := corpus{size: c.size + unseen}
-	g := gate{terms: terms, meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, unseen))))}
-	total := 0.0
+	g := gate{terms: terms, meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, 10))))}
+	g.anyWord = min(0.9, max(0, math.Log(float64(c.size)/100)/5))
 	for _, t := range terms {
 		worth := t.specificity * math.Sqrt(larger.idf(t.frequency)/larger.idf(1))
 		if t.role == joined && t.frequency == 0 {
@@ -34,18 +35,14 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 		}
 		g.worth = append(g.worth, worth)
 		g.expected += worth * float64(max(0, t.frequency-1)) / float64(larger.size)
-		total += worth
+		g.total += worth
 	}
-	// Chance matches add up like noise, with the root of the query's length: one word in three
-	// is evidence, and so are three in thirty. The constant keeps "run it again" from passing
-	// on its one weak word.
-	g.scale = math.Sqrt(total + 1)
 	return g
 }
 
 func (g gate) wordEvidence(counts []float64, length float64) float64 {
 	dilution := math.Sqrt(length) / 12
-	sum := 0.0
+	var sum, covered, best float64
 	for i, n := range counts {
 		if n == 0 {
 			continue
@@ -56,9 +53,16 @@ func (g gate) wordEvidence(counts []float64, length float64) float64 {
 		if g.terms[i].role != joined {
 			mention *= mention
 		}
-		sum += g.worth[i] * mention
+		sum, covered, best = sum+g.worth[i]*mention, covered+g.worth[i], max(best, g.worth[i]*mention)
 	}
-	return max(0, sum-g.expected/2) / g.scale
+	if sum == 0 {
+		return 0
+	}
+	// Among thousands of docs, one word of several will be found in some. The evidence is in the second.
+	sum -= g.anyWord * best * min(1, 2*(1-covered/g.total))
+	// Chance matches add up like noise, with the root of the query's length: one word in three
+	// is evidence, and so are three in thirty.
+	return max(0, sum-g.expected/2) / math.Sqrt(g.total+1)
 }
 
 func (g gate) relevance(words, meaning float64) float64 {
@@ -68,6 +72,15 @@ func (g gate) relevance(words, meaning float64) float64 {
 	// A model can miss what a rare name means, so it may count against a doc only so far.
 	const weight, mostAgainst = 0.135, 2.5
 	return max(0, words+weight*max(meaning-g.luck, -mostAgainst)) / neededFromBoth
+}
+
+// hasSubject is false for a prompt of an everyday word or two, such as "run it again".
+func hasSubject(terms []term) bool {
+	sum := 0.0
+	for _, t := range terms {
+		sum += t.specificity
+	}
+	return sum > 2.5*everyday
 }
 
 // relevant returns the hits that are worth offering unasked: those with enough evidence, and

@@ -77,7 +77,7 @@ const (
 func Rank(index Index, q Query) ([]Hit, error) {
 	terms := parse(q.Text, !q.Unasked)
 	c := newCorpus(index)
-	if len(terms) == 0 || q.Limit <= 0 || c.size == 0 {
+	if len(terms) == 0 || q.Limit <= 0 || c.size == 0 || q.Unasked && !hasSubject(terms) {
 		return nil, nil
 	}
 	budget, size := q.Effort.limits(c.size, q.Limit)
