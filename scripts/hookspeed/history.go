@@ -70,7 +70,7 @@ func measureHistory(dir string, text text, turns int) error {
 	if err := timeStops(home, text, turns); err != nil {
 		return err
 	}
-	n, _, err := open(home, text, records, 0)
+	n, _, err := open(home, text, records)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"engrim/node"
 	"engrim/store"
@@ -38,8 +37,8 @@ func main() {
 	log.SetFlags(0)
 	sizes := flag.String("records", "1000,10000,100000", "the sizes of project to measure")
 	turns := flag.Int("turns", 50000, "turns to add for the later measurements")
-	keep := flag.String("keep", "", "a folder in which to keep the stores for the next run")
 	history := flag.Int("history", 0, "instead, time bootstrap on so many turns, and the hooks after it")
+	keep := flag.String("keep", "", "a new folder in which to leave the programs and stores, for profiling")
 	home := flag.String("time", "", "internal: time the hooks in this home folder")
 	flag.Parse()
 	var err error
@@ -109,69 +108,70 @@ func build(dir string) error {
 	return nil
 }
 
-func measure(dir string, text text, size, turns int) error {
-	for _, logged := range []int{0, turns} {
-		home := filepath.Join(dir, fmt.Sprint(size, "-", logged))
-		n, p, err := open(home, text, size, logged)
-		if err != nil {
-			return err
-		}
-		defer n.Close()
-		if logged == 0 {
-			share, err := exactShare(n, text.prompts())
-			if err != nil {
-				return err
-			}
-			if err := row(home, size, "records alone", fmt.Sprintf("%.1f%%", 100*share)); err != nil {
-				return err
-			}
-			continue
-		}
-		if err := row(home, size, fmt.Sprintf("and %d turns", turns), ""); err != nil {
-			return err
-		}
-		// A sync applies ops in batches, back to back, as an import does. They go to another
-		// project, so that this one keeps its size.
-		p.Name, p.Names = "other", []string{"other"}
-		ctx, stop := context.WithCancel(context.Background())
-		written := make(chan error)
-		go func() {
-			var err error
-			for from := int(time.Now().Unix()); ctx.Err() == nil && err == nil; from += 500 {
-				_, err = n.Import(bytes.NewReader(text.records(from, 500)), p, false)
-			}
-			written <- err
-		}()
-		err = row(home, size, "and a writer", "")
-		stop()
-		if err := errors.Join(err, <-written); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// open returns the store in home, which it fills if it is new.
-func open(home string, text text, records, turns int) (*node.Node, node.Project, error) {
+// open returns the store in home, with so many records imported.
+func open(home string, text text, records int) (*node.Node, node.Project, error) {
 	n, err := node.Open(node.Config{Home: filepath.Join(home, ".engrim"), Getenv: os.Getenv})
 	if err != nil {
 		return nil, node.Project{}, err
 	}
-	if _, err := n.Embed(context.Background(), node.EmbedOptions{Download: true}); err != nil {
-		return nil, node.Project{}, err
-	}
 	p, err := n.Project(project, "")
-	if have, _ := n.Store().CountActive(p.Names); err != nil || have > 0 {
-		return n, p, err
+	if err == nil {
+		_, err = n.Embed(context.Background(), node.EmbedOptions{Download: true})
 	}
-	start := time.Now()
-	if _, err := n.Import(bytes.NewReader(text.records(0, records)), p, false); err != nil {
-		return nil, p, err
+	if err == nil {
+		_, err = n.Import(bytes.NewReader(text.records(0, records)), p, false)
 	}
-	middle := time.Now()
-	_, err = n.Log(p, text.turns(turns))
-	log.Printf("(wrote %d records in %.1f s and %d turns in %.1f s)", records, middle.Sub(start).Seconds(), turns, time.Since(middle).Seconds())
 	return n, p, err
+}
+
+func measure(dir string, text text, size, turns int) error {
+	home := filepath.Join(dir, strconv.Itoa(size))
+	n, p, err := open(home, text, size)
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	other, err := n.Project("other", "")
+	if err != nil {
+		return err
+	}
+	share, err := exactShare(n, text.prompts())
+	if err != nil {
+		return err
+	}
+	// Closed, so that each hook has to set up the write-ahead log, as it does when no node runs.
+	if err := n.Close(); err != nil {
+		return err
+	}
+	if err := row(home, size, "records alone", fmt.Sprintf("%.1f%%", 100*share)); err != nil {
+		return err
+	}
+
+	if n, err = node.Open(n.Config()); err != nil {
+		return err
+	}
+	defer n.Close()
+	if _, err := n.Log(p, text.turns(turns)); err != nil {
+		return err
+	}
+	if err := row(home, size, fmt.Sprintf("and %d turns", turns), ""); err != nil {
+		return err
+	}
+
+	// A sync applies ops in batches, back to back, as an import does. They go to another
+	// project, so that this one keeps its size.
+	ctx, stop := context.WithCancel(context.Background())
+	written := make(chan error)
+	go func() {
+		var err error
+		for from := size; ctx.Err() == nil && err == nil; from += 500 {
+			_, err = n.Import(bytes.NewReader(text.records(from, 500)), other, false)
+		}
+		written <- err
+	}()
+	err = row(home, size, "and a writer", "")
+	stop()
+	return errors.Join(err, <-written)
 }
 
 // exactShare is how much of the top five of an exhaustive search the hook's search finds.

@@ -27,7 +27,7 @@ func newGate(c *corpus, terms []term, meaning bool) gate {
 	const unseen = 30
 	larger := corpus{size: c.size + unseen}
 	g := gate{terms: terms, meaning: meaning, luck: math.Sqrt(2 * math.Log(float64(max(c.size, 10))))}
-	g.anyWord = min(0.9, max(0, math.Log(float64(c.size)/100)/5))
+	g.anyWord = min(0.9, max(0, math.Log(float64(c.size)/500)/3))
 	for _, t := range terms {
 		worth := t.specificity * math.Sqrt(larger.idf(t.frequency)/larger.idf(1))
 		if t.role == joined && t.frequency == 0 {
