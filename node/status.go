@@ -104,7 +104,7 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 		if i := slices.IndexFunc(s.Members, func(m replica.Member) bool { return m.Me && m.Person == "" }); i >= 0 {
 			status.Device = s.Members[i].Name
 		}
-		if s.ID != (reconcile.ID{}) {
+		if s.ID != (reconcile.ID{}) && !s.Left {
 			status.Paired, status.InSync = true, status.InSync && space.InSync
 		}
 	}

@@ -125,6 +125,12 @@ func (a *app) syncNow(ctx context.Context) error {
 		}
 		return nil
 	case len(failures) == 0:
+		spaces, _ := r.Status() // it only improves the message
+		for _, s := range spaces {
+			if s.Trouble != "" && !s.Left {
+				return fmt.Errorf("%s: %s", s.Name, s.Trouble)
+			}
+		}
 		return errors.New("found no peer or mailbox; run `engrim sync` or `engrim node start` on the other machine, or see `engrim status`")
 	case len(failures) > 1:
 		return fmt.Errorf("synced with none of %d (`engrim status` lists them). %s", len(failures), failures[0])

@@ -241,7 +241,7 @@ func whyNotJoined(outcomes []control.Outcome, advice string) error {
 	if advice != "" {
 		advice = ". Or: " + advice
 	}
-	return fmt.Errorf("no member or mailbox of the team could be reached%s; the ticket is unused, so try again while the inviter's node runs%s", failure, advice)
+	return fmt.Errorf("no member or mailbox of the team could be reached%s; this did not use up the ticket, so try again while the inviter's node runs%s", failure, advice)
 }
 
 func (a *app) teamListCommand() *cobra.Command {

@@ -118,6 +118,8 @@ type Status struct {
 	Unapplied []Problem
 	// Trouble says why the space does not sync, and what to do. It is usually empty.
 	Trouble string
+	// Left marks a team that the user chose to leave, so its Trouble is no fault.
+	Left bool
 }
 
 // A Problem is an entry that was refused, or is held and cannot be applied.
@@ -165,6 +167,13 @@ func (r *Replica) measure(c *circle, s *Status) error {
 		s.Trouble = err.Error()
 	} else if c.roster.Newer() {
 		s.Trouble = "a newer engrim has changed who belongs here; upgrade this one"
+	}
+	standing, err := r.store.Setting(store.Personal, settingTeam+c.id().String())
+	if err != nil {
+		return err
+	}
+	if s.Left = strings.HasPrefix(standing, leftTeam) && !r.member(c); s.Left {
+		s.Trouble = "you have left this team; its records stay here as they were"
 	}
 	if s.Binned, err = r.store.CountEntries(c.Num, store.Binned); err != nil {
 		return err

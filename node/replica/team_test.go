@@ -224,6 +224,7 @@ func TestLeavingTakesAllOfOnesDevices(t *testing.T) {
 	must(bob.Seal())
 	meet(alice, bob, laptop)
 	assert.Len(t, alice.team().People, 2)
+	assert.True(t, bob.status(bob.team().Local).Left)
 	alice.has("stays with the team (bob)")
 }
 
