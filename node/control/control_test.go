@@ -17,7 +17,7 @@ func TestSocketBelongsToOneHome(t *testing.T) {
 	assert.False(t, Wake(home))
 	lock, err := Acquire(t.Context(), home, nil)
 	require.NoError(t, err)
-	defer lock.Release()
+	defer func() { assert.NoError(t, lock.Release()) }()
 	t.Setenv("TMPDIR", home)
 	listener, err := Listen(lock)
 	require.NoError(t, err)
