@@ -171,7 +171,7 @@ unless you adopt them. With no ENTRY, --adopt takes all but those that forget a 
 			}
 		}
 		picked := func(x replica.Aside) bool {
-			return slices.Contains(args, x.Entry) || len(args) == 0 && !(*adopt && x.Forget)
+			return slices.Contains(args, x.Entry) || len(args) == 0 && (!*adopt || !x.Forget)
 		}
 		if *adopt {
 			n, err := r.Reclaim(picked)

@@ -180,7 +180,7 @@ func (w change) accept(c *circle, a arrival) error {
 func (w change) apply(c *circle, e *store.Entry, a arrival) error {
 	if problem := cmp.Or(a.refusal, a.problem); problem != nil {
 		e.Problem = problem.Error()
-		return nil
+		return nil //nolint:nilerr // a bad entry is noted, and must not hold up the others
 	}
 	if a.Tombstone {
 		if err := w.sealRecord(c, a.op.UID); err != nil {
