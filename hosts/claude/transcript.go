@@ -1,17 +1,6 @@
 package claude
 
-import (
-	"slices"
-	"strings"
-
-	"engrim/hosts/transcript"
-)
-
-// generated are the openings of user messages that Claude Code wrote itself.
-var generated = []string{
-	"<command-name>", "<command-message>", "<local-command-", "<bash-stdout>", "<bash-stderr>",
-	"<task-notification>", "<user-prompt-submit-hook>", "<session-start-hook>", "[Request interrupted by user",
-}
+import "engrim/hosts/transcript"
 
 // Turns implements [hosts.Historian].
 func (Host) Turns(line transcript.Line) []transcript.Turn {
@@ -27,7 +16,7 @@ func (Host) Turns(line transcript.Line) []transcript.Turn {
 		return nil
 	}
 	t := l.Message.Content.Turn(l.Type)
-	if t.Role == transcript.User && slices.ContainsFunc(generated, func(s string) bool { return strings.HasPrefix(t.Text, s) }) {
+	if t.Role == transcript.User && transcript.Generated(t.Text) {
 		return nil
 	}
 	t.ID, t.Session, t.Dir, t.Time = l.UUID, l.SessionID, l.Cwd, l.Timestamp.Time

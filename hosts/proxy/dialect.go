@@ -78,13 +78,17 @@ func parts(array gjson.Result) (elements []gjson.Result) {
 
 // textOf returns the words of a content, which is a string or a list of parts.
 func textOf(content gjson.Result) string {
-	texts := []string{content.Str}
+	return strings.TrimSpace(strings.Join(texts(content), "\n"))
+}
+
+func texts(content gjson.Result) []string {
+	all := []string{content.Str}
 	for _, part := range parts(content) {
 		if strings.HasSuffix(part.Get("type").Str, "text") {
-			texts = append(texts, part.Get("text").Str)
+			all = append(all, part.Get("text").Str)
 		}
 	}
-	return strings.TrimSpace(strings.Join(texts, "\n"))
+	return all
 }
 
 // A reply is the model's answer, as far as it has come.

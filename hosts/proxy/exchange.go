@@ -98,13 +98,26 @@ func (x *exchange) named(id string) string { return digest(x.project, id) }
 // packTitle starts whatever engrim injects.
 const packTitle = "🧠 engrim ·"
 
+// typed returns what a person wrote in m. Agents send their instruction files and notices as the user's too.
+func (m message) typed() string {
+	if m.role != "user" {
+		return ""
+	}
+	return transcript.Spoken(m.role, strings.Join(slices.DeleteFunc(texts(m.content), transcript.Generated), "\n"))
+}
+
+// own reports whether a call goes to engrim. Logged, it and its result would keep what is later forgotten.
+func (call toolUse) own() bool {
+	return transcript.NewCall(call.id, call.name, []byte(call.text)).Own()
+}
+
 // prompt returns the index and the words of what the user has just said, or -1.
 func (x *exchange) prompt() (int, string) {
 	for i, m := range slices.Backward(x.messages) {
 		if i < x.news {
 			break
 		}
-		if said := transcript.Spoken("user", m.text); m.role == "user" && strings.TrimSpace(said) != "" {
+		if said := m.typed(); said != "" {
 			return i, said
 		}
 	}
@@ -128,14 +141,23 @@ func (x *exchange) event(kind, id, role, text string) node.Event {
 // collect notes what the client adds with this request, and lets go of the rest.
 func (x *exchange) collect() {
 	for i, m := range x.messages[x.news:] {
-		if said := transcript.Spoken("user", m.text); m.role == "user" && strings.TrimSpace(said) != "" {
+		if said := m.typed(); said != "" {
 			x.events = append(x.events, x.event(node.KindTurn, x.names[0]+x.slot(x.news+i), "user", said))
 		}
 		for _, result := range m.results {
+			if x.answersOwn(result) {
+				continue
+			}
 			x.events = append(x.events, x.event(node.KindToolResult, result.id+result.text, "tool", result.text))
 		}
 	}
 	x.body, x.messages = gjson.Result{}, nil
+}
+
+func (x *exchange) answersOwn(result toolUse) bool {
+	return slices.ContainsFunc(x.messages, func(m message) bool {
+		return slices.ContainsFunc(m.calls, func(call toolUse) bool { return call.id == result.id && call.own() })
+	})
 }
 
 // replyEvents returns what the model added.
@@ -144,6 +166,9 @@ func (x *exchange) replyEvents(r *reply) (events []node.Event) {
 		events = append(events, x.event(node.KindTurn, fmt.Sprint(x.names[0], x.news, text), "assistant", text))
 	}
 	for _, call := range r.calls {
+		if call.own() {
+			continue
+		}
 		events = append(events, x.event(node.KindToolCall, call.id+call.text, "assistant", call.name+" "+call.text))
 	}
 	return events

@@ -298,3 +298,13 @@ func TestKeysAreNotLoggedAndGzipIsRead(t *testing.T) {
 	require.Equal(t, "gzip", r.request.Header.Get("Accept-Encoding"))
 	require.Contains(t, r.logged(), "turn assistant: Use [redacted] then.")
 }
+
+func TestScaffoldingAndCallsToEngrimAreNotLogged(t *testing.T) {
+	r := newRig(t)
+	const opening = `{"role":"user","content":[{"type":"input_text","text":"# AGENTS.md instructions\n\nWe use tabs."},{"type":"input_text","text":"Hello"}]}`
+	const call = `{"type":"function_call","call_id":"c","name":"engrim_recall","arguments":"{}"}`
+	r.answer = reply("application/json", `{"output":[`+call+`]}`)
+	r.post("/v1/responses", `{"input":[`+opening+`]}`)
+	r.post("/v1/responses", `{"input":[`+opening+`,`+call+`,{"type":"function_call_output","call_id":"c","output":"a record"}]}`)
+	require.Equal(t, []string{"turn user: Hello"}, r.logged())
+}

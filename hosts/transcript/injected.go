@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,6 +13,18 @@ const GateNotice = "engrim: this session made decisions that are not in memory y
 
 // wrappers are the tags that hosts put around text that no person typed.
 var wrappers = [...]string{"hook_context", "session_context", "system-reminder", "system_reminder"}
+
+// generated are the openings of user messages that Claude Code and Codex write themselves.
+var generated = []string{
+	"<command-name>", "<command-message>", "<local-command-", "<bash-stdout>", "<bash-stderr>",
+	"<task-notification>", "<user-prompt-submit-hook>", "<session-start-hook>", "[Request interrupted by user",
+	"<environment_context>", "# AGENTS.md instructions", "<user_instructions>", "<turn_aborted>", "<user_shell_command>", "<skill>",
+}
+
+// Generated reports whether a host wrote this text of a user's message.
+func Generated(text string) bool {
+	return slices.ContainsFunc(generated, func(opening string) bool { return strings.HasPrefix(text, opening) })
+}
 
 // Spoken returns text without what a hook or the host added to it, so that
 // memory never captures itself.
