@@ -19,7 +19,7 @@ func (a *app) writeCommands() []*cobra.Command {
 }
 
 // knownAgents lists what --origin-agent takes.
-var knownAgents = []string{"antigravity", "claude-code", "cline", "codex", "copilot", "cursor", "gemini-cli", "opencode", "windsurf", "cli", "user"}
+var knownAgents = []string{"antigravity", "claude-code", "cline", "codex", "copilot", "cursor", "gemini-cli", "hermes", "opencode", "windsurf", "cli", "user"}
 
 // draftFlags adds the flags that describe a new record, and returns what reads them.
 func (a *app) draftFlags(cmd *cobra.Command) func() (node.Draft, error) {

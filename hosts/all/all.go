@@ -12,6 +12,7 @@ import (
 	"engrim/hosts/copilot"
 	"engrim/hosts/cursor"
 	"engrim/hosts/gemini"
+	"engrim/hosts/hermes"
 	"engrim/hosts/opencode"
 	"engrim/hosts/windsurf"
 )
@@ -28,6 +29,7 @@ func Hosts() []hosts.Host {
 		antigravity.Host{},
 		windsurf.Host{},
 		cline.Host{},
+		hermes.Host{},
 		agentsmd.Host{},
 	}
 }

@@ -72,6 +72,7 @@ const (
 	KindGuidance   Kind = "guidance"
 	KindSkill      Kind = "skill"
 	KindCommands   Kind = "commands"
+	KindProvider   Kind = "provider"
 )
 
 // A Part is one thing that engrim puts into one file.
