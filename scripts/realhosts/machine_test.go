@@ -114,8 +114,12 @@ type machine struct {
 }
 
 func newMachine(t *testing.T, name, checkout string, setupFlags ...string) *machine {
+	return newMachineWith(t, agents[name], checkout, setupFlags...)
+}
+
+func newMachineWith(t *testing.T, a agent, checkout string, setupFlags ...string) *machine {
 	home, installed := t.TempDir(), os.Getenv("ENGRIM_TEST_HOSTS")
-	m := &machine{t: t, agent: agents[name], model: newModel(t), project: filepath.Join(home, checkout)}
+	m := &machine{t: t, agent: a, model: newModel(t), project: filepath.Join(home, checkout)}
 	atModel := strings.NewReplacer("=URL", "="+m.model.url, `"URL`, `"`+m.model.url).Replace
 	m.env = append(strings.Fields(atModel(m.agent.env)),
 		"HOME="+home, "TMPDIR="+t.TempDir(), "XDG_CACHE_HOME="+filepath.Join(installed, "cache"),
@@ -135,6 +139,10 @@ func newMachine(t *testing.T, name, checkout string, setupFlags ...string) *mach
 func (m *machine) command(argv ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(m.t.Context(), 3*time.Minute)
 	m.t.Cleanup(cancel)
+	return m.commandUntil(ctx, argv...)
+}
+
+func (m *machine) commandUntil(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "/usr/bin/env", argv...)
 	cmd.Env, cmd.Dir, cmd.WaitDelay = m.env, m.project, 5*time.Second
 	return cmd

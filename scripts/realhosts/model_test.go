@@ -91,6 +91,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
+	stream(w, events)
+}
+
+func stream(w http.ResponseWriter, events []object) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, e := range events {
 		if kind, ok := e["type"]; ok {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,7 +14,19 @@ import (
 func TestDecisionReachesAnotherHostOnAPairedMachine(t *testing.T) {
 	t.Parallel()
 	laptop, desktop := newMachine(t, "claude", "code/billing"), newMachine(t, "codex", "work/acme")
+	pair(laptop, desktop)
 
+	const decision = "Refunds are settled through the ledger service"
+	laptop.turn(laptop.agent.first, "Remember how refunds work.", script{"engrim_add", object{"type": "decision", "summary": decision}, "Saved."})
+	desktop.await(decision, 1, "engrim", "list")
+
+	requests := desktop.turn(desktop.agent.first, "Good morning.", script{answer: "Hello."})
+	assert.Equal(t, 1, strings.Count(requests[0], decision))
+}
+
+// pair joins two machines and starts their nodes.
+func pair(laptop, desktop *machine) {
+	t := laptop.t
 	invite := laptop.command("engrim", "pair", "--json")
 	out, err := invite.StdoutPipe()
 	require.NoError(t, err)
@@ -25,18 +36,8 @@ func TestDecisionReachesAnotherHostOnAPairedMachine(t *testing.T) {
 	desktop.run("engrim", "pair", offer.Ticket)
 	require.NoError(t, invite.Wait())
 	for _, m := range []*machine{laptop, desktop} {
-		node := m.command("engrimd")
+		node := m.commandUntil(t.Context(), "engrimd")
 		require.NoError(t, node.Start())
 		t.Cleanup(func() { _ = node.Wait() }) // killed as the test's context ends
 	}
-
-	const decision = "Refunds are settled through the ledger service"
-	laptop.turn(laptop.agent.first, "Remember how refunds work.", script{"engrim_add", object{"type": "decision", "summary": decision}, "Saved."})
-	require.Eventually(t, func() bool {
-		list, _ := desktop.command("engrim", "list").Output()
-		return strings.Contains(string(list), decision)
-	}, time.Minute, 100*time.Millisecond)
-
-	requests := desktop.turn(desktop.agent.first, "Good morning.", script{answer: "Hello."})
-	assert.Equal(t, 1, strings.Count(requests[0], decision))
 }
