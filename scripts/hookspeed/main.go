@@ -1,6 +1,7 @@
 //go:build unix
 
-// Command hookspeed times the whole prompt hook and start hook against an empty Go program.
+// Command hookspeed times the whole prompt hook and start hook against an empty Go program,
+// or with -proxy what `engrim proxy` adds to a request.
 //
 //	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed [-records 1000,10000,100000] [-turns 50000] [-keep DIR]
 //	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed -history 100000
@@ -40,7 +41,12 @@ func main() {
 	history := flag.Int("history", 0, "instead, time bootstrap on so many turns, and the hooks after it")
 	keep := flag.String("keep", "", "a new folder in which to leave the programs and stores, for profiling")
 	home := flag.String("time", "", "internal: time the hooks in this home folder")
+	proxy := flag.Bool("proxy", false, "measure the proxy in place of the hooks")
 	flag.Parse()
+	bench := func(dir string) error { return run(dir, *sizes, *turns, *history) }
+	if *proxy {
+		bench = measureProxy
+	}
 	var err error
 	switch dir := *keep; {
 	case *home != "" && *history > 0:
@@ -48,10 +54,10 @@ func main() {
 	case *home != "":
 		err = timeHooks(*home)
 	case dir != "":
-		err = run(dir, *sizes, *turns, *history)
+		err = bench(dir)
 	default:
 		if dir, err = os.MkdirTemp("", "hookspeed"); err == nil {
-			err = errors.Join(run(dir, *sizes, *turns, *history), os.RemoveAll(dir))
+			err = errors.Join(bench(dir), os.RemoveAll(dir))
 		}
 	}
 	if err != nil {

@@ -46,7 +46,7 @@ func (s *series) run(home string, payload map[string]string, program string, arg
 	}
 	defer stdout.Close()
 	cmd := exec.Command(filepath.Join(home, "..", program), args...)
-	cmd.Env = []string{"HOME=" + home, "ENGRIM_PROJECT=" + project, "ENGRIM_SERVICE=off", "ENGRIM_EMBED_MODEL=" + os.Getenv("ENGRIM_EMBED_MODEL")}
+	cmd.Env = environment(home)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = home, stdin, stdout, os.Stderr
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
@@ -100,4 +100,8 @@ func timeHooks(home string) error {
 	}
 	fmt.Printf(" | %d MB", max(short.peak, long.peak, start.peak)/1e6)
 	return nil
+}
+
+func environment(home string) []string {
+	return []string{"HOME=" + home, "ENGRIM_PROJECT=" + project, "ENGRIM_SERVICE=off", "ENGRIM_EMBED_MODEL=" + os.Getenv("ENGRIM_EMBED_MODEL")}
 }
