@@ -104,7 +104,7 @@ func (n *Node) Log(p Project, events []Event) (Logged, error) {
 		total = sum
 	}
 	if total.Added > 0 {
-		n.refreshReview(p)
+		n.RefreshReview(p)
 	}
 	return total, nil
 }
@@ -138,8 +138,8 @@ func (n *Node) Append(p Project, events ...Event) (Appended, error) {
 	if err != nil {
 		return Appended{}, err
 	}
-	if turns {
-		n.refreshReview(p)
+	if turns && !n.cfg.LateReview {
+		n.RefreshReview(p)
 	}
 	return a, nil
 }

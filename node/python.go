@@ -240,7 +240,7 @@ func (n *Node) takeTurns(limit int) (taken int, err error) {
 	})
 	for tag := range tags {
 		if p, failed := n.Project(tag, ""); err == nil && failed == nil && limit == maxReviewed {
-			n.refreshReview(p)
+			n.RefreshReview(p)
 		}
 	}
 	return taken, err

@@ -123,9 +123,9 @@ func (n *Node) Uncaptured(p Project) (u Uncaptured, err error) {
 	return u, nil
 }
 
-// refreshReview works Uncaptured out again. A failure leaves the last result,
+// RefreshReview works [Node.Uncaptured] out again. A failure leaves the last result,
 // and must not fail the write that it follows.
-func (n *Node) refreshReview(p Project) {
+func (n *Node) RefreshReview(p Project) {
 	window, err := n.reviewWindow(p, DefaultReviewed)
 	if err != nil {
 		return
@@ -149,7 +149,7 @@ func (n *Node) refreshReview(p Project) {
 // recheckReview follows new records, which can only shorten the list.
 func (n *Node) recheckReview(p Project) {
 	if u, _ := n.Uncaptured(p); len(u.Recent) > 0 {
-		n.refreshReview(p)
+		n.RefreshReview(p)
 	}
 }
 

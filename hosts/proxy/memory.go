@@ -21,6 +21,8 @@ const (
 	// memoryWait is how long a request waits for memory before it goes on without.
 	memoryWait = 2 * time.Second
 	maxQueued  = 4096
+	// reviewAfter spaces out the searches for unrecorded decisions, which would compete with the next request.
+	reviewAfter = 10 * time.Second
 )
 
 // A conversation holds what was added to it. Each request gets the same again, in
@@ -55,6 +57,7 @@ type capture struct {
 }
 
 func newMemory(opts Options) *memory {
+	opts.Config.LateReview = true
 	m := &memory{
 		Options: opts, conversations: expirable.NewLRU[string, *conversation](maxNames, nil, conversationAge),
 		readers: make(chan struct{}, 2), queue: make(chan capture, maxQueued), logged: make(chan struct{}), stop: make(chan struct{}),
@@ -238,10 +241,22 @@ func (m *memory) enqueue(x *exchange, events []node.Event) {
 // logQueue writes off the requests' path, as much at a time as has piled up.
 func (m *memory) logQueue() {
 	defer close(m.logged)
+	unreviewed := map[string]bool{}
+	review := func() {
+		for project := range unreviewed {
+			_ = m.in(project, func(n *node.Node, p node.Project) error { n.RefreshReview(p); return nil }) // the last result stays
+		}
+		clear(unreviewed)
+	}
+	defer review()
+	var due <-chan time.Time
 	for {
 		var first capture
 		select {
 		case first = <-m.queue:
+		case <-due:
+			review()
+			continue
 		case <-m.stop:
 			if len(m.queue) == 0 {
 				return
@@ -253,7 +268,11 @@ func (m *memory) logQueue() {
 			next := <-m.queue
 			batches[next.project] = append(batches[next.project], next.events...)
 		}
+		if len(unreviewed) == 0 {
+			due = time.After(reviewAfter)
+		}
 		for project, events := range batches {
+			unreviewed[project] = true
 			if err := m.in(project, func(n *node.Node, p node.Project) error { _, err := n.Append(p, events...); return err }); err != nil {
 				m.Log.Warn("turns are not logged", "count", len(events), "error", err)
 			}

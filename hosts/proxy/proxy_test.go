@@ -308,3 +308,14 @@ func TestScaffoldingAndCallsToEngrimAreNotLogged(t *testing.T) {
 	r.post("/v1/responses", `{"input":[`+opening+`,`+call+`,{"type":"function_call_output","call_id":"c","output":"a record"}]}`)
 	require.Equal(t, []string{"turn user: Hello"}, r.logged())
 }
+
+func TestHooksLearnOfDecisionsMadeThroughTheProxy(t *testing.T) {
+	r := newRig(t)
+	r.post("/v1/chat/completions", `{"messages":[{"role":"user","content":"We decided to use NATS for the job queue."}]}`)
+	r.stop()
+	p, err := r.node.Project("shop", "")
+	require.NoError(t, err)
+	found, err := r.node.Uncaptured(p)
+	require.NoError(t, err)
+	require.Equal(t, 1, found.Decisions)
+}

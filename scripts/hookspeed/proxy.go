@@ -106,7 +106,7 @@ func measureProxy(dir string) error {
 		return err
 	}
 	home := filepath.Join(dir, "proxy")
-	n, _, err := open(home, text, proxyRecords, 0)
+	n, _, err := open(home, text, proxyRecords)
 	if err != nil {
 		return err
 	}
