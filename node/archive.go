@@ -129,6 +129,8 @@ type Restored struct {
 	// Former is the id of the device that made the backup, if this machine has
 	// joined its spaces as a new device.
 	Former string `json:"former_device,omitempty"`
+	// Key is that device's, for [replica.Replica.Inherit]. It is stored nowhere.
+	Key *identity.Device `json:"-"`
 	// Displaced is where the store that was here before has gone, if there was one.
 	Displaced string `json:"displaced,omitempty"`
 }
@@ -179,6 +181,25 @@ func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity,
 		}
 	}
 	return done, os.Rename(filepath.Join(scratch, archiveStore), path)
+}
+
+// BackupKey returns the key of the device that made an encrypted backup.
+func BackupKey(cfg Config, file string, unlock func() ([]age.Identity, error)) (*identity.Device, error) {
+	scratch, err := scratchBeside(cfg.StorePath())
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := unpack(file, scratch, unlock); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
+	}
+	key, err := os.ReadFile(filepath.Join(scratch, identity.FileName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, refuse("%s holds no keys; give a file that `engrim backup --encrypt` wrote", file)
+	} else if err != nil {
+		return nil, err
+	}
+	return identity.Parse(key)
 }
 
 // holdsMemory reports whether replacing the store could lose anything.
@@ -282,7 +303,7 @@ func revive(cfg Config, dir string) (done Restored, err error) {
 	if spaces, err := r.Spaces(); err != nil || len(spaces) == 0 {
 		return done, err
 	}
-	done.Former = former.ID().Short()
+	done.Former, done.Key = former.ID().Short(), former
 	// Without a personal space, the former device could never be unpaired from its teams.
 	if err := r.Found(); err != nil {
 		return done, err

@@ -107,6 +107,9 @@ func (a *app) confirmRemoval(who string, plan []replica.Removal) error {
 			costs = append(costs, fmt.Sprintf("%s is senior to this device, so %s will be founded anew, and %s must join it again.",
 				who, r.Space, strings.Join(r.Again, ", ")))
 		}
+		if r.Unread > 0 {
+			costs = append(costs, fmt.Sprintf("In %s, %d change(s) cannot be read here yet and will be left behind; `engrim status` says how to get them first.", r.Space, r.Unread))
+		}
 		if r.Refounded && r.Forgot > 0 {
 			costs = append(costs, fmt.Sprintf("In %s, %s This is the last chance for that.", r.Space, wipeHint(who, r)))
 		}

@@ -20,7 +20,7 @@ import (
 var (
 	errOtherSpace    = errors.New("the entry belongs to another space")
 	errUnknownSigner = errors.New("the entry was signed by a device that is not a member")
-	errNoKey         = errors.New("this device has not been given the entry's key yet; it comes with the next sync of a member who has it")
+	errNoKey         = errors.New("this device has not been given the entry's key yet; it comes with the next sync of a member who has it, or after a restore with `engrim restore --keys FILE`")
 	errContradiction = errors.New("the entry's content contradicts its header")
 )
 

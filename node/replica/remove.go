@@ -38,6 +38,9 @@ type Removal struct {
 	// outranked the devices. Those in Again must pair or be invited again.
 	Refounded bool     `json:"refounded"`
 	Again     []string `json:"again,omitempty"`
+	// Unread counts the entries that this device could not open, and that a new
+	// space therefore lacks.
+	Unread int `json:"unread,omitempty"`
 	// Senior is set if nothing was done, and names who can do it.
 	Senior string `json:"senior,omitempty"`
 }
@@ -182,7 +185,11 @@ func (w change) remove(c *circle, seats []roster.Seat, since time.Time) (r Remov
 	}); j >= 0 && c.Space != store.Personal {
 		return Removal{Space: r.Space, Senior: c.nameOf(before[j])}, nil, nil
 	} else {
-		r.Refounded = true
+		var unread []store.Entry
+		if unread, err = w.tx.EntriesUnapplied(c.Num); err != nil {
+			return r, nil, err
+		}
+		r.Refounded, r.Unread = true, len(unread)
 		after, err = w.refound(c, roster.Succession{Space: c.id(), Shed: devices, Since: since})
 	}
 	if err != nil {
