@@ -118,19 +118,22 @@ func (a *app) syncNow(ctx context.Context) error {
 			a.notef("%s still differs: it is being written to, or one side refused an entry; see `engrim status`", oneLine(o.Name))
 		}
 	}
+	var troubles []string
+	spaces, _ := r.Status() // it only improves the message
+	for _, s := range spaces {
+		if s.Trouble != "" && !s.Left {
+			troubles = append(troubles, oneLine(s.Name+": "+s.Trouble))
+		}
+	}
 	switch {
 	case reached:
-		for _, failure := range failures {
+		for _, failure := range append(failures, troubles...) {
 			a.notef("%s", failure)
 		}
 		return nil
+	case len(failures) == 0 && len(troubles) > 0:
+		return errors.New(troubles[0])
 	case len(failures) == 0:
-		spaces, _ := r.Status() // it only improves the message
-		for _, s := range spaces {
-			if s.Trouble != "" && !s.Left {
-				return fmt.Errorf("%s: %s", s.Name, s.Trouble)
-			}
-		}
 		return errors.New("found no peer or mailbox; run `engrim sync` or `engrim node start` on the other machine, or see `engrim status`")
 	case len(failures) > 1:
 		return fmt.Errorf("synced with none of %d (`engrim status` lists them). %s", len(failures), failures[0])

@@ -83,7 +83,7 @@ func (a *app) printStatus(s node.SyncStatus) error {
 			a.printf("    and %d more, which `engrim status --json` lists\n", more)
 		}
 		if space.SetAside > 0 {
-			a.printf("  %d entries from a removed device are set aside\n", space.SetAside)
+			a.printf("  %d entries from a removed device are set aside; `engrim aside` lists them\n", space.SetAside)
 		}
 	}
 	return nil

@@ -183,3 +183,22 @@ func TestMailboxesOutliveTheLossOfTheFoundingDevice(t *testing.T) {
 		})
 	}
 }
+
+func TestSyncClaimsNoMoreThanItDid(t *testing.T) {
+	_, m := machines(t, "laptop", "desktop")
+	laptop, desktop := m[0], m[1]
+	laptop.Run("team", "create", "acme", "--as", "alice")
+	laptop.Run("mailbox", "add", t.TempDir(), "--team", "acme")
+	laptop.Pair(desktop)
+	notes := func(m *lab.Machine) string {
+		p := m.Start("sync")
+		require.NoError(t, p.Wait())
+		return p.Stderr()
+	}
+	away := notes(laptop)
+	assert.Contains(t, away, "desktop: no answer")
+	assert.NotContains(t, away, "changes wait", "the personal space has no mailbox")
+
+	laptop.Run("unpair", "desktop")
+	assert.Contains(t, notes(desktop), "acme: this device is no longer one of")
+}

@@ -125,8 +125,10 @@ func (d *daemon) identify(l *link, device identity.ID) {
 	d.rename(l)
 }
 
+// rename prefers the personal space's name for a device: a team knows only its person.
 func (d *daemon) rename(l *link) {
-	for _, s := range d.spaces {
+	spaces := slices.SortedFunc(maps.Values(d.spaces), func(a, b *space) int { return cmp.Compare(b.Local, a.Local) })
+	for _, s := range spaces {
 		if m, ok := s.member(l.device); ok && m.Name != "" {
 			if l.Name = m.Name; m.Device == d.device.ID() {
 				l.Name += " (copy)"

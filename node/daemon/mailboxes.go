@@ -119,14 +119,15 @@ func (d *daemon) mailboxLink(m mailboxes.Mailbox) *link {
 	return l
 }
 
-// hasMailboxFor reports whether a space shared with a peer has a mailbox. It needs mu.
+// hasMailboxFor reports whether every space shared with a peer has a mailbox. It needs mu.
 func (d *daemon) hasMailboxFor(peer *link) bool {
-	for _, l := range d.links {
-		if l.Mailbox() && slices.ContainsFunc(d.spacesFor(l, true), peer.shares) {
-			return true
+	links, shared := slices.Collect(maps.Values(d.links)), d.spacesFor(peer, true)
+	for _, s := range shared {
+		if !s.Transient && !slices.ContainsFunc(links, func(l *link) bool { return l.Mailbox() && l.shares(s) }) {
+			return false
 		}
 	}
-	return false
+	return slices.ContainsFunc(links, func(l *link) bool { return l.Mailbox() && slices.ContainsFunc(shared, l.shares) })
 }
 
 // dialer opens streams to a relay that is connected.
