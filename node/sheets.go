@@ -204,7 +204,7 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 				s.refused[name] = errors.New("it has edits; import them first, or delete the file")
 				return nil
 			}
-		} else if problem := broken["file:"+name]; problem != nil {
+		} else if problem, unreadable := broken["file:"+name]; unreadable {
 			s.refused[name] = problem
 			return nil
 		}

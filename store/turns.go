@@ -104,10 +104,16 @@ func (tx *Tx) addEvent(e Event) (bool, error) {
 
 // insertEvent reports false if the uid is taken, as by an early turn that has its final key by now.
 func (tx *Tx) insertEvent(e Event) (added bool, err error) {
-	e.ID, err = scalar[int64](tx.view, `INSERT INTO turns (uid, project, session, key, kind, source, role, outside, at, ts, data, content)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`,
+	res, err := tx.stmts.Exec(`INSERT INTO turns (uid, project, session, key, kind, source, role, outside, at, ts, data, content)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
 		e.UID[:], e.Project, e.Session, e.Key, e.Kind, e.Source, e.Role, e.Outside, e.At, e.TS, e.Data, e.Content)
-	if e.ID == 0 || err != nil {
+	if err != nil {
+		return false, err
+	}
+	if rows, err := res.RowsAffected(); rows == 0 || err != nil {
+		return false, err
+	}
+	if e.ID, err = res.LastInsertId(); err != nil {
 		return false, err
 	}
 	return true, tx.indexTurn(e)
