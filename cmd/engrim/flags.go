@@ -20,7 +20,6 @@ func expandPrefixes(root *cobra.Command, args []string) []string {
 		return args
 	}
 	cmd.InitDefaultHelpFlag() // also takes in the inherited flags
-	cmd.InitDefaultVersionFlag()
 	flags := cmd.Flags()
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		var flag *pflag.Flag

@@ -38,6 +38,12 @@ func run(args []string) int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	defer a.close()
 	root := a.root()
+	// A hook runs on every prompt, and declaring all the other commands would take a twentieth of its time.
+	if len(args) > 0 && slices.Contains([]string{"hook", "assist", "statusline", "log"}, args[0]) {
+		root.AddCommand(a.hookCommands()...)
+	} else {
+		a.addCommands(root)
+	}
 	args = expandPrefixes(root, args)
 	root.SetArgs(args)
 
@@ -76,18 +82,21 @@ func (a *app) root() *cobra.Command {
   engrim add -t decision -s "Orders live in Postgres"
   engrim recall -q "which database"
   engrim pair                                    share this memory with another machine`,
-		Version:       version,
 		RunE:          a.serveOrHelp,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("engrim {{.Version}}\n")
+	// Not cobra's flag: wording that takes a template, and templates keep the linker from dropping unused methods.
+	root.Flags().BoolP("version", "v", false, "print the version")
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.db, "db", "", "the store's `file` (default $ENGRIM_DB, or memory.db in ~/.engrim)")
 	root.PersistentFlags().BoolVarP(&a.yes, "yes", "y", false, "answer yes to any question")
+	return root
+}
 
+func (a *app) addCommands(root *cobra.Command) {
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...[]*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -128,5 +137,4 @@ func (a *app) root() *cobra.Command {
 		a.transferCommands(),
 		a.storeCommands(),
 	)
-	return root
 }
