@@ -126,22 +126,27 @@ func Compare(newer, older string, cosine float64) Relation {
 // Echoes reports, for each text, whether it shares half its words with each of two earlier texts that are no echoes.
 func Echoes(texts []string) []bool {
 	echoes := make([]bool, len(texts))
-	var kept []statement
+	var kept []map[string]bool
 	for i, text := range texts {
-		s, alike := read(text), 0
+		stems, alike := map[string]bool{}, 0
+		search.EachStem(text, func(word, stem string) {
+			if !among(change, word) {
+				stems[stem] = true
+			}
+		})
 		for _, earlier := range kept {
 			shared := 0
-			for stem := range s.weights {
-				if earlier.weights[stem] > 0 {
+			for stem := range stems {
+				if earlier[stem] {
 					shared++
 				}
 			}
-			if shared > 0 && 2*shared >= len(s.weights) {
+			if shared > 0 && 2*shared >= len(stems) {
 				alike++
 			}
 		}
 		if echoes[i] = alike >= 2; !echoes[i] {
-			kept = append(kept, s)
+			kept = append(kept, stems)
 		}
 	}
 	return echoes

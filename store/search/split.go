@@ -20,3 +20,12 @@ func Words(text string) (words []Word) {
 	})
 	return words
 }
+
+// EachStem calls found for each of the [Words] that has a weight, without the cost of weighing it.
+func EachStem(text string, found func(word, stem string)) {
+	tokenize(text, func(t token) {
+		if t.role == plain || t.role == gram {
+			found(t.word, t.term)
+		}
+	})
+}
