@@ -24,7 +24,7 @@ func (a *app) teamCommands() []*cobra.Command {
 		Short: "Share a project's memory with other people",
 		Long: `A team shares the records of the projects that its members choose. Global records, records of type
 user, records added with --private and transcripts never enter one.`,
-		Example: "  engrim team create acme\n  engrim team share acme --existing\n  engrim team invite acme bob\n  engrim team join TICKET",
+		Example: "  engrim team create acme\n  engrim team share acme --existing\n  engrim team invite acme PERSON\n  engrim team join TICKET",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return usage("team needs one of create, share, invite, join, list, promote, remove and leave")
@@ -80,7 +80,7 @@ func (a *app) announce(ctx context.Context) {
 }
 
 func (a *app) teamCreateCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "create NAME", Short: "Found a team, with you as its admin", Example: "  engrim team create acme --as alice", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "create NAME", Short: "Found a team, with you as its admin", Example: "  engrim team create acme --as YOUR-NAME", Args: cobra.ExactArgs(1)}
 	as := cmd.Flags().String("as", "", "the `name` that your records carry there (default your login name)")
 	return a.onReplica(cmd, func(_ context.Context, r *replica.Replica, args []string) error {
 		name, me := strings.TrimSpace(args[0]), cmp.Or(strings.TrimSpace(*as), a.node.Config().User, "founder")
@@ -144,7 +144,7 @@ func (a *app) teamInviteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "invite NAME PERSON", Short: "Print a ticket that lets one person join",
 		Long:    "Print a ticket that works once, for 7 days, while a member's node or a mailbox is reachable.\nPERSON is the name that their records will carry.",
-		Example: "  engrim team invite acme bob", Args: cobra.ExactArgs(2),
+		Example: "  engrim team invite acme PERSON", Args: cobra.ExactArgs(2),
 	}
 	a.jsonFlag(cmd)
 	return a.onTeam(cmd, func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error {
@@ -295,7 +295,7 @@ func (a *app) printBindings(t replica.Team) {
 func (a *app) teamPromoteCommand() *cobra.Command {
 	return a.onTeam(&cobra.Command{
 		Use: "promote NAME PERSON", Short: "Make a member an admin, who can invite and remove",
-		Example: "  engrim team promote acme bob", Args: cobra.ExactArgs(2),
+		Example: "  engrim team promote acme PERSON", Args: cobra.ExactArgs(2),
 	}, func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error {
 		a.trySync(ctx) // they may have joined through someone else
 		if err := r.Promote(t.ID, args[0]); err != nil {

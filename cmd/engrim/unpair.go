@@ -41,7 +41,7 @@ func (a *app) teamRemoveCommand() *cobra.Command {
 		Short: "Remove a person or their ticket, and change the keys",
 		Long: `Remove a person with all their devices. What they wrote stays. They keep what they have, read nothing
 new and get nothing more in. With --since, what has arrived from them after that time is undone.`,
-		Example: "  engrim team remove acme bob",
+		Example: "  engrim team remove acme PERSON",
 		Args:    cobra.ExactArgs(2),
 	}
 	remove := a.removalFlags(cmd)
