@@ -31,6 +31,9 @@ func (n *Node) add(p Project, d Draft, uid crdt.UID) (Written, error) {
 	}
 	var w Written
 	err := n.write(p, func(tx *store.Tx) error {
+		if err := f.stayPrivate(tx, d.Supersedes); err != nil {
+			return err
+		}
 		space, err := n.route(tx, p, f)
 		if err != nil {
 			return err

@@ -28,6 +28,23 @@ func (n *Node) route(tx *store.Tx, p Project, f *fields) (store.Space, error) {
 	return store.Personal, err
 }
 
+// stayPrivate marks a record private if the one that it replaces is: a correction
+// tends to repeat the text, and takes over the topic.
+func (f *fields) stayPrivate(tx *store.Tx, replaces string) error {
+	if replaces == "" {
+		return nil
+	}
+	old, err := find(tx, replaces)
+	if err != nil || old.Space != store.Personal {
+		return err
+	}
+	was, err := tx.Fields(old.Space, old.UID)
+	if was[store.FieldPrivate] != "" {
+		f.set[store.FieldPrivate] = "1"
+	}
+	return err
+}
+
 func mayShare(fields map[string]string) bool {
 	return fields[store.FieldProject] != store.Global && fields[store.FieldType] != "user" && fields[store.FieldPrivate] == ""
 }
