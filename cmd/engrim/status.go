@@ -41,6 +41,9 @@ func (a *app) printStatus(s node.SyncStatus) error {
 	switch {
 	case !s.Paired:
 		a.printf("%s Run `engrim pair` here and on another machine to share this memory.\n", a.paint(bold, "Not paired."))
+	case s.InSync && !slices.ContainsFunc(s.Spaces, func(space node.SpaceStatus) bool { return len(space.Peers) > 0 }):
+		a.printf("%s No other machine or mailbox shares this memory; add one with `engrim pair`, `team invite` or `mailbox add`.\n",
+			a.paint(bold, "Nobody to sync with."))
 	case s.InSync:
 		a.printf("%s\n", a.paint(green, "In sync."))
 	default:
