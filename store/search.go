@@ -188,8 +188,9 @@ func (s shelves) Postings(terms []string, limit int) ([][]int64, error) {
 		matches[i] = strings.Join(either, " OR ")
 	}
 	// One text for each term crosses the driver many times faster than a row for each doc.
+	// A bare parameter as the limit would have SQLite compile the query twice.
 	texts, err := column[string](s.view, `SELECT (SELECT ifnull(group_concat(key), '') FROM
-		(SELECT rowid AS key FROM search_words WHERE search_words MATCH value LIMIT ?)) FROM json_each(?)`, limit, matches.text())
+		(SELECT rowid AS key FROM search_words WHERE search_words MATCH value LIMIT CAST(? AS INTEGER))) FROM json_each(?)`, limit, matches.text())
 	return idLists(texts, s.base), err
 }
 

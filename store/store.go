@@ -71,6 +71,7 @@ func connect(path string, wait time.Duration, options string) *Store {
 	// sql.Open fails only for an unknown driver. Readers keep few pages: reading one again from the
 	// system's cache costs a hook less than fresh memory to hold it.
 	s.readers, _ = sql.Open("sqlite", dsn(path, fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(48)%s", wait.Milliseconds(), options)))
+	s.readers.SetMaxIdleConns(4) // a server that reads side by side would keep opening new ones
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
 	// busy process starves the others. It polls instead.
 	s.writer, _ = sql.Open("sqlite", dsn(path,

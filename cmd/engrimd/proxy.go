@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime"
 
 	"engrim/hosts/guard"
 	"engrim/hosts/proxy"
@@ -47,6 +48,9 @@ func runProxy(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer l.Close()
+
+	// The heap is so small that it would be collected every few requests. This counts towards it, and is never paged in.
+	defer runtime.KeepAlive(make([]byte, 8<<20))
 
 	_ = service.Revive(opts.Config.Home) // `engrim status` says so if it stays down
 	name, problem := p.Warm()

@@ -168,49 +168,52 @@ func join(a, b string) string {
 	return a + "\n\n" + b
 }
 
-type recalled struct {
-	pack, note string
-	err        error
-}
+type recalled struct{ pack, note string }
 
-// recall reads the pack if asked, and what bears on the prompt, within memoryWait.
+// recall reads the pack if asked, and beside it what bears on the prompt, within memoryWait.
 func (m *memory) recall(ctx context.Context, project, session string, withPack bool, prompt string) (recalled, error) {
 	ctx, cancel := context.WithTimeout(ctx, memoryWait)
 	defer cancel()
-	done := make(chan recalled, 1)
-	select {
-	case m.readers <- struct{}{}:
-	case <-ctx.Done():
-		return recalled{}, ctx.Err()
+	var found recalled
+	done := make(chan error, 2)
+	read := func(wanted bool, use func(*node.Node, node.Project) error) {
+		if !wanted {
+			done <- nil
+			return
+		}
+		select {
+		case m.readers <- struct{}{}:
+			go func() {
+				defer func() { <-m.readers }()
+				done <- m.in(project, use)
+			}()
+		case <-ctx.Done():
+		}
 	}
-	go func() {
-		defer func() { <-m.readers }()
-		var r recalled
-		r.err = m.in(project, func(n *node.Node, p node.Project) error {
-			if withPack {
-				pack, err := n.StartPack(p, node.Request{Budget: m.Budget, Session: session, RecordsOnly: true})
-				if err != nil {
-					return err
-				}
-				if len(pack.Records) > 0 {
-					r.pack = pack.Text
-				}
+	read(prompt != "", func(n *node.Node, p node.Project) error {
+		note, err := n.Assist(p, node.Request{Budget: node.DefaultAssistBudget, Limit: 5, Prompt: prompt, Session: session, RecordsOnly: true})
+		found.note = note.Text
+		return err
+	})
+	read(withPack, func(n *node.Node, p node.Project) error {
+		// Without the session, or it would wipe the list of what Assist is giving.
+		pack, err := n.StartPack(p, node.Request{Budget: m.Budget, RecordsOnly: true})
+		if len(pack.Records) > 0 {
+			found.pack = pack.Text
+		}
+		return err
+	})
+	for range cap(done) {
+		select {
+		case err := <-done:
+			if err != nil {
+				return recalled{}, err
 			}
-			if prompt == "" {
-				return nil
-			}
-			note, err := n.Assist(p, node.Request{Budget: node.DefaultAssistBudget, Limit: 5, Prompt: prompt, Session: session, RecordsOnly: true})
-			r.note = note.Text
-			return err
-		})
-		done <- r
-	}()
-	select {
-	case r := <-done:
-		return r, r.err
-	case <-ctx.Done():
-		return recalled{}, ctx.Err()
+		case <-ctx.Done():
+			return recalled{}, ctx.Err()
+		}
 	}
+	return found, nil
 }
 
 // asked logs the client's side, once the upstream has accepted it.

@@ -105,6 +105,9 @@ func measureProxy(dir string) error {
 	if err != nil {
 		return err
 	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
 	home := filepath.Join(dir, "proxy")
 	n, _, err := open(home, text, proxyRecords)
 	if err != nil {
