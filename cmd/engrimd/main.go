@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"engrim/hosts/all"
+	"engrim/hosts/approval"
 	"engrim/hosts/bootstrap"
 	"engrim/node"
 	"engrim/node/control"
@@ -37,7 +38,8 @@ func main() {
 		run, args = verbs[args[0]], args[1:]
 	}
 	if err := run(ctx, args); err != nil && !errors.Is(err, context.Canceled) {
-		fmt.Fprintln(os.Stderr, "engrimd:", err)
+		// The user typed engrim, which gives the cause on one line.
+		fmt.Fprintln(os.Stderr, "engrim:", approval.Visible(strings.ReplaceAll(err.Error(), "\n", " ")))
 		os.Exit(1)
 	}
 }

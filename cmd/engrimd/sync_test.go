@@ -47,6 +47,7 @@ func refused(t *testing.T, m *lab.Machine, want string, args ...string) {
 	require.ErrorContains(t, err, "exit status 1")
 	_, stderr, _ := strings.Cut(err.Error(), "\n")
 	assert.Contains(t, stderr, want)
+	assert.Regexp(t, "^engrim: ", stderr)
 	assert.Equal(t, 1, strings.Count(stderr, "\n"), "one line: %s", stderr)
 }
 

@@ -93,7 +93,7 @@ func spawn(home string, temporary bool, args ...string) (*process, error) {
 func lastWords(log string, from int64, exit error) error {
 	data, _ := os.ReadFile(log)
 	lines := strings.Split(strings.TrimSpace(string(data[min(from, int64(len(data))):])), "\n")
-	if reason, ok := strings.CutPrefix(lines[len(lines)-1], "engrimd: "); ok {
+	if reason, ok := strings.CutPrefix(lines[len(lines)-1], "engrim: "); ok {
 		return errors.New(reason)
 	}
 	return fmt.Errorf("the node failed to start (%w); see %s", exit, log)
