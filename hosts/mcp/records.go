@@ -59,7 +59,7 @@ func (s *server) addRecordTools() {
 	add(s, tool{name: "engrim_review", readOnly: true, about: "List decisions from the latest turns that are in no record yet. Use it before the conversation is cleared."},
 		struct{}{}, review)
 
-	add(s, tool{name: "engrim_show", readOnly: true, about: "Read one record in full.", params: []param{idParam, budgetParam}},
+	add(s, tool{name: "engrim_show", readOnly: true, about: "Read one record in full, and whether its evidence is verified.", params: []param{idParam, budgetParam}},
 		showArgs{Budget: defaultBudget}, show)
 
 	add(s, tool{name: "engrim_edit", about: "Correct a record. Only the given fields change, and earlier versions are kept.", params: []param{
@@ -120,10 +120,10 @@ func size(v any) int {
 }
 
 // one answers with a single record.
-func (c call) one(budget int, r store.Record) (any, error) {
+func (c call) one(budget int, r store.Record) (node.Object, error) {
 	objects, err := c.fit(budget, r)
 	if err != nil || len(objects) == 0 {
-		return nil, cmp.Or(err, errors.New("the record does not fit the budget; ask with a larger one"))
+		return node.Object{}, cmp.Or(err, errors.New("the record does not fit the budget; ask with a larger one"))
 	}
 	return objects[0], nil
 }
@@ -277,7 +277,20 @@ func show(c call, args showArgs) (any, error) {
 	if r.Status == store.Declined || r.Status == store.Pending && r.Waiting {
 		return nil, fmt.Errorf("#%d is %s, so it is no part of memory; engrim_inbox lists what waits", r.ID, r.Status)
 	}
-	return c.one(args.Budget, r)
+	ev, err := c.node.Evidence(r)
+	if err != nil {
+		return nil, err
+	}
+	shown := struct {
+		node.Object
+		Verdict string `json:"evidence_status"`
+		Why     string `json:"evidence_reason,omitempty"`
+	}{Verdict: "unverified", Why: ev.Reason}
+	if ev.Verified {
+		shown.Verdict = "verified"
+	}
+	shown.Object, err = c.one(args.Budget-len(ev.Reason), r)
+	return shown, err
 }
 
 type editArgs struct {

@@ -132,3 +132,21 @@ func TestCodexStatusLine(t *testing.T) {
 	require.Contains(t, fmt.Sprint(got[1].Result), "resourceUri:ui://engrim/footer")
 	require.Equal(t, `"shop s1"`, got[2].Result["contents"].([]any)[0].(map[string]any)["text"])
 }
+
+func TestShowSaysWhetherEvidenceHolds(t *testing.T) {
+	cfg := config(t)
+	n, err := node.Open(cfg)
+	require.NoError(t, err)
+	p, err := n.Project("shop", "")
+	require.NoError(t, err)
+	said, err := n.Append(p, node.Event{Source: "test", Role: "user", Content: "Orders live in Postgres."})
+	require.NoError(t, err)
+	for _, summary := range []string{"Orders live in Postgres", "Coupons are case-blind"} {
+		_, err = n.Add(p, node.Draft{Type: "fact", Summary: summary, Evidence: said.UIDs})
+		require.NoError(t, err)
+	}
+	require.NoError(t, n.Close())
+	got := talk(t, cfg, use("show", `{"id":1}`), use("show", `{"id":2}`))
+	require.Subset(t, got[0].object(t), map[string]any{"summary": "Orders live in Postgres", "evidence_status": "verified"})
+	require.Subset(t, got[1].object(t), map[string]any{"evidence_status": "unverified", "evidence_reason": "what it cites says something else"})
+}
