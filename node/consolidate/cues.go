@@ -81,6 +81,7 @@ var cues = [...]cue{
 	{Reject, false, pattern(`^we(?:'ve| have)?(?: already)? tried (?:using )?(?P<what>.+?)(?: before| once| last \w+)?,? (?:and|but) (?P<why>(?:it|they|that) (?:was|were|didn't|did not|failed|broke|kept|lost|caused|couldn't).+)$`)},
 	{Reject, true, pattern(`^` + we + `(?:decided against|ruled out|rejected|abandoned|gave up on|decided not to (?:use|adopt|go with)) (?:using )?(?P<what>.+?)` + because + `?\.?$`)},
 	{Reject, false, pattern(`^(?:` + we + `(?:dropped|ditched|stopped using|moved away from)|(?:we )?(?:don't|do not|won't|can't|cannot) use) (?P<what>.+?)` + because + `\.?$`)},
+	{Reject, false, pattern(`^(?:we )?(?:don't|do not|won't) use (?P<what>.+?), (?P<why>(?:we|i)(?:'ve)? (?:already )?tried .+)$`)},
 
 	{Decision, true, pattern(`^(?:we|the team)(?:'ve| have| has)?(?: \w+ly| already| just| all)? (?:decided|agreed|settled on|chose|chosen|opted|picked) (?:yesterday |today )?(?:that )?(?P<what>.+)`)},
 	{Decision, true, pattern(`^\**(?:final )?decision\**:\** (?P<summary>(?P<what>.+))`)},

@@ -53,6 +53,7 @@ func TestWhatOvertakesWhat(t *testing.T) {
 		{"CI runs on Travis", "Our CI runs on Buildkite now.", true},
 		{"We decided to use Redis for the queue", "We switched from Redis to NATS.", true},
 		{"We decided to use Redis for the queue", "We tried Redis and dropped it because it lost jobs.", true},
+		{"We decided to deploy on Fly.io", "Actually, we switched from Fly.io to Render.", true},
 		{"We use npm", "We decided to use pnpm instead of npm.", true},
 
 		{"Our deploy target is Heroku", "Our deploy target is Heroku.", false},

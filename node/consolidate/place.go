@@ -167,7 +167,7 @@ func (s setting) topic() string {
 type choice struct{ chosen, dropped, purpose []string }
 
 var (
-	chosenForm  = pattern(`\b(?:use|uses|using|go(?:ing)? with|went with|chose|picked|adopt(?:ed)?|settled on|(?:switch|mov|migrat)\w* (?:.*? )?to) (.+?)(?: (?:for|as|in|on|because|since|instead|rather|over|from|so|and)\b|[,;]|$)`)
+	chosenForm  = pattern(`\b(?:use|uses|using|go(?:ing)? with|went with|chose|picked|adopt(?:ed)?|settled on|(?:deploy|host)(?:s|ed)? (?:on|to)|(?:switch|mov|migrat)\w* (?:.*? )?to) (.+?)(?: (?:for|as|in|on|because|since|instead|rather|over|from|so|and)\b|[,;]|$)`)
 	droppedForm = pattern(`\b(?:instead of|rather than|(?:switch|mov|migrat)\w* (?:\S+ ){0,3}?from) (.+?)(?: (?:to|for|as|in|on|because|since|so|and)\b|[,;]|$)`)
 	purposeForm = pattern(`\b(?:for|as) (.+?)(?: (?:because|since|instead|rather|so)\b|[,;]|$)`)
 )
