@@ -29,6 +29,8 @@ A destructive or unknown action waits for you, which --yes does not change.`,
 		task := strings.TrimSpace(strings.Join(args, " "))
 		if task == "" {
 			return usage("the task is empty")
+		} else if *timeout <= 0 {
+			return usage("--timeout must be above zero, such as 10m")
 		}
 		self, err := os.Executable()
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"engrim/hosts/acp"
 	"engrim/hosts/approval"
+	"engrim/hosts/child"
 	"engrim/node"
 	"engrim/node/project"
 )
@@ -50,6 +51,8 @@ func runDelegate(ctx context.Context, args []string) error {
 	task.MCPEnv = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "ENGRIM_EMBED") }),
 		"ENGRIM_HOME="+cfg.Home, "ENGRIM_DB="+n.Store().Path(), "ENGRIM_PROJECT="+task.Project.Name)
 
+	ctx, release := child.Supervise(ctx)
+	defer release()
 	outcome, err := task.Run(ctx)
 	if err == nil {
 		fmt.Fprintf(os.Stderr, "· done; the outcome is proposed as #%d, see `engrim inbox`\n", outcome.ID)

@@ -58,6 +58,9 @@ func playAgent(steps []string) {
 	case "garbage":
 		fmt.Print(strings.Repeat("not JSON\n", 500))
 		time.Sleep(time.Minute)
+	case "login":
+		send(object{"id": next().ID, "error": object{"code": -32000, "message": "Authentication required"}})
+		next()
 	case "crash":
 		fmt.Fprint(os.Stderr, strings.Repeat("noise ", 1<<20), "no licence")
 		os.Exit(3)

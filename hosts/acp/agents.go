@@ -64,17 +64,31 @@ func Find(names []string) (agents []Agent, err error) {
 		case choices != nil:
 			agents = append(agents, choices[max(0, slices.IndexFunc(choices, installed))])
 		case installed(Agent{name}): // a path, perhaps with spaces
-			agents = append(agents, Agent{name})
+			agents = append(agents, anchored(Agent{name}))
 		default:
 			argv, err := shellquote.Split(name)
 			if err != nil || len(argv) == 0 {
 				return nil, fmt.Errorf("cannot read %q as a command; check its quotes", name)
 			}
-			agents = append(agents, argv)
+			agents = append(agents, anchored(argv))
 		}
 	}
 	if len(agents) == 0 {
 		return nil, errors.New("no ACP agent is installed; install OpenCode, Gemini CLI, Copilot CLI, claude-agent-acp or codex-acp, or give a command with --agent")
 	}
 	return agents, nil
+}
+
+// anchored makes the files that a command names absolute, since it is started in
+// the project's root and may have been typed elsewhere. A bare word is left alone.
+func anchored(a Agent) Agent {
+	for i, word := range a {
+		isPath := filepath.Base(word) != word || i > 0 && filepath.Ext(word) != ""
+		if info, err := os.Stat(word); isPath && err == nil && !info.IsDir() {
+			if abs, err := filepath.Abs(word); err == nil {
+				a[i] = abs
+			}
+		}
+	}
+	return a
 }

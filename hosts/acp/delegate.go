@@ -18,6 +18,7 @@ import (
 
 	"engrim/hosts/approval"
 	"engrim/node"
+	"engrim/node/redact"
 )
 
 // source names delegation in the event log.
@@ -66,7 +67,7 @@ func (t *Task) Run(ctx context.Context) (node.Written, error) {
 		if err == nil {
 			return t.propose(r, asked)
 		}
-		failure := fmt.Sprintf("%s: %v", agent.Name(), err)
+		failure, _ := redact.Text(fmt.Sprintf("%s: %v", agent.Name(), err))
 		if ctx.Err() != nil {
 			failure = "cancelled"
 		}

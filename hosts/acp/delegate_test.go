@@ -130,7 +130,7 @@ func TestNoAnswerIsNo(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	j := newJob(t, agent("read:old", "write:sub/new", "write:old", "write:.git/hooks/x", "read:link/secret", "write:link/new", "write:dangling", "read:link/../secret",
-		"may:edit:old", "write:old", "write:old"))
+		"may:edit:old", "write:old", "write:old", "write:link/../new", "may:read:none/../link/secret"))
 	outside := filepath.Join(t.TempDir(), "deep")
 	require.NoError(t, os.Mkdir(outside, 0o700))
 	for _, file := range []string{filepath.Join(j.Dir, "old"), filepath.Join(outside, "secret"), filepath.Join(outside, "..", "secret")} {
@@ -141,7 +141,7 @@ func TestFiles(t *testing.T) {
 	j.answer(false, false, true, false)
 
 	said := j.run()
-	for i, want := range []string{"was old", "{}", "said no", "said no", "outside the project", "outside the project", "outside the project", "outside the project", "once", "{}", "said no"} {
+	for i, want := range []string{"was old", "{}", "said no", "said no", "outside the project", "outside the project", "outside the project", "outside the project", "once", "{}", "said no", "outside the project", `"no"`} {
 		require.Contains(t, said[i], want, i)
 	}
 	require.FileExists(t, filepath.Join(j.Dir, "sub", "new"))
@@ -164,7 +164,8 @@ func TestNextAgentWaitsForAYesOnceFilesHaveChanged(t *testing.T) {
 }
 
 func TestFailuresAreExplained(t *testing.T) {
-	for step, want := range map[string]string{"crash": "exit status 3.*no licence$", "garbage": "does not speak ACP", "wait": "had not finished after"} {
+	for step, want := range map[string]string{"crash": "exit status 3.*no licence$", "garbage": "does not speak ACP", "wait": "had not finished after",
+		"login": "it answered: Authentication required$"} {
 		t.Run(step, func(t *testing.T) {
 			j := newJob(t, agent(step))
 			if step == "wait" {
@@ -194,4 +195,16 @@ func TestCancelLeavesNoProcess(t *testing.T) {
 			return len(running) == 0
 		}, 20*time.Second, 10*time.Millisecond)
 	}
+}
+
+func TestAgentsPathsAreRelativeToWhereTheyWereTyped(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	for _, name := range []string{"agent.py", "acp"} {
+		require.NoError(t, os.WriteFile(name, nil, 0o700))
+	}
+	agents, err := acp.Find([]string{"./agent.py", "python3 agent.py acp"})
+	require.NoError(t, err)
+	script := filepath.Join(dir, "agent.py")
+	require.Equal(t, []acp.Agent{{script}, {"python3", script, "acp"}}, agents)
 }

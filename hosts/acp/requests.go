@@ -30,10 +30,14 @@ func (r *run) inside(path string) (string, error) {
 		existing = root + string(filepath.Separator) + path // not Join, which would fold "link/.." away
 	}
 	for {
-		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) || existing == filepath.Dir(existing) {
+		parent, name := filepath.Split(strings.TrimRight(existing, "/"+string(filepath.Separator))) // nor Dir
+		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) || name == "" {
 			break
 		}
-		existing, rest = filepath.Dir(existing), filepath.Join(filepath.Base(existing), rest)
+		if name == ".." { // what follows could be a link that was not looked at
+			return "", fmt.Errorf("%s leads through a folder that does not exist", path)
+		}
+		existing, rest = parent, filepath.Join(name, rest)
 	}
 	real, err := filepath.EvalSymlinks(existing)
 	if err == nil {

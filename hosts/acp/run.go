@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -32,6 +33,9 @@ type run struct {
 	agent    Agent
 	prompted bool
 	alive    context.Context // ends with the run, and so does any question at the gate
+
+	spoke atomic.Bool            // it has sent a message
+	noise atomic.Pointer[string] // the last line that was none
 
 	mu        sync.Mutex
 	calls     map[sdk.ToolCallId]*toolCall
@@ -82,6 +86,15 @@ func (r *run) drive(ctx context.Context, brief string) (err error) {
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
+	} else if refusal, ok := errors.AsType[*sdk.RequestError](err); ok {
+		err = fmt.Errorf("it answered: %s", refusal.Message)
+		if refusal.Data != nil {
+			data, _ := json.Marshal(refusal.Data) // it came as JSON
+			err = fmt.Errorf("%w %s", err, data)
+		}
+	}
+	if noise := r.noise.Load(); err != nil && noise != nil && !r.spoke.Load() {
+		err = fmt.Errorf("it does not speak ACP: it printed %.80q", *noise)
 	}
 	if err != nil && !errors.Is(err, errGaveUp) {
 		err = p.Explain(err)
@@ -147,10 +160,12 @@ func (r *run) listen(from io.Reader, to io.Writer) error {
 		switch {
 		case strings.TrimSpace(lines.Text()) == "":
 		case json.Unmarshal(lines.Bytes(), &msg) != nil || msg.JSONRPC == "":
+			r.noise.Store(new(lines.Text()))
 			if noise++; noise > maxNoise {
 				return fmt.Errorf("it does not speak ACP: it printed %.80q", lines.Text())
 			}
 		case msg.Method != sdk.ClientMethodSessionUpdate:
+			r.spoke.Store(true)
 			_, _ = io.WriteString(to, lines.Text()+"\n") // fails only once the run is over
 		case json.Unmarshal(msg.Params, &update) == nil: // an update of a kind that we do not know is of no use
 			_ = r.SessionUpdate(r.alive, update)

@@ -68,7 +68,7 @@ func (g *Gate) Ask(ctx context.Context, p node.Project, a node.Action) error {
 			why = err.Error()
 		} else {
 			_ = log("approval.requested", held.Summary+"\n"+held.Detail) // the verdict's event is the one that must be written
-			a.ID = held.ID // the terminal gets it unmasked, since a mask could hide part of a command
+			a.ID = held.ID                                               // the terminal gets it unmasked, since a mask could hide part of a command
 			why = g.await(ctx, a)
 		}
 	}
@@ -100,9 +100,11 @@ func (g *Gate) await(ctx context.Context, a node.Action) (why string) {
 	defer cancel()
 	poll := time.NewTicker(100 * time.Millisecond)
 	defer poll.Stop()
+	entered := false
 	for answered := false; !answered && ctx.Err() == nil; {
 		select {
 		case line := <-typed:
+			entered = true
 			line = strings.ToLower(strings.TrimSpace(line))
 			_, _ = g.Node.AnswerAction(a.ID, line == "y" || line == "yes") // unless the inbox was first
 			answered = true
@@ -110,6 +112,9 @@ func (g *Gate) await(ctx context.Context, a node.Action) (why string) {
 			answered, _ = g.Node.ActionAnswered(a.ID)
 		case <-ctx.Done():
 		}
+	}
+	if typed != nil && !entered {
+		fmt.Fprintln(g.Out) // the question's line is still open
 	}
 	switch answer, err := g.Node.ReleaseAction(a.ID); {
 	case err != nil:

@@ -3,17 +3,37 @@
 package child
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
 // grace is how long each of the gentler ways to end a program is given.
 const grace = 1500 * time.Millisecond
+
+// Supervise returns a context that ends when this program is told to, or loses
+// its terminal. Until release, no such signal, however often it comes, and no
+// closed output ends the program before it has stopped what it started.
+func Supervise(parent context.Context) (ctx context.Context, release func()) {
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(parent, endings...)
+	unread := make(chan os.Signal, 1)
+	signal.Notify(unread, syscall.SIGPIPE) // not Ignore, which children would inherit
+	return ctx, func() {
+		signal.Stop(unread)
+		stop()
+	}
+}
 
 // A Process is a running program.
 type Process struct {
