@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/approval"
+	"engrim/hosts/child"
 	"engrim/hosts/tools"
 )
 
@@ -28,7 +27,10 @@ func (a *app) toolsCommand() *cobra.Command {
 	timeout := cmd.PersistentFlags().Duration("timeout", tools.DefaultTimeout, "how long a server has to answer")
 	with := func(sub *cobra.Command, run func(context.Context, *tools.Gateway, []string) error) {
 		sub.RunE = func(sub *cobra.Command, args []string) error {
-			ctx, stop := signal.NotifyContext(sub.Context(), os.Interrupt, syscall.SIGTERM)
+			if *timeout <= 0 {
+				return usage("--timeout must be above zero, such as 30s")
+			}
+			ctx, stop := child.Supervise(sub.Context())
 			defer stop()
 			g, err := a.gateway(*timeout)
 			if err != nil {
@@ -101,9 +103,19 @@ func (a *app) toolsAdd() (*cobra.Command, func(context.Context, *tools.Gateway, 
 		if err = cmp.Or(err, problem, tools.CheckName(name)); err != nil {
 			return err
 		}
+		if err := s.Anchor(); err != nil {
+			return err
+		}
 		g.Servers[name] = s
 		if err := a.printTools(ctx, g, []string{name}); err != nil {
 			return fmt.Errorf("%w; it was not added", err)
+		}
+		unknown := slices.Clone(s.ReadOnly)
+		for _, t := range g.Listed(name) {
+			unknown = slices.DeleteFunc(unknown, func(tool string) bool { return tool == t.Name })
+		}
+		if len(unknown) > 0 {
+			a.notef("--read-only names what %s does not have: %s", name, strings.Join(unknown, ", "))
 		}
 		return g.Servers.Save(g.Home)
 	}

@@ -83,6 +83,8 @@ func (g *Gateway) step(ctx context.Context, name string, l *link, exchange func(
 		err = fmt.Errorf("no answer within %s; check the server, or give a longer --timeout", g.Timeout)
 	case ctx.Err() != nil:
 		err = errors.New("cancelled")
+	case errors.As(err, new(*json.SyntaxError)):
+		err = fmt.Errorf("it sent something that is not MCP (%w); check its command or URL", err)
 	case l.process != nil:
 		err = l.process.Explain(err)
 	}
@@ -149,7 +151,7 @@ func (s Server) transport(l *link) (_ sdk.Transport, err error) {
 		client := &http.Client{Transport: headers, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 		return &sdk.StreamableClientTransport{Endpoint: url, HTTPClient: client, MaxRetries: -1, DisableStandaloneSSE: true}, nil
 	}
-	if l.process, err = child.Start(s.Command, "", env); err != nil {
+	if l.process, err = child.Start(s.Command, s.Dir, env); err != nil {
 		return nil, fmt.Errorf("cannot start it: %w", err)
 	}
 	return &sdk.IOTransport{Reader: l.process.Stdout, Writer: l.process.Stdin}, nil
@@ -207,11 +209,14 @@ func (g *Gateway) Call(ctx context.Context, c Call) (res Result, err error) {
 		return res, errors.New(`the arguments must be a JSON object, such as {"path": "notes.txt"}`)
 	}
 	// Encoded again, so that a key given twice cannot show one value and send the other.
-	shown, err := json.MarshalIndent(args, "", "  ")
-	if err != nil {
+	var shown strings.Builder
+	encoder := json.NewEncoder(&shown)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // a person has to read "a && b > c"
+	if err := encoder.Encode(args); err != nil {
 		return res, err
 	}
-	if _, err := log(node.KindToolCall, string(shown)); err != nil {
+	if _, err := log(node.KindToolCall, shown.String()); err != nil {
 		return res, err
 	}
 
@@ -220,7 +225,7 @@ func (g *Gateway) Call(ctx context.Context, c Call) (res Result, err error) {
 		if reads = s.Reads(t); reads {
 			return nil
 		}
-		return c.Gate.Ask(ctx, c.Project, node.Action{Session: session, Source: source, Summary: "call " + name, Detail: s.mask(string(shown))})
+		return c.Gate.Ask(ctx, c.Project, node.Action{Session: session, Source: source, Summary: "call " + name, Detail: s.maskKeys(shown.String())})
 	})
 	if errors.Is(err, approval.ErrDenied) { // the gate has logged that
 		return res, fmt.Errorf("%s is not known to be read-only, and was %w", name, err)

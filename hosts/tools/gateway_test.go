@@ -164,7 +164,7 @@ func TestYesHoldsOnce(t *testing.T) {
 }
 
 func TestBadServers(t *testing.T) {
-	for mode, want := range map[string]string{"garbage": "invalid character", "hang": "no answer within", "crash": `exit status 3.*bad key \[redacted\]$`} {
+	for mode, want := range map[string]string{"garbage": "not MCP", "hang": "no answer within", "crash": `exit status 3.*bad key \[redacted\]$`} {
 		r := newRig(t, tools.Server{Command: []string{os.Args[0], mode}, Env: map[string]string{"KEY": key}})
 		if mode == "hang" {
 			r.Timeout = 200 * time.Millisecond
@@ -187,4 +187,40 @@ func TestOfferedThroughOurServer(t *testing.T) {
 	require.NoError(t, mcp.Serve(t.Context(), mcp.Options{Config: r.gate.Node.Config()}, strings.NewReader(in.String()), &out))
 	require.Contains(t, out.String(), "walruses")
 	require.Contains(t, out.String(), "not known to be read-only, and was denied")
+}
+
+func TestRelativeCommandRunsWhereItWasAdded(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Symlink(self, "server"))
+	s := tools.Server{Command: []string{"./server", "serve"}, TrustAnnotations: true}
+	require.NoError(t, s.Anchor())
+	t.Chdir(t.TempDir())
+	r := newRig(t, s)
+	c := r.request("lookup")
+	c.Arguments = json.RawMessage(`{"run": "a && b > c"}`)
+	_, err = r.Call(t.Context(), c)
+	require.NoError(t, err)
+	require.Contains(t, r.log(), "a && b > c")
+}
+
+func TestKeyInTheAddressIsMasked(t *testing.T) {
+	r := newRig(t, tools.Server{})
+	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer hangsUp.Close()
+	r.Servers["web"] = tools.Server{URL: hangsUp.URL + "/${TEST_KEY}/mcp"}
+	_, err := r.call("lookup")
+	require.ErrorContains(t, err, "/[redacted]/mcp")
+	require.NotContains(t, r.log(), key)
+}
+
+func TestTheTerminalIsShownTheWholeCall(t *testing.T) {
+	r := newRig(t, tools.Server{})
+	var shown strings.Builder
+	r.gate.Keys, r.gate.Out = strings.NewReader(""), &shown
+	_, err := r.call("get_and_delete")
+	require.ErrorIs(t, err, approval.ErrDenied)
+	require.Contains(t, shown.String(), "made-up-1")
+	require.NotContains(t, r.log(), "made-up-1")
 }

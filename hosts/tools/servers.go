@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,6 +24,7 @@ import (
 // A Server is how to reach one MCP server, and how far to trust it.
 type Server struct {
 	Command []string `json:"command,omitempty"`
+	Dir     string   `json:"dir,omitempty"` // where the command runs; see [Server.Anchor]
 	URL     string   `json:"url,omitempty"`
 	// The URL and the values of these two may name variables, as ${NAME}.
 	Env     map[string]string `json:"env,omitempty"`
@@ -32,6 +34,18 @@ type Server struct {
 	TrustAnnotations bool     `json:"trust_annotations,omitempty"` // so do those that the server says
 	Offer            bool     `json:"offer,omitempty"`             // engrim's MCP server offers its tools
 	Wait             bool     `json:"wait,omitempty"`              // an offered tool waits for the inbox
+}
+
+// Anchor ties a command that names a relative path to the working directory. From
+// another folder it would fail, or give the user's trust to whatever has that name there.
+func (s *Server) Anchor() (err error) {
+	if slices.ContainsFunc(s.Command, func(word string) bool {
+		_, err := os.Stat(word)
+		return err == nil && !filepath.IsAbs(word)
+	}) {
+		s.Dir, err = os.Getwd()
+	}
+	return err
 }
 
 // Servers holds the user's servers by name.
@@ -82,10 +96,21 @@ func expand(text string) (string, error) {
 	return before + value + after, err
 }
 
-// mask takes the server's own keys out of text, whatever their shape, and then any other secret.
+// mask takes the server's own keys out of text, and then any other secret.
 func (s Server) mask(text string) string {
-	_, query, _ := strings.Cut(s.URL, "?")
-	for _, value := range slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), []string{query}) {
+	text, _ = redact.Text(s.maskKeys(text))
+	return text
+}
+
+// maskKeys takes the server's own keys out of text, whatever their shape.
+func (s Server) maskKeys(text string) string {
+	address, query, _ := strings.Cut(s.URL, "?")
+	inURL := []string{query}
+	for _, part := range strings.Split(address, "${")[1:] { // some services put the key in the path
+		name, _, _ := strings.Cut(part, "}")
+		inURL = append(inURL, os.Getenv(name))
+	}
+	for _, value := range slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), inURL) {
 		value, _ = expand(value)
 		for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ' ' || r == '&' || r == '=' }) {
 			if len(word) >= 8 && !strings.HasPrefix(word, "/") {
@@ -93,7 +118,6 @@ func (s Server) mask(text string) string {
 			}
 		}
 	}
-	text, _ = redact.Text(text)
 	return text
 }
 
