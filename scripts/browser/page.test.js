@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { after, afterEach, before, beforeEach, describe, test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { browser, close, until } from "./lab.js";
 import { shop } from "./shop.js";
 
@@ -122,6 +123,19 @@ describe("the page", () => {
     await sees("dialog .problem", "changed since it was shown");
     assert.equal(stored(uid).status, "pending");
     s.laptop.run("reject", uid);
+  });
+
+  test("allows a held action once, and denies the next", async () => {
+    s.laptop.run("tools", "add", "shell", "--", process.execPath, fileURLToPath(new URL("tool.js", import.meta.url)));
+    await press("2");
+    for (const [answer, code] of [["Allow once", 0], ["Deny", 1]]) {
+      const call = s.laptop.start("tools", "call", "shell", "run", JSON.stringify({ command: "make clean && echo <b>done</b>" }), "--wait");
+      const card = page.locator(".decision", { hasText: "call shell.run" });
+      assert.match(await card.locator(".exact").textContent(), /make clean && echo <b>done<\/b>/);
+      await card.getByRole("button", { name: answer }).click();
+      assert.equal((await call.ended)[0], code);
+      await loses(".decision", "call shell.run");
+    }
   });
 
   test("resolves a conflict with one click, on the other machine too", async () => {
