@@ -165,7 +165,7 @@ func TestNextAgentWaitsForAYesOnceFilesHaveChanged(t *testing.T) {
 
 func TestFailuresAreExplained(t *testing.T) {
 	for step, want := range map[string]string{"crash": "exit status 3.*no licence$", "garbage": "does not speak ACP", "wait": "had not finished after",
-		"login": "it answered: Authentication required$"} {
+		"login": ": Authentication required$"} {
 		t.Run(step, func(t *testing.T) {
 			j := newJob(t, agent(step))
 			if step == "wait" {

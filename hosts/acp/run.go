@@ -87,10 +87,16 @@ func (r *run) drive(ctx context.Context, brief string) (err error) {
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	} else if refusal, ok := errors.AsType[*sdk.RequestError](err); ok {
-		err = fmt.Errorf("it answered: %s", refusal.Message)
+		err = errors.New(refusal.Message)
 		if refusal.Data != nil {
 			data, _ := json.Marshal(refusal.Data) // it came as JSON
 			err = fmt.Errorf("%w %s", err, data)
+		}
+	}
+	if err != nil && !r.spoke.Load() {
+		select { // one that exits at once fails our write before its output is read
+		case <-heard:
+		case <-time.After(time.Second):
 		}
 	}
 	if noise := r.noise.Load(); err != nil && noise != nil && !r.spoke.Load() {
