@@ -30,7 +30,7 @@ func (r *run) inside(path string) (string, error) {
 		existing = root + string(filepath.Separator) + path // not Join, which would fold "link/.." away
 	}
 	for {
-		parent, name := filepath.Split(strings.TrimRight(existing, "/"+string(filepath.Separator))) // nor Dir
+		parent, name := filepath.Split(strings.TrimRight(filepath.FromSlash(existing), string(filepath.Separator))) // nor Dir
 		if _, err := os.Lstat(existing); !errors.Is(err, fs.ErrNotExist) || name == "" {
 			break
 		}

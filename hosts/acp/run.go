@@ -80,7 +80,7 @@ func (r *run) drive(ctx context.Context, brief string) (err error) {
 	case err = <-done:
 	case <-ctx.Done():
 		select { // the SDK sends session/cancel
-		case <-done:
+		case err = <-done:
 		case <-time.After(time.Second):
 		}
 	}

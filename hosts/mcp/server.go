@@ -182,7 +182,7 @@ func (s *server) workspace(ctx context.Context, session *sdk.ServerSession) stri
 	s.root.Do(func() {
 		cwd, _ := os.Getwd()
 		outside := cwd == s.Config.UserHome || cwd == filepath.Dir(cwd) || filepath.Dir(cwd) == s.Config.UserHome && strings.HasPrefix(filepath.Base(cwd), ".")
-		if init := session.InitializeParams(); !outside || init == nil || init.Capabilities == nil || init.Capabilities.RootsV2 == nil {
+		if init := session.InitializeParams(); !outside || init == nil || init.Capabilities == nil || init.Capabilities.RootsV2 == nil { //nolint:staticcheck // editors still name their folder this way
 			return
 		}
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
