@@ -9,145 +9,186 @@ import (
 // API_TOKEN is one and max_tokens, token_url and author are not.
 var secretNames = []string{
 	"password", "passwd", "passphrase", "pwd", "pass", "secret", "token", "key", "key_base", "credential", "credentials", "auth",
+	"pw", "psk", "pat", "salt", "passwort", "senha", "contraseña", "mot de passe", "пароль", "パスワード", "密码", "密碼", "비밀번호",
 }
+
+// otherSecrets are the secretNames that are no password. A password may be short, or a plain word.
+var otherSecrets = []string{"secret", "token", "key", "key_base", "credential", "credentials", "auth", "pat", "salt"}
+
+// qualifiers may follow such a name, as may a number: DB_PASSWORD_PROD, client-key-data.
+var qualifiers = []string{"", "prod", "production", "staging", "dev", "test", "live", "old", "new", "data", "value", "b", "base", "hex"}
 
 // keyOwners lists what makes a key a secret one, unlike a cache key or a primary key.
 var keyOwners = []string{
-	"api", "access", "secret", "private", "auth", "account", "signing", "encryption", "master", "license", "client", "app", "service", "role", "admin", "subscription",
+	"api", "access", "secret", "private", "auth", "account", "signing", "encryption", "master", "license", "client", "app", "service", "role", "admin", "subscription", "shared",
+}
+
+// tokenOwners lists what makes a token a place in a list or a text.
+var tokenOwners = []string{"page", "next", "continuation", "unexpected", "eos", "bos", "pad"}
+
+// predicates end a sentence or a line of a schema about a password.
+var predicates = []string{
+	"string", "optional", "secretstr", "varchar", "hidden", "always", "invalid", "incorrect", "correct", "mandatory", "unknown", "forgotten", "different", "secure", "insecure",
+}
+
+// A name is a word that ends in one of secretNames.
+type name struct {
+	span
+	word  string
+	kind  string // which of secretNames
+	owner string // what comes before that, in lower case
 }
 
 // assigned finds the values given to such names: NAME=value, "name": "value",
 // --name value, or "the password is value".
 func assigned(text, lower string) (found []span) {
-	for _, name := range secretNames {
+	for _, kind := range secretNames {
 		for end := 0; ; {
-			at := strings.Index(lower[end:], name)
+			at := strings.Index(lower[end:], kind)
 			if at < 0 {
 				break
 			}
 			at += end
-			end = at + len(name)
-			if end < len(text) && isWord(text[end]) {
-				continue
-			}
-			start := at
-			for start > 0 && isWord(text[start-1]) {
-				start--
-			}
-			if s, ok := valueOf(text, lower, span{start, end}, name); ok {
-				found = append(found, s)
-				end = s.to
+			end = at + len(kind)
+			if n, ok := nameAt(text, lower, at, kind); ok {
+				if s, ok := valueOf(text, lower, n); ok {
+					found = append(found, s)
+					end = s.to
+				}
 			}
 		}
 	}
 	return found
 }
 
-// valueOf returns the secret that follows the word at name, which ends in kind.
-func valueOf(text, lower string, name span, kind string) (span, bool) {
-	word := text[name.from:name.to]
-	before := strings.TrimRight(lower[max(0, name.from-16):name.to-len(kind)], "_- ")
-	password := strings.HasPrefix(kind, "pass") || kind == "pwd"
-	// A vague name takes only a value that is plainly a secret.
-	vague := kind == "auth" || word == "pass" || word == "Pass" ||
-		kind == "key" && !slices.ContainsFunc(keyOwners, func(o string) bool { return strings.HasSuffix(before, o) })
-	switch {
-	case kind == "pass" && len(word) > 4 && isLower(word[len(word)-4]) && isAlnum(word[len(word)-5]), // bypass
-		kind == "key" && vague && (word != strings.ToUpper(word) || strings.HasSuffix(before, "public") || strings.HasSuffix(before, "cache")),
-		word == "PWD" || word == "OLDPWD":
-		return span{}, false
+// nameAt returns the word around kind, which stands at at, if it names a secret.
+func nameAt(text, lower string, at int, kind string) (name, bool) {
+	end := at + len(kind)
+	n := name{span: span{at, skip(text[:min(len(text), end+16)], end, isWord)}, kind: kind}
+	if !slices.Contains(qualifiers, strings.Trim(lower[end:n.to], "_-0123456789")) {
+		return n, false
 	}
-
-	i := skip(text, name.to, func(c byte) bool { return strings.IndexByte("\\\"'`]*", c) >= 0 })
-	i = skip(text, i, isBlank)
-	rest := lower[i:]
-	tight := false // NAME=value is how shells, URLs and .env files set things, and seldom prose or code
-	switch {
-	case strings.HasPrefix(rest, "=="), strings.HasPrefix(rest, "::"):
-		return span{}, false
-	case strings.HasPrefix(rest, ":="), strings.HasPrefix(rest, "=>"), strings.HasPrefix(rest, "is:"):
-		i += len(rest) - len(strings.TrimLeft(rest[2:], ":"))
-	case strings.HasPrefix(rest, "="):
-		tight = i == name.to && i+1 < len(text) && !isBlank(text[i+1])
-		i++
-	case strings.HasPrefix(rest, ":"):
-		i++
-	case strings.HasPrefix(rest, "is "), strings.HasPrefix(rest, "to "):
-		i, vague = i+2, vague || !password
-	case strings.HasPrefix(word, "--") && i > name.to:
-	case i > name.to && kind != "pass" && kind != "auth":
-		vague = true
-	default:
-		return span{}, false
+	for n.from > max(0, at-128) && isWord(text[n.from-1]) {
+		n.from--
 	}
-	value, quoted := valueAt(text, skip(text, i, func(c byte) bool { return isBlank(c) || c == '*' }))
-	v := text[value.from:value.to]
-	switch {
-	case placeholder(v), reference(v, quoted):
-		return span{}, false
-	case vague && password && kind != "pass":
-		return value, len(v) >= 8 && has(v, isDigit) && irregular(v) && !strings.ContainsAny(v, " /") && v != strings.ToUpper(v)
-	case vague:
-		return value, len(v) >= 20 && has(v, isDigit) && keyLike(v, 16) && !strings.Contains(v, " ")
-	case password && (quoted || tight):
-		return value, len(v) >= 4 && (!strings.Contains(v, " ") || !strings.Contains(strings.ToLower(v), "password"))
-	case password:
-		return value, len(v) >= 6 && irregular(v) || len(v) >= 6 && endsLine(text, value.to) && !slices.Contains(typeWords, strings.ToLower(v))
-	default:
-		return value, len(v) >= 8 && !strings.Contains(v, " ") && (has(v, isDigit) || tight || quoted && len(v) >= 12 || len(v) >= 20)
+	n.word, n.owner = text[n.from:n.to], strings.TrimRight(lower[max(0, n.from-16):at], "_- ")
+	switch kind {
+	case "pass", "pw", "pat", "salt": // not bypass or compat
+		return n, at == n.from || !isAlnum(text[at-1]) || isUpper(text[at]) && (isLower(text[at-1]) || kind == "pass")
+	case "key":
+		inQuery := n.from == at && at > 0 && (text[at-1] == '?' || text[at-1] == '&')
+		return n, n.ownedBy(keyOwners...) || (inQuery || n.word == strings.ToUpper(n.word)) && !n.ownedBy("public", "cache")
+	case "token":
+		return n, !n.ownedBy(tokenOwners...)
 	}
+	return n, n.word != "PWD" && n.word != "OLDPWD"
 }
 
-// typeWords stand after "password:" in schemas and forms.
-var typeWords = []string{"string", "required", "optional", "secretstr", "varchar", "hashed", "hidden", "unchanged", "encrypted"}
-
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
-
-func endsLine(text string, i int) bool { return i == len(text) || text[i] == '\n' || text[i] == '\r' }
-
-// irregular reports a value that no ordinary word would be.
-func irregular(v string) bool {
-	return (has(v, isLower) || has(v, isUpper)) && (has(v, isDigit) || strings.ContainsAny(v, "!@#$%^&*+"))
+func (n name) ownedBy(owners ...string) bool {
+	return slices.ContainsFunc(owners, func(o string) bool { return strings.HasSuffix(n.owner, o) })
 }
 
-// valueAt returns the value that starts at i: what lies between quotes, which
-// may themselves be escaped, or else the run up to a separator.
-func valueAt(text string, i int) (value span, quoted bool) {
-	open := skip(text, i, func(c byte) bool { return c == '\\' })
-	if open < len(text) && strings.IndexByte("\"'`", text[open]) >= 0 {
-		line, _, _ := strings.Cut(text[open+1:min(len(text), open+4096)], "\n")
-		if n := strings.Index(line, text[i:open+1]); n >= 0 {
-			return span{open + 1, open + 1 + n}, true
+// isVariable reports a name spelled like an environment variable.
+func (n name) isVariable() bool {
+	return strings.Contains(n.word, "_") && n.word == strings.ToUpper(n.word)
+}
+
+// A link is what joins a name to its value.
+type link int
+
+const (
+	unlinked link = iota
+	tight         // NAME=value, as shells, URLs and .env files set things, and seldom prose or code
+	spaced        // name: value, name = value, --name value
+	prose         // the name is value
+	nearby        // nothing but blanks, a table's bar or a few words
+)
+
+// linkAfter returns how n is joined to what follows, and where that begins.
+func linkAfter(text, lower string, n name) (link, int) {
+	closed := skip(text, n.to, func(c byte) bool { return strings.IndexByte("\\\"'`]*", c) >= 0 })
+	i := skip(text, closed, isBlank)
+	rest := lower[i:min(len(lower), i+64)]
+	starts := func(prefixes ...string) bool {
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(rest, prefix) {
+				i += len(prefix)
+				return true
+			}
 		}
-		i = open + 1
-	}
-	end := skip(text, i, func(c byte) bool { return c > ' ' && c < 0x7f && strings.IndexByte("\"'`,;\\", c) < 0 })
-	value = span{i, i + len(strings.TrimRight(text[i:end], ".:)]}>"))}
-	// In a query string the value ends where the next parameter begins.
-	if n := strings.IndexByte(text[i:value.to], '&'); n >= 0 && strings.Contains(text[i+n:value.to], "=") {
-		value.to = i + n
-	}
-	return value, false
-}
-
-// reference reports a value that says where the secret is kept, or is code that fetches it.
-func reference(v string, quoted bool) bool {
-	switch {
-	case strings.Contains(v, "://"), strings.HasPrefix(v, "~/"), strings.HasPrefix(v, "./"), strings.HasPrefix(v, "-"), strings.HasPrefix(v, "arn:"),
-		strings.HasPrefix(v, "/") && !has(v, isUpper),
-		slices.Contains([]string{"true", "false", "null", "none", "undefined"}, strings.ToLower(v)):
-		return true
-	case strings.Contains(v, "_") && strings.Trim(v, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "": // a variable's name
-		return true
-	case quoted:
 		return false
 	}
-	name := skip(v, 0, func(c byte) bool { return isAlnum(c) || c == '_' || c == '.' })
-	if name < len(v) {
-		return strings.IndexByte("([<", v[name]) >= 0
+	// Kubernetes and XML settings give the name and the value as a pair.
+	paired := strings.TrimLeft(rest, " \t\r\n,\"")
+	switch {
+	case starts("==", "::"):
+	case starts(":=", "=>", "is:", "：", ": string =", ": str =", ": &str =", "--body "):
+		return spaced, i
+	case starts("="):
+		if i == n.to+1 && i < len(text) && !isBlank(text[i]) {
+			return tight, i
+		}
+		return spaced, i
+	case starts(":"):
+		return spaced, i
+	case starts("is ", "is\n", "is\r", "to ", "は", "是"):
+		return prose, i
+	case (strings.HasPrefix(paired, "value:") || strings.HasPrefix(paired, `value":`)) && n.isVariable(), strings.HasPrefix(paired, `value="`) && closed > n.to:
+		return spaced, i + len(rest) - len(paired) + strings.IndexAny(paired, ":=") + 1
+	case n.isVariable() && closed > n.to && (strings.HasPrefix(rest, `, "`) || strings.HasPrefix(rest, ", '")):
+		return spaced, i + 1
+	case strings.HasPrefix(n.word, "--") && i > n.to:
+		return spaced, i
+	case n.kind == "pass", n.kind == "auth":
+	case strings.HasPrefix(rest, "for "):
+		line, _, _ := strings.Cut(rest, "\n")
+		line, _, _ = strings.Cut(line, ". ")
+		for _, verb := range []string{" is ", ": "} {
+			if at := strings.Index(line, verb); at >= 0 {
+				return nearby, i + at + len(verb)
+			}
+		}
+	case starts("|"), i > n.to:
+		return nearby, i
 	}
-	lower := strings.ToLower(v)
-	return !has(v, isDigit) && (strings.Contains(v, ".") || slices.ContainsFunc(secretNames, func(n string) bool {
-		return strings.HasSuffix(lower, "_"+n) || strings.HasSuffix(v, strings.ToUpper(n[:1])+n[1:])
-	}))
+	return unlinked, 0
+}
+
+// valueOf returns the secret that follows n.
+func valueOf(text, lower string, n name) (span, bool) {
+	how, i := linkAfter(text, lower, n)
+	if how == unlinked {
+		return span{}, false
+	}
+	i = skip(text, i, func(c byte) bool { return isBlank(c) || c == '*' })
+	password := !slices.Contains(otherSecrets, n.kind)
+	// A vague name or link takes only a value that is plainly a secret.
+	vague := how == nearby || how == prose && !password || n.kind == "auth" || n.kind == "key" && !n.ownedBy(keyOwners...) ||
+		(n.kind == "pat" || n.kind == "salt") && (how != tight || !n.isVariable()) ||
+		strings.EqualFold(n.word, "pass") && (n.word != "PASS" || how != tight)
+	below := how != nearby && how != tight && (endsLine(text, i) || text[i-1] == '\n')
+	if below {
+		i = skip(text, i, func(c byte) bool { return c <= ' ' || c == '`' })
+	}
+	value, quoted := valueAt(text, i, how == tight && n.isVariable())
+	v := text[value.from:value.to]
+	switch {
+	case placeholder(v), reference(v, quoted), below && (!endsLine(text, value.to) || strings.Contains(strings.TrimRight(v, "="), "=")):
+		return span{}, false
+	case vague && password && n.kind != "pass" && !below:
+		return value, len(v) >= 8 && has(v, isDigit) && irregular(v) && !strings.ContainsAny(v, " /") && v != strings.ToUpper(v)
+	case vague, below:
+		return value, len(v) >= 20 && has(v, isDigit) && keyLike(v, 16) && !strings.Contains(v, " ")
+	case password && (quoted || how == tight):
+		return value, len(v) >= 4 && (!strings.Contains(v, " ") || !strings.Contains(strings.ToLower(v), "password"))
+	case password:
+		return value, len(v) >= 6 && (irregular(v) || endsLine(text, value.to) && !describes(strings.ToLower(v)))
+	default:
+		return value, len(v) >= 8 && !strings.Contains(v, " ") && (has(v, isDigit) || how == tight || quoted && len(v) >= 12 || len(v) >= 20)
+	}
+}
+
+// describes reports a word that says something about a password, such as "expired".
+func describes(word string) bool {
+	return slices.Contains(predicates, word) || strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") || strings.Contains(word, "password")
 }

@@ -79,5 +79,5 @@ func placeholder(value string) bool {
 		return name == "" || strings.ContainsAny(name[:1], "{(") || !has(name, isDigit) || !has(name, isLower)
 	}
 	lower := strings.ToLower(value)
-	return strings.HasPrefix(lower, "your") || slices.Contains([]string{"password", "passwd", "pass", "secret", "token", "redacted"}, lower)
+	return strings.HasPrefix(lower, "your") || slices.Contains([]string{"password", "passwort", "passwd", "pass", "secret", "token", "redacted"}, lower)
 }

@@ -72,6 +72,50 @@ func TestMasksSecretsAndKeepsTheirSurroundings(t *testing.T) {
 		{`line\n§`, "ghp_" + made(mixed, 36)},
 		{"鍵は§です", "sk-" + made(mixed, 48)},
 		{"use §", "dapi" + made(hexDigits, 32)},
+		{"Cookie: sessionid=§; theme=dark", made(mixed, 32)},
+		{"root:§@tcp(localhost:3306)/shop", "Made1upPw"},
+		{"redis-cli -h db -a § ping", "Made1upPw"},
+		{"requirepass §", made(mixed, 20)},
+		{"AUTH_SALT=§", made(mixed, 40)},
+		{"os.Setenv(\"API_TOKEN\", \"§\")", made(mixed, 24)},
+		{"- name: DB_PASSWORD\n  value: §", "Made1upPw"},
+		{"{\"name\": \"DB_PASSWORD\", \"value\": \"§\"}", "Made1upPw"},
+		{"<add key=\"ApiKey\" value=\"§\" />", made(mixed, 24)},
+		{"define('DB_PASSWORD', '§');", "Made1upPw"},
+		{"client-key-data: §", made(mixed, 120)},
+		{"https://example.com/api?key=§&q=1", made(mixed, 32)},
+		{"GITHUB_PAT=§", made(mixed, 36)},
+		{"OPENAI_API_KEY_2=§", made(mixed, 36)},
+		{"DB_PASSWORD_PROD=§", "Made1upPw"},
+		{"PresharedKey = §", made(mixed, 43)},
+		{"psk=\"§\"", "Made1upPw"},
+		{"my api key for the weather: §", made(mixed, 32)},
+		{"the password for the staging db is §", "Made1upPw"},
+		{"パスワードは§です", "Made1upPw"},
+		{"senha: §", "Made1upPw"},
+		{"密码：§", "Made1upPw"},
+		{"pw: §", "Made1upPw"},
+		{"get(u, auth=('bob', '§'))", "Made1upPw"},
+		{"openssl rsa -passin pass:§", "Made1upPw"},
+		{"sqlcmd -U sa -P §", "Made1upPw"},
+		{"keytool -storepass § -list", "Made1upPw"},
+		{"echo § | docker login --password-stdin", made(mixed, 30)},
+		{"gh secret set DEPLOY_TOKEN --body §", made(mixed, 30)},
+		{"ALTER USER app PASSWORD '§';", "Made1upPw"},
+		{"<apiKey>§</apiKey>", made(mixed, 30)},
+		{"const apiKey: string = '§';", made(mixed, 30)},
+		{"| API key | § |", made(mixed, 32)},
+		{"my api key is\n§", made(mixed, 32)},
+		{"the token:\n```\n§\n```", made(mixed, 32)},
+		{"mongodb+srv://u:§@db/d", "ab/cd+12X"},
+		{"DB_PASSWORD=§ make", "pa55;wo,rd9"},
+		{"DB_PASSWORD=§;DB_USER=app", "Made1upPw"},
+		{"password=§", "mañana123"},
+		{"jwt.sign(claims, '§')", made(mixed, 30)},
+		{"azure §", "abc8Q~" + made(mixed, 34)},
+		{"discord §", "MTA" + made(mixed, 23) + ".Gabcde." + made(mixed, 38)},
+		{"airtable §", "pat" + made(mixed, 14) + "." + made(hexDigits, 64)},
+		{"https://example.com/webhookb2/a/IncomingWebhook/§", made(hexDigits, 32)},
 	}
 	for _, prefix := range []string{
 		"github_pat_", "glpat-", "sk-ant-api03-", "sk-proj-", "whsec_", "xoxb-123-", "AIza", "ya29.", "GOCSPX-", "npm_", "pypi-AgE", "hf_",
@@ -109,6 +153,19 @@ func TestKeepsWhatIsNoSecret(t *testing.T) {
 		"Keys start with sk_live_ or ghp_xxxxxxxx",
 		"Auth: OAuth2 with PKCE. Tests pass: 120/120. PWD=/srv/app1",
 		"First pass 2026-01-15T10:00:00Z; password reset flow",
+		"The password is bcrypt-hashed\nthe password is incorrect\nmy password is missing",
+		"next_page_token=abcdef123456",
+		"--- PASS: TestLogin2 (0.01s)\nPASS: test_login_v2",
+		"use mysql and run find . -print0",
+		"require_password: always\nreset_password: ResetPasswordForm",
+		"const password = req.body.password2;",
+		"private_key=server1.pem",
+		"[\"API_TOKEN\", \"DB_URL\"] and [\"password\", \"address2\"]",
+		"secret:\n  secretName: db1\nEnter password:\nWelcome1",
+		"pat = 'abc123def456' compat=version1234 salt=generated",
+		"The password for staging is in the vault",
+		"postgres://db:5432/shop?user=a@b",
+		"redis-cli is faster than ls -a there",
 	} {
 		if got, _ := redact.Text(text); got != text {
 			t.Errorf("changed to %q", got)
@@ -123,4 +180,12 @@ func FuzzText(f *testing.F) {
 			require.Equal(t, text, got)
 		}
 	})
+}
+
+func BenchmarkText(b *testing.B) {
+	text := strings.Repeat("The path to the key-value parser passes the tests; see main.go:42 and ask the author about tokens.\n", 25)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		redact.Text(text)
+	}
 }
