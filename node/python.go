@@ -257,8 +257,15 @@ func (n *Node) copyTurns(tx *store.Tx, turns []store.Turn) (count int, err error
 		if names[t.Project] == nil {
 			names[t.Project] = m.all().Names(t.Project)
 		}
-		key := cmp.Or(t.Key, crdt.DeriveUID(t.TS, t.Role, t.Content).String())
-		row, _ := n.turnRow(t.Project, Turn{ID: key, Session: t.Session, Role: t.Role, Content: t.Content, TS: t.TS})
+		byText := crdt.DeriveUID(t.TS, t.Role, t.Content).String()
+		row, _ := n.turnRow(t.Project, Turn{ID: cmp.Or(t.Key, byText), Session: t.Session, Role: t.Role, Content: t.Content, TS: t.TS})
+		if row.Key == byText { // logged by hand, perhaps here, and then it has no key to go by
+			if had, err := tx.HasTurnLike(row, names[t.Project]); err != nil {
+				return 0, err
+			} else if had {
+				continue
+			}
+		}
 		if added, err := tx.AddTurn(row, names[t.Project]); err != nil {
 			return 0, err
 		} else if added {

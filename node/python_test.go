@@ -150,6 +150,17 @@ func TestHookTakesOnlyTheLatestTurns(t *testing.T) {
 	require.False(t, strings.Contains(string(content), "turn 899"), "the Python log still holds a pruned turn")
 }
 
+func TestMergingBackRepeatsNoTurn(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	_, err := a.Log(a.named("shop"), []node.Turn{{Role: "user", Content: "logged by hand"}})
+	require.NoError(t, err)
+	there, err := b.Merge(a.Store().Path(), nil, false)
+	require.NoError(t, err)
+	back, err := a.Merge(b.Store().Path(), nil, false)
+	require.NoError(t, err)
+	require.Equal(t, []int{1, 0}, []int{there.Turns, back.Turns})
+}
+
 func TestMerge(t *testing.T) {
 	py, other, m := newPython(t), newMachine(t), newMachine(t)
 	py.add(1, "shop", "from python")

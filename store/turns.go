@@ -72,6 +72,14 @@ func (tx *Tx) AddTurn(t Turn, names []string) (bool, error) {
 	return tx.addEvent(t)
 }
 
+// HasTurnLike reports whether one of these projects has a turn with the role and content of t, in the same second.
+func (v view) HasTurnLike(t Turn, names []string) (bool, error) {
+	w := new(where)
+	w.in("project", names)
+	w.add("kind = ? AND at >= ? AND at < ? AND role = ? AND content = ?", KindTurn, t.At, t.At+1e6, t.Role, t.Content)
+	return scalar[bool](v, "SELECT 1 FROM turns"+w.String()+" LIMIT 1", w.args...)
+}
+
 // AddEvent appends an event unless its source has given that key before, under
 // any of its project's names. It returns the uid of the one that is stored.
 func (tx *Tx) AddEvent(e Event, names []string) (uid crdt.UID, added bool, err error) {
