@@ -2,9 +2,11 @@ package node
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
+	"engrim/node/likeness"
 	"engrim/store"
 	"engrim/store/embed"
 	"engrim/store/search"
@@ -35,7 +37,29 @@ func (n *Node) Matches(p Project, q Query) (matches []store.Match, err error) {
 		}
 		return matches, err
 	}
-	return n.store.Search(search.Query{Text: q.Text, Limit: q.Limit, Model: n.modelFor(n.Scope(p))}, f)
+	model := n.modelFor(n.Scope(p))
+	matches, err = n.store.Search(search.Query{Text: q.Text, Limit: max(q.Limit, rivalsChecked), Model: model}, f)
+	successorsFirst(matches[:min(len(matches), rivalsChecked)], model)
+	return matches[:min(len(matches), max(q.Limit, 0))], err
+}
+
+// rivalsChecked is how many of the best matches are compared with each other.
+const rivalsChecked = 4
+
+// successorsFirst moves a match ahead of an older one that it seems to replace,
+// though nobody said so, unless the query asks for something only the older one has.
+func successorsFirst(matches []store.Match, model *embed.Model) {
+	for j, m := range matches {
+		i := slices.IndexFunc(matches[:j], func(old store.Match) bool {
+			return m.At > old.At && m.Status == store.Active && store.Rivals(m.Type, old.Type) && len(m.Summary)+len(old.Summary) <= 4000 &&
+				len(old.Hit.Words) > 0 && !slices.ContainsFunc(old.Hit.Words, func(w string) bool { return !slices.Contains(m.Hit.Words, w) }) &&
+				likeness.Compare(m.Summary, old.Summary, search.Similarity(model, m.Summary, old.Summary)) == likeness.Differs
+		})
+		if i >= 0 {
+			copy(matches[i+1:j+1], matches[i:j])
+			matches[i] = m
+		}
+	}
 }
 
 // RankTurns returns the turns of the project's log that best match text.

@@ -264,3 +264,14 @@ func TestALargeStoreNeedsMoreThanOneWordInCommon(t *testing.T) {
 	assert.NotEmpty(t, m.assisted(p, "", "what did we decide about retries?"))
 	assert.NotEmpty(t, m.assisted(p, "", "the courier gateway flakes on weekends, so wrap it in retries with backoff"))
 }
+
+func TestRecallPutsAnUndeclaredSuccessorFirst(t *testing.T) {
+	m := newMachine(t)
+	p := m.named("shop")
+	m.remember(p, "Use Postgres for orders")
+	m.remember(p, "Use MySQL for orders, not Postgres")
+	found, err := m.Recall(p, node.Query{Text: "orders database", Limit: 1})
+	require.NoError(t, err)
+	require.Len(t, found, 1)
+	require.Equal(t, "Use MySQL for orders, not Postgres", found[0].Summary)
+}
