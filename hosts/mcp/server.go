@@ -136,9 +136,23 @@ func add[Args any](s *server, t tool, defaults Args, run func(call, Args) (any, 
 	})
 }
 
+// unquote takes the quotes off numbers and booleans, as models often write "5" for 5, and reports whether it did.
+func (t tool) unquote(args map[string]json.RawMessage) (changed bool) {
+	for _, p := range t.params {
+		var text string
+		if (p.kind == "integer" || p.kind == "boolean") && json.Unmarshal(args[p.name], &text) == nil && json.Valid([]byte(text)) {
+			args[p.name], changed = json.RawMessage(text), true
+		}
+	}
+	return changed
+}
+
 func (t tool) decode(raw json.RawMessage, into ...any) error {
 	var given map[string]json.RawMessage
-	for _, v := range append(into, &given) {
+	if json.Unmarshal(raw, &given) == nil && t.unquote(given) {
+		raw, _ = json.Marshal(given) // what was decoded encodes
+	}
+	for _, v := range into {
 		if len(raw) == 0 {
 			break
 		}

@@ -102,6 +102,13 @@ func TestRecordTools(t *testing.T) {
 	require.Subset(t, got[7].object(t), map[string]any{"safe_to_clear": nil, "uncaptured": []any{}})
 }
 
+func TestQuotedNumbersAndBooleans(t *testing.T) {
+	add := use("add", `{"type":"fact","summary":"12","global":"true"}`)
+	answers := talk(t, config(t), add, add, use("recall", `{"query":"","k":"1"}`))
+	require.Equal(t, "__global__", answers[0].object(t)["project"])
+	require.Len(t, answers[2].object(t)["records"], 1)
+}
+
 func TestFailuresAreResults(t *testing.T) {
 	for _, a := range talk(t, config(t), use("add", `{"type":"nonsense","summary":"x"}`), use("recall", "{}"), use("recall", `{"query":3}`), use("show", `{"id":9}`)) {
 		require.Equal(t, true, a.Result["isError"])
