@@ -92,8 +92,11 @@ func (n *Node) importCodeRouterProject(p Project, folder string) (Imported, erro
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Imported{}, refuse("%s: %v", filepath.Join(folder, "manual.md"), err)
 	}
-	for line := range strings.Lines(manual) {
-		line = strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(strings.TrimSpace(line), "- "), "* "))
+	for line := range strings.FieldsFuncSeq(manual, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if words := strings.Fields(line); len(words) > 0 && (words[0] == "-" || words[0] == "*") {
+			line = strings.TrimSpace(line)[1:]
+		}
+		line = strings.TrimSpace(line)
 		if strings.Trim(line, "-*") != "" {
 			if err := add(Draft{Type: "feedback", Summary: line, Pin: true, Source: "coderouter:manual.md"}); err != nil {
 				return Imported{}, err

@@ -103,6 +103,15 @@ func TestImportCodeRouter(t *testing.T) {
 	require.False(t, m.bySummary(shop)["A fact."].Pinned)
 }
 
+func TestImportCodeRouterNotesAsTheyAreSaved(t *testing.T) {
+	m := newMachine(t)
+	m.file("state/facts.jsonl", "")
+	m.file("state/manual.md", "-\u00a0one\r* two\r\n-3 is the floor")
+	_, err := m.ImportFolder(m.named("shop"), m.path("state"), node.ImportOptions{})
+	require.NoError(t, err)
+	require.ElementsMatch(t, []string{"one", "two", "-3 is the floor"}, m.active(m.named("shop")))
+}
+
 func TestMarkdownExport(t *testing.T) {
 	a, b := newMachine(t), newMachine(t)
 	p := a.named("shop")
@@ -175,6 +184,22 @@ func TestScrubSecretsOfAPythonStore(t *testing.T) {
 			require.False(t, strings.Contains(string(content), "adeupword"), file)
 		}
 	}
+}
+
+func TestScrubKeepsWhenARecordEnded(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "Staging uses postgres://app:madeupword@db/x")
+	py.exec("UPDATE memories SET status = 'superseded'")
+	m := py.open()
+	before, err := m.Get("1")
+	require.NoError(t, err)
+	found, err := m.FindSecrets()
+	require.NoError(t, err)
+	require.NoError(t, m.ScrubSecrets(found))
+	after, err := m.Get("1")
+	require.NoError(t, err)
+	require.NotEqual(t, before.Summary, after.Summary)
+	require.Equal(t, before.Until, after.Until)
 }
 
 func TestMoveHome(t *testing.T) {

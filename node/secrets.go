@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"time"
 
 	"engrim/crdt"
 	"engrim/node/redact"
@@ -123,6 +124,9 @@ func (n *Node) ScrubSecrets(s Secrets) error {
 				return err
 			}
 			fields, _ = maskFields(fields)
+			if status := fields[store.FieldStatus]; status != "" && status != store.Active && fields[store.FieldUntil] == "" {
+				fields[store.FieldUntil] = time.UnixMicro(r.Until).Format(time.RFC3339Nano) // or it would seem true until now
+			}
 			if err := tx.Replace(r.UID, crdt.DeriveUID("scrubbed", r.UID.String()), fields, n.now()); err != nil {
 				return err
 			}
