@@ -28,14 +28,11 @@ func valueAt(text string, i int, variable bool) (value span, quoted bool) {
 		}
 		i = open + 1
 	}
-	run := text[i:]
-	if end := strings.IndexFunc(run, func(r rune) bool {
-		return r <= ' ' || r >= 0x7f && !unicode.Is(unicode.Latin, r) || strings.ContainsRune("\"'`\\", r) || !variable && (r == ',' || r == ';')
-	}); end >= 0 {
-		run = run[:end]
-	}
-	if end := strings.IndexAny(run, ",;"); end >= 0 && strings.Contains(run[end:], "=") {
-		run = run[:end]
+	run := unbroken(text[i:], 8<<10, false)
+	if variable {
+		if more := unbroken(text[i+len(run):], 128, true); !strings.Contains(more, "=") {
+			run = text[i : i+len(run)+len(more)]
+		}
 	}
 	value = span{i, i + len(strings.TrimRight(run, ".:)]}>,;"))}
 	// In a query string the value ends where the next parameter begins.
@@ -43,6 +40,18 @@ func valueAt(text string, i int, variable bool) (value span, quoted bool) {
 		value.to = i + n
 	}
 	return value, false
+}
+
+// unbroken returns the start of text up to a blank, a quote, a separator or a letter
+// of another script. The limit keeps a long run full of names from costing its square.
+func unbroken(text string, limit int, separators bool) string {
+	for i, r := range text {
+		if i >= limit || r <= ' ' || r == '"' || r == '\'' || r == '`' || r == '\\' ||
+			!separators && (r == ',' || r == ';') || r >= 0x7f && !unicode.Is(unicode.Latin, r) {
+			return text[:i]
+		}
+	}
+	return text
 }
 
 // reference reports a value that says where the secret is kept, or is code that fetches it.
