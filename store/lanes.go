@@ -15,7 +15,7 @@ func (v view) Lanes(projects, lanes []string, limit int) ([][]int64, error) {
 	w.add("r.id NOT IN ("+lapsed+")", args...)
 	w.add(`status = 'active' AND (CASE WHEN pinned THEN '+pinned' WHEN instr(tags, '"resume-pointer"') THEN '+resume' ELSE r.type END) = lane.value`)
 	texts, err := column[string](v, `SELECT (SELECT ifnull(group_concat(id), '') FROM
-		(SELECT r.id FROM records r INDEXED BY records_lane`+w.String()+` ORDER BY at DESC, uid LIMIT ?)) FROM json_each(?) lane`,
+		(SELECT r.id FROM records r INDEXED BY records_lane`+w.String()+` ORDER BY at DESC, uid LIMIT CAST(? AS INTEGER))) FROM json_each(?) lane`,
 		append(w.args, limit, list(lanes).text())...)
 	return idLists(texts, 0), err
 }

@@ -154,7 +154,7 @@ func (v view) Arrivals(projects []string, seq int64, limit int) (all []Arrival, 
 	for _, project := range projects { // one range of the index each, so that none is sorted
 		some, err := collect(v, func(a *Arrival) []any { return []any{&a.Seq, (*uidColumn)(&a.UID), &a.Status, &a.Author, &a.Device} },
 			`SELECT r.arrived, r.uid, `+statusSQL+`, o.author, o.device FROM records r INDEXED BY records_arrived CROSS JOIN ops o ON o.seq = r.arrived
-			WHERE r.project = ? AND r.arrived > 0 AND r.arrived > ? AND `+approvedSQL+` ORDER BY r.arrived DESC LIMIT ?`, project, seq, limit)
+			WHERE r.project = ? AND r.arrived > 0 AND r.arrived > ? AND `+approvedSQL+` ORDER BY r.arrived DESC LIMIT CAST(? AS INTEGER)`, project, seq, limit)
 		if err != nil {
 			return nil, err
 		}
