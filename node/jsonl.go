@@ -185,7 +185,13 @@ func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
 	if err != nil {
 		return Imported{}, err
 	}
-	return n.importAll(p, batch.arrivals)
+	done, err := n.importAll(p, batch.arrivals)
+	for _, a := range batch.arrivals {
+		if len(batch.projects) > 0 && !slices.Contains(done.Projects, a.project.Name) {
+			done.Projects = append(done.Projects, a.project.Name)
+		}
+	}
+	return done, err
 }
 
 // A lineBatch turns lines into arrivals, each with its project and uid.

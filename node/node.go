@@ -33,6 +33,8 @@ type Config struct {
 
 	// Wait bounds how long a write waits for other writers; zero means [store.DefaultWait].
 	Wait time.Duration
+	// Notify, if set, is told of one-off work that takes a while.
+	Notify func(message string)
 	// LateReview leaves it to the caller of [Node.Append] to call [Node.RefreshReview], which costs far more.
 	LateReview bool
 	// Getenv supplies ENGRIM_EMBED, ENGRIM_EMBED_MODEL and the Hugging Face variables; nil turns embeddings off.

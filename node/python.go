@@ -55,6 +55,9 @@ func (n *Node) CatchUp() error {
 	if err := n.takeOver(); err != nil {
 		return err
 	}
+	if queued, _ := n.store.CountPythonTurns(); queued > 4*batchSize && n.cfg.Notify != nil {
+		n.cfg.Notify(fmt.Sprintf("reading %d turns from the Python engrim's log; this happens once", queued))
+	}
 	for {
 		if state, err := n.store.Python(); err != nil || !state.Turns {
 			return err

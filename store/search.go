@@ -30,7 +30,7 @@ func (s *Store) snapshot(read func(view) error) error {
 		return s.explain(err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	return s.explain(read(view{tx}))
+	return s.explain(read(s.within(tx)))
 }
 
 // Search returns the records that pass f and best match q, best first.

@@ -49,6 +49,7 @@ func (a *app) open() (*node.Node, error) {
 	}
 	cfg, err := a.config()
 	if err == nil {
+		cfg.Notify = func(message string) { a.notef("%s", message) }
 		a.node, err = node.Open(cfg)
 	}
 	return a.node, err

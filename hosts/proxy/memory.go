@@ -88,7 +88,9 @@ func (m *memory) open() (_ *node.Node, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.node == nil {
-		m.node, err = node.Open(m.Config)
+		if m.node, err = node.Open(m.Config); err == nil {
+			m.node.Store().KeepStatements()
+		}
 	}
 	return m.node, err
 }
