@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"engrim/node"
+	"engrim/node/curate"
 	"engrim/node/redact"
 	"engrim/store"
 )
@@ -94,7 +95,7 @@ func (c call) fit(budget int, records ...store.Record) ([]node.Object, error) {
 		share := max(left/(len(objects)-i), min(left, 700))
 		for _, text := range []*string{o.Detail, &o.Summary} {
 			for text != nil && size(o) > share && utf8.RuneCountInString(*text) > 1 {
-				*text = shorten(*text, max(1, utf8.RuneCountInString(*text)*share/size(o)*9/10))
+				*text = curate.Clip(*text, max(1, utf8.RuneCountInString(*text)*share/size(o)*9/10))
 			}
 		}
 		if left -= size(o) + 1; left < 0 || o.Summary == "…" {
@@ -102,16 +103,6 @@ func (c call) fit(budget int, records ...store.Record) ([]node.Object, error) {
 		}
 	}
 	return objects, err
-}
-
-// shorten cuts text to at most limit characters, and marks the cut.
-func shorten(text string, limit int) string {
-	if runes := []rune(text); len(runes) > limit && limit > 0 {
-		return string(runes[:limit-1]) + "…"
-	} else if len(runes) > limit {
-		return ""
-	}
-	return text
 }
 
 func size(v any) int {
@@ -162,13 +153,13 @@ func startPack(c call, args contextArgs) (any, error) {
 	for i := range pack.Records {
 		r := &pack.Records[i]
 		if utf8.RuneCountInString(r.Summary) > 200 && !strings.Contains(pack.Text, r.Summary) {
-			r.Summary = shorten(r.Summary, 200)
+			r.Summary = curate.Clip(r.Summary, 200)
 		}
 		left -= utf8.RuneCountInString(r.Summary)
 	}
 	for i := range pack.Records {
 		r := &pack.Records[i]
-		r.Detail = shorten(r.Detail, left/(len(pack.Records)-i))
+		r.Detail = curate.Clip(r.Detail, left/(len(pack.Records)-i))
 		left -= utf8.RuneCountInString(r.Detail)
 	}
 	records, err := c.fit(maxResult, pack.Records...)
@@ -234,7 +225,7 @@ func addRecord(c call, args draftArgs) (any, error) {
 	}
 	out := map[string]any{
 		"id": w.ID, "uid": w.UID.String(), "type": w.Type, "project": w.Project, "space": w.SpaceName,
-		"summary": shorten(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
+		"summary": curate.Clip(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
 	}
 	if w.Masked > 0 {
 		out["secrets_masked"] = w.Masked

@@ -63,7 +63,7 @@ func withDetail(line string, r store.Record, left room, most int) string {
 	if detail == "" {
 		return line
 	}
-	if longer := left.fit(40, most, func(width int) string { return line + ": " + clip(detail, width) }); longer != "" {
+	if longer := left.fit(40, most, func(width int) string { return line + ": " + Clip(detail, width) }); longer != "" {
 		return longer
 	}
 	return line

@@ -91,7 +91,7 @@ func name(s string) string {
 // Secrets are masked again, because a record taken over from the Python engrim was stored as it was.
 func Quote(text string, width int) string {
 	// Little past this could be shown, and the text may be a megabyte.
-	text, _ = redact.Text(clip(text, 1000+min(width, math.MaxInt32)))
+	text, _ = redact.Text(Clip(text, 1000+min(width, math.MaxInt32)))
 	return flatten(text, width)
 }
 
@@ -107,7 +107,7 @@ func flatten(text string, width int) string {
 		}
 		return r
 	}, text)
-	return clip(defuse(clip(strings.Join(strings.Fields(text), " "), width+1)), width)
+	return Clip(defuse(Clip(strings.Join(strings.Fields(text), " "), width+1)), width)
 }
 
 // defuse swaps the brackets of anything that looks like framing. Other brackets stay, because
@@ -153,8 +153,8 @@ func isHeading(rest string) bool {
 	return false
 }
 
-// clip cuts text to width characters, the last of which is then an ellipsis.
-func clip(text string, width int) string {
+// Clip cuts text to width characters, the last of which is then an ellipsis.
+func Clip(text string, width int) string {
 	if width <= 0 {
 		return ""
 	}

@@ -160,7 +160,7 @@ func LimitDetails(records []store.Record, budget int) {
 		left -= length
 	}
 	for i := range records {
-		records[i].Detail = clip(records[i].Detail, width)
+		records[i].Detail = Clip(records[i].Detail, width)
 	}
 }
 
