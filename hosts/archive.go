@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/wiring"
 	"engrim/node"
 )

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/node"
 )
 

@@ -6,7 +6,7 @@ import (
 	"os"
 	"time"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // gate returns why the agent may not stop yet, or nothing. It holds an agent

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/wiring"
 )
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // A Payload is the JSON object that a host sends to a hook. Its getters take

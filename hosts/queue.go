@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // A job is capture that is still to be done. It stays in the queue, a file

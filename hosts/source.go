@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/node"
 )
 

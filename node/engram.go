@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"engrim/crdt"
-	"engrim/node/markdown"
+	"engrim/node/internal/markdown"
 	"engrim/store"
 )
 

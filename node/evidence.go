@@ -3,7 +3,7 @@ package node
 import (
 	"slices"
 
-	"engrim/node/review"
+	"engrim/node/internal/review"
 	"engrim/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"engrim/crdt"
-	"engrim/node/likeness"
+	"engrim/node/internal/likeness"
 	"engrim/store"
 )
 

@@ -3,7 +3,7 @@ package node
 import (
 	"slices"
 
-	"engrim/node/likeness"
+	"engrim/node/internal/likeness"
 	"engrim/store"
 	"engrim/store/search"
 )

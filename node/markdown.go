@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"engrim/crdt"
-	"engrim/node/markdown"
+	"engrim/node/internal/markdown"
 	"engrim/store"
 )
 

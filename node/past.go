@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/node/likeness"
+	"engrim/node/internal/likeness"
 	"engrim/store"
 	"engrim/store/search"
 )

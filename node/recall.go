@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/node/likeness"
+	"engrim/node/internal/likeness"
 	"engrim/store"
 	"engrim/store/embed"
 	"engrim/store/search"

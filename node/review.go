@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"engrim/node/review"
+	"engrim/node/internal/review"
 	"engrim/store"
 	"engrim/store/search"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"engrim/node/markdown"
+	"engrim/node/internal/markdown"
 	"engrim/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/wiring"
 )
 

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Turns implements [hosts.Historian].

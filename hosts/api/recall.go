@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/node"
 	"engrim/store"
 )

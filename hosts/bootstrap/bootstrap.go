@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/wiring"
 	"engrim/node"
 )

@@ -7,7 +7,7 @@ import (
 	"unicode/utf16"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/wiring"
 )
 

@@ -1,6 +1,6 @@
 package claude
 
-import "engrim/hosts/transcript"
+import "engrim/hosts/internal/transcript"
 
 // Turns implements [hosts.Historian].
 func (Host) Turns(line transcript.Line) []transcript.Turn {

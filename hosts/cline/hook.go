@@ -5,7 +5,7 @@ import (
 	"cmp"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is Cline.

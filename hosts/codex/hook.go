@@ -3,7 +3,7 @@ package codex
 
 import (
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is the Codex CLI.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 type item struct {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is the Copilot CLI.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Turns implements [hosts.Historian].

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // A bubble is one message in the editor's database.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is Cursor.

@@ -1,6 +1,6 @@
 package cursor
 
-import "engrim/hosts/transcript"
+import "engrim/hosts/internal/transcript"
 
 // Turns implements [hosts.Historian]. Cursor's lines have neither ids nor times.
 func (Host) Turns(line transcript.Line) []transcript.Turn {

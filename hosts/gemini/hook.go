@@ -3,7 +3,7 @@ package gemini
 
 import (
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is the Gemini CLI.

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Turns implements [hosts.Historian]. Gemini writes a message again each time

@@ -9,7 +9,7 @@ import (
 
 	"engrim/crdt"
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is Hermes Agent.

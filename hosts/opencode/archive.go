@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/wiring"
 )
 

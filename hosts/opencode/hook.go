@@ -6,7 +6,7 @@ import (
 	"cmp"
 
 	"engrim/hosts"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Host is OpenCode.

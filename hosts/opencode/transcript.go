@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // A Message is one message as OpenCode's API returns it. Its database holds

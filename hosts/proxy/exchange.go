@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"engrim/crdt"
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 	"engrim/node"
 	"engrim/node/redact"
 )

@@ -3,7 +3,7 @@ package windsurf
 import (
 	"encoding/json"
 
-	"engrim/hosts/transcript"
+	"engrim/hosts/internal/transcript"
 )
 
 // Turns implements [hosts.Historian] for Cascade. Devin Local documents no transcript.

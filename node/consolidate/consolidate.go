@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"engrim/node/internal/review"
 	"engrim/node/redact"
-	"engrim/node/review"
 )
 
 // A Turn is something that the user or the agent said.

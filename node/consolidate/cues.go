@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"engrim/node/review"
+	"engrim/node/internal/review"
 )
 
 // Cues returns what the turns state plainly, each candidate in the speaker's own

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"engrim/node/review"
+	"engrim/node/internal/review"
 )
 
 func TestDecision(t *testing.T) {

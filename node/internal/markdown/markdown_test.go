@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"engrim/node/markdown"
+	"engrim/node/internal/markdown"
 )
 
 func TestFile(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"engrim/node/likeness"
+	"engrim/node/internal/likeness"
 )
 
 func TestCompare(t *testing.T) {
