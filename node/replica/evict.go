@@ -59,24 +59,6 @@ func (r *Replica) evict(synced entry.SpaceID) error {
 	return errors.Join(err, r.settle())
 }
 
-type settingSource interface {
-	Settings(store.Space, string) (map[string]string, error)
-}
-
-// lostDevices returns the devices that the user has unpaired, each with the
-// time after which its work is void.
-func lostDevices(from settingSource) (map[identity.ID]time.Time, error) {
-	values, err := from.Settings(store.Personal, settingLost)
-	lost := map[identity.ID]time.Time{}
-	for key, value := range values {
-		var device identity.ID
-		if since, err := time.Parse(time.RFC3339Nano, value); err == nil && device.UnmarshalText([]byte(key)) == nil {
-			lost[device] = since
-		}
-	}
-	return lost, err
-}
-
 // shed reports whether c's roster, or the reason for its founding, puts a device out.
 func (c *circle) shed(device identity.ID) bool {
 	if access := c.roster.Access(device); access != roster.Stranger {

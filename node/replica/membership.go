@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"engrim/crypto/entry"
-	"engrim/crypto/identity"
 	"engrim/crypto/roster"
 	"engrim/store"
 )
@@ -180,15 +179,4 @@ func (r *Replica) tend() error {
 	}
 	r.tended = now
 	return r.settle()
-}
-
-// devices returns the seats that devices hold now, the most senior first.
-func (c *circle) devices() (seats []roster.Seat) {
-	seen := map[identity.ID]bool{}
-	for _, s := range c.roster.Seats() {
-		if !s.Removed && !s.Ticket && !seen[s.Card.ID] {
-			seen[s.Card.ID], seats = true, append(seats, s)
-		}
-	}
-	return seats
 }

@@ -2,7 +2,6 @@ package replica
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"time"
 
@@ -10,15 +9,6 @@ import (
 	"engrim/crypto/roster"
 	"engrim/store"
 )
-
-// BinTime is how long the sealed entries of a forgotten record are kept, so
-// that a wipe by a device that is then removed can be undone.
-const BinTime = 14 * 24 * time.Hour
-
-// An entry's place follows from headers and the roster alone: it is in the bin
-// if its tag has a valid tombstone, else set aside if it is not valid, else
-// live. Places change at once. Applying and withdrawing the ops may follow in
-// later transactions, which is what settle does.
 
 func buried(kin []store.Entry) bool {
 	return slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && e.Place == store.Live })
@@ -211,35 +201,4 @@ func (r *Replica) scrub() error {
 		return err
 	}
 	return nil
-}
-
-// Upkeep empties the bin of what is older than [BinTime], and tries the
-// unapplied entries again, as an upgrade may have made them readable.
-func (r *Replica) Upkeep() error {
-	err := r.write(func(w change) error {
-		for _, c := range w.circles {
-			if err := w.tx.RetryEntries(c.Num); err != nil {
-				return err
-			}
-		}
-		_, err := w.tx.EmptyBin(w.at - BinTime.Milliseconds())
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return r.settle()
-}
-
-// Purge empties the bin now, and returns how many entries were in it.
-func (r *Replica) Purge() (n int, err error) {
-	// Entries reach the bin when their tombstone is sealed.
-	if _, err := r.Seal(); err != nil {
-		return 0, err
-	}
-	err = r.write(func(w change) error { n, err = w.tx.EmptyBin(math.MaxInt64); return err })
-	if err != nil {
-		return 0, err
-	}
-	return n, r.store.Scrub()
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"engrim/crypto/entry"
@@ -130,30 +129,6 @@ func (r *Replica) removing(opts RemoveOptions, do func(w change, since time.Time
 		return err
 	}
 	return r.settle()
-}
-
-// deviceCalled finds one of the user's devices. Those that were removed count
-// too, so that a removal can be repeated with an earlier time.
-func (c *circle) deviceCalled(name string) (identity.ID, error) {
-	if c == nil {
-		return identity.ID{}, errors.New("this device is not paired with any other")
-	}
-	name = strings.ToLower(strings.TrimSpace(name))
-	for _, seats := range [][]roster.Seat{c.devices(), c.roster.Seats()} {
-		var found []identity.ID
-		for _, s := range seats {
-			named := strings.ToLower(c.nameOf(s)) == name || len(name) >= 4 && strings.HasPrefix(s.Card.ID.String(), name)
-			if named && !slices.Contains(found, s.Card.ID) {
-				found = append(found, s.Card.ID)
-			}
-		}
-		if len(found) == 1 {
-			return found[0], nil
-		} else if len(found) > 1 {
-			return identity.ID{}, fmt.Errorf("%q names %d devices; give the id that `engrim devices` shows", name, len(found))
-		}
-	}
-	return identity.ID{}, fmt.Errorf("no device of yours is called %q; `engrim devices` lists them", name)
 }
 
 // remove gets rid of seats by whatever means this device has. gone are the

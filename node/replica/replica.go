@@ -60,45 +60,6 @@ func New(s *store.Store, device *identity.Device, opts Options) *Replica {
 // Device returns the id of this device.
 func (r *Replica) Device() identity.ID { return r.device.ID() }
 
-// A circle is one roster with what follows from it for this device. The values
-// of roster, keys and live are immutable, so a copy of a circle is a snapshot.
-type circle struct {
-	store.Roster
-	roster *roster.Roster
-	keys   roster.Keys
-	people map[roster.ID]string // names by person, as far as the keys open them
-
-	members []Member // as of the roster in listed
-	listed  *roster.Roster
-
-	live           *reconcile.Set // nil until it is needed
-	added, dropped []entry.ID     // changes to live that are not committed yet
-}
-
-func (c *circle) id() entry.SpaceID { return entry.SpaceID(c.ID) }
-
-func (c *circle) founding() roster.Note { return c.roster.Note(c.ID, c.keys) }
-
-func (c *circle) tagKey() entry.TagKey {
-	key, _ := c.roster.TagKey(c.keys) // a circle becomes current only once it has one
-	return key
-}
-
-// use makes next the circle's roster.
-func (c *circle) use(next *roster.Roster, device *identity.Device) {
-	c.roster, c.keys = next, next.Keys(device, c.keys)
-	people := map[roster.ID]string{}
-	for _, s := range next.Seats() {
-		if s.ID != s.Person {
-			continue
-		}
-		if people[s.ID] = c.people[s.ID]; people[s.ID] == "" {
-			people[s.ID] = printable(next.Note(s.ID, c.keys).Person)
-		}
-	}
-	c.people = people
-}
-
 // rosterSource is a store or a transaction.
 type rosterSource interface {
 	Rosters() ([]store.Roster, error)
@@ -222,21 +183,6 @@ func (r *Replica) write(do func(change) error) error {
 		r.circles = nil // they hold changes that were rolled back
 	}
 	return err
-}
-
-func (c *circle) save(tx *store.Tx, before store.Roster) error {
-	if len(c.added)+len(c.dropped) > 0 {
-		c.Revision++
-		if c.live != nil {
-			live := c.live.With(c.added...).Without(c.dropped...)
-			c.live = &live
-		}
-		c.added, c.dropped = nil, nil
-	}
-	if c.Roster == before {
-		return nil
-	}
-	return tx.SaveRoster(&c.Roster)
 }
 
 // liveSet returns the replicated entries of c. The caller holds r.mu.

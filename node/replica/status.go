@@ -1,108 +1,13 @@
 package replica
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"slices"
 	"strings"
-	"time"
-	"unicode"
 
-	"engrim/crypto/entry"
 	"engrim/crypto/identity"
-	"engrim/crypto/roster"
 	"engrim/store"
 )
-
-// lingerTime is how long a roster that is being joined or left stays among the
-// spaces to sync, counted from its last change.
-const lingerTime = 30 * 24 * time.Hour
-
-// A Space is something to sync.
-type Space struct {
-	ID    entry.SpaceID
-	Local store.Space
-	Name  string
-	// Secret is known to everyone who ever was a member. It never changes.
-	Secret  [32]byte
-	Members []Member // the most senior first
-	// A Transient space is being joined or left. Only its roster moves, its
-	// Secret may be zero, and its Members are just the devices worth asking.
-	Transient bool
-}
-
-// A Member is one device in a space.
-type Member struct {
-	Device identity.ID
-	Name   string // the device's, or in a team its person's
-	Person string // empty in the personal space
-	Me     bool   // it is this device
-	Admin  bool
-}
-
-// Spaces lists what to sync, the personal space first. It is empty until the
-// user pairs, makes or joins a team, or [Replica.Found] is called.
-func (r *Replica) Spaces() (spaces []Space, err error) {
-	err = r.read(func() error {
-		names, err := r.store.Spaces()
-		for _, c := range r.circles {
-			if r.member(c) && c.Ticket == "" || r.lingers(c) {
-				spaces = append(spaces, r.describe(c, names))
-			}
-		}
-		return err
-	})
-	slices.SortStableFunc(spaces, func(a, b Space) int { return cmp.Compare(uint64(a.Local-1), uint64(b.Local-1)) })
-	return spaces, err
-}
-
-func (r *Replica) lingers(c *circle) bool {
-	if c.Role == store.Retired && len(c.roster.Moves()) == 0 {
-		return false // there is nothing to tell anyone
-	}
-	return c.Role == store.Awaited || r.now().Sub(time.UnixMilli(c.Changed)) < lingerTime
-}
-
-func (r *Replica) describe(c *circle, names []store.SpaceInfo) Space {
-	s := Space{ID: c.id(), Local: c.Space, Name: spaceName(names, c.Space), Transient: !r.member(c) || c.Ticket != "", Members: r.members(c)}
-	if tags, ok := c.roster.TagKey(c.keys); ok {
-		s.Secret = sha256.Sum256(append([]byte("engrim gossip secret"), tags[:]...))
-	}
-	if !s.Transient {
-		return s
-	}
-	hints := []Member{{Device: c.Guide, Name: identity.ID(c.Guide).Short()}}
-	if personal := r.current(store.Personal); personal != nil && c.Role == store.Awaited {
-		hints = append(hints, r.members(personal)...)
-	}
-	for _, hint := range hints {
-		if hint.Device != (identity.ID{}) && !slices.ContainsFunc(s.Members, func(m Member) bool { return m.Device == hint.Device }) {
-			s.Members = append(s.Members, hint)
-		}
-	}
-	return s
-}
-
-func spaceName(names []store.SpaceInfo, space store.Space) string {
-	if i := slices.IndexFunc(names, func(n store.SpaceInfo) bool { return n.ID == space }); i >= 0 {
-		return names[i].Name
-	}
-	return "a team"
-}
-
-func (r *Replica) members(c *circle) []Member {
-	if c.listed == c.roster {
-		return slices.Clone(c.members)
-	}
-	c.listed, c.members = c.roster, nil
-	for _, s := range c.devices() {
-		c.members = append(c.members, Member{
-			Device: s.Card.ID, Name: c.nameOf(s), Person: c.people[s.Person], Me: s.Card.ID == r.Device(), Admin: s.Admin,
-		})
-	}
-	return slices.Clone(c.members)
-}
 
 // Status describes one local space.
 type Status struct {
@@ -197,34 +102,4 @@ func (r *Replica) measure(c *circle, s *Status) error {
 		s.Unapplied = append(s.Unapplied, Problem{Entry: shortID(e.ID), Reason: e.Reason})
 	}
 	return err
-}
-
-func shortID(id entry.ID) string { return hex.EncodeToString(id[:6]) }
-
-// nameOf returns what to call the holder of a seat.
-func (c *circle) nameOf(s roster.Seat) string {
-	if name := c.people[s.Person]; name != "" {
-		return name
-	}
-	return cmp.Or(printable(c.roster.Note(s.ID, c.keys).Device), s.Card.ID.Short())
-}
-
-func (c *circle) deviceName(device identity.ID) string {
-	seat, _ := c.roster.SeatOf(device)
-	seat.Card.ID = device
-	return c.nameOf(seat)
-}
-
-// maxName is the length of the longest name, in characters.
-const maxName = 48
-
-// printable makes a name that came from elsewhere safe to show, and to put in a pack.
-func printable(name string) string {
-	runes := []rune(strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.L, unicode.M, unicode.N) || strings.ContainsRune(" .-_@'’+", r) {
-			return r
-		}
-		return -1
-	}, name))
-	return strings.TrimSpace(string(runes[:min(len(runes), maxName)]))
 }

@@ -168,30 +168,3 @@ func (r *Replica) EndJoin(team entry.SpaceID) (Team, error) {
 	}
 	return Team{}, errors.Join(ErrNotJoined, err)
 }
-
-func (w change) bindOffered(c *circle) error {
-	spaces, err := w.tx.Spaces()
-	if err != nil {
-		return err
-	}
-	me, _ := c.roster.SeatOf(w.Device())
-	info := store.SpaceInfo{ID: c.Space, Name: spaceName(spaces, c.Space), Me: c.nameOf(me)}
-	if err := errors.Join(w.tx.NameSpace(info), w.bind()); err != nil {
-		return err
-	}
-	bindings, err := w.tx.Bindings()
-	if err != nil {
-		return err
-	}
-	offered, err := w.tx.Settings(c.Space, settingProject)
-	for project := range offered {
-		mode := shareWrite
-		if slices.ContainsFunc(bindings, func(b store.Binding) bool { return b.Project == project && b.Space != c.Space && b.Writes }) {
-			mode = shareRead
-		}
-		if shareable(project) {
-			err = errors.Join(err, w.set(shareKey(c, project), mode))
-		}
-	}
-	return errors.Join(err, w.followTeams(), w.bind())
-}

@@ -1,0 +1,129 @@
+package replica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+	"engrim/crypto/roster"
+	"engrim/store"
+)
+
+// seatsOf returns the seats that a device holds for a person.
+func (c *circle) seatsOf(person roster.ID, device identity.ID) []roster.Seat {
+	return slices.DeleteFunc(c.roster.Seats(), func(s roster.Seat) bool { return s.Person != person || s.Card.ID != device || s.Removed })
+}
+
+// followTeams keeps this device in the teams that the user is in, and the
+// user's seats there in step with their devices.
+func (w change) followTeams() error {
+	teams, err := w.tx.Settings(store.Personal, settingTeam)
+	if err != nil {
+		return err
+	}
+	for key, state := range teams {
+		var id entry.SpaceID
+		if id.UnmarshalText([]byte(key)) == nil && state == inTeam {
+			if _, err := w.await(id, 0); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range slices.Clone(w.circles) {
+		me, _ := c.roster.SeatOf(w.Device())
+		switch state := teams[c.id().String()]; {
+		case c.Space == 0 && c.Ticket == "" && state != inTeam:
+			err = w.drop(c)
+		case c.Space == store.Personal || !w.member(c):
+		case state == fmt.Sprintf("%s%x", leftTeam, me.Person):
+			// Only itself: its list of what the others wrote may be stale, and would overrule theirs.
+			err = w.unseat(c, c.seatsOf(me.Person, w.Device()), time.Time{})
+		case w.writable(c):
+			err = w.mirrorDevices(c)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// mirrorDevices admits the user's new devices to a team.
+func (w change) mirrorDevices(c *circle) error {
+	personal := w.current(store.Personal)
+	if !w.writable(personal) {
+		return nil
+	}
+	lost, err := lostDevices(w.tx)
+	if err != nil {
+		return err
+	}
+	me, _ := c.roster.SeatOf(w.Device())
+	return w.edit(c, func(e *roster.Editor) error {
+		for _, s := range personal.devices() {
+			// A device that was removed here comes back only by pairing, or when
+			// the user has joined anew.
+			seat, _ := e.SeatOf(s.Card.ID)
+			rejoined := seat.Removed && seat.Person != me.Person
+			if _, isLost := lost[s.Card.ID]; !isLost && (rejoined || e.Access(s.Card.ID) == roster.Stranger) {
+				if err := e.Admit(s.Card, roster.Note{}); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// enterTeam gives a team that has admitted this device a local space: a new one,
+// or that of the team which it replaces.
+func (w change) enterTeam(c *circle) (err error) {
+	founding := c.founding()
+	me, _ := c.roster.SeatOf(w.Device())
+	if old := w.predecessor(c); old != nil {
+		c.Space = old.Space
+		err = w.inherit(old, c)
+	} else {
+		var name string
+		if name, err = w.freeName(cmp.Or(printable(founding.Team), "team")); err == nil {
+			c.Space, err = w.tx.AddSpace(name, c.nameOf(me))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if err := w.install(c); err != nil {
+		return err
+	}
+	return w.bind()
+}
+
+// predecessor returns the team that c replaces. All of its records will be
+// sealed into c, so c's word is not enough: one of its admins must have founded c.
+func (w change) predecessor(c *circle) *circle {
+	s := c.founding().Replaces
+	if s == nil {
+		return nil
+	}
+	old := w.byID(s.Space)
+	if old == nil || old.Role != store.Current || old.Space == store.Personal {
+		return nil
+	}
+	if founder, ok := old.roster.SeatOf(c.roster.Seats()[0].Card.ID); !ok || !founder.Admin {
+		return nil
+	}
+	return old
+}
+
+// inherit moves the user's settings from a team to the one that replaces it.
+func (w change) inherit(old, c *circle) error {
+	shares, err := w.tx.Settings(store.Personal, shareKey(old, ""))
+	for project, mode := range shares {
+		err = errors.Join(err, w.set(shareKey(c, project), mode))
+	}
+	return errors.Join(err, w.set(settingTeam+old.id().String(), ""), w.set(settingTeam+c.id().String(), inTeam))
+}

@@ -1,0 +1,88 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"engrim/crypto/entry"
+	"engrim/store"
+)
+
+// settingProject + a name is a setting of a team: a project that a member shares.
+const settingProject = "team/project/"
+
+func shareable(project string) bool {
+	return project != "" && project != store.Global && !strings.ContainsFunc(project, func(r rune) bool { return r < ' ' || r == 0x7f })
+}
+
+// Share sends a project's new records to a team, and to no other.
+func (r *Replica) Share(team entry.SpaceID, project string) error {
+	if !shareable(project) {
+		return fmt.Errorf("%q cannot be shared; run this inside a project", project)
+	}
+	return r.inside(team, func(w change, c *circle) error {
+		shares, err := w.tx.Settings(store.Personal, settingShare)
+		if err != nil {
+			return err
+		}
+		for key := range shares {
+			if id, name, _ := strings.Cut(key, "/"); name == project && id != team.String() {
+				err = errors.Join(err, w.set(settingShare+key, shareRead))
+			}
+		}
+		return errors.Join(err, w.set(shareKey(c, project), shareWrite), w.tx.Set(c.Space, settingProject+project, "1", w.now()), w.bind())
+	})
+}
+
+func shareKey(c *circle, project string) string {
+	return settingShare + c.id().String() + "/" + project
+}
+
+// bind derives the store's bindings. They follow from personal settings alone,
+// which no teammate can write.
+func (w change) bind() error {
+	var bindings []store.Binding
+	for _, c := range w.circles {
+		if c.Role != store.Current || c.Space == store.Personal {
+			continue
+		}
+		shares, err := w.tx.Settings(store.Personal, shareKey(c, ""))
+		if err != nil {
+			return err
+		}
+		// While a team is being founded anew, records wait in it for the new keys.
+		for project, mode := range shares {
+			bindings = append(bindings, store.Binding{Project: project, Space: c.Space, Writes: mode == shareWrite && w.member(c)})
+		}
+	}
+	return w.tx.SetBindings(bindings)
+}
+
+func (w change) bindOffered(c *circle) error {
+	spaces, err := w.tx.Spaces()
+	if err != nil {
+		return err
+	}
+	me, _ := c.roster.SeatOf(w.Device())
+	info := store.SpaceInfo{ID: c.Space, Name: spaceName(spaces, c.Space), Me: c.nameOf(me)}
+	if err := errors.Join(w.tx.NameSpace(info), w.bind()); err != nil {
+		return err
+	}
+	bindings, err := w.tx.Bindings()
+	if err != nil {
+		return err
+	}
+	offered, err := w.tx.Settings(c.Space, settingProject)
+	for project := range offered {
+		mode := shareWrite
+		if slices.ContainsFunc(bindings, func(b store.Binding) bool { return b.Project == project && b.Space != c.Space && b.Writes }) {
+			mode = shareRead
+		}
+		if shareable(project) {
+			err = errors.Join(err, w.set(shareKey(c, project), mode))
+		}
+	}
+	return errors.Join(err, w.followTeams(), w.bind())
+}
