@@ -18,6 +18,7 @@ import (
 	"engrim/hosts/all"
 	"engrim/hosts/setup"
 	"engrim/hosts/wiring"
+	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/control"
 	"engrim/node/service"
@@ -82,7 +83,7 @@ Exits with 1 if something is broken, except with --json.`,
 			return err
 		}
 		d := &diagnosis{
-			Platform:     map[string]any{"system": systemName(), "machine": runtime.GOARCH, "python": nil, "engrim_bin": env.Bin, "version": version},
+			Platform:     map[string]any{"system": systemName(), "machine": runtime.GOARCH, "python": nil, "engrim_bin": env.Bin, "version": version.String()},
 			Environments: map[string]setup.Check{}, Issues: []string{}, Warnings: []string{}, Fixes: []string{},
 		}
 		if *fix {

@@ -57,5 +57,5 @@ func (a *app) becomeServer(verb string, args ...string) error {
 	if err != nil {
 		return err
 	}
-	return control.Become(append([]string{verb, "--db=" + cfg.StorePath(), "--project=" + a.projectName, "--version=" + version}, args...)...)
+	return control.Become(append([]string{verb, "--db=" + cfg.StorePath(), "--project=" + a.projectName}, args...)...)
 }

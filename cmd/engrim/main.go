@@ -15,9 +15,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is set by the linker in a release build.
-var version = "2.0.0-dev"
-
 func main() {
 	os.Exit(run(os.Args[1:]))
 }

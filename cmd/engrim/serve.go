@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/mcp"
+	"engrim/internal/version"
 )
 
 func (a *app) serveCommands() []*cobra.Command {
@@ -23,7 +24,7 @@ func (a *app) serveCommands() []*cobra.Command {
 // serveOrHelp is engrim without a command: a host that starts it so wants the MCP server.
 func (a *app) serveOrHelp(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("version") {
-		a.printf("engrim %s\n", version)
+		a.printf("engrim %s\n", version.String())
 		return nil
 	}
 	if isTerminal(a.stdin) {
@@ -41,5 +42,5 @@ func (a *app) serveMCP(cmd *cobra.Command, _ []string) error {
 		payload, _ := json.Marshal(map[string]string{"cwd": dir, "session_id": session}) // strings always marshal
 		return d.StatusLine("", bytes.NewReader(payload))
 	}
-	return mcp.Serve(cmd.Context(), mcp.Options{Config: d.Config, Version: version, StatusLine: statusLine}, a.stdin, a.stdout)
+	return mcp.Serve(cmd.Context(), mcp.Options{Config: d.Config, Version: version.String(), StatusLine: statusLine}, a.stdin, a.stdout)
 }

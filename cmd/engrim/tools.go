@@ -16,6 +16,7 @@ import (
 	"engrim/hosts/approval"
 	"engrim/hosts/child"
 	"engrim/hosts/tools"
+	"engrim/internal/version"
 )
 
 func (a *app) toolsCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func (a *app) gateway(timeout time.Duration) (*tools.Gateway, error) {
 		return nil, err
 	}
 	servers, err := tools.Load(cfg.Home)
-	return &tools.Gateway{Home: cfg.Home, Servers: servers, Version: version, Timeout: timeout}, err
+	return &tools.Gateway{Home: cfg.Home, Servers: servers, Version: version.String(), Timeout: timeout}, err
 }
 
 func pairs(flag, separator string, items []string) (map[string]string, error) {

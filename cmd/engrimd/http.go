@@ -14,22 +14,22 @@ import (
 	"engrim/hosts/api"
 	"engrim/hosts/guard"
 	"engrim/hosts/web"
+	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/service"
 )
 
 // httpFlags are what `engrim serve --http` and `engrim ui` pass on; they explain them.
 type httpFlags struct {
-	db, project, version, listen string
-	public                       []string
-	page, open                   bool
+	db, project, listen string
+	public              []string
+	page, open          bool
 }
 
 func parseHTTPFlags(args []string) (f httpFlags) {
 	flags := flag.NewFlagSet("engrimd", flag.ExitOnError)
 	flags.StringVar(&f.db, "db", "", "")
 	flags.StringVar(&f.project, "project", "auto", "")
-	flags.StringVar(&f.version, "version", "", "")
 	flags.StringVar(&f.listen, "listen", "", "")
 	flags.Func("public-host", "", func(name string) error { f.public = append(f.public, name); return nil })
 	flags.BoolVar(&f.page, "page", false, "")
@@ -87,7 +87,7 @@ func runServe(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	options := api.Options{Token: token, Guard: g, Version: f.version}
+	options := api.Options{Token: token, Guard: g, Version: version.String()}
 	if f.page {
 		options.Page = web.New("")
 	}
@@ -115,7 +115,7 @@ func runUI(ctx context.Context, args []string) error {
 	defer n.Close()
 	token := rand.Text()
 	page := web.New(token)
-	handler := api.New(ctx, n, api.Options{Token: token, Version: f.version, Page: page})
+	handler := api.New(ctx, n, api.Options{Token: token, Version: version.String(), Page: page})
 	fmt.Println(guard.URL(l) + page.Link())
 	if f.open && openBrowser(guard.URL(l)+page.OnceLink()) {
 		fmt.Fprintln(os.Stderr, "The page is opening in your browser. Ctrl-C stops it.")

@@ -19,6 +19,7 @@ import (
 	"engrim/hosts/all"
 	"engrim/hosts/approval"
 	"engrim/hosts/bootstrap"
+	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/control"
 	"engrim/node/daemon"
@@ -50,7 +51,12 @@ func runNode(ctx context.Context, args []string) error {
 	db := flags.String("db", "", "the store's `file`, in place of ENGRIM_DB")
 	temporary := flags.Bool("temporary", false, "do only what commands ask, and end once stdin has closed")
 	background := flags.Bool("service", false, "use the settings that `engrim node start` saved, and log to the home folder")
+	showVersion := flags.Bool("version", false, "print the version")
 	_ = flags.Parse(args) // exits on an error
+	if *showVersion {
+		fmt.Println("engrimd", version.String())
+		return nil
+	}
 	if flags.NArg() > 0 {
 		return fmt.Errorf("unknown argument %q; the commands are engrim's, so try `engrim help`", flags.Arg(0))
 	}
