@@ -5,27 +5,17 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"engrim/scripts/lab"
 )
 
-func main() {
-	s := &session{}
-	interrupted, _ := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(interrupted, func() { s.Fatalf("interrupted") })
-	demo(s)
-	s.exit(0)
-}
+func main() { lab.Script(demo) }
 
-func demo(s *session) {
+func demo(s lab.T) {
 	fmt.Println("Building engrim and engrimd. The first time, this takes a minute or two.")
 	bin := s.TempDir()
 	if err := lab.Build(bin); err != nil {
@@ -83,40 +73,4 @@ func show(m *lab.Machine, args ...string) string {
 
 func indent(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n    ") + "\n"
-}
-
-// session stands in for the test that a lab belongs to.
-type session struct {
-	mu       sync.Mutex
-	cleanups []func()
-}
-
-func (s *session) Helper() {}
-
-func (s *session) Cleanup(cleanup func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.cleanups = append(s.cleanups, cleanup)
-}
-
-func (s *session) TempDir() string {
-	dir, err := os.MkdirTemp("", "engrim-demo-")
-	if err != nil {
-		s.Fatalf("%v", err)
-	}
-	s.Cleanup(func() { _ = os.RemoveAll(dir) })
-	return dir
-}
-
-func (s *session) Fatalf(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "demo: "+format+"\n", args...)
-	s.exit(1)
-}
-
-func (s *session) exit(code int) {
-	s.mu.Lock() // for good: a second caller waits here until the process ends
-	for _, cleanup := range slices.Backward(s.cleanups) {
-		cleanup()
-	}
-	os.Exit(code)
 }
