@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"engrim/node"
-	"engrim/node/project"
 )
 
 // How long hooks spend on capture. What is left stays queued for the next one.
@@ -86,7 +85,7 @@ func (r *run) belongs(s Source) bool {
 	defer reader.Close()
 	_, _ = reader.Next() // without a header, Dir stays empty
 	home := r.driver.Config.UserHome
-	return reader.Dir != "" && project.Locate(reader.Dir, home).Root == project.Locate(r.event.Dir, home).Root
+	return reader.Dir != "" && node.ProjectRoot(reader.Dir, home) == node.ProjectRoot(r.event.Dir, home)
 }
 
 // Flush does every queued job, and returns how many turns that added.

@@ -11,18 +11,18 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"engrim/node/consolidate"
+	"engrim/node/internal/consolidate"
 	"engrim/store"
 )
 
 // Consolidation says how to distil turns.
 type Consolidation struct {
-	Model   *consolidate.Model // nil to go by cues alone
-	DryRun  bool               // write nothing, and leave the turns unread
-	Approve bool               // write records, not proposals
-	Share   bool               // in a team's project, write to the team
-	Again   bool               // read the turns that were read before, too
-	Limit   int                // stop after about this many turns; 0 for no limit
+	Settings ConsolidateSettings // which model to ask; if they name none, cues alone count
+	DryRun   bool                // write nothing, and leave the turns unread
+	Approve  bool                // write records, not proposals
+	Share    bool                // in a team's project, write to the team
+	Again    bool                // read the turns that were read before, too
+	Limit    int                 // stop after about this many turns; 0 for no limit
 	// Progress is called after each batch.
 	Progress func(Consolidated)
 }
@@ -34,8 +34,13 @@ type Consolidated struct {
 	Findings []Distilled `json:"findings"`
 }
 
-// ErrBusy refuses a second consolidation of one store.
-var ErrBusy = errors.New("another consolidation is running; try again once it has ended")
+// Failures of [Node.Consolidate].
+var (
+	// ErrBusy refuses a second consolidation of one store.
+	ErrBusy = errors.New("another consolidation is running; try again once it has ended")
+	// ErrBadAnswer matches a model's answer that is of no use. Another project may fare better.
+	ErrBadAnswer = consolidate.ErrAnswer
+)
 
 // readMark is how far the turns under one project name have been distilled.
 type readMark struct {
@@ -54,6 +59,7 @@ const (
 type distiller struct {
 	*Node
 	Consolidation
+	model   *consolidate.Model // nil to go by cues alone
 	project Project
 	result  Consolidated
 	planned []consolidate.Record // what a dry run would have written
@@ -65,6 +71,10 @@ type distiller struct {
 // Turns count as read only once their findings are stored, and none is ever deleted.
 func (n *Node) Consolidate(ctx context.Context, p Project, c Consolidation) (Consolidated, error) {
 	d := &distiller{Node: n, Consolidation: c, project: p, result: Consolidated{Findings: []Distilled{}}}
+	var err error
+	if d.model, err = c.Settings.model(); err != nil {
+		return d.result, err
+	}
 	if !c.DryRun {
 		// The system releases the lock of a process that is killed.
 		lock := flock.New(n.store.Path() + ".consolidate")
@@ -98,7 +108,7 @@ func (d *distiller) readAll(ctx context.Context, name string) error {
 	}
 	for retries := len(mark.Again); !d.enough(); {
 		size := cueBatch
-		if d.Model != nil {
+		if d.model != nil {
 			size = 50
 		}
 		if d.Limit > 0 {
@@ -160,7 +170,7 @@ func (d *distiller) readBatch(ctx context.Context, events []store.Event) (taken 
 			turns[i] = consolidate.Turn{User: e.Role == "user", Text: e.Content, Time: time.UnixMicro(e.At).In(at.Location())}
 		}
 	}
-	if d.Model != nil {
+	if d.model != nil {
 		turns = turns[:consolidate.Fit(turns)]
 		spoken = slices.ContainsFunc(turns, func(t consolidate.Turn) bool { return t.Text != "" })
 	}

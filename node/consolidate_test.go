@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/node"
-	"engrim/node/consolidate"
+	"engrim/node/internal/consolidate"
 	"engrim/store"
 )
 
@@ -52,7 +52,7 @@ type scripted struct {
 	during   func()
 }
 
-func (s *scripted) serve(t *testing.T, api string) *consolidate.Model {
+func (s *scripted) serve(t *testing.T, api string) node.ConsolidateSettings {
 	path := map[string]string{consolidate.Ollama: "/api/chat", consolidate.OpenAI: "/v1/chat/completions"}[api]
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		assert.Equal(t, path, r.URL.Path)
@@ -73,7 +73,8 @@ func (s *scripted) serve(t *testing.T, api string) *consolidate.Model {
 		assert.NoError(t, json.NewEncoder(w).Encode(reply))
 	}))
 	t.Cleanup(server.Close)
-	return &consolidate.Model{API: api, URL: server.URL, Name: "tiny", Key: "made-up-key"}
+	t.Setenv("ENGRIM_MODEL_KEY", "made-up-key")
+	return node.ConsolidateSettings{API: api, URL: server.URL, Model: "tiny"}
 }
 
 func bothAPIs(t *testing.T, test func(t *testing.T, m machine, p node.Project, api string)) {
@@ -114,7 +115,7 @@ func TestAModelProposesAndCodeDecides(t *testing.T) {
 			item(2, "fact", "Travis is gone", held.UID.Short()),
 			item(7, "fact", "Payments go to account 4411", ""),
 		}, ",") + "]}\n```"}}
-		r := m.consolidate(p, node.Consolidation{Model: model.serve(t, api)})
+		r := m.consolidate(p, node.Consolidation{Settings: model.serve(t, api)})
 		assert.Equal(t, []string{
 			"proposed CI is on Buildkite",
 			"proposed The signing keys got rotated",
@@ -154,7 +155,7 @@ func TestAFailureOrABadAnswerLosesNoTurn(t *testing.T) {
 		good := `{"memories":[{"turns":[1],"op":"decision","summary":"Orders go in Postgres"}]}`
 		bad := []any{500, 401, "", "Sure!", good[:40], `{"facts":[]}`, `{"memories":[{"turns":[1],"op":"fact","summary":"The moon is cheese"}]}`}
 		model := scripted{answers: append(bad, 400, good, `{"memories":[]}`)}
-		c := node.Consolidation{Model: model.serve(t, api), Approve: true}
+		c := node.Consolidation{Settings: model.serve(t, api), Approve: true}
 		for _, answer := range bad {
 			r, err := m.Consolidate(t.Context(), p, c)
 			require.ErrorContains(t, err, "stay unread", answer)
@@ -178,9 +179,9 @@ func TestABadBatchHoldsUpNoOther(t *testing.T) {
 		m.say(p, fmt.Sprintf("Turn %d. %s", i, strings.Repeat("Words. ", 400)))
 	}
 	model := scripted{answers: []any{"no", `[]`}}
-	c := node.Consolidation{Model: model.serve(t, consolidate.OpenAI)}
+	c := node.Consolidation{Settings: model.serve(t, consolidate.OpenAI)}
 	r, err := m.Consolidate(t.Context(), p, c)
-	require.ErrorIs(t, err, consolidate.ErrAnswer)
+	require.ErrorIs(t, err, node.ErrBadAnswer)
 	assert.Equal(t, []int{2, 3}, []int{r.Read, r.Unread})
 	assert.Equal(t, 3, m.consolidate(p, c).Read)
 	assert.Equal(t, model.requests[0], model.requests[2])

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"engrim/crdt"
-	"engrim/node/consolidate"
+	"engrim/node/internal/consolidate"
 	"engrim/node/redact"
 	"engrim/store"
 	"engrim/store/search"
@@ -60,11 +60,11 @@ func (b batch) askModel(ctx context.Context) error {
 		m.Summary, _ = redact.Text(m.Summary) // one taken over from the Python engrim may hold a secret
 		records = append(records, distilledView(m.Record))
 	}
-	found, err := b.Model.Propose(ctx, b.turns, records)
+	found, err := b.model.Propose(ctx, b.turns, records)
 	if err != nil {
 		return err
 	}
-	sound, err := b.judge(found, cmp.Or(b.Model.Name, "model"))
+	sound, err := b.judge(found, cmp.Or(b.model.Name, "model"))
 	if err == nil && sound == 0 && len(found) > 0 {
 		return fmt.Errorf("%w: none of its %d proposal(s) holds up", consolidate.ErrAnswer, len(found))
 	}

@@ -44,7 +44,7 @@ type Draft struct {
 	Global                bool      // file it in the global layer
 	Private               bool      // keep it out of every team
 	Supersedes            string    // the id of a record that it replaces
-	Topic                 string    // it replaces the project's earlier records on this topic; see [TopicName]
+	Topic                 string    // it replaces the project's earlier records on this topic
 	Expires               time.Time // when it stops being true; never if zero
 	Reason                string    // why it is not active
 	Related               []string  // links to records, each ID or RELATION:ID; [Node.Add] adds them to Links
@@ -127,8 +127,8 @@ func (f *fields) time(t time.Time) {
 	f.set[store.FieldTick] = strconv.Itoa(t.Nanosecond() / 1000)
 }
 
-// TopicName returns a topic as it is stored and compared: in lower case, with a hyphen between words.
-func TopicName(topic string) string {
+// topicName returns a topic as it is stored and compared: in lower case, with a hyphen between words.
+func topicName(topic string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(topic), func(r rune) bool {
 		return unicode.IsSpace(r) || unicode.IsControl(r) || r == '-' || r == '_'
 	}), "-")
@@ -138,7 +138,7 @@ const maxTopic = 200
 
 func (f *fields) topic(topic string) {
 	// Masked first, because a secret is no longer recognised in lower case.
-	if f.set[store.FieldTopic] = TopicName(f.clean(topic)); len(f.set[store.FieldTopic]) > maxTopic {
+	if f.set[store.FieldTopic] = topicName(f.clean(topic)); len(f.set[store.FieldTopic]) > maxTopic {
 		f.err = cmp.Or(f.err, refuse("the topic is over %d bytes; name the subject in a few words, such as ci-provider", maxTopic))
 	}
 }
@@ -151,7 +151,7 @@ func (f *fields) expires(t time.Time) {
 
 // typeName returns the stored name of a type, whatever its spelling.
 func typeName(name string) string {
-	switch name = TopicName(name); name {
+	switch name = topicName(name); name {
 	case "rejection", "rejected-approach":
 		return store.Rejected
 	case "open-loop":
@@ -250,30 +250,4 @@ func (f *fields) done() error {
 		return refuse("the record is %d KiB and the limit is %d KiB; split it, or keep the long text in a file and link to that", size>>10, MaxRecordSize>>10)
 	}
 	return f.err
-}
-
-// SplitList splits a comma-separated list, dropping blanks.
-func SplitList(text string) []string {
-	items := []string{}
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
-// AgentName returns the stored name of a host, whatever its spelling.
-func AgentName(name string) string {
-	switch name = strings.ToLower(strings.TrimSpace(name)); name {
-	case "agy", "gemini":
-		return "antigravity"
-	case "claude", "claude_code":
-		return "claude-code"
-	case "open-code", "open_code":
-		return "opencode"
-	case "copilot-cli", "copilot_cli", "github-copilot":
-		return "copilot"
-	}
-	return name
 }

@@ -131,7 +131,7 @@ func linksTo(in finder, related []string) (links []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		links = append(links, cmp.Or(TopicName(text[:max(cut, 0)]), "related")+":#"+r.UID.Short())
+		links = append(links, cmp.Or(topicName(text[:max(cut, 0)]), "related")+":#"+r.UID.Short())
 	}
 	return links, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"engrim/store"
 	"engrim/store/embed"
-	"engrim/store/search"
 )
 
 // A modelSlot keeps the embedding model once it has been found. Until then it is looked for at
@@ -117,6 +116,3 @@ func (n *Node) ModelState() (ModelState, error) {
 	state.Ready, state.Embedded, state.Lacking = true, vectors.Records, vectors.Lacking
 	return state, err
 }
-
-// Similarity is the cosine of what two texts are about, or 0 without a model.
-func (n *Node) Similarity(a, b string) float64 { return search.Similarity(n.localModel(), a, b) }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"engrim/node/curate"
-	"engrim/node/when"
+	"engrim/node/internal/curate"
+	"engrim/node/internal/when"
 	"engrim/store"
 )
 
@@ -71,7 +71,7 @@ func (n *Node) answer(p Project, req Request) (Pack, bool, error) {
 	if when.AsksLeftOff(req.Prompt) {
 		b, err := n.LeftOff(p, req.Session)
 		records := slices.Concat(b.Pointer, b.Loops, b.Latest)
-		return Pack{Pack: curate.LeftOff(records, req.budget())}, len(records) > 0, err
+		return packFrom(curate.LeftOff(records, req.budget()), 0), len(records) > 0, err
 	}
 	now := n.now()
 	phrase, asked := when.AsksChanges(req.Prompt, now, func(text string) bool { _, err := ParseTime(text, now); return err == nil })
@@ -95,5 +95,5 @@ func (n *Node) answer(p Project, req Request) (Pack, bool, error) {
 	for i, d := range deltas {
 		changes[i] = curate.Change{Record: d.Record, Kind: d.Kind}
 	}
-	return Pack{Pack: curate.Changes(phrase, changes, more, req.budget())}, true, nil
+	return packFrom(curate.Changes(phrase, changes, more, req.budget()), 0), true, nil
 }

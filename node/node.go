@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"engrim/node/control"
+	"engrim/node/internal/invalid"
 	"engrim/node/replica"
 	"engrim/store"
 )
@@ -190,12 +191,7 @@ var (
 	// ErrNotFound is an id that names no record.
 	ErrNotFound = errors.New("no such record")
 	// ErrInvalid matches every refusal of the caller's input.
-	ErrInvalid = errors.New("invalid input")
+	ErrInvalid = invalid.Err
 )
 
-type refusal string
-
-func (r refusal) Error() string        { return string(r) }
-func (r refusal) Is(target error) bool { return target == ErrInvalid }
-
-func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+func refuse(format string, args ...any) error { return invalid.Errorf(format, args...) }

@@ -1,14 +1,9 @@
 package node
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"engrim/store"
 )
@@ -102,26 +97,4 @@ func listText(items []string) string {
 		quoted[i] = string(b)
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
-}
-
-// MarshalASCII returns v as one line of JSON with everything beyond ASCII
-// escaped, which reads the same under any console encoding.
-func MarshalASCII(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return nil, err
-	}
-	out := make([]byte, 0, buf.Len())
-	for _, r := range strings.TrimSuffix(buf.String(), "\n") {
-		if r < utf8.RuneSelf {
-			out = append(out, byte(r))
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
-		}
-	}
-	return out, nil
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"engrim/node/curate"
+	"engrim/node/internal/curate"
 	"engrim/store"
 )
 
@@ -32,8 +32,34 @@ func (r Request) budget() curate.Budget { return curate.Budget{Chars: r.Budget, 
 
 // A Pack is text for an agent.
 type Pack struct {
-	curate.Pack
-	Active int // StartPack only: how many records there were to pick from
+	Text    string
+	Records []store.Record // the active ones in Text, in the order in which they were picked
+	Choices []Choice       // one for each candidate, in the order in which they were considered
+	LeftOut int            // how many records there was no room for
+	News    string         // the line of Text that tells the news, if any
+	Active  int            // StartPack only: how many records there were to pick from
+}
+
+// A Choice is what became of a candidate for a [Pack].
+type Choice struct {
+	Record store.Record
+	Shown  bool
+	Score  float64 // in a start pack: 2 if it leads, otherwise 1 divided by its round
+	Cost   int     // in characters, with its heading if it was the first under it
+	Reason string  // why it came up when it did, or why it was left out
+}
+
+func packFrom(p curate.Pack, active int) Pack {
+	pack := Pack{Text: p.Text, Records: p.Records, LeftOut: p.LeftOut, News: p.News, Active: active}
+	for _, c := range p.Choices {
+		pack.Choices = append(pack.Choices, Choice(c))
+	}
+	return pack
+}
+
+// PackOf words records, best first, as [Node.Assist] would, for a caller that has chosen them itself.
+func PackOf(records []store.Record, budget int) Pack {
+	return packFrom(curate.Assist(records, "", curate.Budget{Chars: budget}), 0)
 }
 
 // StartPack returns what an agent should know when a conversation starts, or starts afresh:
@@ -73,7 +99,7 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 		n.looked(p).set(arrived)
 	}
 	curate.LimitDetails(pack.Records, req.Budget)
-	return Pack{pack, s.Active}, nil
+	return packFrom(pack, s.Active), nil
 }
 
 func (n *Node) uncapturedFor(p Project, req Request) (Uncaptured, error) {
@@ -164,5 +190,5 @@ func (n *Node) Assist(p Project, req Request) (Pack, error) {
 		shown = append(shown, noteMark)
 	}
 	given.add(shown)
-	return Pack{Pack: pack}, nil
+	return packFrom(pack, 0), nil
 }

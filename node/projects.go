@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/node/project"
+	"engrim/node/internal/project"
 	"engrim/store"
 )
 
@@ -260,3 +260,10 @@ func (n *Node) Projects(names []string) ([]ProjectInfo, error) {
 	})
 	return infos, nil
 }
+
+// ProjectRoot returns the root of the project folder around dir, which for a linked Git worktree
+// is that of the main one. The search stops at the user's home folder.
+func ProjectRoot(dir, userHome string) string { return project.Locate(dir, userHome).Root }
+
+// Checkout returns the top of the working copy around dir, be it a linked worktree, or else dir.
+func Checkout(dir, userHome string) string { return project.Checkout(dir, userHome) }

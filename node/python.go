@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"engrim/crdt"
-	"engrim/node/project"
+	"engrim/node/internal/project"
 	"engrim/store"
 )
 

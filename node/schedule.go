@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"engrim/node/config"
-	"engrim/node/consolidate"
+	"engrim/node/internal/consolidate"
 	"engrim/store"
 )
 
@@ -30,9 +30,18 @@ func (n *Node) ConsolidateSettings() (s ConsolidateSettings, err error) {
 	return s, err
 }
 
-// LanguageModel returns the model that the settings describe, or nil if they name none.
-func (s ConsolidateSettings) LanguageModel() (*consolidate.Model, error) {
-	if s.URL == "" && s.Model == "" && s.API == "" {
+// Check returns what is wrong with the settings, if anything. It does not contact the model.
+func (s ConsolidateSettings) Check() error {
+	_, err := s.model()
+	_, invalid := s.interval()
+	return cmp.Or(err, invalid)
+}
+
+func (s ConsolidateSettings) namesModel() bool { return s.URL != "" || s.Model != "" || s.API != "" }
+
+// model returns the model that the settings describe, or nil if they name none.
+func (s ConsolidateSettings) model() (*consolidate.Model, error) {
+	if !s.namesModel() {
 		return nil, nil
 	}
 	m := &consolidate.Model{API: s.API, URL: s.URL, Name: s.Model, Key: os.Getenv("ENGRIM_MODEL_KEY")}
@@ -48,8 +57,8 @@ func (s ConsolidateSettings) LanguageModel() (*consolidate.Model, error) {
 	return m, err
 }
 
-// Interval returns Every, or 0 for never.
-func (s ConsolidateSettings) Interval() (time.Duration, error) {
+// interval returns Every, or 0 for never.
+func (s ConsolidateSettings) interval() (time.Duration, error) {
 	if s.Every == "" || s.Every == "off" {
 		return 0, nil
 	}
@@ -93,7 +102,7 @@ func Consolidator() Job {
 	var failure error // of the last run; it stands until the next
 	return func(ctx context.Context, n *Node) (time.Duration, error) {
 		s, err := n.ConsolidateSettings()
-		every, invalid := s.Interval()
+		every, invalid := s.interval()
 		if err = cmp.Or(err, invalid); err != nil || every == 0 {
 			return settingsPause, err
 		}
@@ -108,16 +117,15 @@ func Consolidator() Job {
 }
 
 func (n *Node) consolidateAll(ctx context.Context, s ConsolidateSettings) error {
-	model, err := s.LanguageModel()
-	if err != nil {
+	if err := s.Check(); err != nil {
 		return err
 	}
 	projects, err := n.LoggedProjects()
 	if err != nil {
 		return err
 	}
-	c := Consolidation{Model: model}
-	if model != nil {
+	c := Consolidation{Settings: s}
+	if s.namesModel() {
 		c.Limit = 500 // a long history must not keep a model busy for days on end
 	}
 	var failure error
@@ -125,7 +133,7 @@ func (n *Node) consolidateAll(ctx context.Context, s ConsolidateSettings) error 
 		_, err := n.Consolidate(ctx, p, c)
 		if errors.Is(err, ErrBusy) {
 			return nil
-		} else if failure = cmp.Or(failure, err); err != nil && !errors.Is(err, consolidate.ErrAnswer) {
+		} else if failure = cmp.Or(failure, err); err != nil && !errors.Is(err, ErrBadAnswer) {
 			break
 		}
 	}

@@ -11,7 +11,6 @@ import (
 
 	"engrim/node"
 	"engrim/node/config"
-	"engrim/node/consolidate"
 )
 
 // A setting is one key of `engrim config`: SECTION.NAME in the settings file.
@@ -39,11 +38,11 @@ func settings() []setting {
 		{"bootstrap.follow", "a running node imports the agents' history as it grows", false, parseSwitch},
 		{"consolidate.model", "the model's name", "", text},
 		{"consolidate.url", "its address; Ollama on this machine if empty", "", func(s string) (any, error) {
-			_, _, err := consolidate.Model{URL: s, Name: "any"}.Endpoint()
+			err := node.ConsolidateSettings{URL: s, Model: "any"}.Check()
 			return s, err
 		}},
 		{"consolidate.api", "ollama or openai; by the address if empty", "", func(s string) (any, error) {
-			_, _, err := consolidate.Model{API: s, Name: "any"}.Endpoint()
+			err := node.ConsolidateSettings{API: s, Model: "any"}.Check()
 			return s, err
 		}},
 		{"consolidate.key_file", "a file that holds the API key", "", func(s string) (any, error) {
@@ -53,7 +52,7 @@ func settings() []setting {
 			return filepath.Abs(s)
 		}},
 		{"consolidate.every", "how often a running node consolidates, such as 6h", "", func(s string) (any, error) {
-			_, err := node.ConsolidateSettings{Every: s}.Interval()
+			err := node.ConsolidateSettings{Every: s}.Check()
 			return s, err
 		}},
 	}

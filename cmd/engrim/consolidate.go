@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/node"
-	"engrim/node/consolidate"
 	"engrim/store"
 )
 
@@ -37,14 +36,14 @@ func (a *app) consolidateCommand() *cobra.Command {
 	f.StringVar(&given.Model, "model", "", "the model's `name` (default: the setting consolidate.model)")
 	f.StringVar(&given.URL, "url", "", "its `address` (default: the setting consolidate.url, or Ollama on this machine)")
 	f.StringVar(&given.API, "api", "", "ollama or openai (default: by the address)")
-	complete(cmd, "api", []string{consolidate.Ollama, consolidate.OpenAI})
+	complete(cmd, "api", []string{"ollama", "openai"})
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) (err error) {
 		if c.Limit < 0 {
 			return usage("--limit cannot be negative")
 		}
 		if !*cues {
-			if c.Model, err = chooseModel(n, given); err != nil {
+			if c.Settings, err = chooseModel(n, given); err != nil {
 				return err
 			}
 		}
@@ -62,7 +61,7 @@ func (a *app) consolidateCommand() *cobra.Command {
 		for _, p := range projects {
 			r, err := n.Consolidate(ctx, p, c)
 			sum.Read, sum.Unread, sum.Findings = sum.Read+r.Read, sum.Unread+r.Unread, append(sum.Findings, r.Findings...)
-			if failure = cmp.Or(err, failure); err != nil && !errors.Is(err, consolidate.ErrAnswer) {
+			if failure = cmp.Or(err, failure); err != nil && !errors.Is(err, node.ErrBadAnswer) {
 				break
 			}
 		}
@@ -77,16 +76,17 @@ func (a *app) consolidateCommand() *cobra.Command {
 }
 
 // chooseModel lets flags override the settings. The settings' key goes only to the settings' address.
-func chooseModel(n *node.Node, given node.ConsolidateSettings) (*consolidate.Model, error) {
+func chooseModel(n *node.Node, given node.ConsolidateSettings) (node.ConsolidateSettings, error) {
 	s, err := n.ConsolidateSettings()
 	if err != nil {
-		return nil, err
+		return s, err
 	}
 	if given.URL != "" && given.URL != s.URL {
 		s.API, s.KeyFile = "", ""
 	}
 	s.API, s.URL, s.Model = cmp.Or(given.API, s.API), cmp.Or(given.URL, s.URL), cmp.Or(given.Model, s.Model)
-	return s.LanguageModel()
+	s.Every = "" // only a node goes by it
+	return s, s.Check()
 }
 
 func (a *app) printConsolidated(r node.Consolidated, c node.Consolidation, where string, every bool) {

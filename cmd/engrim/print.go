@@ -8,7 +8,6 @@ import (
 	"unicode"
 
 	"engrim/node"
-	"engrim/node/curate"
 	"engrim/store"
 )
 
@@ -105,7 +104,7 @@ func indent(text string) string {
 func (a *app) printRecord(r store.Record, detail bool) {
 	line := a.paint(bold, fmt.Sprint("#", r.ID)) + " " + a.paint(cyan, "["+oneLine(r.Type+"/"+r.Status)+"]")
 	if r.Agent != "" {
-		line += " (via " + curate.AgentName(oneLine(r.Agent)) + ")"
+		line += " (via " + node.AgentLabel(oneLine(r.Agent)) + ")"
 	}
 	line += " " + a.paint(dim, minute(r.TS)) + "  " + oneLine(r.Summary)
 	if len(r.Tags) > 0 {

@@ -16,7 +16,7 @@ import (
 	"engrim/hosts/all"
 	"engrim/hosts/setup"
 	"engrim/hosts/wiring"
-	"engrim/node/project"
+	"engrim/node"
 	"engrim/node/service"
 )
 
@@ -70,7 +70,7 @@ func (a *app) wiringEnv(settings string) (env wiring.Env, err error) {
 	if settings != "" {
 		env.Settings, err = filepath.Abs(settings)
 	}
-	env.Project = project.Checkout(".", env.Home)
+	env.Project = node.Checkout(".", env.Home)
 	return env, err
 }
 

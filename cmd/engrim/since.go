@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/node"
-	"engrim/node/when"
 	"engrim/store"
 )
 
@@ -26,7 +25,7 @@ func (a *app) sinceCommand() *cobra.Command {
 	limit := cmd.Flags().IntP("limit", "k", 100, "at most this `many` (with --json, all by default)")
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
-		span, err := n.ParseWhen(p, cmp.Or(strings.Join(args, " "), when.LastSession), "")
+		span, err := n.ParseWhen(p, cmp.Or(strings.Join(args, " "), node.LastSession), "")
 		if err != nil {
 			return err
 		}

@@ -13,7 +13,6 @@ import (
 	"engrim/hosts/approval"
 	"engrim/hosts/child"
 	"engrim/node"
-	"engrim/node/project"
 )
 
 // runDelegate is `engrim delegate`, which explains the flags.
@@ -45,7 +44,7 @@ func runDelegate(ctx context.Context, args []string) error {
 	if task.Project, err = n.Project(*name, ""); err != nil {
 		return err
 	}
-	task.Text, task.Node, gate.Node, task.Dir = flags.Arg(0), n, n, project.Checkout(".", cfg.UserHome)
+	task.Text, task.Node, gate.Node, task.Dir = flags.Arg(0), n, n, node.Checkout(".", cfg.UserHome)
 	task.MCP = []string{*engrim, "serve", "--mcp"}
 	// Some agents give a server none of their environment.
 	task.MCPEnv = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "ENGRIM_EMBED") }),

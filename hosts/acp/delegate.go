@@ -18,7 +18,6 @@ import (
 
 	"engrim/hosts/approval"
 	"engrim/node"
-	"engrim/node/curate"
 	"engrim/node/redact"
 )
 
@@ -116,9 +115,9 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 	if r.answer != "" {
 		summary, ended = firstLine(r.answer, 200), r.answerUID
 	}
-	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.Name(), curate.Clip(t.Text, 2000), curate.Clip(r.answer, 6000))
+	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.Name(), node.Clip(t.Text, 2000), node.Clip(r.answer, 6000))
 	if len(r.denied) > 0 {
-		detail += "\n\nDenied: " + curate.Clip(strings.Join(r.denied, "; "), 1000)
+		detail += "\n\nDenied: " + node.Clip(strings.Join(r.denied, "; "), 1000)
 	}
 	return t.Node.Propose(t.Project, node.Draft{
 		Type: "state", Summary: summary, Detail: strings.TrimSpace(detail), Source: source, Agent: r.agent.Name(),
@@ -128,7 +127,7 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 
 func firstLine(text string, limit int) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return curate.Clip(line, limit)
+	return node.Clip(line, limit)
 }
 
 // snapshot changes when a file of the project does, since an agent need not say

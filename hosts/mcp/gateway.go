@@ -9,7 +9,7 @@ import (
 
 	"engrim/hosts/approval"
 	"engrim/hosts/tools"
-	"engrim/node/curate"
+	"engrim/node"
 )
 
 // offerGateway offers, as SERVER_TOOL, the tools of the servers that the user has
@@ -43,7 +43,7 @@ func (s *server) offerGateway() (stop func()) {
 					return result(nil, err), nil
 				}
 				if len(res.Text) > maxResult {
-					res.Content = []sdk.Content{&sdk.TextContent{Text: curate.Clip(res.Text, maxResult)}}
+					res.Content = []sdk.Content{&sdk.TextContent{Text: node.Clip(res.Text, maxResult)}}
 				}
 				return &sdk.CallToolResult{Content: res.Content, IsError: res.IsError}, nil
 			})

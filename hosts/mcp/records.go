@@ -13,7 +13,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"engrim/node"
-	"engrim/node/curate"
 	"engrim/node/redact"
 	"engrim/store"
 )
@@ -95,7 +94,7 @@ func (c call) fit(budget int, records ...store.Record) ([]node.Object, error) {
 		share := max(left/(len(objects)-i), min(left, 700))
 		for _, text := range []*string{o.Detail, &o.Summary} {
 			for text != nil && size(o) > share && utf8.RuneCountInString(*text) > 1 {
-				*text = curate.Clip(*text, max(1, utf8.RuneCountInString(*text)*share/size(o)*9/10))
+				*text = node.Clip(*text, max(1, utf8.RuneCountInString(*text)*share/size(o)*9/10))
 			}
 		}
 		if left -= size(o) + 1; left < 0 || o.Summary == "…" {
@@ -153,13 +152,13 @@ func startPack(c call, args contextArgs) (any, error) {
 	for i := range pack.Records {
 		r := &pack.Records[i]
 		if utf8.RuneCountInString(r.Summary) > 200 && !strings.Contains(pack.Text, r.Summary) {
-			r.Summary = curate.Clip(r.Summary, 200)
+			r.Summary = node.Clip(r.Summary, 200)
 		}
 		left -= utf8.RuneCountInString(r.Summary)
 	}
 	for i := range pack.Records {
 		r := &pack.Records[i]
-		r.Detail = curate.Clip(r.Detail, left/(len(pack.Records)-i))
+		r.Detail = node.Clip(r.Detail, left/(len(pack.Records)-i))
 		left -= utf8.RuneCountInString(r.Detail)
 	}
 	records, err := c.fit(maxResult, pack.Records...)
@@ -225,7 +224,7 @@ func addRecord(c call, args draftArgs) (any, error) {
 	}
 	out := map[string]any{
 		"id": w.ID, "uid": w.UID.String(), "type": w.Type, "project": w.Project, "space": w.SpaceName,
-		"summary": curate.Clip(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
+		"summary": node.Clip(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
 	}
 	if w.Masked > 0 {
 		out["secrets_masked"] = w.Masked

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"engrim/node"
-	"engrim/node/when"
 	"engrim/store"
 )
 
@@ -25,7 +24,7 @@ type sinceArgs struct {
 }
 
 func since(c call, args sinceArgs) (any, error) {
-	span, err := c.node.ParseWhen(c.project, cmp.Or(args.When, when.LastSession), "")
+	span, err := c.node.ParseWhen(c.project, cmp.Or(args.When, node.LastSession), "")
 	if err != nil {
 		return nil, err
 	}

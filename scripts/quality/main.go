@@ -18,7 +18,6 @@ import (
 	"strings"
 
 	"engrim/node"
-	"engrim/node/curate"
 	"engrim/store"
 	"engrim/store/embed"
 	"engrim/store/search"
@@ -251,7 +250,7 @@ func (f byMeaning) recall(text string, k int) ([]string, error) {
 
 func (f byMeaning) assist(prompt string) ([]string, error) {
 	records, err := f.records(prompt, 5, true)
-	return keys(curate.Assist(records, "", curate.Budget{Chars: node.DefaultAssistBudget}).Records, recordKey), err
+	return keys(node.PackOf(records, node.DefaultAssistBudget).Records, recordKey), err
 }
 
 func (f byMeaning) turns(text string, k int) ([]string, error) {

@@ -212,7 +212,7 @@ func (s *scores) hints(cfg node.Config, dir string) error {
 			return err
 		}
 		s.note(i, replacementSpotted, slices.ContainsFunc(hints, func(h node.Hint) bool { return h.Kind == node.Replaces && h.Summary == f.old }), true,
-			fmt.Sprint(f.old, " -> ", f.current, hints, m.Similarity(f.old, f.current)))
+			fmt.Sprint(f.old, " -> ", f.current, hints))
 	}
 	return nil
 }

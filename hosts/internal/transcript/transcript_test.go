@@ -5,17 +5,25 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
-	"engrim/node/curate"
-	"engrim/store"
+	"engrim/node"
 )
 
 func TestSpoken(t *testing.T) {
-	records := []store.Record{{Type: "fact", Status: "active", Summary: "Prices are cents"}}
-	pack := curate.Start(curate.Session{
-		Project: "shop", Active: 9, Candidates: records, Recent: []curate.Remark{{Text: "We chose Go."}}, Note: "✎ 1 decision(s)",
-	}, curate.Budget{Chars: 4000}).Text
-	related := curate.Assist(records, "", curate.Budget{Chars: 600}).Text
+	n, err := node.Open(node.Config{Home: t.TempDir()})
+	require.NoError(t, err)
+	defer n.Close()
+	p, err := n.Project("shop", "")
+	require.NoError(t, err)
+	_, err = n.Add(p, node.Draft{Type: "fact", Summary: "Prices are cents"})
+	require.NoError(t, err)
+	_, err = n.Log(p, []node.Event{{Content: "We decided to write the importer in Go."}})
+	require.NoError(t, err)
+	start, err := n.StartPack(p, node.Request{Budget: 4000})
+	require.NoError(t, err)
+	require.Contains(t, start.Text, "✎ 1 decision(s)")
+	pack, related := start.Text, node.PackOf(start.Records, 600).Text
 	for text, want := range map[string]string{
 		pack + "\n\nFix the build\n- now":                     "Fix the build\n- now",
 		"Fix the build\n\n" + related:                         "Fix the build",

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"engrim/node/when"
+	"engrim/node/internal/when"
 )
 
 // tuesday is two days after the clocks went forward, and still Monday in UTC.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/crdt"
-	"engrim/node/curate"
+	"engrim/node/internal/curate"
 	"engrim/store"
 )
 

@@ -1,0 +1,66 @@
+package node
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"engrim/node/internal/curate"
+)
+
+// SplitList splits a comma-separated list, dropping blanks.
+func SplitList(text string) []string {
+	items := []string{}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// AgentName returns the stored name of a host, whatever its spelling.
+func AgentName(name string) string {
+	switch name = strings.ToLower(strings.TrimSpace(name)); name {
+	case "agy", "gemini":
+		return "antigravity"
+	case "claude", "claude_code":
+		return "claude-code"
+	case "open-code", "open_code":
+		return "opencode"
+	case "copilot-cli", "copilot_cli", "github-copilot":
+		return "copilot"
+	}
+	return name
+}
+
+// AgentLabel returns how the host with this stored name is shown to people.
+func AgentLabel(name string) string { return curate.AgentName(name) }
+
+// Clip cuts text to width characters, the last of which is then an ellipsis.
+func Clip(text string, width int) string { return curate.Clip(text, width) }
+
+// MarshalASCII returns v as one line of JSON with everything beyond ASCII
+// escaped, which reads the same under any console encoding.
+func MarshalASCII(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(v); err != nil {
+		return nil, err
+	}
+	out := make([]byte, 0, buf.Len())
+	for _, r := range strings.TrimSuffix(buf.String(), "\n") {
+		if r < utf8.RuneSelf {
+			out = append(out, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out, nil
+}
