@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -73,8 +75,9 @@ func (s *scripted) serve(t *testing.T, api string) node.ConsolidateSettings {
 		assert.NoError(t, json.NewEncoder(w).Encode(reply))
 	}))
 	t.Cleanup(server.Close)
-	t.Setenv("ENGRIM_MODEL_KEY", "made-up-key")
-	return node.ConsolidateSettings{API: api, URL: server.URL, Model: "tiny"}
+	key := filepath.Join(t.TempDir(), "key")
+	require.NoError(t, os.WriteFile(key, []byte("made-up-key\n"), 0o600))
+	return node.ConsolidateSettings{API: api, URL: server.URL, Model: "tiny", KeyFile: key}
 }
 
 func bothAPIs(t *testing.T, test func(t *testing.T, m machine, p node.Project, api string)) {
