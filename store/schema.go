@@ -49,7 +49,7 @@ func (s *Store) migrate() error {
 func (v view) current() (bool, error) {
 	version, err := scalar[int](v, "PRAGMA user_version")
 	if version > schemaVersion {
-		return false, fmt.Errorf("%w (format %d, and this one reads up to %d); upgrade engrim", ErrNewer, version, schemaVersion)
+		return false, fmt.Errorf("%w (format %d, and this one reads up to %d) and was left as it is; upgrade engrim, and restart whatever still runs the old one", ErrNewer, version, schemaVersion)
 	}
 	return version == schemaVersion, err
 }

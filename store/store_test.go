@@ -155,3 +155,16 @@ func TestUnusableFileIsLeftAlone(t *testing.T) {
 		require.Equal(t, before, after)
 	}
 }
+
+func TestStoreMigratedByANewerEngrimTakesNoMoreWrites(t *testing.T) {
+	s, err := store.Open(filepath.Join(t.TempDir(), "memory.db"))
+	require.NoError(t, err)
+	defer s.Close()
+	db, err := sql.Open("sqlite", s.Path())
+	require.NoError(t, err)
+	_, err = db.Exec("PRAGMA user_version = 99")
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
+
+	require.ErrorIs(t, s.Write(func(tx *store.Tx) error { return tx.SetLocal("key", "value") }), store.ErrNewer)
+}
