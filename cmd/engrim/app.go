@@ -36,11 +36,9 @@ func (a *app) config() (node.Config, error) {
 	if a.db != "" {
 		cfg.DB = a.db
 	}
-	if home, db, ok := setup.Probed(os.Getenv); ok {
-		cfg.Home, cfg.DB = home, db
-	}
+
 	cfg.Wait = a.wait
-	return cfg, err
+	return setup.UnderTest(cfg), err
 }
 
 func (a *app) open() (*node.Node, error) {

@@ -4,19 +4,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"engrim/hosts"
-	"engrim/hosts/all"
 	"engrim/hosts/bootstrap"
-	"engrim/hosts/wiring"
 	"engrim/node"
-	"engrim/node/config"
 )
 
 func (a *app) captureCommands() []*cobra.Command {
@@ -31,12 +26,7 @@ func (a *app) bootstrapCommand() *cobra.Command {
 			"Their files are only read. Run it again for what is new; a running node does that by itself from now on.",
 		Example: "  engrim bootstrap --dry-run\n  engrim bootstrap\n  engrim bootstrap --agent claude,codex -p .",
 	}
-	var names []string
-	for _, h := range all.Hosts() {
-		if _, ok := h.(hosts.Archivist); ok {
-			names = append(names, h.Info().Name)
-		}
-	}
+	names := hostNames(func(h hosts.Info) bool { return h.History })
 	f := cmd.Flags()
 	agents := f.StringSlice("agent", nil, "only these `hosts`: "+strings.Join(names, ", "))
 	only := f.StringP("project", "p", "", "only this `project`; . is the current one")
@@ -45,32 +35,30 @@ func (a *app) bootstrapCommand() *cobra.Command {
 	complete(cmd, "agent", names)
 	a.jsonFlag(cmd)
 	return a.onNode(cmd, func(n *node.Node, _ []string) error {
-		s := bootstrap.Settings{Follow: !*once}
+		o := bootstrap.Options{DryRun: *dryRun}
 		for _, name := range *agents {
-			h := hosts.Find(all.Hosts(), strings.TrimSpace(name))
-			if h == nil || !slices.Contains(names, h.Info().Name) {
+			h, _ := hosts.Find(name)
+			if !h.History {
 				return usage("there is no history of %q to import; use one of %s", name, strings.Join(names, ", "))
 			}
-			s.Agents = append(s.Agents, h.Info().Name)
+			o.Agents = append(o.Agents, h.Name)
 		}
 		if *only != "" && *only != "all" {
 			p, err := n.Project(*only, "")
-			if s.Only = p.Name; err != nil {
+			if o.Project = p.Name; err != nil {
 				return err
 			}
 		}
 		if _, err := n.EventSettings(); err != nil {
 			return err
 		}
-		s.Remember(all.Hosts(), wiring.Env{Home: n.Config().UserHome, OS: runtime.GOOS, Getenv: os.Getenv})
-		im, meter := s.Importer(n, all.Hosts()), a.newMeter()
-		im.DryRun = *dryRun
-		im.Progress = func(r bootstrap.Report) {
+		meter := a.newMeter()
+		o.Progress = func(r bootstrap.Report) {
 			meter.show("read %.0f of %.0f MB · %d new event(s)", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, r.Added())
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 		defer stop()
-		report, err := im.Run(ctx)
+		report, err := bootstrap.Import(ctx, n, o)
 		if meter.end(); err != nil {
 			return fmt.Errorf("%w; what was imported stays, and running it again goes on from there", err)
 		}
@@ -80,7 +68,7 @@ func (a *app) bootstrapCommand() *cobra.Command {
 			}
 			// The node follows into its own store, whichever this run was for.
 			if a.db == "" {
-				if err := config.Write(n.Config().Home, bootstrap.Section, s); err != nil {
+				if err := bootstrap.Follow(n, o, !*once); err != nil {
 					return err
 				}
 			}
@@ -96,7 +84,8 @@ func (a *app) printBootstrap(r bootstrap.Report, dryRun bool) error {
 	masked, unplaced := 0, 0
 	for _, t := range r.Hosts {
 		masked, unplaced = masked+t.Masked, unplaced+t.Unplaced
-		a.printf("%-12s ", hosts.Find(all.Hosts(), t.Host).Info().Title)
+		h, _ := hosts.Find(t.Host)
+		a.printf("%-12s ", h.Title)
 		switch {
 		case t.Files == 0:
 			a.printf("%s\n", a.paint(dim, "no history found"))

@@ -14,10 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"engrim/hosts"
-	"engrim/hosts/all"
+	"engrim/hosts/hook"
 	"engrim/hosts/setup"
-	"engrim/hosts/wiring"
 	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/control"
@@ -49,7 +47,7 @@ type diagnosis struct {
 		Peers   int  `json:"peers"`
 	} `json:"node"`
 	Environments map[string]setup.Check `json:"environments"`
-	Failures     []hosts.Failure        `json:"hook_failures"`
+	Failures     []hook.Failure         `json:"hook_failures"`
 
 	Issues   []string `json:"issues"`
 	Warnings []string `json:"warnings"`
@@ -74,24 +72,21 @@ Exits with 1 if something is broken, except with --json.`,
 	fix := cmd.Flags().Bool("fix", false, "first rewire the agents, log queued turns, fetch the model, start the node and offer to scrub secrets")
 	a.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		driver, err := a.driver()
+		m, cfg, err := a.machine(setup.Options{})
 		if err != nil {
 			return err
 		}
-		env, err := a.wiringEnv("")
-		if err != nil {
-			return err
-		}
+		driver := &hook.Driver{Config: cfg}
 		d := &diagnosis{
-			Platform:     map[string]any{"system": systemName(), "machine": runtime.GOARCH, "python": nil, "engrim_bin": env.Bin, "version": version.String()},
+			Platform:     map[string]any{"system": systemName(), "machine": runtime.GOARCH, "python": nil, "engrim_bin": m.Program(), "version": version.String()},
 			Environments: map[string]setup.Check{}, Issues: []string{}, Warnings: []string{}, Fixes: []string{},
 		}
 		if *fix {
-			a.repair(cmd.Context(), d, driver, env)
+			a.repair(cmd.Context(), d, driver, m)
 		}
 		a.checkStore(d, driver)
 		a.checkSecrets(d, *fix)
-		d.checkHosts(cmd.Context(), env)
+		d.checkHosts(cmd.Context(), m)
 		d.checkNode(driver.Config.Home)
 		d.checkFailures(driver.Config.Home)
 		if a.json {
@@ -108,13 +103,12 @@ Exits with 1 if something is broken, except with --json.`,
 func systemName() string { return strings.ToUpper(runtime.GOOS[:1]) + runtime.GOOS[1:] }
 
 // repair mends what it can. What it can't, the checks that follow report.
-func (a *app) repair(ctx context.Context, d *diagnosis, driver *hosts.Driver, env wiring.Env) {
+func (a *app) repair(ctx context.Context, d *diagnosis, driver *hook.Driver, m *setup.Machine) {
 	home := driver.Config.Home
-	declined := func(h hosts.Host, p wiring.Part) bool { return setup.Declined(p) && setup.Wired(h, env) }
-	for _, plan := range setup.Install(setup.Detect(all.Hosts(), env), env, declined) {
+	for _, plan := range m.Repair() {
 		for _, c := range plan.Changes {
-			if err := c.Apply(backupDir(home)); err == nil {
-				addf(&d.Fixes, "%s: %sd %s", plan.Host.Info().Title, c.Action(), tilde(c.Path, env.Home))
+			if err := c.Apply(); err == nil {
+				addf(&d.Fixes, "%s: %sd %s", plan.Title, c.Action, tilde(c.Path, driver.Config.UserHome))
 			} else if c.Conflict == nil {
 				addf(&d.Issues, "cannot write %s: %v; mend that and run `engrim doctor --fix` again", c.Path, err)
 			}
@@ -139,7 +133,7 @@ func (a *app) repair(ctx context.Context, d *diagnosis, driver *hosts.Driver, en
 	}
 }
 
-func (a *app) checkStore(d *diagnosis, driver *hosts.Driver) {
+func (a *app) checkStore(d *diagnosis, driver *hook.Driver) {
 	db := &d.Database
 	db.Path, db.ByType, db.Queued = driver.Config.StorePath(), map[string]int{}, driver.Queued()
 	n, err := a.open()
@@ -203,16 +197,14 @@ func (d *diagnosis) readStore(s *store.Store) error {
 	return err
 }
 
-func (d *diagnosis) checkHosts(ctx context.Context, env wiring.Env) {
-	probe, err := setup.NewProbe(ctx, env)
+func (d *diagnosis) checkHosts(ctx context.Context, m *setup.Machine) {
+	checks, err := m.Check(ctx)
 	if err != nil {
 		addf(&d.Issues, "cannot test the hooks: %v; check that the temporary folder is writable", err)
 		return
 	}
-	defer probe.Close()
-	for _, h := range all.Hosts() {
-		c := probe.Check(ctx, h)
-		d.Environments[h.Info().Key] = c
+	for _, c := range checks {
+		d.Environments[c.Key] = c
 		d.Issues, d.Warnings = append(d.Issues, c.Issues...), append(d.Warnings, c.Warnings...)
 		if !c.Wired || len(c.Issues) > 0 {
 			continue
@@ -223,9 +215,9 @@ func (d *diagnosis) checkHosts(ctx context.Context, env wiring.Env) {
 				works = append(works, part)
 			}
 		}
-		addf(&d.fine, "%s: %s", h.Info().Title, strings.Join(works, ", "))
+		addf(&d.fine, "%s: %s", c.Title, strings.Join(works, ", "))
 	}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(d.Environments)), func(c setup.Check) bool { return c.Detected || c.Wired }) {
+	if !slices.ContainsFunc(checks, func(c setup.Check) bool { return c.Detected || c.Wired }) {
 		addf(&d.Warnings, "no coding agent was found; start yours once, then run `engrim setup`")
 	}
 }
@@ -264,11 +256,11 @@ func (d *diagnosis) checkNode(home string) {
 
 func (d *diagnosis) checkFailures(home string) {
 	const shown = 5
-	failures := hosts.Failures(home, time.Now().AddDate(0, 0, -7))
-	d.Failures = append([]hosts.Failure{}, failures[max(len(failures)-shown, 0):]...)
+	failures := hook.Failures(home, time.Now().AddDate(0, 0, -7))
+	d.Failures = append([]hook.Failure{}, failures[max(len(failures)-shown, 0):]...)
 	if len(failures) > 0 {
 		addf(&d.Warnings, "hooks failed %d time(s) this week and let the agent carry on; the latest causes follow, and all are in %s",
-			len(failures), hosts.FailureLog(home))
+			len(failures), hook.FailureLog(home))
 	}
 }
 

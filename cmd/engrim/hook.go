@@ -3,17 +3,13 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"engrim/hosts"
-	"engrim/hosts/all"
-	"engrim/hosts/wiring"
+	"engrim/hosts/hook"
 	"engrim/node"
-	"engrim/node/service"
 )
 
 func (a *app) hookCommands() []*cobra.Command {
@@ -36,22 +32,16 @@ func isHook(cmd *cobra.Command, args []string) bool {
 // failOpen logs why a hook could not run. Hosts take a failing status for "block".
 func (a *app) failOpen(cmd *cobra.Command, cause error) {
 	if cfg, err := a.config(); err == nil {
-		hosts.LogFailure(cfg.Home, cmd.Name(), cause)
+		hook.LogFailure(cfg.Home, cmd.Name(), cause)
 	}
 	if cmd.Name() == "sync" { // which people type too
 		a.notef("%s", oneLine(cause.Error()))
 	}
 }
 
-func (a *app) driver() (*hosts.Driver, error) {
+func (a *app) driver() (*hook.Driver, error) {
 	cfg, err := a.config()
-	return &hosts.Driver{
-		Hosts:  all.Hosts(),
-		Env:    wiring.Env{Home: cfg.UserHome, OS: runtime.GOOS, Getenv: os.Getenv},
-		Config: cfg,
-		Open:   node.Open,
-		Wake:   func() error { return service.Revive(cfg.Home) },
-	}, err
+	return &hook.Driver{Config: cfg}, err
 }
 
 // payload is the host's input, or nil when a person is trying the command out.
@@ -62,7 +52,7 @@ func (a *app) payload() io.Reader {
 	return a.stdin
 }
 
-func (a *app) runHook(req hosts.Request) error {
+func (a *app) runHook(req hook.Request) error {
 	d, err := a.driver()
 	if err != nil {
 		return err
@@ -84,18 +74,25 @@ func strictFlag(cmd *cobra.Command, value *bool) {
 	aliasFlag(cmd, "gate", "strict")
 }
 
-func agentFlag(cmd *cobra.Command, value *string) {
-	var names []string
-	for _, h := range all.Hosts() {
-		names = append(names, h.Info().Name)
+// hostNames returns the names of the hosts that keep picks.
+func hostNames(keep func(hosts.Info) bool) (names []string) {
+	for _, h := range hosts.All() {
+		if keep(h) {
+			names = append(names, h.Name)
+		}
 	}
+	return names
+}
+
+func agentFlag(cmd *cobra.Command, value *string) {
+	names := hostNames(func(hosts.Info) bool { return true })
 	cmd.Flags().StringVar(value, "agent", names[0], "the `host` whose language to speak")
 	complete(cmd, "agent", names)
 }
 
 func (a *app) hookCommand() *cobra.Command {
-	req := hosts.Request{PromptBudget: node.DefaultAssistBudget, PromptCount: 5}
-	var event string
+	req := hook.Request{PromptBudget: node.DefaultAssistBudget, PromptCount: 5}
+	events := []string{hook.Start, hook.Prompt, hook.Compact, hook.Stop}
 	cmd := &cobra.Command{
 		Use:   "hook",
 		Short: "For hosts: answer an event, by default with the start pack",
@@ -104,21 +101,16 @@ It exits with 0 whatever goes wrong; engrim doctor shows what did.`,
 		Example: `  echo '{"cwd": "."}' | engrim hook` + "\n  engrim hook --agent gemini --event prompt < payload.json",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			req.Kind = map[string]hosts.Kind{
-				"boot": hosts.Start, "sessionstart": hosts.Start, "prompt": hosts.Prompt, "compact": hosts.Compact, "stop": hosts.Stop,
-			}[event]
-			if req.Kind == hosts.Ignore {
-				req.Mistake = fmt.Errorf("unknown event %q", event)
-			} else if req.Agent == "claude" { // whose other events have commands of their own
-				req.Kind = hosts.Start
+			if req.Agent == "claude" && slices.Contains(events, req.Event) { // whose other events have commands of their own
+				req.Event = hook.Start
 			}
 			req.Budget = max(req.Budget, 0)
 			return a.runHook(req)
 		},
 	}
 	agentFlag(cmd, &req.Agent)
-	cmd.Flags().StringVar(&event, "event", "sessionstart", "sessionstart (or boot), prompt, compact or stop")
-	complete(cmd, "event", []string{"sessionstart", "prompt", "compact", "stop"})
+	cmd.Flags().StringVar(&req.Event, "event", hook.Start, "sessionstart (or boot), prompt, compact or stop")
+	complete(cmd, "event", events)
 	cmd.Flags().IntVarP(&req.Budget, "budget", "b", node.DefaultPackBudget, "the pack's size in `characters`")
 	cmd.Flags().BoolVar(&req.NoCatchUp, "no-sync", false, "don't first read the host's notes and earlier transcripts")
 	strictFlag(cmd, &req.Strict)
@@ -127,7 +119,7 @@ It exits with 0 whatever goes wrong; engrim doctor shows what did.`,
 }
 
 func (a *app) assistCommand() *cobra.Command {
-	req := hosts.Request{Kind: hosts.Prompt, Budget: node.DefaultPackBudget}
+	req := hook.Request{Event: hook.Prompt, Budget: node.DefaultPackBudget}
 	cmd := &cobra.Command{
 		Use:     "assist",
 		Short:   "For hosts: the records that bear on a prompt",

@@ -1,23 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"engrim/hosts"
-	"engrim/hosts/all"
+	"engrim/hosts/bootstrap"
+	"engrim/hosts/hook"
 	"engrim/node"
 )
 
 func (a *app) logCommand() *cobra.Command {
 	var (
-		req           = hosts.Request{Kind: hosts.Stop}
-		turn          node.Turn
-		file          string
-		hook, reindex bool
+		req             = hook.Request{Event: hook.Stop}
+		turn            node.Turn
+		file            string
+		asHook, reindex bool
 	)
 	cmd := &cobra.Command{
 		Use:   "log",
@@ -30,7 +31,7 @@ Secrets are masked, and tool output is never kept.`,
 		Args: cobra.NoArgs,
 	}
 	cmd.RunE = func(*cobra.Command, []string) error {
-		if hook {
+		if asHook {
 			return a.runHook(req)
 		}
 		if !reindex && file == "" && (turn.Role == "" || turn.Content == "") {
@@ -41,14 +42,13 @@ Secrets are masked, and tool output is never kept.`,
 		case err != nil:
 			return err
 		case reindex:
-			in, files, err := hosts.Reindex(all.Hosts(), n, p, req.Thinking)
+			in, err := bootstrap.Reindex(n, p, req.Thinking)
 			if err == nil {
-				a.printf("reindexed %d turn(s), %d new, from %d transcript(s) still on disk -> project=%s\n", in.Read, in.Added, files, oneLine(p.Name))
+				a.printf("reindexed %d turn(s), %d new, from %d transcript(s) still on disk -> project=%s\n", in.Read, in.Added, in.Files, oneLine(p.Name))
 			}
 			return err
 		case file != "":
-			source := hosts.Source{Path: file, Session: turn.Session, Thinking: req.Thinking}
-			return a.logTranscript(n, p, source, given(cmd, "agent", req.Agent))
+			return a.logTranscript(n, p, bootstrap.File{Path: file, Agent: *cmp.Or(given(cmd, "agent", req.Agent), new(string)), Session: turn.Session, Thinking: req.Thinking})
 		}
 		logged, err := n.Log(p, []node.Turn{turn})
 		if err == nil {
@@ -62,7 +62,7 @@ Secrets are masked, and tool output is never kept.`,
 	f.StringVarP(&turn.Content, "content", "c", "", "the `text` of the turn")
 	f.StringVar(&turn.Session, "session", "", "the conversation's `id`")
 	f.StringVar(&file, "from-transcript", "", "log a host's transcript `file`; the host is recognised unless --agent names it")
-	f.BoolVar(&hook, "hook", false, "for hosts: log the turn that the payload on standard input ends")
+	f.BoolVar(&asHook, "hook", false, "for hosts: log the turn that the payload on standard input ends")
 	f.BoolVar(&req.Thinking, "include-thinking", false, "also keep the agent's reasoning")
 	f.BoolVar(&reindex, "reindex", false, "read the project's transcripts again, as far as they still exist")
 	agentFlag(cmd, &req.Agent)
@@ -71,30 +71,23 @@ Secrets are masked, and tool output is never kept.`,
 	return cmd
 }
 
-func (a *app) logTranscript(n *node.Node, p node.Project, source hosts.Source, agent *string) (err error) {
-	if source.Path, err = filepath.Abs(source.Path); err != nil {
-		return err
+func (a *app) logTranscript(n *node.Node, p node.Project, f bootstrap.File) error {
+	if _, known := hosts.Find(f.Agent); !known && f.Agent != "" {
+		return usage("unknown agent %q; leave --agent out to have it recognised", f.Agent)
 	}
-	if agent == nil {
-		source.Host, err = hosts.Recognise(all.Hosts(), source.Path)
-	} else if source.Host = hosts.Find(all.Hosts(), *agent); source.Host == nil {
-		err = usage("unknown agent %q", *agent)
-	}
-	if err != nil {
-		return err
-	}
-	in, err := source.Ingest(n, p)
+	in, err := bootstrap.ImportFile(n, p, f)
 	if err != nil {
 		return err
 	}
 	a.printf("logged %d turn(s) of %d in the transcript -> project=%s\n", in.Added, in.Read, oneLine(p.Name))
-	if problem := in.Problem(source.Path); problem != nil && in.Read == 0 {
-		return fmt.Errorf("%w; a transcript is UTF-8 text with one object a line", problem)
-	} else if problem != nil {
-		a.notef("%v", problem)
+	a.noteMasked(in.Masked)
+	if in.Problem != nil && in.Read == 0 {
+		return fmt.Errorf("%w; a transcript is UTF-8 text with one object a line", in.Problem)
+	} else if in.Problem != nil {
+		a.notef("%v", in.Problem)
 	}
 	if in.Unfinished {
-		a.notef("the last line of %s is not one whole JSON object, and was left for later", source.Path)
+		a.notef("the last line of %s is not one whole JSON object, and was left for later", f.Path)
 	}
 	return nil
 }

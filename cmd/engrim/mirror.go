@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/claude"
-	"engrim/hosts/wiring"
 	"engrim/node"
 )
 
@@ -56,8 +55,8 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 	case m.claude:
 		var ran bool
 		cwd, _ := os.Getwd()
-		env := wiring.Env{Home: n.Config().UserHome, Getenv: os.Getenv}
-		if done, ran, err = n.SeedMarkdown(p, claude.MemoryDir(env, cwd), m.MarkdownOptions, m.force); err == nil && !ran {
+
+		if done, ran, err = n.SeedMarkdown(p, claude.MemoryDir(n.Config().UserHome, cwd), m.MarkdownOptions, m.force); err == nil && !ran {
 			a.printf("nothing to mirror: there is no memory folder, or it was read before (--force reads it again)\n")
 			return nil
 		}

@@ -1,9 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/json"
-
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/mcp"
@@ -34,13 +31,9 @@ func (a *app) serveOrHelp(cmd *cobra.Command, args []string) error {
 }
 
 func (a *app) serveMCP(cmd *cobra.Command, _ []string) error {
-	d, err := a.driver()
+	cfg, err := a.config()
 	if err != nil {
 		return err
 	}
-	statusLine := func(dir, session string) string {
-		payload, _ := json.Marshal(map[string]string{"cwd": dir, "session_id": session}) // strings always marshal
-		return d.StatusLine("", bytes.NewReader(payload))
-	}
-	return mcp.Serve(cmd.Context(), mcp.Options{Config: d.Config, Version: version.String(), StatusLine: statusLine}, a.stdin, a.stdout)
+	return mcp.Serve(cmd.Context(), mcp.Options{Config: cfg, Version: version.String()}, a.stdin, a.stdout)
 }

@@ -3,19 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"engrim/hosts"
-	"engrim/hosts/all"
 	"engrim/hosts/setup"
-	"engrim/hosts/wiring"
 	"engrim/node"
 	"engrim/node/service"
 )
@@ -33,8 +29,7 @@ type hostChoice struct {
 
 func hostFlags(cmd *cobra.Command) *hostChoice {
 	c, f := &hostChoice{named: map[string]*bool{}}, cmd.Flags()
-	for _, h := range all.Hosts() {
-		info := h.Info()
+	for _, info := range hosts.All() {
 		c.named[info.Name] = f.Bool(info.Name, false, strings.Join(append([]string{info.Title}, info.Aliases...), ", also --"))
 		for _, alias := range info.Aliases {
 			aliasFlag(cmd, alias, info.Name)
@@ -46,38 +41,25 @@ func hostFlags(cmd *cobra.Command) *hostChoice {
 	return c
 }
 
-// chosen returns the hosts that the flags name; every says which --all means.
-func (c *hostChoice) chosen(every func(hosts.Host) bool) []hosts.Host {
-	return slices.DeleteFunc(all.Hosts(), func(h hosts.Host) bool {
-		name := h.Info().Name
-		return !*c.named[name] && (!c.all || !every(h)) && (c.settings == "" || name != "claude")
+// chosen returns the hosts that the flags name, or else those that are installed. every says which --all means.
+func (c *hostChoice) chosen(m *setup.Machine, every func(hosts.Info) bool) []string {
+	names := hostNames(func(h hosts.Info) bool {
+		return *c.named[h.Name] || c.all && every(h) || c.settings != "" && h.Name == "claude"
 	})
+	if len(names) > 0 {
+		return names
+	}
+	return hostNames(func(h hosts.Info) bool { return !h.PerProject && m.Detected(h.Name) })
 }
 
-// wiringEnv describes this machine and this binary.
-func (a *app) wiringEnv(settings string) (env wiring.Env, err error) {
-	env = wiring.Env{OS: runtime.GOOS, Getenv: os.Getenv}
-	if env.Home, err = os.UserHomeDir(); err != nil {
-		return env, err
+// machine returns the hosts of this machine, and the configuration that they are wired for.
+func (a *app) machine(o setup.Options) (*setup.Machine, node.Config, error) {
+	cfg, err := a.config()
+	if err != nil {
+		return nil, cfg, err
 	}
-	if env.Bin, err = os.Executable(); err != nil {
-		return env, err
-	}
-	// A package manager's link on the PATH outlives the version it points to.
-	if link, err := exec.LookPath("engrim"); err == nil && sameFile(link, env.Bin) {
-		env.Bin = link
-	}
-	if settings != "" {
-		env.Settings, err = filepath.Abs(settings)
-	}
-	env.Project = node.Checkout(".", env.Home)
-	return env, err
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, _ := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
+	m, err := setup.New(cfg, o)
+	return m, cfg, err
 }
 
 func (a *app) setupCommand() *cobra.Command {
@@ -98,38 +80,32 @@ Running it again changes nothing.`,
 	codexMCP := cmd.Flags().Bool("codex-mcp", false, "")
 	_ = cmd.Flags().MarkHidden("codex-mcp") // the Python engrim's; Codex always gets the server
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		env, err := a.wiringEnv(choice.settings)
+		m, cfg, err := a.machine(setup.Options{Settings: choice.settings, NoClaudeMD: *noGuidance, Footer: *footer, Strict: strict || strictByEnv()})
 		if err != nil {
 			return err
 		}
-		env.Strict, env.Footer = strict || strictByEnv(), *footer
-		chosen := choice.chosen(func(h hosts.Host) bool { return !h.Info().PerProject })
-		if len(chosen) == 0 {
-			chosen = setup.Detect(all.Hosts(), env)
-		}
-		if codex := hosts.Find(all.Hosts(), "codex"); *codexMCP && !slices.Contains(chosen, codex) {
-			chosen = append(chosen, codex)
+		chosen := choice.chosen(m, func(h hosts.Info) bool { return !h.PerProject })
+		if *codexMCP && !slices.Contains(chosen, "codex") {
+			chosen = append(chosen, "codex")
 		}
 		if len(chosen) == 0 {
 			a.printf("No agent's settings folder is here yet, so this wires Claude Code. For others see `engrim setup --help`.\n")
-			chosen = all.Hosts()[:1]
+			chosen = []string{"claude"}
 		}
-		plans := setup.Install(chosen, env, func(_ hosts.Host, p wiring.Part) bool {
-			return *noGuidance && filepath.Base(p.Path) == "CLAUDE.md"
-		})
-		if err = a.carryOut(plans, env, choice.dryRun, "up to date"); choice.dryRun {
+
+		if err = a.carryOut(m, cfg, m.Install(chosen...), choice.dryRun, "up to date"); choice.dryRun {
 			return err
 		}
 		if problem := a.prepareStore(cmd.Context()); problem != nil {
 			a.notef("%s", oneLine(problem.Error()))
 		}
-		for _, h := range chosen {
-			if adviser, ok := h.(hosts.Adviser); ok && adviser.Advice(env) != "" {
-				a.printf("%s %s\n", a.paint(yellow, "!"), adviser.Advice(env))
+		for _, name := range chosen {
+			if advice := m.Advice(name); advice != "" {
+				a.printf("%s %s\n", a.paint(yellow, "!"), advice)
 			}
 		}
 		if _, missing := exec.LookPath("engrim"); missing != nil {
-			a.printf("%s engrim is not on the PATH, so agents can't run it by name: add %s.\n", a.paint(yellow, "!"), filepath.Dir(env.Bin))
+			a.printf("%s engrim is not on the PATH, so agents can't run it by name: add %s.\n", a.paint(yellow, "!"), filepath.Dir(m.Program()))
 		}
 		if err == nil {
 			a.printf("Start a new session in your agent. `engrim doctor` checks that it all works.\n")
@@ -167,21 +143,13 @@ func (a *app) uninstallCommand() *cobra.Command {
 	}
 	choice := hostFlags(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
-		env, err := a.wiringEnv(choice.settings)
+		m, cfg, err := a.machine(setup.Options{Settings: choice.settings})
 		if err != nil {
 			return err
 		}
-		detected := func(h hosts.Host) bool { return h.Detected(env) }
-		chosen := choice.chosen(detected)
-		if len(chosen) == 0 {
-			chosen = setup.Detect(all.Hosts(), env)
-		}
-		cfg, err := a.config()
-		if err != nil {
-			return err
-		}
-		err = a.carryOut(setup.Remove(all.Hosts(), chosen, env, backupDir(cfg.Home)), env, choice.dryRun, "nothing to remove")
-		a.printf("Your memory stays in %s.\n", tilde(cfg.StorePath(), env.Home))
+		chosen := choice.chosen(m, func(h hosts.Info) bool { return m.Detected(h.Name) })
+		err = a.carryOut(m, cfg, m.Remove(chosen...), choice.dryRun, "nothing to remove")
+		a.printf("Your memory stays in %s.\n", tilde(cfg.StorePath(), cfg.UserHome))
 		if service.Wanted(cfg.Home) {
 			a.printf("It still syncs; `engrim node uninstall` ends that.\n")
 		}
@@ -190,39 +158,33 @@ func (a *app) uninstallCommand() *cobra.Command {
 	return cmd
 }
 
-func backupDir(home string) string { return filepath.Join(home, "backups", "settings") }
-
 // carryOut prints and applies plans. A file that can't be edited doesn't stop the others.
-func (a *app) carryOut(plans []setup.Plan, env wiring.Env, dryRun bool, unchanged string) error {
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
+func (a *app) carryOut(m *setup.Machine, cfg node.Config, plans []setup.Plan, dryRun bool, unchanged string) error {
 	var conflicts []string
 	backedUp := false
 	for _, plan := range plans {
-		title := a.paint(bold, plan.Host.Info().Title)
+		title := a.paint(bold, plan.Title)
 		if len(plan.Changes) == 0 {
 			title += ": " + unchanged
 		}
 		a.printf("%s\n", title)
 		for _, c := range plan.Changes {
-			problem, action := c.Conflict, c.Action()
+			problem, action := c.Conflict, c.Action
 			if !dryRun {
-				problem = c.Apply(backupDir(cfg.Home))
+				problem = c.Apply()
 			}
 			if problem != nil {
 				conflicts = append(conflicts, c.Path)
-				a.printf("  %s %s: %s\n", a.paint(red, "conflict"), tilde(c.Path, env.Home), oneLine(problem.Error()))
+				a.printf("  %s %s: %s\n", a.paint(red, "conflict"), tilde(c.Path, cfg.UserHome), oneLine(problem.Error()))
 				continue
 			}
 			backedUp = backedUp || !dryRun && action != "create"
-			kinds := strings.NewReplacer(" ", ", ", "_", " ", "[", "(", "]", ")").Replace(fmt.Sprint(c.Kinds))
-			a.printf("  %s %s %s\n", did(dryRun, action+"d", action), tilde(c.Path, env.Home), a.paint(dim, kinds))
+			kinds := "(" + strings.ReplaceAll(strings.Join(c.Parts, ", "), "_", " ") + ")"
+			a.printf("  %s %s %s\n", did(dryRun, action+"d", action), tilde(c.Path, cfg.UserHome), a.paint(dim, kinds))
 		}
 	}
 	if backedUp {
-		a.printf("The earlier versions are in %s.\n", tilde(backupDir(cfg.Home), env.Home))
+		a.printf("The earlier versions are in %s.\n", tilde(m.Backups(), cfg.UserHome))
 	}
 	if len(conflicts) > 0 {
 		return fmt.Errorf("could not safely edit %s, and left it untouched; mend that and run this again", strings.Join(conflicts, " and "))

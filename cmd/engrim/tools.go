@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"engrim/cmd/internal/signals"
 	"engrim/hosts/approval"
-	"engrim/hosts/child"
 	"engrim/hosts/tools"
 	"engrim/internal/version"
 )
@@ -31,7 +31,7 @@ func (a *app) toolsCommand() *cobra.Command {
 			if *timeout <= 0 {
 				return usage("--timeout must be above zero, such as 30s")
 			}
-			ctx, stop := child.Supervise(sub.Context())
+			ctx, stop := signals.Supervise(sub.Context())
 			defer stop()
 			g, err := a.gateway(*timeout)
 			if err != nil {

@@ -2,14 +2,10 @@ package main
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"engrim/hosts"
-	"engrim/hosts/all"
 	"engrim/hosts/setup"
-	"engrim/hosts/wiring"
 	"engrim/node"
 	"engrim/node/service"
 )
@@ -25,11 +21,7 @@ func (a *app) upgradeCommand() *cobra.Command {
 	plan := cmd.Flags().Bool("plan", false, "only show what would change")
 	aliasFlag(cmd, "dry-run", "plan")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		cfg, err := a.config()
-		if err != nil {
-			return err
-		}
-		env, err := a.wiringEnv("")
+		m, cfg, err := a.machine(setup.Options{})
 		if err != nil {
 			return err
 		}
@@ -40,7 +32,7 @@ func (a *app) upgradeCommand() *cobra.Command {
 		if len(steps) == 0 {
 			a.printf("%s: up to date\n", a.paint(bold, "Store"))
 		} else {
-			a.printf("%s %s\n", a.paint(bold, "Store"), tilde(cfg.StorePath(), env.Home))
+			a.printf("%s %s\n", a.paint(bold, "Store"), tilde(cfg.StorePath(), cfg.UserHome))
 		}
 		for _, step := range steps {
 			a.printf("  %s\n", did(*plan, step, step))
@@ -54,8 +46,7 @@ func (a *app) upgradeCommand() *cobra.Command {
 				return err
 			}
 		}
-		wired := slices.DeleteFunc(all.Hosts(), func(h hosts.Host) bool { return !setup.Wired(h, env) })
-		return a.carryOut(setup.Install(wired, env, func(_ hosts.Host, p wiring.Part) bool { return setup.Declined(p) }), env, *plan, "up to date")
+		return a.carryOut(m, cfg, m.Upgrade(), *plan, "up to date")
 	}
 	return cmd
 }

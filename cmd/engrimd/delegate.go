@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"engrim/cmd/internal/signals"
 	"engrim/hosts/acp"
 	"engrim/hosts/approval"
-	"engrim/hosts/child"
 	"engrim/node"
 )
 
@@ -50,7 +50,7 @@ func runDelegate(ctx context.Context, args []string) error {
 	task.MCPEnv = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "ENGRIM_EMBED") }),
 		"ENGRIM_HOME="+cfg.Home, "ENGRIM_DB="+n.Store().Path(), "ENGRIM_PROJECT="+task.Project.Name)
 
-	ctx, release := child.Supervise(ctx)
+	ctx, release := signals.Supervise(ctx)
 	defer release()
 	outcome, err := task.Run(ctx)
 	if err == nil {

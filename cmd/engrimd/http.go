@@ -12,7 +12,6 @@ import (
 	"runtime"
 
 	"engrim/hosts/api"
-	"engrim/hosts/guard"
 	"engrim/hosts/web"
 	"engrim/internal/version"
 	"engrim/node"
@@ -52,23 +51,20 @@ func (f httpFlags) openNode() (*node.Node, error) {
 }
 
 func listenHTTP(text string) (net.Listener, error) {
-	address, err := guard.Resolve(text)
+	address, err := resolveAddress(text)
 	if err != nil {
 		return nil, err
 	}
 	if !address.IP.IsLoopback() {
 		fmt.Fprintln(os.Stderr, "engrim: other machines can reach this address, and plain HTTP shows them the token and the memory; put a TLS proxy in front")
 	}
-	return guard.Listen(address)
+	return listenOn(address)
 }
 
 // runServe is `engrim serve --http`.
 func runServe(ctx context.Context, args []string) error {
 	f := parseHTTPFlags(args)
-	g, err := guard.New(f.public...)
-	if err != nil {
-		return err
-	}
+
 	l, err := listenHTTP(f.listen)
 	if err != nil {
 		return err
@@ -87,13 +83,16 @@ func runServe(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	options := api.Options{Token: token, Guard: g, Version: version.String()}
+	options := api.Options{Token: token, PublicHosts: f.public, Version: version.String()}
 	if f.page {
 		options.Page = web.New("")
 	}
-	handler := api.New(ctx, n, options)
-	fmt.Printf("Listening on %s\nThe token is in %s\nA request that names no project gets %s\n", guard.URL(l), where, p.Name)
-	return guard.Serve(ctx, l, handler)
+	handler, err := api.New(ctx, n, options)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Listening on %s\nThe token is in %s\nA request that names no project gets %s\n", urlOf(l), where, p.Name)
+	return serveUntil(ctx, l, handler)
 }
 
 // runUI is `engrim ui`. Its token ends with it, so the link in a terminal's
@@ -115,14 +114,17 @@ func runUI(ctx context.Context, args []string) error {
 	defer n.Close()
 	token := rand.Text()
 	page := web.New(token)
-	handler := api.New(ctx, n, api.Options{Token: token, Version: version.String(), Page: page})
-	fmt.Println(guard.URL(l) + page.Link())
-	if f.open && openBrowser(guard.URL(l)+page.OnceLink()) {
+	handler, err := api.New(ctx, n, api.Options{Token: token, Version: version.String(), Page: page})
+	if err != nil {
+		return err
+	}
+	fmt.Println(urlOf(l) + page.Link())
+	if f.open && openBrowser(urlOf(l)+page.OnceLink()) {
 		fmt.Fprintln(os.Stderr, "The page is opening in your browser. Ctrl-C stops it.")
 	} else {
 		fmt.Fprintln(os.Stderr, "Open that link in your browser. Ctrl-C stops it.")
 	}
-	return guard.Serve(ctx, l, handler)
+	return serveUntil(ctx, l, handler)
 }
 
 // openBrowser does not wait: the program may be the browser itself, which lasts.

@@ -16,7 +16,6 @@ import (
 	"strings"
 	"syscall"
 
-	"engrim/hosts/all"
 	"engrim/hosts/approval"
 	"engrim/hosts/bootstrap"
 	"engrim/internal/version"
@@ -77,7 +76,7 @@ func runNode(ctx context.Context, args []string) error {
 		os.Stderr = file
 	}
 	cfg := daemon.Config{
-		Jobs:      map[string]node.Job{"bootstrap": bootstrap.Follower(all.Hosts()), "consolidate": node.Consolidator(), "retention": node.Retention},
+		Jobs:      map[string]node.Job{"bootstrap": bootstrap.Follower(), "consolidate": node.Consolidator(), "retention": node.Retention},
 		Listen:    strings.TrimSpace(os.Getenv("ENGRIM_LISTEN")),
 		Discovery: !service.IsOff("ENGRIM_DISCOVERY"),
 		Log:       slog.New(slog.NewTextHandler(os.Stderr, nil)),

@@ -10,7 +10,6 @@ import (
 	"os"
 	"runtime"
 
-	"engrim/hosts/guard"
 	"engrim/hosts/proxy"
 	"engrim/node"
 	"engrim/node/service"
@@ -31,7 +30,7 @@ func runProxy(ctx context.Context, args []string) (err error) {
 	if opts.Config.DB = cmp.Or(*db, opts.Config.DB); *project != "auto" {
 		opts.Config.Project = *project
 	}
-	address, err := guard.Resolve(*listen)
+	address, err := resolveAddress(*listen)
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func runProxy(ctx context.Context, args []string) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, p.Close()) }()
-	l, err := guard.Listen(address)
+	l, err := listenOn(address)
 	if err != nil {
 		return err
 	}
@@ -54,11 +53,11 @@ func runProxy(ctx context.Context, args []string) (err error) {
 
 	_ = service.Revive(opts.Config.Home) // `engrim status` says so if it stays down
 	name, problem := p.Warm()
-	fmt.Printf("Listening on %s\n", guard.URL(l))
+	fmt.Printf("Listening on %s\n", urlOf(l))
 	if problem != nil {
 		opts.Log.Warn("requests go on without memory until this is mended", "error", problem)
 	} else {
 		fmt.Printf("A request that names no project gets %s\n", name)
 	}
-	return guard.Serve(ctx, l, p)
+	return serveUntil(ctx, l, p)
 }

@@ -15,7 +15,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"engrim/hosts/child"
+	"engrim/hosts/internal/child"
 )
 
 const (

@@ -6,31 +6,37 @@ package agentsmd
 import (
 	"path/filepath"
 
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/wiring"
 )
 
-// Host is any reader of AGENTS.md.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "agents-md", Title: "AGENTS.md", Key: "agents_md", PerProject: true}
+// New returns the adapter for any reader of AGENTS.md.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "agents-md", Title: "AGENTS.md", Key: "agents_md", PerProject: true}
 }
 
-// Event implements [hosts.Host], for people who script an agent of their own.
-func (Host) Event(c hosts.Call) hosts.Event { return c.Event() }
+// Event implements [adapter.Host], for people who script an agent of their own.
+func (host) Event(c adapter.Call) adapter.Event { return c.Event() }
 
-// Reply implements [hosts.Host] with plain text.
-func (Host) Reply(_ hosts.Event, o hosts.Outcome) hosts.Reply { return hosts.Reply{Stdout: o.Context} }
+// Reply implements [adapter.Host] with plain text.
+func (host) Reply(_ adapter.Event, o adapter.Outcome) adapter.Reply {
+	return adapter.Reply{Stdout: o.Context}
+}
 
-// Sample implements [hosts.Host].
-func (Host) Sample(_, dir, text string) hosts.Fields { return hosts.Fields{"cwd": dir, "prompt": text} }
+// Sample implements [adapter.Host].
+func (host) Sample(_, dir, text string) adapter.Fields {
+	return adapter.Fields{"cwd": dir, "prompt": text}
+}
 
-// Detected implements [hosts.Host]. Many projects have the file, so only the block counts.
-func (h Host) Detected(env wiring.Env) bool { return h.Parts(env)[0].Present() }
+// Detected implements [adapter.Host]. Many projects have the file, so only the block counts.
+func (h host) Detected(env wiring.Env) bool { return h.Parts(env)[0].Present() }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	return []wiring.Part{wiring.Guidance(filepath.Join(env.Project, "AGENTS.md"), false)}
 }

@@ -5,32 +5,34 @@ import (
 	"path/filepath"
 	"time"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
-// Host is Antigravity.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "antigravity", Aliases: []string{"agy"}, Title: "Antigravity", Key: "antigravity"}
+// New returns the adapter for Antigravity.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "antigravity", Aliases: []string{"agy"}, Title: "Antigravity", Key: "antigravity"}
 }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	p := c.Payload
-	e := hosts.Event{Kind: c.Kind, Session: p.Text("conversationId"), Dir: p.Text("workspacePaths.0", "cwd")}
+	e := adapter.Event{Kind: c.Kind, Session: p.Text("conversationId"), Dir: p.Text("workspacePaths.0", "cwd")}
 	if e.Dir == "" && !wiring.Exists(filepath.Join(c.Dir, "hooks.json")) { // hooks run beside that file
 		e.Dir = c.Dir
 	}
 	switch e.Kind {
-	case hosts.Start, hosts.Prompt:
+	case adapter.Start, adapter.Prompt:
 		// The one event comes before every model call, and its text lasts for that call.
-		e.Kind, e.Pack = hosts.Prompt, hosts.Always
+		e.Kind, e.Pack = adapter.Prompt, adapter.Always
 		e.Prompt = transcript.Inside(p.Text("lastUserInput"), "USER_REQUEST")
-	case hosts.Stop:
+	case adapter.Stop:
 		e.Transcript, e.Lag, e.Unguarded = p.Text("transcriptPath"), 200*time.Millisecond, true
 		if full := filepath.Join(filepath.Dir(e.Transcript), "transcript_full.jsonl"); e.Transcript != "" && wiring.Exists(full) {
 			e.Transcript = full
@@ -39,21 +41,21 @@ func (Host) Event(c hosts.Call) hosts.Event {
 	return e
 }
 
-// Reply implements [hosts.Host].
-func (Host) Reply(_ hosts.Event, o hosts.Outcome) hosts.Reply {
+// Reply implements [adapter.Host].
+func (host) Reply(_ adapter.Event, o adapter.Outcome) adapter.Reply {
 	switch {
 	case o.Block != "":
 		// The documented way to force a turn, and the status that the Python engrim gave.
-		reply := hosts.JSON(hosts.Fields{"decision": "continue", "reason": o.Block})
+		reply := adapter.JSON(adapter.Fields{"decision": "continue", "reason": o.Block})
 		reply.Stderr, reply.Exit = o.Block+"\n", 2
 		return reply
 	case o.Context != "":
-		return hosts.JSON(hosts.Fields{"injectSteps": []hosts.Fields{{"ephemeralMessage": o.Context}}})
+		return adapter.JSON(adapter.Fields{"injectSteps": []adapter.Fields{{"ephemeralMessage": o.Context}}})
 	}
-	return hosts.JSON(hosts.Fields{})
+	return adapter.JSON(adapter.Fields{})
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(_, dir, text string) hosts.Fields {
-	return hosts.Fields{"conversationId": "sample", "workspacePaths": []string{dir}, "lastUserInput": text}
+// Sample implements [adapter.Host].
+func (host) Sample(_, dir, text string) adapter.Fields {
+	return adapter.Fields{"conversationId": "sample", "workspacePaths": []string{dir}, "lastUserInput": text}
 }

@@ -3,17 +3,17 @@ package antigravity
 import (
 	"path/filepath"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
-// Detected implements [hosts.Host]. The folder above these is also the Gemini CLI's.
-func (Host) Detected(env wiring.Env) bool {
+// Detected implements [adapter.Host]. The folder above these is also the Gemini CLI's.
+func (host) Detected(env wiring.Env) bool {
 	in := func(name string) string { return env.Path(".gemini", name) }
 	return wiring.Exists(in("config"), in("antigravity"), in("antigravity-cli"), in("antigravity-ide"))
 }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir, cli := env.Path(".gemini", "config"), env.Path(".gemini", "antigravity-cli")
 	handler := wiring.Object{"type": "command", "timeout": 30}
 	parts := []wiring.Part{

@@ -20,18 +20,20 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"engrim/hosts/guard"
+	"engrim/hosts/internal/guard"
 	"engrim/node"
 )
 
-// MaxBody bounds a request's body, in bytes.
-const MaxBody = 4 << 20
+// maxBody bounds a request's body, in bytes.
+const maxBody = 4 << 20
 
 // Options configure the server.
 type Options struct {
 	Token   string // must not be empty
-	Guard   guard.Guard
 	Version string
+	// PublicHosts are what clients call the server when a proxy or DNS is in between, each HOST,
+	// HOST:PORT or a URL without a path. It always goes by localhost and by its own address.
+	PublicHosts []string
 	// Page, if set, answers the paths outside /v1/. It is guarded but needs no
 	// token, so it must hold no memory.
 	Page http.Handler
@@ -39,6 +41,7 @@ type Options struct {
 
 type server struct {
 	Options
+	guard   guard.Guard
 	node    *node.Node
 	api     huma.API
 	mux     *http.ServeMux
@@ -47,8 +50,12 @@ type server struct {
 }
 
 // New returns the API of n. Its event streams end when ctx does.
-func New(ctx context.Context, n *node.Node, o Options) http.Handler {
-	s := &server{Options: o, node: n, mux: http.NewServeMux(), closing: ctx.Done()}
+func New(ctx context.Context, n *node.Node, o Options) (http.Handler, error) {
+	g, err := guard.New(o.PublicHosts...)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{Options: o, guard: g, node: n, mux: http.NewServeMux(), closing: ctx.Done()}
 	useOurErrors()
 	s.api = humago.New(s.mux, huma.Config{
 		OpenAPI:                      newDescription(),
@@ -63,7 +70,7 @@ func New(ctx context.Context, n *node.Node, o Options) http.Handler {
 	s.streamRoute()
 	s.statusRoutes()
 	s.describe()
-	return s
+	return s, nil
 }
 
 const jsonType = "application/json"
@@ -80,7 +87,7 @@ func unmarshal(data []byte, v any) error {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if err := s.Guard.Check(r); err != nil {
+	if err := s.guard.Check(r); err != nil {
 		refuse(w, http.StatusForbidden, "%v (--public-host gives the server another name)", err)
 		return
 	}
@@ -94,7 +101,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN (the server says where its token is when it starts)")
 		return
 	}
-	if r.ContentLength > MaxBody {
+	if r.ContentLength > maxBody {
 		refuse(w, http.StatusRequestEntityTooLarge, tooLarge)
 		return
 	}
@@ -129,7 +136,7 @@ type reply[T any] struct{ Body T }
 // route declares an operation. pattern is "METHOD /path", and what handle returns is the JSON of the answer.
 func route[In, Out any](s *server, id, pattern, summary string, handle func(*In) (Out, error), options ...func(*huma.Operation)) {
 	method, path, _ := strings.Cut(pattern, " ")
-	op := huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, MaxBodyBytes: MaxBody, BodyReadTimeout: time.Minute}
+	op := huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, MaxBodyBytes: maxBody, BodyReadTimeout: time.Minute}
 	for _, option := range options {
 		option(&op)
 	}

@@ -18,9 +18,15 @@ func (s *server) recordRoutes() {
 	route(s, "forget", "DELETE /v1/records/{id}", "Erase a record, here and on every replica", s.forget)
 }
 
-// A RecordID is the part of a path that names a record. It is exported because huma fills no other embedded struct.
-type RecordID struct {
+// A recordID is a request whose path names a record.
+type recordID struct {
 	ID string `path:"id" maxLength:"200" doc:"A uid, a unique start of one, or this machine's number"`
+}
+
+// An onRecord also has a body. It cannot embed recordID: huma fills only exported ones.
+type onRecord[T any] struct {
+	ID   string `path:"id" maxLength:"200" doc:"A uid, a unique start of one, or this machine's number"`
+	Body T
 }
 
 type browseInput struct {
@@ -81,7 +87,7 @@ type edge struct {
 	Record   node.Object `json:"record"`
 }
 
-func (s *server) show(in *RecordID) (d dossier, err error) {
+func (s *server) show(in *recordID) (d dossier, err error) {
 	r, err := s.node.Get(in.ID)
 	if err != nil {
 		return d, err
@@ -205,10 +211,7 @@ func (e editRequest) change() (c node.Change, err error) {
 	return c, err
 }
 
-func (s *server) edit(in *struct {
-	RecordID
-	Body editRequest
-}) (written, error) {
+func (s *server) edit(in *onRecord[editRequest]) (written, error) {
 	c, err := in.Body.change()
 	if err != nil {
 		return written{}, err
@@ -224,10 +227,7 @@ type archiveRequest struct {
 	Agent  string `json:"agent,omitempty" maxLength:"100" doc:"As for adding"`
 }
 
-func (s *server) archive(in *struct {
-	RecordID
-	Body archiveRequest
-}) (written, error) {
+func (s *server) archive(in *onRecord[archiveRequest]) (written, error) {
 	_, byAgent := writer(in.Body.Agent)
 	return s.written(s.node.Archive(in.ID, in.Body.Reason, byAgent))
 }
@@ -238,7 +238,7 @@ type forgotten struct {
 	Backups []string `json:"backups" doc:"The backups on this machine that still hold it"`
 }
 
-func (s *server) forget(in *RecordID) (forgotten, error) {
+func (s *server) forget(in *recordID) (forgotten, error) {
 	f, err := s.node.Forget(in.ID)
 	return forgotten{f.UID.String(), f.Turns, append([]string{}, f.Backups...)}, err
 }

@@ -41,7 +41,7 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 	}
 	refused(403, "Host", "GET /", nil, "Host", "other.example")
 
-	huge := `{"type": "fact", "summary": "` + strings.Repeat("x", api.MaxBody) + `"}`
+	huge := `{"type": "fact", "summary": "` + strings.Repeat("x", 4<<20) + `"}`
 	refused(413, "4 MiB", "POST /v1/records", strings.NewReader(huge), "Expect", "100-continue")
 	refused(413, "4 MiB", "POST /v1/records", io.MultiReader(strings.NewReader(huge))) // of unknown length
 	const event = `{"source": "bot", "id": "1", "content": "fine"}`
@@ -84,7 +84,7 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 }
 
 func TestToken(t *testing.T) {
-	t.Setenv(api.TokenVariable, "")
+	t.Setenv("ENGRIM_HTTP_TOKEN", "")
 	home := filepath.Join(t.TempDir(), "new")
 	first, path, err := api.Token(home)
 	require.NoError(t, err)
@@ -107,7 +107,7 @@ func TestToken(t *testing.T) {
 		assert.ErrorContains(t, err, "chmod 600")
 	}
 
-	t.Setenv(api.TokenVariable, token)
+	t.Setenv("ENGRIM_HTTP_TOKEN", token)
 	second, where, err := api.Token(home)
 	require.NoError(t, err)
 	assert.Equal(t, []string{token, "$ENGRIM_HTTP_TOKEN"}, []string{second, where})

@@ -59,10 +59,7 @@ type approveRequest struct {
 	Edit    *editRequest `json:"edit,omitempty"`
 }
 
-func (s *server) approve(in *struct {
-	RecordID
-	Body approveRequest
-}) (written, error) {
+func (s *server) approve(in *onRecord[approveRequest]) (written, error) {
 	var edit *node.Change
 	if in.Body.Edit != nil {
 		c, err := in.Body.Edit.change()
@@ -78,10 +75,7 @@ type rejectRequest struct {
 	Version string `json:"version,omitempty" doc:"If given, it is checked as for approving"`
 }
 
-func (s *server) reject(in *struct {
-	RecordID
-	Body *rejectRequest
-}) (written, error) {
+func (s *server) reject(in *onRecord[*rejectRequest]) (written, error) {
 	if in.Body == nil {
 		in.Body = &rejectRequest{}
 	}
@@ -106,10 +100,7 @@ type resolveRequest struct {
 	Take string `json:"take,omitempty" doc:"The op of a loser, whose changes come back; without it the winners stay"`
 }
 
-func (s *server) resolve(in *struct {
-	RecordID
-	Body *resolveRequest
-}) (written, error) {
+func (s *server) resolve(in *onRecord[*resolveRequest]) (written, error) {
 	if in.Body == nil {
 		in.Body = &resolveRequest{}
 	}

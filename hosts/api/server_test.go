@@ -42,7 +42,9 @@ func openNode(t *testing.T) *node.Node {
 
 func newServer(t *testing.T) *server {
 	n := openNode(t)
-	listening := httptest.NewServer(api.New(t.Context(), n, api.Options{Token: token, Version: "test", Page: web.New(token)}))
+	handler, err := api.New(t.Context(), n, api.Options{Token: token, Version: "test", Page: web.New(token)})
+	require.NoError(t, err)
+	listening := httptest.NewServer(handler)
 	t.Cleanup(listening.Close)
 	s := &server{Node: n, t: t, url: listening.URL, succeeded: map[string]bool{}}
 	require.NoError(t, json.NewDecoder(s.send("GET /v1/openapi.json", nil).Body).Decode(&s.description))

@@ -11,15 +11,15 @@ import (
 	"strings"
 )
 
-// TokenVariable gives the token in place of the file.
-const TokenVariable = "ENGRIM_HTTP_TOKEN"
+// tokenVariable gives the token in place of the file.
+const tokenVariable = "ENGRIM_HTTP_TOKEN"
 
 const minToken = 16
 
-// Token returns the server's token and where it is kept: in [TokenVariable], or
+// Token returns the server's token and where it is kept: in $ENGRIM_HTTP_TOKEN, or
 // else in a private file in home, which it makes on first use.
 func Token(home string) (token, where string, err error) {
-	token, where = os.Getenv(TokenVariable), "$"+TokenVariable
+	token, where = os.Getenv(tokenVariable), "$"+tokenVariable
 	if token == "" {
 		where = filepath.Join(home, "http.token")
 		if token, err = readToken(where); errors.Is(err, fs.ErrNotExist) {

@@ -1,5 +1,5 @@
 // Package bootstrap imports the history that coding agents have kept on this
-// machine, and keeps following it.
+// machine ([Import]), and keeps following it ([Follow] and [Follower]).
 //
 // It only reads the hosts' files. Turns get the ids and the read positions that
 // hooks give them, so either may come first, and a second run adds only what is new.
@@ -15,21 +15,38 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/ingest"
 	"engrim/hosts/internal/transcript"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 	"engrim/node"
 )
 
-// An Importer imports history into one node.
-type Importer struct {
-	Node  *node.Node
-	Hosts []hosts.Host // those that are no [hosts.Archivist] are passed over
-	Env   wiring.Env
-
-	Only     string // a project: leave out the conversations of all others
-	DryRun   bool   // only count conversations
+// Options say what to import.
+type Options struct {
+	Agents   []string // the hosts' names; all if empty
+	Project  string   // leave out the conversations of all other projects
+	DryRun   bool     // only count conversations
 	Progress func(Report)
+}
+
+// Import logs what is new in the hosts' history. A file that cannot be read is a
+// problem in the report; an error is the store's or the context's, and loses nothing.
+func Import(ctx context.Context, n *node.Node, o Options) (Report, error) {
+	im := o.settings(n).importer(n)
+	im.dryRun, im.onProgress = o.DryRun, o.Progress
+	return im.run(ctx)
+}
+
+// An importer imports history into one node.
+type importer struct {
+	node  *node.Node
+	hosts []adapter.Host // those that are no [adapter.Archivist] are passed over
+	env   wiring.Env
+	only  string
+
+	dryRun     bool
+	onProgress func(Report)
 
 	// stamps says how each file, and each conversation in a database, looked when it was last read.
 	stamps, unsaved map[string]string
@@ -70,20 +87,18 @@ const stampPrefix = "archive\n"
 
 // A changed archive is one that is to be read.
 type changed struct {
-	hosts.Archive
-	host    hosts.Host
+	adapter.Archive
+	host    adapter.Host
 	tally   int // its place in the report
 	stamp   string
 	size    int64
 	written time.Time
 }
 
-// Run imports what is new. A file that cannot be read is a problem in the
-// report; an error is the store's or the context's, and loses nothing.
-func (im *Importer) Run(ctx context.Context) (Report, error) {
+func (im *importer) run(ctx context.Context) (Report, error) {
 	var err error
 	if im.stamps == nil {
-		if im.stamps, err = im.Node.Cursors(stampPrefix); err != nil {
+		if im.stamps, err = im.node.Cursors(stampPrefix); err != nil {
 			im.stamps = nil
 			return Report{}, err
 		}
@@ -92,7 +107,7 @@ func (im *Importer) Run(ctx context.Context) (Report, error) {
 	im.unsaved, im.projects = map[string]string{}, map[string]node.Project{}
 	work := im.discover()
 	if len(work) > 0 {
-		im.filed, err = hosts.Filed(im.Node)
+		im.filed, err = ingest.Filed(im.node)
 	}
 	for i := 0; i < len(work) && err == nil; i++ {
 		if err = im.read(ctx, work[i]); err == nil && len(im.unsaved) >= 100 {
@@ -105,14 +120,14 @@ func (im *Importer) Run(ctx context.Context) (Report, error) {
 }
 
 // discover returns the files that have changed, oldest first, so that a later word follows an earlier.
-func (im *Importer) discover() (work []changed) {
-	for _, h := range im.Hosts {
-		archivist, ok := h.(hosts.Archivist)
+func (im *importer) discover() (work []changed) {
+	for _, h := range im.hosts {
+		archivist, ok := h.(adapter.Archivist)
 		if !ok {
 			continue
 		}
 		tally := Tally{Host: h.Info().Name}
-		for _, a := range archivist.Archives(im.Env) {
+		for _, a := range archivist.Archives(im.env) {
 			info, err := os.Stat(a.Path)
 			if err != nil || !info.Mode().IsRegular() {
 				continue
@@ -139,25 +154,25 @@ func stampOf(info fs.FileInfo) string {
 }
 
 // stamp notes that something was looked at. Unless it was read in whole, the next process looks again.
-func (im *Importer) stamp(key, stamp string, whole bool) {
-	if im.stamps[key] = stamp; whole && !im.DryRun {
+func (im *importer) stamp(key, stamp string, whole bool) {
+	if im.stamps[key] = stamp; whole && !im.dryRun {
 		im.unsaved[key] = stamp
 	}
 }
 
-func (im *Importer) save() error {
-	err := im.Node.SetCursors(stampPrefix, im.unsaved)
+func (im *importer) save() error {
+	err := im.node.SetCursors(stampPrefix, im.unsaved)
 	clear(im.unsaved)
 	return err
 }
 
-func (im *Importer) read(ctx context.Context, c changed) error {
+func (im *importer) read(ctx context.Context, c changed) error {
 	read := im.readTranscript
 	if c.Each != nil {
 		read = im.readDatabase
 	}
 	whole, err := read(ctx, c)
-	if err != nil && !hosts.FilesFault(err) {
+	if err != nil && !ingest.FilesFault(err) {
 		return err
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -169,7 +184,7 @@ func (im *Importer) read(ctx context.Context, c changed) error {
 	return ctx.Err()
 }
 
-func (im *Importer) problem(c changed, err error) {
+func (im *importer) problem(c changed, err error) {
 	text := err.Error()
 	if !strings.Contains(text, c.Path) {
 		text = c.Path + ": " + text
@@ -177,13 +192,13 @@ func (im *Importer) problem(c changed, err error) {
 	im.report.Problems = append(im.report.Problems, text)
 }
 
-func (im *Importer) progress() {
-	if im.Progress != nil {
-		im.Progress(im.report)
+func (im *importer) progress() {
+	if im.onProgress != nil {
+		im.onProgress(im.report)
 	}
 }
 
-func (im *Importer) count(c changed, in hosts.Ingested) {
+func (im *importer) count(c changed, in ingest.Ingested) {
 	t := &im.report.Hosts[c.tally]
 	t.Turns, t.Others, t.Masked = t.Turns+in.Added, t.Others+in.Others, t.Masked+in.Masked
 	im.progress()
@@ -191,7 +206,7 @@ func (im *Importer) count(c changed, in hosts.Ingested) {
 
 // place returns the project of a conversation, and whether to read it. One that a
 // hook has logged stays where that put it. Without a folder it is left out: a guess would leak it.
-func (im *Importer) place(c changed, dir string) (p node.Project, wanted bool, err error) {
+func (im *importer) place(c changed, dir string) (p node.Project, wanted bool, err error) {
 	name, key := im.filed[c.Path], "folder "+dir
 	if name != "" {
 		key = "name " + name
@@ -201,25 +216,25 @@ func (im *Importer) place(c changed, dir string) (p node.Project, wanted bool, e
 	}
 	p, known := im.projects[key]
 	if !known && name != "" {
-		p, err = im.Node.Project(name, "")
+		p, err = im.node.Project(name, "")
 	} else if !known {
-		p, err = im.Node.ProjectOnce(dir)
+		p, err = im.node.ProjectOnce(dir)
 	}
 	if err != nil {
 		return p, false, err
 	}
-	if im.projects[key] = p; im.Only != "" && !slices.Contains(p.Names, im.Only) {
+	if im.projects[key] = p; im.only != "" && !slices.Contains(p.Names, im.only) {
 		return p, false, nil
 	}
 	im.report.Hosts[c.tally].Conversations++
 	if !slices.Contains(im.report.Projects, p.Name) {
 		im.report.Projects = append(im.report.Projects, p.Name)
 	}
-	return p, !im.DryRun, nil
+	return p, !im.dryRun, nil
 }
 
-func (im *Importer) readTranscript(ctx context.Context, c changed) (whole bool, err error) {
-	source := hosts.Source{Host: c.host, Path: c.Path, Undated: c.written}
+func (im *importer) readTranscript(ctx context.Context, c changed) (whole bool, err error) {
+	source := ingest.Source{Host: c.host, Path: c.Path, Undated: c.written}
 	dir, spoken, err := source.Dir()
 	if err != nil || !spoken {
 		return true, err
@@ -231,13 +246,13 @@ func (im *Importer) readTranscript(ctx context.Context, c changed) (whole bool, 
 	if !wanted {
 		return false, err
 	}
-	var sum hosts.Ingested
+	var sum ingest.Ingested
 	for more := true; more && err == nil; {
-		var in hosts.Ingested
-		if in, more, err = source.Resume(im.Node, p, time.Now().Add(time.Second)); err == nil {
+		var in ingest.Ingested
+		if in, err = source.Resume(im.node, p, time.Now().Add(time.Second)); err == nil {
 			err = ctx.Err()
 		}
-		sum.Unreadable += in.Unreadable
+		more, sum.Unreadable = in.More, sum.Unreadable+in.Unreadable
 		im.count(c, in)
 	}
 	if problem := sum.Problem(c.Path); problem != nil {
@@ -250,9 +265,9 @@ func (im *Importer) readTranscript(ctx context.Context, c changed) (whole bool, 
 // for the turns that were still growing. What is older may have been pruned on purpose.
 const reread = time.Hour
 
-func (im *Importer) readDatabase(ctx context.Context, c changed) (whole bool, stop error) {
+func (im *importer) readDatabase(ctx context.Context, c changed) (whole bool, stop error) {
 	whole = true
-	err := c.Each(func(conversation hosts.Conversation) error {
+	err := c.Each(func(conversation adapter.Conversation) error {
 		key := c.Path + "\n" + conversation.ID
 		stamp, last, known := strings.Cut(im.stamps[key], "\n")
 		if known && stamp == conversation.Stamp {
@@ -266,8 +281,8 @@ func (im *Importer) readDatabase(ctx context.Context, c changed) (whole bool, st
 			return stop
 		}
 		since, _ := time.Parse(time.RFC3339, last) // else from the start
-		in, newest, err := conversation.Log(im.Node, p, c.host, since.Add(-reread))
-		if im.count(c, in); hosts.FilesFault(err) {
+		in, newest, err := ingest.Conversation(im.node, p, c.host, conversation, since.Add(-reread))
+		if im.count(c, in); ingest.FilesFault(err) {
 			return err
 		} else if err == nil {
 			im.stamp(key, conversation.Stamp+"\n"+newest.Format(time.RFC3339), true)

@@ -1,4 +1,4 @@
-package bootstrap_test
+package bootstrap
 
 import (
 	"database/sql"
@@ -12,9 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"engrim/hosts"
-	"engrim/hosts/all"
-	"engrim/hosts/bootstrap"
+	"engrim/hosts/internal/all"
+	"engrim/hosts/internal/ingest"
 	"engrim/node"
 	"engrim/node/config"
 	"engrim/store"
@@ -67,8 +66,8 @@ func (h home) add(name, text string) {
 	require.NoError(h.t, os.WriteFile(path, append(old, text...), 0o600))
 }
 
-func (h home) run(s bootstrap.Settings) bootstrap.Report {
-	r, err := s.Importer(h.Node, all.Hosts()).Run(h.t.Context())
+func (h home) run(s settings) Report {
+	r, err := s.importer(h.Node).run(h.t.Context())
 	require.NoError(h.t, err)
 	return r
 }
@@ -93,7 +92,7 @@ func (h home) files() map[string]string {
 func TestEveryHostsHistoryLandsInItsProject(t *testing.T) {
 	h := newHome(t)
 	before := h.files()
-	r := h.run(bootstrap.Settings{})
+	r := h.run(settings{})
 	assert.Empty(t, r.Problems)
 	assert.Equal(t, []string{shop}, r.Projects)
 	assert.Equal(t, before, h.files(), "the hosts' files are only read")
@@ -114,12 +113,12 @@ func TestEveryHostsHistoryLandsInItsProject(t *testing.T) {
 
 func TestOnlyWhatIsNewIsAdded(t *testing.T) {
 	h := newHome(t)
-	h.run(bootstrap.Settings{})
+	h.run(settings{})
 	_, err := h.Prune(store.TurnFilter{AnyKind: true, Source: "claude"}, false)
 	require.NoError(t, err)
-	assert.Zero(t, h.run(bootstrap.Settings{}).Added(), "what was pruned stays away")
+	assert.Zero(t, h.run(settings{}).Added(), "what was pruned stays away")
 
-	follow := bootstrap.Follower(all.Hosts())
+	follow := Follower()
 	look := func() int {
 		_, err := follow(t.Context(), h.Node)
 		require.NoError(t, err)
@@ -131,7 +130,7 @@ func TestOnlyWhatIsNewIsAdded(t *testing.T) {
 	h.add(".config/Cursor/User/globalStorage/state.vscdb.sql", `INSERT INTO cursorDiskKV VALUES ('bubbleId:c2:b2', '{"type":1,"text":"Later.`+strings.Repeat(" ", 5000)+`"}'),
 		('composerData:c2', '{"fullConversationHeadersOnly":[{"bubbleId":"b1"},{"bubbleId":"b2"}]}')`)
 	assert.Zero(t, look(), "a node follows only what the user has asked for")
-	require.NoError(t, config.Write(h.Config().Home, bootstrap.Section, bootstrap.Settings{Follow: true}))
+	require.NoError(t, config.Write(h.Config().Home, section, settings{Follow: true}))
 	assert.Equal(t, 3, look())
 	h.add(".claude/projects/slug/s1.jsonl", `"sessionId":"s1","message":{"content":"Later."}}`+"\n")
 	assert.Equal(t, 4, look())
@@ -141,9 +140,9 @@ func TestWhatAHookLoggedStaysWhereItIs(t *testing.T) {
 	h := newHome(t)
 	p, err := h.Project("", "")
 	require.NoError(t, err)
-	_, err = hosts.Source{Host: all.Hosts()[0], Path: filepath.Join(h.dir, ".claude/projects/slug/s1.jsonl")}.Ingest(h.Node, p)
+	_, err = ingest.Source{Host: all.Hosts()[0], Path: filepath.Join(h.dir, ".claude/projects/slug/s1.jsonl")}.Ingest(h.Node, p)
 	require.NoError(t, err)
-	r := h.run(bootstrap.Settings{Agents: []string{"claude"}})
+	r := h.run(settings{Agents: []string{"claude"}})
 	assert.Zero(t, r.Added())
 	assert.Equal(t, []string{"configured"}, r.Projects)
 }
@@ -154,15 +153,15 @@ func TestAFolderThatIsGoneKeepsItsProject(t *testing.T) {
 	_, err := h.Project(dir, "")
 	require.NoError(t, err)
 	require.NoError(t, os.RemoveAll(dir))
-	assert.Equal(t, []string{shop}, h.run(bootstrap.Settings{}).Projects)
+	assert.Equal(t, []string{shop}, h.run(settings{}).Projects)
 }
 
 func TestABrokenFileIsNamedAndHoldsUpNoOther(t *testing.T) {
 	h := newHome(t)
 	h.add(".local/share/opencode/opencode-beta.db", "no database")
 	h.add(".claude/projects/slug/s1.jsonl", "garbage\n")
-	assert.Zero(t, h.run(bootstrap.Settings{Only: "another"}).Added())
-	r := h.run(bootstrap.Settings{})
+	assert.Zero(t, h.run(settings{Only: "another"}).Added())
+	r := h.run(settings{})
 	assert.Len(t, r.Problems, 2)
 	assert.Contains(t, strings.Join(r.Problems, "\n"), "opencode-beta.db")
 	assert.Len(t, h.events(store.TurnFilter{Kinds: []string{node.KindToolCall}}), 6)
@@ -171,7 +170,7 @@ func TestABrokenFileIsNamedAndHoldsUpNoOther(t *testing.T) {
 func TestToolEventsCanBeTurnedOff(t *testing.T) {
 	h := newHome(t)
 	require.NoError(t, config.Set(h.Config().Home, "events", "tools", false))
-	h.run(bootstrap.Settings{})
+	h.run(settings{})
 	assert.Len(t, h.events(store.TurnFilter{}), len(h.events(store.TurnFilter{Kinds: []string{node.KindTurn}})))
 	assert.Len(t, h.events(store.TurnFilter{AllOf: []string{"Go."}}), 6)
 }

@@ -3,23 +3,24 @@ package bootstrap
 import (
 	"context"
 	"errors"
+	"os"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/all"
+	"engrim/hosts/internal/wiring"
 	"engrim/node"
 	"engrim/node/config"
 )
 
-// Section is the part of the settings that holds [Settings].
-const Section = "bootstrap"
+// section is the part of the settings that holds [settings].
+const section = "bootstrap"
 
-// Settings says what a running node follows: what the user last imported.
-type Settings struct {
+// settings says what a running node follows: what the user last imported.
+type settings struct {
 	Follow bool     `json:"follow"`
 	Agents []string `json:"agents,omitempty"`  // all if empty
 	Only   string   `json:"project,omitempty"` // all if empty
@@ -27,32 +28,37 @@ type Settings struct {
 	Env map[string]string `json:"env,omitempty"`
 }
 
-// Remember fills in Env with what the hosts ask env for.
-func (s *Settings) Remember(all []hosts.Host, env wiring.Env) {
-	getenv := env.Getenv
-	s.Env = map[string]string{}
+// settings notes, beside the choices, what the hosts ask the environment for.
+func (o Options) settings(n *node.Node) settings {
+	s := settings{Agents: o.Agents, Only: o.Project, Env: map[string]string{}}
+	env := wiring.Local(n.Config().UserHome)
 	env.Getenv = func(name string) string {
-		if value := getenv(name); value != "" {
+		if value := os.Getenv(name); value != "" {
 			s.Env[name] = value
 		}
 		return s.Env[name]
 	}
-	for _, h := range all {
-		if archivist, ok := h.(hosts.Archivist); ok {
+	for _, h := range all.Hosts() {
+		if archivist, ok := h.(adapter.Archivist); ok {
 			archivist.Archives(env)
 		}
 	}
+	return s
 }
 
-// Importer returns the importer that the settings describe.
-func (s Settings) Importer(n *node.Node, all []hosts.Host) *Importer {
-	return &Importer{
-		Node: n, Only: s.Only,
-		Env: wiring.Env{Home: n.Config().UserHome, OS: runtime.GOOS, Getenv: func(name string) string { return s.Env[name] }},
-		Hosts: slices.DeleteFunc(slices.Clone(all), func(h hosts.Host) bool {
-			return len(s.Agents) > 0 && !slices.Contains(s.Agents, h.Info().Name)
-		}),
-	}
+// Follow saves what a [Follower] is to import from now on, or with on false, that it is to rest.
+func Follow(n *node.Node, o Options, on bool) error {
+	s := o.settings(n)
+	s.Follow = on
+	return config.Write(n.Config().Home, section, s)
+}
+
+func (s settings) importer(n *node.Node) *importer {
+	env := wiring.Local(n.Config().UserHome)
+	env.Getenv = func(name string) string { return s.Env[name] }
+	return &importer{node: n, only: s.Only, env: env, hosts: slices.DeleteFunc(all.Hosts(), func(h adapter.Host) bool {
+		return len(s.Agents) > 0 && !slices.ContainsFunc(s.Agents, func(name string) bool { return all.Find(name) == h })
+	})}
 }
 
 // The pause between two looks grows with what a look costs, so that however
@@ -65,23 +71,23 @@ const (
 
 // Follower returns a job for a running node. Each call imports what is new, if
 // the settings ask for that, and says when to call again.
-func Follower(all []hosts.Host) func(context.Context, *node.Node) (time.Duration, error) {
+func Follower() func(context.Context, *node.Node) (time.Duration, error) {
 	var (
-		last   Settings
-		im     *Importer
+		last   settings
+		im     *importer
 		looked time.Duration // how long the last look took that found nothing
 	)
 	return func(ctx context.Context, n *node.Node) (time.Duration, error) {
-		var s Settings
-		if err := config.Read(n.Config().Home, Section, &s); err != nil || !s.Follow {
+		var s settings
+		if err := config.Read(n.Config().Home, section, &s); err != nil || !s.Follow {
 			im = nil
 			return shortestPause, err
 		}
 		if im == nil || !reflect.DeepEqual(s, last) {
-			im, last = s.Importer(n, all), s
+			im, last = s.importer(n), s
 		}
 		start := time.Now()
-		report, err := im.Run(ctx)
+		report, err := im.run(ctx)
 		// The first look also reads the stamps, and one may be slowed by other work.
 		if took := time.Since(start); report.Added() == 0 {
 			looked = min(took, 2*looked+shortestPause/pausePerLook)

@@ -1,6 +1,6 @@
 //go:build shared
 
-package bootstrap_test
+package bootstrap
 
 import (
 	"os"
@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"engrim/hosts/bootstrap"
 	"engrim/node"
 	"engrim/store"
 )
@@ -29,7 +28,7 @@ func TestTheRealHostsFiles(t *testing.T) {
 		h.add(to, string(data))
 	}
 	h.add(".gemini/tmp/shop/.project_root", "/home/dev/shop")
-	r := h.run(bootstrap.Settings{})
+	r := h.run(settings{})
 	assert.Empty(t, r.Problems)
 	assert.Len(t, r.Projects, 1)
 	for _, host := range []string{"claude", "codex", "copilot", "gemini", "opencode"} {

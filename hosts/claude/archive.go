@@ -1,11 +1,11 @@
 package claude
 
 import (
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/wiring"
 )
 
-// Archives implements [hosts.Archivist]. Subagents' transcripts lie deeper, and are left out.
-func (Host) Archives(env wiring.Env) []hosts.Archive {
-	return hosts.Transcripts(configDir(env), "projects/*/*.jsonl")
+// Archives implements [adapter.Archivist]. Subagents' transcripts lie deeper, and are left out.
+func (host) Archives(env wiring.Env) []adapter.Archive {
+	return adapter.Transcripts(configDir(env), "projects/*/*.jsonl")
 }

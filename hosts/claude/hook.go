@@ -6,21 +6,23 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
-// Host is Claude Code.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "claude", Aliases: []string{"claude-code"}, Title: "Claude Code", Key: "claude_code"}
+// New returns the adapter for Claude Code.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "claude", Aliases: []string{"claude-code"}, Title: "Claude Code", Key: "claude_code"}
 }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	e, p := c.Event(), c.Payload
 	// cwd follows the agent's shell, even into another repository, but a session
 	// belongs where it was launched. Other hosts set this variable too.
@@ -28,16 +30,16 @@ func (Host) Event(c hosts.Call) hosts.Event {
 		e.Dir = launch
 	}
 	switch e.Kind {
-	case hosts.Start:
-		e.Markdown = MemoryDir(c.Env, e.Dir)
-		e.Earlier = hosts.Newest(filepath.Dir(e.Markdown), ".jsonl", "")
+	case adapter.Start:
+		e.Markdown = memoryDir(c.Env, e.Dir)
+		e.Earlier = adapter.Newest(filepath.Dir(e.Markdown), ".jsonl", "")
 		if p.Text("source") == "resume" {
-			e.Pack = hosts.Resumed
+			e.Pack = adapter.Resumed
 		}
-	case hosts.Stop:
+	case adapter.Stop:
 		e.Transcript = p.Text("transcript_path")
 		if name := p.Text("hook_event_name"); name != "Stop" && name != "" {
-			e.Kind = hosts.Capture
+			e.Kind = adapter.Capture
 		} else {
 			e.Say(transcript.Assistant, p.Text("prompt_id"), p.Text("last_assistant_message"))
 		}
@@ -47,7 +49,9 @@ func (Host) Event(c hosts.Call) hosts.Event {
 
 // MemoryDir is where Claude Code keeps its own notes on sessions launched in
 // dir. Their transcripts are in the folder above it.
-func MemoryDir(env wiring.Env, dir string) string {
+func MemoryDir(userHome, dir string) string { return memoryDir(wiring.Local(userHome), dir) }
+
+func memoryDir(env wiring.Env, dir string) string {
 	if memory := env.Getenv("ENGRIM_MD_DIR"); memory != "" {
 		return filepath.Clean(memory)
 	}
@@ -66,12 +70,12 @@ func slug(dir string) string {
 	return slug.String()
 }
 
-// Reply implements [hosts.Host].
-func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
-	return hosts.Nested(e, o, "SessionStart", "UserPromptSubmit")
+// Reply implements [adapter.Host].
+func (host) Reply(e adapter.Event, o adapter.Outcome) adapter.Reply {
+	return adapter.Nested(e, o, "SessionStart", "UserPromptSubmit")
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(event, dir, text string) hosts.Fields {
-	return hosts.Fields{"hook_event_name": event, "session_id": "sample", "cwd": dir, "prompt": text, "last_assistant_message": text}
+// Sample implements [adapter.Host].
+func (host) Sample(event, dir, text string) adapter.Fields {
+	return adapter.Fields{"hook_event_name": event, "session_id": "sample", "cwd": dir, "prompt": text, "last_assistant_message": text}
 }

@@ -2,8 +2,8 @@ package claude
 
 import "engrim/hosts/internal/transcript"
 
-// Turns implements [hosts.Historian].
-func (Host) Turns(line transcript.Line) []transcript.Turn {
+// Turns implements [adapter.Historian].
+func (host) Turns(line transcript.Line) []transcript.Turn {
 	var l struct {
 		Type, UUID, SessionID, Cwd                               string
 		IsMeta, IsCompactSummary, IsSidechain, IsAPIErrorMessage bool

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 func configDir(env wiring.Env) string { return env.Dir("CLAUDE_CONFIG_DIR", ".claude") }
@@ -16,11 +16,11 @@ func stateFile(env wiring.Env) string {
 	return filepath.Join(env.Dir("CLAUDE_CONFIG_DIR"), ".claude.json")
 }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env), stateFile(env)) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env), stateFile(env)) }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	settings := cmp.Or(env.Settings, filepath.Join(dir, "settings.json"))
 	handler := wiring.Object{"type": "command", "timeout": 20}
@@ -38,9 +38,9 @@ func (Host) Parts(env wiring.Env) []wiring.Part {
 	}, wiring.SlashCommands(filepath.Join(dir, "commands"), ".md", "$ARGUMENTS")...)
 }
 
-// Advice implements [hosts.Adviser]. The Python engrim's plugin runs a copy of
+// Advice implements [adapter.Adviser]. The Python engrim's plugin runs a copy of
 // its own, which no change of binary reaches.
-func (Host) Advice(env wiring.Env) string {
+func (host) Advice(env wiring.Env) string {
 	var settings struct{ EnabledPlugins map[string]bool }
 	data, _ := os.ReadFile(filepath.Join(configDir(env), "settings.json"))
 	_ = json.Unmarshal(data, &settings) // what Claude Code can't read enables nothing

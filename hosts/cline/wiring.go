@@ -3,7 +3,7 @@ package cline
 import (
 	"path/filepath"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 // extensionDir is where older versions of the extension keep their settings.
@@ -11,14 +11,14 @@ func extensionDir(env wiring.Env) string {
 	return filepath.Join(env.AppData(), "Code", "User", "globalStorage", "saoudrizwan.claude-dev")
 }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool {
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool {
 	return wiring.Exists(env.Path(".cline"), env.Path("Documents", "Cline"), extensionDir(env))
 }
 
-// Parts implements [hosts.Host]. The guidance doesn't count on hooks: they may
+// Parts implements [adapter.Host]. The guidance doesn't count on hooks: they may
 // be off, and the CLI ignores what they print.
-func (Host) Parts(env wiring.Env) []wiring.Part {
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := env.Path("Documents", "Cline")
 	var parts []wiring.Part
 	for _, h := range [][2]string{

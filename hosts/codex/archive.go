@@ -1,11 +1,11 @@
 package codex
 
 import (
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/wiring"
 )
 
-// Archives implements [hosts.Archivist].
-func (Host) Archives(env wiring.Env) []hosts.Archive {
-	return hosts.Transcripts(configDir(env), "sessions/*/*/*/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl")
+// Archives implements [adapter.Archivist].
+func (host) Archives(env wiring.Env) []adapter.Archive {
+	return adapter.Transcripts(configDir(env), "sessions/*/*/*/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl")
 }

@@ -2,23 +2,25 @@
 package codex
 
 import (
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
-// Host is the Codex CLI.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info { return hosts.Info{Name: "codex", Title: "Codex", Key: "codex"} }
+// New returns the adapter for the Codex CLI.
+func New() adapter.Host { return host{} }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info { return adapter.Info{Name: "codex", Title: "Codex", Key: "codex"} }
+
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	e, p := c.Event(), c.Payload
 	if p.Text("source") == "resume" {
-		e.Pack = hosts.Resumed
+		e.Pack = adapter.Resumed
 	}
-	if e.Kind != hosts.Stop {
+	if e.Kind != adapter.Stop {
 		return e
 	}
 	e.Transcript = p.Text("transcript_path")
@@ -26,20 +28,20 @@ func (Host) Event(c hosts.Call) hosts.Event {
 	case "Stop":
 		e.Say(transcript.Assistant, p.Text("turn_id"), p.Text("last_assistant_message"))
 	case "UserPromptSubmit":
-		e.Kind = hosts.Capture
+		e.Kind = adapter.Capture
 		e.Say(transcript.User, p.Text("turn_id"), e.Prompt)
 	default:
-		e.Kind = hosts.Capture
+		e.Kind = adapter.Capture
 	}
 	return e
 }
 
-// Reply implements [hosts.Host].
-func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
-	return hosts.Nested(e, o, "SessionStart", "UserPromptSubmit")
+// Reply implements [adapter.Host].
+func (host) Reply(e adapter.Event, o adapter.Outcome) adapter.Reply {
+	return adapter.Nested(e, o, "SessionStart", "UserPromptSubmit")
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(event, dir, text string) hosts.Fields {
-	return hosts.Fields{"hook_event_name": event, "session_id": "sample", "turn_id": "1", "cwd": dir, "prompt": text, "last_assistant_message": text}
+// Sample implements [adapter.Host].
+func (host) Sample(event, dir, text string) adapter.Fields {
+	return adapter.Fields{"hook_event_name": event, "session_id": "sample", "turn_id": "1", "cwd": dir, "prompt": text, "last_assistant_message": text}
 }

@@ -23,9 +23,9 @@ type item struct {
 	Error                  struct{ Message string }
 }
 
-// Turns implements [hosts.Historian]. It reads events only: the response items
+// Turns implements [adapter.Historian]. It reads events only: the response items
 // repeat them, with the injected text and AGENTS.md mixed in.
-func (Host) Turns(line transcript.Line) []transcript.Turn {
+func (host) Turns(line transcript.Line) []transcript.Turn {
 	var l struct {
 		Type      string
 		Timestamp transcript.Stamp

@@ -5,17 +5,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 func configDir(env wiring.Env) string { return env.Dir("CODEX_HOME", ".codex") }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
 
-// Parts implements [hosts.Host]. Any change to a handler, even to its timeout,
+// Parts implements [adapter.Host]. Any change to a handler, even to its timeout,
 // makes every user review it again.
-func (Host) Parts(env wiring.Env) []wiring.Part {
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	within := func(seconds int) wiring.Object { return wiring.Object{"type": "command", "timeout": seconds} }
 	config := filepath.Join(dir, "config.toml")
@@ -45,8 +45,8 @@ func (Host) Parts(env wiring.Env) []wiring.Part {
 	return parts
 }
 
-// Advice implements [hosts.Adviser].
-func (Host) Advice(env wiring.Env) string {
+// Advice implements [adapter.Adviser].
+func (host) Advice(env wiring.Env) string {
 	config, _ := os.ReadFile(filepath.Join(configDir(env), "config.toml")) // no file, no trust
 	if strings.Contains(string(config), "hooks.json:user_prompt_submit:") {
 		return ""

@@ -7,8 +7,8 @@ import (
 	"engrim/hosts/internal/transcript"
 )
 
-// Turns implements [hosts.Historian].
-func (Host) Turns(line transcript.Line) []transcript.Turn {
+// Turns implements [adapter.Historian].
+func (host) Turns(line transcript.Line) []transcript.Turn {
 	var l struct {
 		Type, ID  string
 		Timestamp transcript.Stamp

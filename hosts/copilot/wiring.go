@@ -3,16 +3,16 @@ package copilot
 import (
 	"path/filepath"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 func configDir(env wiring.Env) string { return env.Dir("COPILOT_HOME", ".copilot") }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	handler := wiring.Object{"type": "command", "timeoutSec": 20}
 	const capture = "log --hook --agent copilot"

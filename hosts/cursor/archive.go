@@ -6,22 +6,22 @@ import (
 	"path/filepath"
 	"strings"
 
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/wiring"
 )
 
-// Archives implements [hosts.Archivist]. A conversation that is both in a
+// Archives implements [adapter.Archivist]. A conversation that is both in a
 // transcript and in the editor's database is read from the transcript, as hooks do.
-func (Host) Archives(env wiring.Env) (archives []hosts.Archive) {
+func (host) Archives(env wiring.Env) (archives []adapter.Archive) {
 	root, user := env.Path(".cursor", "projects"), filepath.Join(env.AppData(), "Cursor", "User")
 	transcribed := map[string]bool{}
-	for _, path := range hosts.Files(root, "*/agent-transcripts/*.jsonl", "*/agent-transcripts/*/*.jsonl") {
+	for _, path := range adapter.Files(root, "*/agent-transcripts/*.jsonl", "*/agent-transcripts/*/*.jsonl") {
 		name, _, _ := strings.Cut(path[len(root)+1:], string(filepath.Separator))
 		transcribed[strings.TrimSuffix(filepath.Base(path), ".jsonl")] = true
-		archives = append(archives, hosts.Archive{Path: path, Dir: func() string { return cmp.Or(openedAs(user, name), unslug(name)) }})
+		archives = append(archives, adapter.Archive{Path: path, Dir: func() string { return cmp.Or(openedAs(user, name), unslug(name)) }})
 	}
-	for _, path := range hosts.Files(user, "globalStorage/state.vscdb") {
-		archives = append(archives, hosts.Archive{Path: path, Each: func(visit func(hosts.Conversation) error) error {
+	for _, path := range adapter.Files(user, "globalStorage/state.vscdb") {
+		archives = append(archives, adapter.Archive{Path: path, Each: func(visit func(adapter.Conversation) error) error {
 			return composers(path, user, transcribed, visit)
 		}})
 	}
@@ -35,7 +35,7 @@ func slug(path string) string {
 
 // openedAs returns the folder with that slug among those that the editor has opened.
 func openedAs(user, name string) string {
-	for _, file := range hosts.Files(user, "workspaceStorage/*/workspace.json") {
+	for _, file := range adapter.Files(user, "workspaceStorage/*/workspace.json") {
 		if dir := workspaceDir(filepath.Dir(file)); dir != "" && slug(dir) == slug(name) {
 			return dir
 		}

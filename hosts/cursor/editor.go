@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
@@ -23,7 +23,7 @@ type bubble struct {
 }
 
 // composers visits the editor's conversations, but for those in skip and those of subagents.
-func composers(path, user string, skip map[string]bool, visit func(hosts.Conversation) error) error {
+func composers(path, user string, skip map[string]bool, visit func(adapter.Conversation) error) error {
 	db := transcript.OpenDatabase(path)
 	defer db.Close()
 	dirs, subagents := map[string]string{}, map[string]bool{}
@@ -40,7 +40,7 @@ func composers(path, user string, skip map[string]bool, visit func(hosts.Convers
 		FROM cursorDiskKV c WHERE c.key > 'composerData:' AND c.key < 'composerData;'`)
 	for i := 0; i < len(rows) && err == nil; i++ {
 		if id := rows[i][0]; !skip[id] && !subagents[id] {
-			err = visit(hosts.Conversation{
+			err = visit(adapter.Conversation{
 				ID: id, Stamp: rows[i][1],
 				Dir: func() string {
 					if dirs[id] == "" {
@@ -58,7 +58,7 @@ func composers(path, user string, skip map[string]bool, visit func(hosts.Convers
 // olderHeaders returns the workspace storage of each conversation that a workspace's own database lists.
 func olderHeaders(user string) map[string]string {
 	found := map[string]string{}
-	for _, path := range hosts.Files(user, "workspaceStorage/*/state.vscdb") {
+	for _, path := range adapter.Files(user, "workspaceStorage/*/state.vscdb") {
 		var list struct{ AllComposers []struct{ ComposerID string } }
 		db := transcript.OpenDatabase(path)
 		_ = value(db, "ItemTable", "composer.composerData", &list) // then its conversations count as having no folder

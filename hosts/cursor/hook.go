@@ -5,21 +5,23 @@ import (
 	"cmp"
 	"strings"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
-// Host is Cursor.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info { return hosts.Info{Name: "cursor", Title: "Cursor", Key: "cursor"} }
+// New returns the adapter for Cursor.
+func New() adapter.Host { return host{} }
 
-// Event implements [hosts.Host]. Hooks run in Cursor's own folder, so the
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info { return adapter.Info{Name: "cursor", Title: "Cursor", Key: "cursor"} }
+
+// Event implements [adapter.Host]. Hooks run in Cursor's own folder, so the
 // process's directory says nothing about the project.
-func (Host) Event(c hosts.Call) hosts.Event {
+func (host) Event(c adapter.Call) adapter.Event {
 	p := c.Payload
-	e := hosts.Event{
+	e := adapter.Event{
 		Kind:    c.Kind,
 		Session: p.Text("conversation_id", "session_id"),
 		Dir:     cmp.Or(p.Text("workspace_roots.0"), c.Env.Getenv("CURSOR_PROJECT_DIR")),
@@ -30,28 +32,28 @@ func (Host) Event(c hosts.Call) hosts.Event {
 		e.Dir = e.Dir[1:]
 	}
 	switch e.Kind {
-	case hosts.Prompt:
+	case adapter.Prompt:
 		e.Say(transcript.User, p.Text("generation_id"), e.Prompt)
-	case hosts.Stop:
+	case adapter.Stop:
 		if e.Say(transcript.Assistant, p.Text("generation_id"), p.Text("text")); e.Said == nil {
 			e.Transcript = p.Text("transcript_path")
 		}
 		if p.Text("status") != "completed" {
-			e.Kind = hosts.Capture
+			e.Kind = adapter.Capture
 		}
 	}
 	return e
 }
 
-// Sent implements [hosts.Borrower].
-func (Host) Sent(c hosts.Call) bool {
+// Sent implements [adapter.Borrower].
+func (host) Sent(c adapter.Call) bool {
 	return c.Payload.Has("cursor_version") || c.Payload.Has("workspace_roots")
 }
 
-// Reply implements [hosts.Host].
-func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
-	fields := hosts.Fields{}
-	if e.Kind == hosts.Prompt {
+// Reply implements [adapter.Host].
+func (host) Reply(e adapter.Event, o adapter.Outcome) adapter.Reply {
+	fields := adapter.Fields{}
+	if e.Kind == adapter.Prompt {
 		fields["continue"] = true
 	}
 	if o.Context != "" {
@@ -60,10 +62,10 @@ func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
 	if o.Block != "" {
 		fields["followup_message"] = o.Block
 	}
-	return hosts.JSON(fields)
+	return adapter.JSON(fields)
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(event, dir, text string) hosts.Fields {
-	return hosts.Fields{"hook_event_name": event, "conversation_id": "sample", "workspace_roots": []string{dir}, "prompt": text, "text": text}
+// Sample implements [adapter.Host].
+func (host) Sample(event, dir, text string) adapter.Fields {
+	return adapter.Fields{"hook_event_name": event, "conversation_id": "sample", "workspace_roots": []string{dir}, "prompt": text, "text": text}
 }

@@ -2,8 +2,8 @@ package cursor
 
 import "engrim/hosts/internal/transcript"
 
-// Turns implements [hosts.Historian]. Cursor's lines have neither ids nor times.
-func (Host) Turns(line transcript.Line) []transcript.Turn {
+// Turns implements [adapter.Historian]. Cursor's lines have neither ids nor times.
+func (host) Turns(line transcript.Line) []transcript.Turn {
 	var l struct {
 		Role    string
 		Message struct{ Content transcript.Blocks }

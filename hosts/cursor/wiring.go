@@ -1,13 +1,13 @@
 package cursor
 
-import "engrim/hosts/wiring"
+import "engrim/hosts/internal/wiring"
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(env.Path(".cursor")) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(env.Path(".cursor")) }
 
-// Parts implements [hosts.Host]. Cursor has no file of user instructions, so
+// Parts implements [adapter.Host]. Cursor has no file of user instructions, so
 // the guidance is a skill.
-func (Host) Parts(env wiring.Env) []wiring.Part {
+func (host) Parts(env wiring.Env) []wiring.Part {
 	handler := wiring.Object{"timeout": 20}
 	const capture = "hook --agent cursor --event stop"
 	parts := []wiring.Part{

@@ -8,19 +8,19 @@ import (
 	"path/filepath"
 	"strings"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
-// Archives implements [hosts.Archivist].
-func (h Host) Archives(env wiring.Env) (archives []hosts.Archive) {
+// Archives implements [adapter.Archivist].
+func (h host) Archives(env wiring.Env) (archives []adapter.Archive) {
 	root := configDir(env)
-	for _, path := range hosts.Files(root, "tmp/*/chats/session-*.json*") {
-		a := hosts.Archive{Path: path, Dir: func() string { return projectDir(root, filepath.Dir(filepath.Dir(path))) }}
+	for _, path := range adapter.Files(root, "tmp/*/chats/session-*.json*") {
+		a := adapter.Archive{Path: path, Dir: func() string { return projectDir(root, filepath.Dir(filepath.Dir(path))) }}
 		switch filepath.Ext(path) {
 		case ".json":
-			a.Each = func(visit func(hosts.Conversation) error) error { return h.oldChat(a, visit) }
+			a.Each = func(visit func(adapter.Conversation) error) error { return h.oldChat(a, visit) }
 		case ".jsonl":
 		default:
 			continue
@@ -50,7 +50,7 @@ func projectDir(root, folder string) string {
 }
 
 // oldChat reads a session that is one JSON document.
-func (h Host) oldChat(a hosts.Archive, visit func(hosts.Conversation) error) error {
+func (h host) oldChat(a adapter.Archive, visit func(adapter.Conversation) error) error {
 	var chat struct {
 		SessionID, LastUpdated string
 		Messages               []json.RawMessage
@@ -62,7 +62,7 @@ func (h Host) oldChat(a hosts.Archive, visit func(hosts.Conversation) error) err
 	if err := json.Unmarshal(data, &chat); err != nil {
 		return err
 	}
-	return visit(hosts.Conversation{ID: chat.SessionID, Stamp: chat.LastUpdated, Dir: a.Dir, Turns: func(visit func(transcript.Turn) error) error {
+	return visit(adapter.Conversation{ID: chat.SessionID, Stamp: chat.LastUpdated, Dir: a.Dir, Turns: func(visit func(transcript.Turn) error) error {
 		for _, message := range chat.Messages {
 			for _, t := range h.Turns(transcript.Line{Data: message}) {
 				if err := visit(t); err != nil {

@@ -2,37 +2,39 @@
 package gemini
 
 import (
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
-// Host is the Gemini CLI.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "gemini", Aliases: []string{"gemini-cli"}, Title: "Gemini CLI", Key: "gemini"}
+// New returns the adapter for the Gemini CLI.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "gemini", Aliases: []string{"gemini-cli"}, Title: "Gemini CLI", Key: "gemini"}
 }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	e, p := c.Event(), c.Payload
 	switch e.Kind {
-	case hosts.Start:
+	case adapter.Start:
 		// Text from the start hook is dropped after /clear, and in a headless
 		// run it takes the user's prompt out of the history with it.
-		e.Pack = hosts.Deferred
+		e.Pack = adapter.Deferred
 		if p.Text("source") == "resume" {
-			e.Pack = hosts.ResumedDeferred
+			e.Pack = adapter.ResumedDeferred
 		}
-	case hosts.Compact:
+	case adapter.Compact:
 		if p.Text("trigger") == "auto" { // sent before every model call
-			e.Kind = hosts.Ignore
+			e.Kind = adapter.Ignore
 		}
-	case hosts.Stop:
+	case adapter.Stop:
 		e.Transcript = p.Text("transcript_path")
 		if p.Text("hook_event_name") == "SessionEnd" {
-			e.Kind = hosts.Capture
+			e.Kind = adapter.Capture
 		} else if e.Transcript == "" {
 			// The payload joins all of the turn's messages, so it serves only without the file.
 			e.Say(transcript.User, p.Text("timestamp"), e.Prompt)
@@ -42,18 +44,18 @@ func (Host) Event(c hosts.Call) hosts.Event {
 	return e
 }
 
-// Reply implements [hosts.Host]. With nothing on stdout, Gemini would parse stderr.
-func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
+// Reply implements [adapter.Host]. With nothing on stdout, Gemini would parse stderr.
+func (host) Reply(e adapter.Event, o adapter.Outcome) adapter.Reply {
 	switch {
 	case o.Block != "":
-		return hosts.JSON(hosts.Fields{"decision": "block", "reason": o.Block})
+		return adapter.JSON(adapter.Fields{"decision": "block", "reason": o.Block})
 	case o.Context != "":
-		return hosts.Nested(e, o, "SessionStart", "BeforeAgent")
+		return adapter.Nested(e, o, "SessionStart", "BeforeAgent")
 	}
-	return hosts.JSON(hosts.Fields{})
+	return adapter.JSON(adapter.Fields{})
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(event, dir, text string) hosts.Fields {
-	return hosts.Fields{"hook_event_name": event, "session_id": "sample", "cwd": dir, "prompt": text, "prompt_response": text}
+// Sample implements [adapter.Host].
+func (host) Sample(event, dir, text string) adapter.Fields {
+	return adapter.Fields{"hook_event_name": event, "session_id": "sample", "cwd": dir, "prompt": text, "prompt_response": text}
 }

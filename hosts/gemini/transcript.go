@@ -7,9 +7,9 @@ import (
 	"engrim/hosts/internal/transcript"
 )
 
-// Turns implements [hosts.Historian]. Gemini writes a message again each time
+// Turns implements [adapter.Historian]. Gemini writes a message again each time
 // it grows; the last copy of an id is the whole one.
-func (Host) Turns(line transcript.Line) []transcript.Turn {
+func (host) Turns(line transcript.Line) []transcript.Turn {
 	var l struct {
 		Type, ID, SessionID string
 		Timestamp           transcript.Stamp

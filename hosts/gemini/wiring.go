@@ -3,20 +3,20 @@ package gemini
 import (
 	"path/filepath"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 func configDir(env wiring.Env) string { return filepath.Join(env.Dir("GEMINI_CLI_HOME"), ".gemini") }
 
-// Detected implements [hosts.Host]. Antigravity keeps its folders in the same place.
-func (Host) Detected(env wiring.Env) bool {
+// Detected implements [adapter.Host]. Antigravity keeps its folders in the same place.
+func (host) Detected(env wiring.Env) bool {
 	in := func(name string) string { return filepath.Join(configDir(env), name) }
 	return wiring.Exists(in("settings.json"), in("tmp")) ||
 		wiring.Exists(in("")) && !wiring.Exists(in("config"), in("antigravity"), in("antigravity-cli"), in("antigravity-ide"))
 }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	settings := filepath.Join(dir, "settings.json")
 	handler := wiring.Object{"type": "command", "timeout": 20_000}

@@ -8,16 +8,18 @@ import (
 	"fmt"
 
 	"engrim/crdt"
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
-// Host is Hermes Agent.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "hermes", Title: "Hermes", Key: "hermes"}
+// New returns the adapter for Hermes Agent.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "hermes", Title: "Hermes", Key: "hermes"}
 }
 
 // A step is a message between a prompt and its answer, in OpenAI's chat format.
@@ -30,13 +32,13 @@ type step struct {
 	} `json:"tool_calls"`
 }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	e := c.Event()
-	if e.Kind != hosts.Stop {
+	if e.Kind != adapter.Stop {
 		return e
 	}
-	e.Kind = hosts.Capture // nothing can hold Hermes back
+	e.Kind = adapter.Capture // nothing can hold Hermes back
 	var p struct {
 		Answer string
 		Place  int
@@ -75,10 +77,12 @@ func (s step) turn() transcript.Turn {
 	return t
 }
 
-// Reply implements [hosts.Host] with plain text.
-func (Host) Reply(_ hosts.Event, o hosts.Outcome) hosts.Reply { return hosts.Reply{Stdout: o.Context} }
+// Reply implements [adapter.Host] with plain text.
+func (host) Reply(_ adapter.Event, o adapter.Outcome) adapter.Reply {
+	return adapter.Reply{Stdout: o.Context}
+}
 
-// Sample implements [hosts.Host].
-func (Host) Sample(_, dir, text string) hosts.Fields {
-	return hosts.Fields{"session_id": "sample", "cwd": dir, "prompt": text}
+// Sample implements [adapter.Host].
+func (host) Sample(_, dir, text string) adapter.Fields {
+	return adapter.Fields{"session_id": "sample", "cwd": dir, "prompt": text}
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 //go:embed plugin/provider.py
@@ -33,11 +33,11 @@ func provider(env wiring.Env) wiring.Choice {
 	return wiring.Choice{File: filepath.Join(configDir(env), "config.yaml"), Section: "memory", Key: "provider"}
 }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := filepath.Join(configDir(env), "plugins", "engrim")
 	bin, _ := json.Marshal(env.Bin) // a string always encodes, and Python reads it alike
 	source := strings.Replace(plugin, declareBin+`"engrim"`, declareBin+string(bin), 1)
@@ -48,8 +48,8 @@ func (Host) Parts(env wiring.Env) []wiring.Part {
 	}
 }
 
-// Advice implements [hosts.Adviser].
-func (Host) Advice(env wiring.Env) string {
+// Advice implements [adapter.Adviser].
+func (host) Advice(env wiring.Env) string {
 	other := provider(env).Rival()
 	if other == "" {
 		return ""

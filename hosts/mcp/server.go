@@ -29,8 +29,6 @@ const instructions = "engrim is this project's memory: call engrim_recall before
 type Options struct {
 	Config  node.Config
 	Version string
-	// StatusLine words the line that Codex shows for a session in a folder.
-	StatusLine func(dir, session string) string
 }
 
 // A server answers one client.

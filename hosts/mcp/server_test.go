@@ -3,6 +3,7 @@ package mcp_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -40,7 +41,7 @@ func config(t *testing.T) node.Config { return node.Config{Home: t.TempDir(), Pr
 func talk(t *testing.T, cfg node.Config, lines ...string) (answers []answer) {
 	t.Helper()
 	var out bytes.Buffer
-	opts := mcp.Options{Config: cfg, Version: "test", StatusLine: func(dir, session string) string { return dir + " " + session }}
+	opts := mcp.Options{Config: cfg, Version: "test"}
 	require.NoError(t, mcp.Serve(t.Context(), opts, strings.NewReader(strings.Join(lines, "\r\n")), &out))
 	for line := range bytes.Lines(out.Bytes()) {
 		var a answer
@@ -134,10 +135,17 @@ func TestResultsKeepToTheirBudget(t *testing.T) {
 }
 
 func TestCodexStatusLine(t *testing.T) {
-	got := talk(t, config(t), hello("codex-mcp-client"), request("tools/list", "{}"),
+	cfg := config(t)
+	n, err := node.Open(cfg)
+	require.NoError(t, err)
+	p, err := n.Project("", "shop")
+	require.NoError(t, err)
+	_, err = n.Append(p, node.Event{Source: "test", Session: "s1", Role: "user", Content: "Hello."})
+	require.NoError(t, errors.Join(err, n.Close()))
+	got := talk(t, cfg, hello("codex-mcp-client"), request("tools/list", "{}"),
 		request("resources/read", `{"uri":"ui://engrim/footer","_meta":{"com.openai/codex-statusline-state":{"thread":{"id":"s1","workspace":{"cwd":"shop"}}}}}`))
 	require.Contains(t, fmt.Sprint(got[1].Result), "resourceUri:ui://engrim/footer")
-	require.Equal(t, `"shop s1"`, got[2].Result["contents"].([]any)[0].(map[string]any)["text"])
+	require.Contains(t, got[2].Result["contents"].([]any)[0].(map[string]any)["text"], "capturing · +1 logged")
 }
 
 func TestShowSaysWhetherEvidenceHolds(t *testing.T) {

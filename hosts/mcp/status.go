@@ -1,12 +1,15 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"engrim/hosts/hook"
 )
 
 const footerURI = "ui://engrim/footer"
@@ -15,14 +18,11 @@ const footerURI = "ui://engrim/footer"
 // points at a resource, which Codex reads about once a second. Other hosts would
 // show that tool to the model, so it is listed for Codex alone.
 func (s *server) addStatusLine() {
-	if s.StatusLine == nil {
-		return
-	}
 	add(s, tool{name: "status", readOnly: true, about: "engrim's status line.", meta: sdk.Meta{
 		"ui":        map[string]any{"visibility": []string{"app"}},
 		"openai/ui": map[string]any{"entrypoints": []any{map[string]any{"type": "statusline", "resourceUri": footerURI}}},
 	}}, struct{}{}, func(c call, _ struct{}) (any, error) {
-		return map[string]string{"status": s.StatusLine(c.project.Folder, "")}, nil
+		return map[string]string{"status": s.statusLine(c.project.Folder, "")}, nil
 	})
 	s.sdk.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
@@ -59,6 +59,11 @@ func (s *server) readFooter(_ context.Context, req *sdk.ReadResourceRequest) (*s
 	}
 	raw, _ := json.Marshal(req.Params.Meta["com.openai/codex-statusline-state"])
 	_ = json.Unmarshal(raw, &state) // without it, the working directory and no session
-	text, err := json.Marshal(s.StatusLine(state.Thread.Workspace.Cwd, state.Thread.ID))
+	text, err := json.Marshal(s.statusLine(state.Thread.Workspace.Cwd, state.Thread.ID))
 	return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: footerURI, MIMEType: "application/json", Text: string(text)}}}, err
+}
+
+func (s *server) statusLine(dir, session string) string {
+	payload, _ := json.Marshal(map[string]string{"cwd": dir, "session_id": session}) // strings always marshal
+	return (&hook.Driver{Config: s.Config}).StatusLine("", bytes.NewReader(payload))
 }

@@ -3,28 +3,28 @@ package opencode
 import (
 	"path/filepath"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
-// Archives implements [hosts.Archivist].
-func (Host) Archives(env wiring.Env) (archives []hosts.Archive) {
+// Archives implements [adapter.Archivist].
+func (host) Archives(env wiring.Env) (archives []adapter.Archive) {
 	root := filepath.Join(env.Dir("XDG_DATA_HOME", ".local", "share"), "opencode")
-	paths := hosts.Files(root, "opencode.db", "opencode-*.db")
+	paths := adapter.Files(root, "opencode.db", "opencode-*.db")
 	if path := env.Getenv("OPENCODE_DB"); filepath.IsAbs(path) {
 		paths = []string{path}
 	} else if path != "" {
 		paths = []string{filepath.Join(root, path)}
 	}
 	for _, path := range paths {
-		archives = append(archives, hosts.Archive{Path: path, Each: func(visit func(hosts.Conversation) error) error { return sessions(path, visit) }})
+		archives = append(archives, adapter.Archive{Path: path, Each: func(visit func(adapter.Conversation) error) error { return sessions(path, visit) }})
 	}
 	return archives
 }
 
 // sessions leaves out those of subagents, whose prompts no person typed.
-func sessions(path string, visit func(hosts.Conversation) error) error {
+func sessions(path string, visit func(adapter.Conversation) error) error {
 	db := transcript.OpenDatabase(path)
 	defer db.Close()
 	rows, err := db.All(`SELECT id, directory, stamp FROM session JOIN (
@@ -32,7 +32,7 @@ func sessions(path string, visit func(hosts.Conversation) error) error {
 		WHERE parent_id IS NULL ORDER BY time_created`)
 	for i := 0; i < len(rows) && err == nil; i++ {
 		id, dir := rows[i][0], rows[i][1]
-		err = visit(hosts.Conversation{
+		err = visit(adapter.Conversation{
 			ID: id, Stamp: rows[i][2], Dir: func() string { return dir },
 			Turns: func(visit func(transcript.Turn) error) error { return messages(db, id, visit) },
 		})
@@ -41,9 +41,9 @@ func sessions(path string, visit func(hosts.Conversation) error) error {
 }
 
 func messages(db transcript.Database, session string, visit func(transcript.Turn) error) error {
-	var m Message
+	var m message
 	finish := func() error {
-		if t, ok := m.Turn(); ok {
+		if t, ok := m.turn(); ok {
 			return visit(t)
 		}
 		return nil
@@ -54,7 +54,7 @@ func messages(db transcript.Database, session string, visit func(transcript.Turn
 			if err := finish(); err != nil {
 				return err
 			}
-			m = Message{}
+			m = message{}
 			transcript.Line{Data: []byte(row[1])}.Decode(&m.Info)
 			m.Info.ID = row[0]
 		}

@@ -5,28 +5,30 @@ package opencode
 import (
 	"cmp"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
-// Host is OpenCode.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "opencode", Title: "OpenCode", Key: "opencode"}
+// New returns the adapter for OpenCode.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "opencode", Title: "OpenCode", Key: "opencode"}
 }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	e := c.Event()
 	e.Budget = int(c.Payload.Number("budget"))
-	if e.Kind != hosts.Stop {
+	if e.Kind != adapter.Stop {
 		return e
 	}
-	e.Kind = hosts.Capture // nothing can hold OpenCode back
+	e.Kind = adapter.Capture // nothing can hold OpenCode back
 	var p struct {
-		Messages []Message
+		Messages []message
 		Turns    []struct { // from the Python engrim's plugin
 			ID, Role, Text string
 			TS             transcript.Stamp
@@ -35,7 +37,7 @@ func (Host) Event(c hosts.Call) hosts.Event {
 	}
 	c.Payload.Decode(&p)
 	for _, m := range p.Messages {
-		if t, ok := m.Turn(); ok {
+		if t, ok := m.turn(); ok {
 			e.Turns = append(e.Turns, t)
 		}
 	}
@@ -47,22 +49,22 @@ func (Host) Event(c hosts.Call) hosts.Event {
 	return e
 }
 
-// Reply implements [hosts.Host]. Status 1 makes the plugin send the turns again.
-func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
-	if e.Kind != hosts.Capture {
-		return hosts.Reply{Stdout: o.Context}
+// Reply implements [adapter.Host]. Status 1 makes the plugin send the turns again.
+func (host) Reply(e adapter.Event, o adapter.Outcome) adapter.Reply {
+	if e.Kind != adapter.Capture {
+		return adapter.Reply{Stdout: o.Context}
 	}
-	reply := hosts.JSON(hosts.Fields{"logged": o.Logged, "ok": !o.Failed})
+	reply := adapter.JSON(adapter.Fields{"logged": o.Logged, "ok": !o.Failed})
 	if o.Failed && len(e.Turns) > 0 {
 		reply.Exit = 1
 	}
 	return reply
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(_, dir, text string) hosts.Fields {
-	return hosts.Fields{"session_id": "sample", "cwd": dir, "prompt": text, "messages": []hosts.Fields{{
-		"info":  hosts.Fields{"id": "msg_1", "sessionID": "sample", "role": "user"},
-		"parts": []hosts.Fields{{"type": "text", "text": text}},
+// Sample implements [adapter.Host].
+func (host) Sample(_, dir, text string) adapter.Fields {
+	return adapter.Fields{"session_id": "sample", "cwd": dir, "prompt": text, "messages": []adapter.Fields{{
+		"info":  adapter.Fields{"id": "msg_1", "sessionID": "sample", "role": "user"},
+		"parts": []adapter.Fields{{"type": "text", "text": text}},
 	}}}
 }

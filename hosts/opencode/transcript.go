@@ -8,9 +8,9 @@ import (
 	"engrim/hosts/internal/transcript"
 )
 
-// A Message is one message as OpenCode's API returns it. Its database holds
+// A message is one message as OpenCode's API returns it. Its database holds
 // the same JSON, a row for Info and one for each part.
-type Message struct {
+type message struct {
 	Info struct {
 		ID, SessionID, Role string
 		Summary             any // true for a compaction; an object on every user message
@@ -29,8 +29,8 @@ type part struct {
 	}
 }
 
-// Turn returns what the message says, and whether that is part of the conversation.
-func (m Message) Turn() (transcript.Turn, bool) {
+// turn returns what the message says, and whether that is part of the conversation.
+func (m message) turn() (transcript.Turn, bool) {
 	var blocks transcript.Blocks
 	for _, p := range m.Parts {
 		switch {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 //go:embed plugin/engrim.js
@@ -19,11 +19,11 @@ func configDir(env wiring.Env) string {
 	return filepath.Join(env.Dir("XDG_CONFIG_HOME", ".config"), "opencode")
 }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env)) }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	config := filepath.Join(dir, "opencode.json")
 	if !wiring.Exists(config) && wiring.Exists(config+"c") {

@@ -20,12 +20,12 @@ import (
 	"net/url"
 	"strings"
 
-	"engrim/hosts/guard"
+	"engrim/hosts/internal/guard"
 	"engrim/node"
 )
 
-// MaxRequest bounds the body of a request that gets memory, in bytes.
-const MaxRequest = 64 << 20
+// maxRequest bounds the body of a request that gets memory, in bytes.
+const maxRequest = 64 << 20
 
 // The headers that speak to the proxy. They are not passed on.
 const (
@@ -132,12 +132,12 @@ func (p *Proxy) serveChat(w http.ResponseWriter, r *http.Request, api *dialect, 
 }
 
 func readBody(w http.ResponseWriter, r *http.Request) (body []byte, status int, problem string) {
-	tooLarge := fmt.Sprintf("the request is over the limit of %d MiB", MaxRequest>>20)
-	if r.ContentLength > MaxRequest {
+	tooLarge := fmt.Sprintf("the request is over the limit of %d MiB", maxRequest>>20)
+	if r.ContentLength > maxRequest {
 		return nil, http.StatusRequestEntityTooLarge, tooLarge
 	}
 	buf := bytes.NewBuffer(make([]byte, 0, r.ContentLength+bytes.MinRead+1))
-	_, err := buf.ReadFrom(http.MaxBytesReader(w, r.Body, MaxRequest))
+	_, err := buf.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequest))
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, http.StatusRequestEntityTooLarge, tooLarge
 	} else if err != nil {

@@ -242,7 +242,7 @@ func TestFailuresChangeNothing(t *testing.T) {
 		require.Regexp(t, want, fmt.Sprint(status, " ", answer))
 	}
 	oversized, recorded := httptest.NewRequest(http.MethodPost, "http://localhost/v1/messages", nil), httptest.NewRecorder()
-	oversized.ContentLength = proxy.MaxRequest + 1
+	oversized.ContentLength = 64<<20 + 1
 	r.proxy.ServeHTTP(recorded, oversized)
 	require.Equal(t, http.StatusRequestEntityTooLarge, recorded.Code)
 

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/all"
+	"engrim/hosts/internal/wiring"
 )
 
 // A HookCheck is the result of running one wired hook.
@@ -22,6 +23,8 @@ type HookCheck struct {
 // A Check is the state of one host's wiring. Each issue and warning ends with
 // what to do about it.
 type Check struct {
+	Key, Title string // the host, in JSON and for people
+
 	Detected, Wired bool
 	Hooks           map[string]HookCheck // by event
 	Working         map[string]bool      // the other parts, by kind
@@ -42,10 +45,24 @@ func (c Check) MarshalJSON() ([]byte, error) {
 	return json.Marshal(fields)
 }
 
-// Check runs every command that the host is wired to run.
-func (p *Probe) Check(ctx context.Context, h hosts.Host) Check {
+// Check runs every command that any host is wired to run, against a scratch store.
+func (m *Machine) Check(ctx context.Context) ([]Check, error) {
+	p, err := newProbe(ctx, m.env)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	var checks []Check
+	for _, h := range all.Hosts() {
+		checks = append(checks, p.check(ctx, h))
+	}
+	return checks, nil
+}
+
+// check runs every command that the host is wired to run.
+func (p *probe) check(ctx context.Context, h adapter.Host) Check {
 	info, parts := h.Info(), h.Parts(p.env)
-	c := Check{Detected: h.Detected(p.env), Wired: Wired(h, p.env), Hooks: map[string]HookCheck{}, Working: map[string]bool{}}
+	c := Check{Key: info.Key, Title: info.Title, Detected: h.Detected(p.env), Wired: wired(h, p.env), Hooks: map[string]HookCheck{}, Working: map[string]bool{}}
 	if !c.Detected && !c.Wired {
 		return c
 	}
@@ -75,7 +92,7 @@ func (p *Probe) Check(ctx context.Context, h hosts.Host) Check {
 			broken = append(broken, "its hooks run, but none gives the agent any memory")
 		}
 	}
-	for _, change := range wiring.Install(slices.DeleteFunc(parts, Declined)) {
+	for _, change := range wiring.Install(slices.DeleteFunc(parts, declined)) {
 		if change.Conflict != nil {
 			c.Issues = append(c.Issues, fmt.Sprintf("%s: cannot edit %s: %v; mend the file, then run `engrim doctor --fix`", info.Title, change.Path, change.Conflict))
 		} else {
@@ -92,17 +109,17 @@ func (p *Probe) Check(ctx context.Context, h hosts.Host) Check {
 	case len(outdated) > 0:
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: out of date: %s; run `engrim doctor --fix`", info.Title, strings.Join(outdated, ", ")))
 	}
-	if adviser, ok := h.(hosts.Adviser); ok && c.Wired && adviser.Advice(p.env) != "" {
+	if adviser, ok := h.(adapter.Adviser); ok && c.Wired && adviser.Advice(p.env) != "" {
 		c.Warnings = append(c.Warnings, adviser.Advice(p.env))
 	}
 	return c
 }
 
-// Declined reports whether a part is guidance that isn't there. On a wired
+// declined reports whether a part is guidance that isn't there. On a wired
 // host that is the user's choice, which a repair respects.
-func Declined(p wiring.Part) bool { return p.Kind == wiring.KindGuidance && !p.Present() }
+func declined(p wiring.Part) bool { return p.Kind == wiring.KindGuidance && !p.Present() }
 
-func (p *Probe) try(ctx context.Context, h hosts.Host, kind wiring.Kind, command wiring.Command, c *Check) (recalled bool, err error) {
+func (p *probe) try(ctx context.Context, h adapter.Host, kind wiring.Kind, command wiring.Command, c *Check) (recalled bool, err error) {
 	if kind == wiring.KindMCP {
 		return false, p.server(ctx, command)
 	}

@@ -15,26 +15,30 @@ import (
 	"strings"
 	"time"
 
-	"engrim/hosts"
-	"engrim/hosts/wiring"
+	"engrim/hosts/hook"
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/wiring"
+	"engrim/node"
 )
 
-// ProbeVariable names a scratch folder that a hook under test uses for its
+// probeVariable names a scratch folder that a hook under test uses for its
 // home and store, whatever else its command line says.
-const ProbeVariable = "ENGRIM_PROBE"
+const probeVariable = "ENGRIM_PROBE"
 
 // A hook under test writes this file into the scratch folder. Its exit status
 // proves nothing, since "|| true" hides even a missing binary.
 const receipt = "ran"
 
-// Probed returns the home and store for a hook that is under test.
-func Probed(getenv func(string) string) (home, store string, ok bool) {
-	home = getenv(ProbeVariable)
+// UnderTest returns cfg as it is, unless [Machine.Check] has started this
+// process. Then it names the scratch store, and notes that the command got here.
+func UnderTest(cfg node.Config) node.Config {
+	home := os.Getenv(probeVariable)
 	if home == "" {
-		return "", "", false
+		return cfg
 	}
 	_ = os.WriteFile(filepath.Join(home, receipt), nil, 0o600) // if this fails, so does the test
-	return home, filepath.Join(home, "memory.db"), true
+	cfg.Home, cfg.DB = home, filepath.Join(home, "memory.db")
+	return cfg
 }
 
 const (
@@ -43,30 +47,30 @@ const (
 	probeLimit  = 20 * time.Second
 )
 
-// A Probe runs wired commands against a scratch store that holds one record.
-type Probe struct {
+// A probe runs wired commands against a scratch store that holds one record.
+type probe struct {
 	env wiring.Env
 	dir string
 }
 
-// NewProbe makes the scratch store.
-func NewProbe(ctx context.Context, env wiring.Env) (*Probe, error) {
+// newProbe makes the scratch store.
+func newProbe(ctx context.Context, env wiring.Env) (*probe, error) {
 	dir, err := os.MkdirTemp("", "engrim-doctor-")
 	if err != nil {
 		return nil, err
 	}
-	p := &Probe{env, dir}
+	p := &probe{env, dir}
 	add := wiring.Command{Argv: []string{env.Bin, "add", "--global", "-t", "fact", "-s", probeRecord}}
 	if _, err := p.run(ctx, add, nil); err != nil {
-		return nil, errors.Join(fmt.Errorf("making a scratch store: %w", err), p.Close())
+		return nil, errors.Join(fmt.Errorf("making a scratch store: %w", err), p.close())
 	}
 	return p, nil
 }
 
-// Close deletes the scratch store.
-func (p *Probe) Close() error { return os.RemoveAll(p.dir) }
+// close deletes the scratch store.
+func (p *probe) close() error { return os.RemoveAll(p.dir) }
 
-func (p *Probe) command(ctx context.Context, c wiring.Command) *exec.Cmd {
+func (p *probe) command(ctx context.Context, c wiring.Command) *exec.Cmd {
 	argv := c.Argv
 	switch {
 	case argv != nil:
@@ -78,12 +82,12 @@ func (p *Probe) command(ctx context.Context, c wiring.Command) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.WaitDelay = p.dir, time.Second
 	// The Python engrim, should a hook still reach it, heeds ENGRIM_DB too.
-	cmd.Env = append(os.Environ(), ProbeVariable+"="+p.dir, "ENGRIM_HOME="+p.dir, "ENGRIM_DB="+filepath.Join(p.dir, "memory.db"),
+	cmd.Env = append(os.Environ(), probeVariable+"="+p.dir, "ENGRIM_HOME="+p.dir, "ENGRIM_DB="+filepath.Join(p.dir, "memory.db"),
 		"ENGRIM_SERVICE=off", "ENGRIM_EMBED=off", "ENGRIM_NO_GLOBAL=", "ENGRIM_MD_DIR=")
 	return cmd
 }
 
-func (p *Probe) run(ctx context.Context, c wiring.Command, payload hosts.Fields) (string, error) {
+func (p *probe) run(ctx context.Context, c wiring.Command, payload adapter.Fields) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	input, _ := json.Marshal(payload)
@@ -98,21 +102,21 @@ func (p *Probe) run(ctx context.Context, c wiring.Command, payload hosts.Fields)
 }
 
 // hook runs a hook or status line, and reports whether it gave the record.
-func (p *Probe) hook(ctx context.Context, h hosts.Host, c wiring.Command) (recalled bool, err error) {
+func (p *probe) hook(ctx context.Context, h adapter.Host, c wiring.Command) (recalled bool, err error) {
 	_ = os.Remove(filepath.Join(p.dir, receipt))
-	_ = os.Remove(hosts.FailureLog(p.dir))
+	_ = os.Remove(hook.FailureLog(p.dir))
 	out, err := p.run(ctx, c, h.Sample(c.Event, p.dir, probePrompt))
 	if !wiring.Exists(filepath.Join(p.dir, receipt)) {
 		return false, cmp.Or(err, errors.New("it does not reach this engrim: the program was moved, or is the Python one"))
 	}
-	if failures := hosts.Failures(p.dir, time.Time{}); len(failures) > 0 {
+	if failures := hook.Failures(p.dir, time.Time{}); len(failures) > 0 {
 		return false, errors.New(failures[0].Cause)
 	}
 	return strings.Contains(out, probeRecord), err
 }
 
 // server starts an MCP server and greets it.
-func (p *Probe) server(ctx context.Context, c wiring.Command) error {
+func (p *probe) server(ctx context.Context, c wiring.Command) error {
 	ctx, cancel := context.WithTimeout(ctx, probeLimit)
 	defer cancel()
 	cmd := p.command(ctx, c)

@@ -20,7 +20,7 @@ import (
 	"github.com/natefinch/atomic"
 
 	"engrim/hosts/approval"
-	"engrim/hosts/child"
+	"engrim/hosts/internal/child"
 	"engrim/node"
 )
 

@@ -6,61 +6,63 @@ package windsurf
 import (
 	"cmp"
 
-	"engrim/hosts"
+	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
 
-// Host is Windsurf.
-type Host struct{}
+type host struct{}
 
-// Info implements [hosts.Host].
-func (Host) Info() hosts.Info {
-	return hosts.Info{Name: "windsurf", Aliases: []string{"devin"}, Title: "Windsurf", Key: "windsurf"}
+// New returns the adapter for Windsurf.
+func New() adapter.Host { return host{} }
+
+// Info implements [adapter.Host].
+func (host) Info() adapter.Info {
+	return adapter.Info{Name: "windsurf", Aliases: []string{"devin"}, Title: "Windsurf", Key: "windsurf"}
 }
 
-// Event implements [hosts.Host].
-func (Host) Event(c hosts.Call) hosts.Event {
+// Event implements [adapter.Host].
+func (host) Event(c adapter.Call) adapter.Event {
 	e, p := c.Event(), c.Payload
 	if p.Has("agent_action_name") {
 		return cascade(e, p)
 	}
 	e.Dir = cmp.Or(c.Env.Getenv("DEVIN_PROJECT_DIR"), e.Dir)
 	switch e.Kind {
-	case hosts.Prompt:
+	case adapter.Prompt:
 		e.Say(transcript.User, p.Text("prompt_id"), e.Prompt)
-	case hosts.Stop:
+	case adapter.Stop:
 		e.Say(transcript.Assistant, p.Text("prompt_id"), p.Text("last_assistant_message"))
 	}
 	return e
 }
 
-func cascade(e hosts.Event, p hosts.Payload) hosts.Event {
-	e.Session, e.Pack = p.Text("trajectory_id"), hosts.Never
+func cascade(e adapter.Event, p adapter.Payload) adapter.Event {
+	e.Session, e.Pack = p.Text("trajectory_id"), adapter.Never
 	e.Say(transcript.User, p.Text("execution_id"), p.Text("tool_info.user_prompt"))
 	e.Say(transcript.Assistant, p.Text("execution_id"), p.Text("tool_info.response"))
-	if e.Kind != hosts.Prompt {
-		e.Kind, e.Transcript = hosts.Capture, p.Text("tool_info.transcript_path")
+	if e.Kind != adapter.Prompt {
+		e.Kind, e.Transcript = adapter.Capture, p.Text("tool_info.transcript_path")
 	}
 	return e
 }
 
-// Sent implements [hosts.Borrower].
-func (Host) Sent(c hosts.Call) bool {
+// Sent implements [adapter.Borrower].
+func (host) Sent(c adapter.Call) bool {
 	return c.Env.Getenv("DEVIN_PROJECT_DIR") != "" && !c.Payload.Has("transcript_path")
 }
 
-// Reply implements [hosts.Host].
-func (Host) Reply(e hosts.Event, o hosts.Outcome) hosts.Reply {
-	if e.Pack == hosts.Never {
-		return hosts.Reply{}
+// Reply implements [adapter.Host].
+func (host) Reply(e adapter.Event, o adapter.Outcome) adapter.Reply {
+	if e.Pack == adapter.Never {
+		return adapter.Reply{}
 	}
-	return hosts.Nested(e, o, "SessionStart", "UserPromptSubmit")
+	return adapter.Nested(e, o, "SessionStart", "UserPromptSubmit")
 }
 
-// Sample implements [hosts.Host].
-func (Host) Sample(event, dir, text string) hosts.Fields {
+// Sample implements [adapter.Host].
+func (host) Sample(event, dir, text string) adapter.Fields {
 	if event == cascadePrompt || event == cascadeResponse {
-		return hosts.Fields{"agent_action_name": event, "trajectory_id": "sample", "tool_info": hosts.Fields{"user_prompt": text}}
+		return adapter.Fields{"agent_action_name": event, "trajectory_id": "sample", "tool_info": adapter.Fields{"user_prompt": text}}
 	}
-	return hosts.Fields{"hook_event_name": event, "session_id": "sample", "cwd": dir, "prompt": text, "last_assistant_message": text}
+	return adapter.Fields{"hook_event_name": event, "session_id": "sample", "cwd": dir, "prompt": text, "last_assistant_message": text}
 }

@@ -6,8 +6,8 @@ import (
 	"engrim/hosts/internal/transcript"
 )
 
-// Turns implements [hosts.Historian] for Cascade. Devin Local documents no transcript.
-func (Host) Turns(line transcript.Line) []transcript.Turn {
+// Turns implements [adapter.Historian] for Cascade. Devin Local documents no transcript.
+func (host) Turns(line transcript.Line) []transcript.Turn {
 	var l struct {
 		Type  string
 		Input struct {

@@ -3,7 +3,7 @@ package windsurf
 import (
 	"path/filepath"
 
-	"engrim/hosts/wiring"
+	"engrim/hosts/internal/wiring"
 )
 
 const (
@@ -20,11 +20,11 @@ func devinDir(env wiring.Env) string {
 	return env.Path(".config", "devin")
 }
 
-// Detected implements [hosts.Host].
-func (Host) Detected(env wiring.Env) bool { return wiring.Exists(cascadeDir(env), devinDir(env)) }
+// Detected implements [adapter.Host].
+func (host) Detected(env wiring.Env) bool { return wiring.Exists(cascadeDir(env), devinDir(env)) }
 
-// Parts implements [hosts.Host].
-func (Host) Parts(env wiring.Env) []wiring.Part {
+// Parts implements [adapter.Host].
+func (host) Parts(env wiring.Env) []wiring.Part {
 	devin, cascade := devinDir(env), cascadeDir(env)
 	handler := wiring.Object{"type": "command", "timeout": 20}
 	const prompt, stop = "hook --agent windsurf --event prompt", "hook --agent windsurf --event stop"

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// resolveAddress reads HOST:PORT, :PORT or PORT. Without a host the address is a
+// loopback one; port 0 stands for any free port.
+func resolveAddress(address string) (*net.TCPAddr, error) {
+	text := strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(address), "http://"), "/")
+	if !strings.Contains(text, ":") {
+		text = ":" + text
+	}
+	host, port, err := net.SplitHostPort(text)
+	if _, notPort := strconv.ParseUint(port, 10, 16); err != nil || notPort != nil {
+		return nil, fmt.Errorf("%q is not an address; give HOST:PORT, such as 127.0.0.1:8760", address)
+	}
+	return net.ResolveTCPAddr("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+}
+
+// listenOn listens on what [resolveAddress] returned.
+func listenOn(address *net.TCPAddr) (net.Listener, error) {
+	l, err := net.ListenTCP("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address, or port 0 for any free port", err)
+	}
+	return l, nil
+}
+
+// urlOf returns where this machine reaches a listener.
+func urlOf(l net.Listener) string {
+	if a, ok := l.Addr().(*net.TCPAddr); ok && a.IP.IsUnspecified() {
+		return fmt.Sprint("http://127.0.0.1:", a.Port)
+	}
+	return "http://" + l.Addr().String()
+}
+
+// serveUntil answers requests until ctx ends, then gives those under way a few
+// seconds to finish. It returns nil for such an end.
+func serveUntil(ctx context.Context, l net.Listener, h http.Handler) error {
+	server := &http.Server{Handler: h, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(l) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if err := server.Shutdown(grace); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close()
+}

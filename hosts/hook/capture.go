@@ -1,0 +1,150 @@
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/all"
+	"engrim/hosts/internal/ingest"
+	"engrim/node"
+)
+
+// How long hooks spend on capture. What is left stays queued for the next one.
+const (
+	startBudget = 250 * time.Millisecond
+	stopBudget  = 2 * time.Second
+)
+
+// However slow the machine, a hook does this many jobs: an ordinary turn is never put off.
+const leastJobs = 4
+
+// A worker does queued jobs until its deadline.
+type worker struct {
+	*run
+	deadline  time.Time
+	logged    int
+	answered  bool // the event's own transcript has ended in an answer
+	compacted bool // and whether it told of a compaction
+}
+
+// capture logs the event's turns, after any that were queued before them.
+func (r *run) capture(own *job) (logged int, err error) {
+	w := &worker{run: r, deadline: time.Now().Add(stopBudget)}
+	if own != nil && own.path == "" { // it could not be queued
+		err = w.do(own)
+	}
+	err = errors.Join(err, w.drain())
+	// Gemini announces a compaction only if the user asked for it.
+	announced := r.note("announced")
+	if w.compacted && announced.get() == "" {
+		r.fail(r.owePack())
+	}
+	announced.clear()
+	if err != nil || own == nil || r.event.Lag == 0 {
+		return w.logged, err
+	}
+	for until := time.Now().Add(r.event.Lag); !w.answered && err == nil && time.Now().Before(until); {
+		time.Sleep(20 * time.Millisecond)
+		err = w.do(own)
+	}
+	if !w.answered {
+		err = errors.Join(err, r.driver.postpone(own))
+	}
+	return w.logged, err
+}
+
+// catchUp takes what earlier sessions left: queued turns, transcripts whose
+// last hook never ran, and the host's own notes.
+func (r *run) catchUp() error {
+	w := &worker{run: r, deadline: time.Now().Add(startBudget)}
+	_, _, err := r.node.SeedMarkdown(r.place, r.event.Markdown, node.MarkdownOptions{NoPrune: true}, false)
+	r.fail(err)
+	for _, file := range r.event.Earlier {
+		source := ingest.Source{Host: r.host, Path: file}
+		if behind, err := source.Behind(r.node, r.place); err != nil {
+			return err
+		} else if behind && (!r.event.Mixed || r.belongs(source)) {
+			r.fail(r.driver.postpone(r.newJob(file, "")))
+		}
+	}
+	return w.drain()
+}
+
+// belongs reports whether a transcript's header names the event's project.
+func (r *run) belongs(s ingest.Source) bool {
+	dir, home := s.HeaderDir(), r.driver.Config.UserHome
+	return dir != "" && node.ProjectRoot(dir, home) == node.ProjectRoot(r.event.Dir, home)
+}
+
+// Flush does every queued job, and returns how many turns that added.
+func (d *Driver) Flush(n *node.Node) (int, error) {
+	w := &worker{run: &run{kind: adapter.Capture, driver: d, node: n}}
+	err := w.drain()
+	return w.logged, err
+}
+
+func (w *worker) drain() error {
+	for i, path := range w.driver.queue() {
+		if i >= leastJobs && ingest.Past(w.deadline) {
+			break
+		}
+		if j, err := loadJob(path); w.fail(err) || j == nil {
+			continue
+		} else if err := w.do(j); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// do takes a job out of the queue once the store has it. Its error is the store's.
+func (w *worker) do(j *job) error {
+	p, err := w.node.Project(j.Project, j.Dir)
+	if err != nil {
+		return err
+	}
+	var read ingest.Ingested
+	if j.Transcript != "" {
+		source := ingest.Source{Host: all.Find(j.Host), Path: j.Transcript, Session: j.Session, Thinking: j.Thinking}
+		read, err = source.Resume(w.node, p, w.deadline)
+		w.logged += read.Added
+		if j.Transcript == w.event.Transcript {
+			w.answered, w.compacted = w.answered || read.Answered, w.compacted || read.Compacted
+		}
+		// A session that ends before its first prompt never gets a file.
+		if err != nil && !ingest.FilesFault(err) {
+			return err
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			w.fail(err)
+		}
+		w.fail(read.Problem(j.Transcript))
+	}
+	var turns []node.Turn
+	for _, t := range j.Turns {
+		if read.Untimed {
+			t.Time = time.Time{} // to stay behind the transcript's turns
+		}
+		turns = append(turns, node.Turn{
+			ID: t.ID, Session: cmp.Or(read.Session, t.Session), Role: t.Role, Content: t.Content, TS: ingest.Timestamp(t.Time), Early: t.Early,
+			Kind: t.Kind, Source: j.Host, Data: t.Data,
+		})
+	}
+	logged, err := w.node.Log(p, turns)
+	if w.logged += logged.Added; err != nil {
+		return err
+	}
+	if read.More && strings.HasPrefix(filepath.Base(j.path), later) {
+		return nil
+	}
+	if read.More {
+		w.fail(w.driver.postpone(j))
+	}
+	_ = os.Remove(j.path) // another hook may have been faster
+	return nil
+}

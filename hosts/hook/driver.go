@@ -1,0 +1,293 @@
+// Package hook answers the hooks of any host. Call [Driver.Run] once for each.
+//
+// It promises the agent a prompt answer in the right shape whatever goes wrong,
+// and the user that the cause is logged ([Failures]) and that no turn is lost.
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/all"
+	"engrim/hosts/internal/transcript"
+	"engrim/hosts/internal/wiring"
+	"engrim/node"
+	"engrim/node/service"
+	"engrim/store"
+)
+
+// A Driver runs the hooks of one store.
+type Driver struct {
+	Config node.Config
+
+	openNode func(node.Config) (*node.Node, error) // replaces node.Open in tests
+}
+
+// A Request is a hook's command line and input.
+type Request struct {
+	Agent   string // empty for the default host
+	Event   string // one of the events below
+	Project string // as given with -p
+	Stdin   io.Reader
+
+	Budget       int // of the pack, in characters
+	PromptBudget int
+	PromptCount  int
+	Strict       bool // apply the gate
+	NoCatchUp    bool
+	Thinking     bool // log the agent's reasoning too
+}
+
+// The events of a [Request].
+const (
+	Start   = "sessionstart"
+	Prompt  = "prompt"
+	Compact = "compact"
+	Stop    = "stop"
+)
+
+func kindOf(event string) adapter.Kind {
+	switch event {
+	case Start, "boot":
+		return adapter.Start
+	case Prompt:
+		return adapter.Prompt
+	case Compact:
+		return adapter.Compact
+	case Stop:
+		return adapter.Stop
+	}
+	return adapter.Ignore
+}
+
+// A Reply is what a hook prints, and its exit status.
+type Reply struct {
+	Stdout, Stderr string
+	Exit           int
+}
+
+// How long a hook may take. The limits are for a stuck disk; each piece of
+// work that can grow has a smaller budget of its own.
+const (
+	lockWait    = 150 * time.Millisecond
+	promptLimit = 3 * time.Second
+	otherLimit  = 15 * time.Second
+)
+
+// maxContext is the most UTF-8 bytes that every host passes on uncut.
+const maxContext = 10_000
+
+// A run is one hook at work.
+type run struct {
+	Request
+	driver *Driver
+	kind   adapter.Kind
+	host   adapter.Host
+	event  adapter.Event
+	node   *node.Node
+	place  node.Project
+}
+
+// Run answers one hook call. It can't fail: any cause goes to the failure log,
+// and the host gets a reply that lets it carry on. Work that overruns is left
+// behind, so the process should exit soon after.
+func (d *Driver) Run(req Request) Reply {
+	r := &run{Request: req, driver: d, kind: kindOf(req.Event), host: all.Hosts()[0]}
+	return Reply(r.answer())
+}
+
+func (r *run) answer() (reply adapter.Reply) {
+	defer r.survive()
+	if r.Agent != "" {
+		if r.host = all.Find(r.Agent); r.host == nil {
+			r.fail(fmt.Errorf("unknown agent %q", r.Agent))
+			return adapter.Reply{}
+		}
+	}
+	if r.kind == adapter.Ignore {
+		r.fail(fmt.Errorf("unknown event %q", r.Event))
+		return r.host.Reply(adapter.Event{}, adapter.Outcome{})
+	}
+
+	payload, err := adapter.ReadPayload(r.Stdin)
+	if r.Strict && errors.Is(err, adapter.ErrNoInput) {
+		if reason := r.echoed(); reason != "" {
+			return r.host.Reply(adapter.Event{Kind: adapter.Stop}, adapter.Outcome{Block: reason})
+		}
+	}
+	r.fail(err)
+	dir, _ := os.Getwd()
+	call := adapter.Call{Kind: r.kind, Payload: payload, Env: wiring.Local(r.driver.Config.UserHome), Dir: dir}
+	if !r.identify(call) {
+		return r.host.Reply(adapter.Event{}, adapter.Outcome{})
+	}
+	r.event = r.host.Event(call)
+	// The pack needs no payload; capture and the gate do.
+	if !payload.Given() && r.kind != adapter.Start && r.kind != adapter.Prompt {
+		return r.host.Reply(r.event, adapter.Outcome{Failed: true})
+	}
+	limit := otherLimit
+	if r.event.Kind == adapter.Prompt {
+		limit = promptLimit
+	}
+	return r.host.Reply(r.event, r.within(limit, r.work))
+}
+
+// identify notices when another host runs the default host's hooks. Such a
+// call is answered in that host's language, unless that host has hooks of its
+// own, which would then do everything twice.
+func (r *run) identify(call adapter.Call) (answer bool) {
+	hosts := all.Hosts()
+	if r.host != hosts[0] {
+		return true
+	}
+	for _, h := range hosts {
+		if b, ok := h.(adapter.Borrower); ok && b.Sent(call) {
+			r.host = h
+			return !slices.ContainsFunc(h.Parts(call.Env), func(p wiring.Part) bool { return p.Kind == wiring.KindHooks && p.Present() })
+		}
+	}
+	return true
+}
+
+func (r *run) within(limit time.Duration, work func() adapter.Outcome) adapter.Outcome {
+	done := make(chan adapter.Outcome, 1)
+	go func() {
+		outcome := adapter.Outcome{Failed: true}
+		defer func() { done <- outcome }()
+		defer r.survive()
+		debug.SetPanicOnFault(true) // a mapped file that was cut short
+		growStack(0)
+		outcome = work()
+	}()
+	select {
+	case outcome := <-done:
+		return outcome
+	case <-time.After(limit):
+		r.fail(fmt.Errorf("gave up after %s", limit))
+		return adapter.Outcome{Failed: true}
+	}
+}
+
+func (r *run) survive() {
+	if cause := recover(); cause != nil {
+		r.fail(fmt.Errorf("a bug in engrim: %v\n%s", cause, debug.Stack()))
+	}
+}
+
+// fail logs err, if any, and reports whether there was one.
+func (r *run) fail(err error) bool {
+	if err != nil {
+		host := r.Agent
+		if r.host != nil {
+			host = r.host.Info().Name
+		}
+		LogFailure(r.driver.Config.Home, strings.TrimSpace(host+" "+string(r.kind)), err)
+	}
+	return err != nil
+}
+
+func (r *run) note(name string) note {
+	return r.driver.note(name, r.host.Info().Name, cmp.Or(r.event.Session, r.event.Dir))
+}
+
+func (r *run) work() (o adapter.Outcome) {
+	e := r.event
+	switch {
+	case e.Kind == adapter.Ignore, e.Kind == adapter.Prompt && strings.Contains(e.Prompt, transcript.GateNotice):
+		return o
+	case e.Kind == adapter.Compact:
+		r.fail(errors.Join(r.owePack(), r.note("announced").set("1")))
+		return o
+	}
+	// The turns go to a file first, so that they outlive whatever happens next.
+	job, err := r.enqueue()
+	r.fail(err)
+	if e.Kind == adapter.Start {
+		r.fail(r.prepareStart())
+	}
+	r.fail(service.Revive(r.driver.Config.Home))
+	if e.Kind == adapter.Prompt && e.Pack == adapter.Never {
+		return o
+	}
+	if r.node, err = r.driver.open(); r.fail(err) {
+		return adapter.Outcome{Failed: true}
+	}
+	defer r.node.Close()
+	if r.place, err = r.locate(); r.fail(err) {
+		return adapter.Outcome{Failed: true}
+	}
+
+	switch e.Kind {
+	case adapter.Start:
+		if !r.NoCatchUp {
+			r.fail(r.catchUp())
+		}
+		if e.Pack == adapter.Usual || e.Pack == adapter.Resumed {
+			o.Context, err = r.pack(maxContext)
+		}
+	case adapter.Prompt:
+		o.Context, err = r.recall()
+	default:
+		o.Logged, err = r.capture(job)
+		if o.Failed = err != nil; !o.Failed && e.Kind == adapter.Stop && r.Strict {
+			o.Block, err = r.gate()
+		}
+	}
+	r.fail(err)
+	return o
+}
+
+func (d *Driver) open() (*node.Node, error) {
+	cfg := d.Config
+	cfg.Wait = lockWait
+	if d.openNode != nil {
+		return d.openNode(cfg)
+	}
+	return node.Open(cfg)
+}
+
+// project is the name that overrides the folder's, if any.
+func (r *run) project() string {
+	if r.Project == "" || r.Project == "auto" {
+		return r.driver.Config.Project
+	}
+	return r.Project
+}
+
+// locate finds the event's project. An agent without a folder has the global layer.
+func (r *run) locate() (node.Project, error) {
+	if r.project() == "" && r.event.Dir == "" {
+		return r.node.Project(store.Global, "")
+	}
+	return r.node.Project(r.project(), r.event.Dir)
+}
+
+// prepareStart notes what the session's context holds, and what it is owed.
+func (r *run) prepareStart() error {
+	if r.event.Pack == adapter.Usual || r.event.Pack == adapter.Deferred {
+		r.note("given").clear()
+	}
+	if r.event.Pack == adapter.Deferred || r.event.Pack == adapter.ResumedDeferred {
+		return errors.Join(r.note("owed").set("1"), r.driver.sweep())
+	}
+	r.note("owed").clear()
+	return r.driver.sweep()
+}
+
+// growStack makes the goroutine's stack as large as SQLite will need in one step, while it is
+// shallow. Doubling it again and again from deep inside costs a hook half a millisecond.
+//
+//go:noinline
+func growStack(i int) byte {
+	var frame [48 << 10]byte
+	return frame[i]
+}

@@ -1,0 +1,63 @@
+package hook
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"engrim/hosts/internal/adapter"
+	"engrim/node"
+)
+
+// inPlay holds how many records the latest prompt with any brought up.
+func (d *Driver) inPlay(p node.Project) note { return d.note("in play", d.Config.StorePath(), p.Name) }
+
+// StatusLine returns the one line that hosts show below the prompt. Like
+// [Driver.Run], it can't fail.
+func (d *Driver) StatusLine(project string, stdin io.Reader) (line string) {
+	const title = "🧠 engrim · "
+	r := &run{Request: Request{Project: project}, kind: "statusline", driver: d}
+	o := r.within(promptLimit, func() adapter.Outcome {
+		payload, err := adapter.ReadPayload(stdin)
+		r.fail(err)
+		r.event = adapter.Call{Payload: payload, Dir: "."}.Event()
+		parts, err := r.status()
+		return adapter.Outcome{Context: strings.Join(parts, " · "), Failed: r.fail(err)}
+	})
+	if o.Failed {
+		return title + "needs `engrim doctor`"
+	}
+	return title + o.Context
+}
+
+func (r *run) status() (parts []string, err error) {
+	if r.node, err = r.driver.open(); err != nil {
+		return nil, err
+	}
+	defer r.node.Close()
+	if r.place, err = r.locate(); err != nil {
+		return nil, err
+	}
+	s, err := r.node.Summary(r.place, r.event.Session)
+	switch {
+	case s.Active > 0:
+		parts = append(parts, fmt.Sprintf("%d curated", s.Active))
+	case s.HasTurns:
+		parts = append(parts, "capturing")
+	default:
+		return []string{"ready"}, err
+	}
+	if s.Logged > 0 {
+		parts = append(parts, fmt.Sprintf("+%d logged", s.Logged))
+	}
+	if n := r.driver.inPlay(r.place); n.newerThan(10*time.Minute) && n.get() != "" {
+		parts = append(parts, n.get()+" in play")
+	}
+	if s.Uncaptured > 0 {
+		parts = append(parts, fmt.Sprintf("✎ %d to capture", s.Uncaptured))
+	} else if s.HasTurns {
+		parts = append(parts, "✓ clear-safe")
+	}
+	return parts, err
+}

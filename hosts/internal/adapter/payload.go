@@ -1,0 +1,185 @@
+package adapter
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"engrim/hosts/internal/transcript"
+)
+
+// A Payload is the JSON object that a host sends to a hook. Its getters take
+// dotted paths, such as "workspace_roots.0", and return the first that has a
+// value. A missing field and one of another type read as empty.
+type Payload struct {
+	raw    json.RawMessage
+	fields map[string]any
+}
+
+// Limits on reading a payload.
+const (
+	maxPayload = 64 << 20
+	inputWait  = 700 * time.Millisecond
+)
+
+// ErrNoInput is [ReadPayload]'s error for a stream that ends before it begins.
+var ErrNoInput = errors.New("no payload on standard input")
+
+// ReadPayload returns as soon as the object is whole, whether or not the host
+// closes the stream, and gives up when nothing arrives for a moment.
+func ReadPayload(r io.Reader) (Payload, error) {
+	if r == nil {
+		return Payload{}, nil
+	}
+	type result struct {
+		payload Payload
+		err     error
+	}
+	done, input := make(chan result, 1), activity{r, make(chan struct{}, 1)}
+	go func() {
+		p, err := decodePayload(bufio.NewReaderSize(io.LimitReader(input, maxPayload), 64<<10))
+		done <- result{p, err}
+	}()
+	for total := time.After(4 * inputWait); ; {
+		select {
+		case r := <-done:
+			return r.payload, r.err
+		case <-input.signal:
+			continue
+		case <-time.After(inputWait):
+		case <-total:
+		}
+		return Payload{}, errors.New("standard input stayed open without a whole payload")
+	}
+}
+
+type activity struct {
+	io.Reader
+	signal chan struct{}
+}
+
+func (a activity) Read(p []byte) (int, error) {
+	n, err := a.Reader.Read(p)
+	select {
+	case a.signal <- struct{}{}:
+	default:
+	}
+	return n, err
+}
+
+func decodePayload(r *bufio.Reader) (Payload, error) {
+	for {
+		if c, _, err := r.ReadRune(); c != '\ufeff' || err != nil {
+			_ = r.UnreadRune()
+			break
+		}
+	}
+	var p Payload
+	switch err := json.NewDecoder(r).Decode(&p.raw); {
+	case errors.Is(err, io.EOF):
+		return Payload{}, ErrNoInput
+	case err != nil:
+		return Payload{}, fmt.Errorf("the payload is not whole JSON of at most 64 MiB: %w", err)
+	}
+	if json.Unmarshal(p.raw, &p.fields) != nil || p.fields == nil {
+		return Payload{}, errors.New("the payload is not a JSON object")
+	}
+	return p, nil
+}
+
+// Given reports whether the host sent an object at all.
+func (p Payload) Given() bool { return p.fields != nil }
+
+// Decode fills v from the payload, as far as its types agree.
+func (p Payload) Decode(v any) { transcript.Line{Data: p.raw}.Decode(v) }
+
+func first[T comparable](p Payload, paths []string) (value T) {
+	for _, path := range paths {
+		var at any = p.fields
+		for step := range strings.SplitSeq(path, ".") {
+			list, _ := at.([]any)
+			object, _ := at.(map[string]any)
+			at = object[step]
+			if i, err := strconv.Atoi(step); err == nil && i < len(list) {
+				at = list[i]
+			}
+		}
+		found, _ := at.(T)
+		value = cmp.Or(value, found)
+	}
+	return value
+}
+
+// Text returns a string field.
+func (p Payload) Text(paths ...string) string { return first[string](p, paths) }
+
+// Flag returns a boolean field.
+func (p Payload) Flag(paths ...string) bool { return first[bool](p, paths) }
+
+// Number returns a numeric field.
+func (p Payload) Number(paths ...string) int64 { return int64(first[float64](p, paths)) }
+
+// Has reports whether a top-level field is there, even as null.
+func (p Payload) Has(key string) bool {
+	_, ok := p.fields[key]
+	return ok
+}
+
+// Event reads the fields that Claude Code's payloads share with those of the
+// hosts that follow it.
+func (c Call) Event() Event {
+	p := c.Payload
+	return Event{
+		Kind:    c.Kind,
+		Session: p.Text("session_id", "sessionId"),
+		Dir:     cmp.Or(p.Text("workspace.project_dir", "workspace.current_dir", "cwd"), c.Dir),
+		Prompt:  p.Text("prompt"),
+		Repeat:  p.Flag("stop_hook_active"),
+	}
+}
+
+// Say adds a turn from the payload, unless text is empty. id tells it from the
+// same words said at another time in the session.
+func (e *Event) Say(role, id, text string) {
+	if text = transcript.Spoken(role, text); text != "" {
+		e.Said = append(e.Said, transcript.Turn{ID: id, Session: e.Session, Role: role, Text: text})
+	}
+}
+
+// recentSessions is how many earlier transcripts a start looks at.
+const recentSessions = 6
+
+// Newest returns the most recently written files in dir whose names end in
+// suffix, or, given a file name inside, such files in dir's folders.
+func Newest(dir, suffix, inside string) []string {
+	type file struct {
+		path    string
+		written time.Time
+	}
+	var files []file
+	entries, _ := os.ReadDir(dir) // no folder, no sessions
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), suffix) {
+			continue
+		}
+		path := filepath.Join(dir, entry.Name(), inside)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, file{path, info.ModTime()})
+		}
+	}
+	slices.SortFunc(files, func(a, b file) int { return b.written.Compare(a.written) })
+	var paths []string
+	for _, f := range files[:min(len(files), recentSessions)] {
+		paths = append(paths, f.path)
+	}
+	return paths
+}
