@@ -45,10 +45,8 @@ func Merge(ops []Op) Record {
 		rivals := g.newest(writers[field])
 		winner := rivals[len(rivals)-1]
 		rec.Fields[field], rec.Writer[field] = winner.Set[field], winner.ID
-		for _, loser := range rivals[:len(rivals)-1] {
-			if !g.reviewed(field, winner, loser) {
-				rec.Conflicts = append(rec.Conflicts, Conflict{field, loser.Set[field], loser.ID})
-			}
+		for _, loser := range g.unreviewed(field, winner, rivals[:len(rivals)-1]) {
+			rec.Conflicts = append(rec.Conflicts, Conflict{field, loser.Set[field], loser.ID})
 		}
 	}
 	return rec
@@ -132,20 +130,43 @@ func (g graph) newest(ops []*Op) []*Op {
 	return slices.DeleteFunc(slices.Clone(ops), func(op *Op) bool { return seen[op] })
 }
 
-// reviewed reports that nothing was lost unseen: the winner's author knew the
-// losing value, or someone has since written with both in view.
-func (g graph) reviewed(field string, winner, loser *Op) bool {
-	known := g.ancestors(winner)
-	known[winner] = true
-	for op := range known {
-		// Only a loser without parents, such as the same import on another machine,
-		// can be old news. One that restored an earlier value meant to.
-		if v, ok := op.Set[field]; ok && v == loser.Set[field] && (op == winner || len(loser.Parents) == 0) {
-			return true
+// descendants returns every op whose author had seen from.
+func (g graph) descendants(from *Op) (found []*Op) {
+	children := map[OpID][]*Op{}
+	for _, op := range g.ops {
+		for _, id := range op.Parents {
+			children[id] = append(children[id], op)
 		}
 	}
-	return slices.ContainsFunc(g.newest(g.ops), func(head *Op) bool {
-		seen := g.ancestors(head)
-		return seen[winner] && seen[loser]
+	seen := map[*Op]bool{}
+	for todo := []*Op{from}; len(todo) > 0; todo = todo[1:] {
+		for _, child := range children[todo[0].ID] {
+			if !seen[child] {
+				seen[child] = true
+				todo, found = append(todo, child), append(found, child)
+			}
+		}
+	}
+	return found
+}
+
+// unreviewed returns the losers that were lost unseen: the winner's author did
+// not know their value, and nobody has since written with both in view.
+func (g graph) unreviewed(field string, winner *Op, losers []*Op) []*Op {
+	if len(losers) == 0 {
+		return nil
+	}
+	known := map[string]bool{}
+	for op := range g.ancestors(winner) {
+		if value, ok := op.Set[field]; ok {
+			known[value] = true
+		}
+	}
+	reviewed := g.ancestors(g.descendants(winner)...)
+	return slices.DeleteFunc(slices.Clone(losers), func(loser *Op) bool {
+		// Only a loser without parents, such as the same import on another machine,
+		// can be old news. One that restored an earlier value meant to.
+		value := loser.Set[field]
+		return reviewed[loser] || value == winner.Set[field] || len(loser.Parents) == 0 && known[value]
 	})
 }

@@ -5,11 +5,13 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"engrim/crdt"
+	"engrim/scripts/allocs"
 )
 
 var uid = crdt.DeriveUID("test")
@@ -130,4 +132,15 @@ func TestHistoryShowsWhatEachAuthorSaw(t *testing.T) {
 	for i, want := range [][]string{nil, {"summary"}, nil, nil} {
 		require.Equal(t, want, steps[i].Lost)
 	}
+}
+
+func TestManyConcurrentEditsCostInProportion(t *testing.T) {
+	first := write(t, 1, "summary", "first")
+	ops := []crdt.Op{first}
+	for i := range 2000 {
+		ops = append(ops, write(t, 2, "summary", strconv.Itoa(i), first))
+	}
+	var merged crdt.Record
+	allocs.Within(t, 2000*len(ops), func() { merged = crdt.Merge(ops) })
+	require.Len(t, merged.Conflicts, 1999)
 }
