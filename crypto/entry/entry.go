@@ -153,7 +153,7 @@ func (e Entry) Open(key *Key) (Content, error) {
 		return Content{}, ErrNewer
 	}
 	b, err := key.Decrypt(e.Bytes[headerSize : len(e.Bytes)-identity.SignatureSize])
-	if err != nil || len(b) == 0 || len(b) <= int(b[0]) {
+	if err != nil || e.Version != Version || len(b) == 0 || len(b) <= int(b[0]) {
 		return Content{}, ErrUnreadable
 	}
 	op := 1 + int(b[0])

@@ -42,20 +42,28 @@ func Load(home string) (*Device, error) {
 	return d, err
 }
 
-// Parse reads the contents of a key file.
+// Parse reads the contents of a key file. As in any age identity file, people
+// may add comments and blank lines.
 func Parse(file []byte) (*Device, error) {
-	text := strings.TrimSpace(strings.TrimPrefix(string(file), "\uFEFF"))
-	rest, ok := strings.CutPrefix(text, fileTitle)
-	fields := strings.Fields(rest)
+	var version string
+	var keys []string
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(file), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		line = strings.TrimSpace(line)
+		if rest, ok := strings.CutPrefix(line, fileTitle); ok && version == "" {
+			version = rest
+		} else if !strings.HasPrefix(line, "#") {
+			keys = append(keys, strings.Fields(line)...)
+		}
+	}
 	switch {
-	case !ok:
-		return nil, errors.New("not an engrim device key")
-	case fields[0] != fileVersion:
-		return nil, fmt.Errorf("the key file has version %.10q, which needs a newer engrim", fields[0])
-	case len(fields) != 2:
+	case version == "":
+		return nil, fmt.Errorf("not an engrim device key, which is UTF-8 text that starts with %q", fileTitle+fileVersion)
+	case version != fileVersion:
+		return nil, fmt.Errorf("the key file has version %.10q, which needs a newer engrim", version)
+	case len(keys) != 1:
 		return nil, errors.New("the key file must hold exactly one key")
 	}
-	return FromSecret(fields[1])
+	return FromSecret(strings.ToUpper(keys[0]))
 }
 
 // File returns the contents of the device's key file.
@@ -90,5 +98,13 @@ func create(path string) error {
 	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	// A power cut must not leave a roster that names a key which is gone.
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync() // not every system can
+		_ = dir.Close()
+	}
+	return nil
 }

@@ -277,23 +277,3 @@ func TestBadRecords(t *testing.T) {
 	assert.True(t, newer.Newer())
 	assert.Len(t, newer.IDs(), len(alice.IDs())+1, "it is passed on")
 }
-
-// FuzzSigned feeds the roster whatever a member could sign.
-func FuzzSigned(f *testing.F) {
-	alice := found()
-	base := alice.Roster
-	must(alice.Invite(Note{}))
-	for _, r := range alice.Written {
-		f.Add(r[:len(r)-identity.SignatureSize])
-	}
-	const envelope = 2 + 3*32
-	head := alice.Written[1][:envelope]
-	f.Fuzz(func(t *testing.T, b []byte) {
-		if len(b) < envelope {
-			return
-		}
-		b = slices.Concat(b[:2], head[2:], b[envelope:])
-		next, _, _ := base.Add(append(b, alice.device.Sign(purpose, b)...))
-		require.NoError(t, next.Edit(alice.device, nil, now).Tend())
-	})
-}

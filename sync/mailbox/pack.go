@@ -26,6 +26,8 @@ const (
 	// below maxPack, the size of the largest file that is read.
 	fullPack = 4 << 20
 	maxPack  = 8 << 20
+	// maxItems is more than maxPack holds of the smallest real item.
+	maxItems = 1 << 16
 	// maxGeneration leaves room for a successor of any pack that is accepted.
 	maxGeneration = 1 << 62
 )
@@ -68,12 +70,13 @@ func decodePack(space, hash ID, data []byte) (generation uint64, items []item, e
 	}
 	in := cryptobyte.String(rest[1:])
 	var of ID
-	if !in.CopyBytes(of[:]) || of != space || !in.Skip(saltSize) || !in.ReadUint64(&generation) || generation > maxGeneration {
+	if rest[0] != packVersion || !in.CopyBytes(of[:]) || of != space || !in.Skip(saltSize) || !in.ReadUint64(&generation) || generation > maxGeneration {
 		return 0, nil, errDamaged
 	}
 	for !in.Empty() {
 		var it item
-		if !in.ReadUint8((*uint8)(&it.kind)) || it.kind > reconcile.Entries || !in.ReadUint24LengthPrefixed((*cryptobyte.String)(&it.body)) {
+		if len(items) == maxItems || !in.ReadUint8((*uint8)(&it.kind)) || it.kind > reconcile.Entries ||
+			!in.ReadUint24LengthPrefixed((*cryptobyte.String)(&it.body)) {
 			return 0, nil, errDamaged
 		}
 		it.offset = len(data) - len(in) - len(it.body)

@@ -72,7 +72,8 @@ func localAddrs() []netip.Addr {
 func multiaddrs(addr string) []ma.Multiaddr {
 	hostPort, relay, relayed := strings.Cut(addr, "/")
 	name, port, err := net.SplitHostPort(hostPort)
-	if err != nil {
+	// Either could otherwise bring parts of its own into the route, or into a terminal.
+	if err != nil || relayed && !ValidID(relay) || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil
 	}
 	family := "dns"

@@ -78,5 +78,5 @@ func normalise(text string) string {
 }
 
 func isFiller(c rune) bool {
-	return c == '`' || unicode.In(c, unicode.White_Space, unicode.Dash, unicode.Cf, unicode.Quotation_Mark)
+	return strings.ContainsRune("`<>*_.,", c) || unicode.In(c, unicode.White_Space, unicode.Dash, unicode.Cf, unicode.Quotation_Mark)
 }

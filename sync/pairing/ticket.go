@@ -125,12 +125,13 @@ func ParseTicket(text string, want Kind) (Ticket, error) {
 		if !in.ReadUint8(&flags) || !in.ReadUint16LengthPrefixed(&peer) {
 			return Ticket{}, damaged
 		}
-		if flags&flagFolder != 0 {
+		switch flags { // a later version's kind of contact is passed over
+		case flagFolder:
 			t.Folders = append(t.Folders, string(peer))
-			continue
+		case 0, flagRelay:
+			fields := strings.Split(string(peer), " ")
+			t.Peers = append(t.Peers, Peer{ID: fields[0], Addrs: fields[1:], Relay: flags == flagRelay})
 		}
-		fields := strings.Split(string(peer), " ")
-		t.Peers = append(t.Peers, Peer{ID: fields[0], Addrs: fields[1:], Relay: flags&flagRelay != 0})
 	}
 	return t, nil
 }

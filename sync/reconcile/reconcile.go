@@ -129,7 +129,10 @@ func Summary(s Store) (ID, error) {
 	return summarise(parts), err
 }
 
-func summarise(digests [][]byte) ID { return sha256.Sum256(slices.Concat(digests...)) }
+// summarise hashes the two digests. A later version may send more parts after them.
+func summarise(digests [][]byte) ID {
+	return sha256.Sum256(slices.Concat(digests[:min(len(digests), 2)]...))
+}
 
 // digests returns the store's roster digest and entry digest, as frame parts.
 func digests(s Store) ([][]byte, error) {

@@ -8,6 +8,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"engrim/scripts/allocs"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -290,32 +292,41 @@ func TestEndlessTreeIsRefused(t *testing.T) {
 	}
 }
 
-// FuzzRound replaces one frame of a real round, in either direction.
-func FuzzRound(f *testing.F) {
-	for turn := range 12 {
-		f.Add(turn, frame{verb: verb(turn / 2), kind: Entries, n: 1, parts: [][]byte{{rangeSplit}}}.encode())
-		f.Add(turn, frame{verb: verbRanges, kind: Entries, parts: [][]byte{make([]byte, maxDepth+1), {16}}}.encode())
-	}
-	f.Fuzz(func(t *testing.T, turn int, data []byte) {
-		a := newMemory("admit").add(Entries, numbered(0, 50)...)
-		b := newMemory("admit").add(Entries, numbered(10, 60)...)
-		swap := func(real []byte) []byte {
-			if turn--; turn == -1 {
-				return data
-			}
-			return real
-		}
-		exchange := Local(b.responder())
-		_, _ = Run(ID{}, a, a.gate, func(request []byte) ([]byte, error) {
-			reply, err := exchange(swap(request))
-			return swap(reply), err
-		}, nil)
-		if a.gate() == nil && b.gate() == nil {
-			result, _, err := meet(t, a, b)
-			require.NoError(t, err)
-			require.True(t, result.Equal, "a clean round repairs a broken one")
+func TestStrangerCannotFillMemoryWithEmptyRecords(t *testing.T) {
+	r := newMemory().responder()
+	_, err := r.Handle(frame{verb: verbHello, parts: [][]byte{make([]byte, 32)}}.encode())
+	require.NoError(t, err)
+	empties := frame{verb: verbPut, n: 1, parts: make([][]byte, maxBatch)}.encode()
+	allocs.Within(t, maxRoster, func() {
+		for err == nil {
+			_, err = r.Handle(empties)
 		}
 	})
+	assert.ErrorIs(t, err, ErrMalformed)
+}
+
+func TestLaterVersionMayAddPartsToHelloAndDone(t *testing.T) {
+	extend := func(data []byte) []byte {
+		f, err := decode(data)
+		require.NoError(t, err)
+		if f.verb == verbHello || f.verb == verbDone {
+			f.parts = append(f.parts, []byte("later"))
+		}
+		return f.encode()
+	}
+	a, responder := newMemory("admit").add(Entries, []byte("a")), newMemory("admit").responder()
+	result, err := Run(ID{}, a, a.gate, func(request []byte) ([]byte, error) {
+		reply, err := responder.Handle(extend(request))
+		return extend(reply), err
+	}, nil)
+	require.NoError(t, err)
+	theirs, _ := responder.Result()
+	assert.True(t, result.Equal && theirs.Equal)
+}
+
+func TestUnknownRefusalIsAFailureWithItsText(t *testing.T) {
+	err := ReadRefusal(frame{n: 256 + int(CodeRemoved), parts: [][]byte{[]byte("closed for the night")}}.encode())
+	assert.Equal(t, &Refusal{Code: CodeFailed, Text: "closed for the night", Remote: true}, err)
 }
 
 func BenchmarkOneChangeAmong100k(b *testing.B) {

@@ -16,8 +16,7 @@ type Responder struct {
 
 	store      Store
 	gate       Gate
-	roster     [][]byte // held back until the last of them has come
-	rosterSize int
+	roster     heldRoster
 	result     Result
 	done       bool
 	introduced bool // the peer has had its one chance to prove that it belongs
@@ -65,7 +64,10 @@ func (r *Responder) answer(in frame) (frame, error) {
 		return frame{}, malformed("a request before the hello")
 	case in.verb == verbPut && in.kind == Roster:
 		// Roster records prove themselves, whoever brings them.
-		return frame{}, r.putRoster(in)
+		if err := r.roster.add(in.parts); err != nil || in.n > 0 {
+			return frame{}, err
+		}
+		return frame{}, r.roster.release(r.store)
 	}
 	if err := r.gate(); err != nil {
 		return frame{}, err
@@ -93,18 +95,6 @@ func (r *Responder) answer(in frame) (frame, error) {
 		return frame{parts: mine}, err
 	}
 	return frame{}, malformed("unknown request %d", in.verb)
-}
-
-func (r *Responder) putRoster(in frame) error {
-	if r.rosterSize += totalSize(in.parts); r.rosterSize > maxRoster {
-		return malformed("a roster of more than %d bytes", maxRoster)
-	}
-	if r.roster = append(r.roster, in.parts...); in.n > 0 {
-		return nil
-	}
-	records := r.roster
-	r.roster = nil
-	return put(r.store, Roster, records)
 }
 
 func (r *Responder) describe(in frame) (frame, error) {

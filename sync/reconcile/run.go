@@ -73,7 +73,7 @@ func (r *round) hello(space ID) ([][]byte, error) {
 		}
 		reply, err = r.ask(hello)
 	}
-	if err == nil && len(reply.parts) != 2 {
+	if err == nil && len(reply.parts) < 2 {
 		err = malformed("a hello without two digests")
 	}
 	return reply.parts, err
@@ -99,6 +99,11 @@ func (r *round) level(kind Kind, set Set) error {
 // diff descends into the ranges whose fingerprints differ, and returns the ids
 // that only the peer has and those that only set has.
 func (r *round) diff(kind Kind, set Set) (wanted, offered []ID, err error) {
+	// A peer's roster is read before the peer is known to be a member.
+	mostRanges, mostWanted := maxRanges, maxWanted
+	if kind == Roster {
+		mostRanges, mostWanted = maxRecords, maxRecords
+	}
 	queue := [][]byte{{}}
 	for queued := 1; len(queue) > 0; {
 		batch := queue[:min(len(queue), maxBatch)]
@@ -133,8 +138,8 @@ func (r *round) diff(kind Kind, set Set) (wanted, offered []ID, err error) {
 				}
 			}
 		}
-		if queued > maxRanges || len(wanted) > maxWanted {
-			return nil, nil, malformed("the peer claims more than %d new items", maxWanted)
+		if queued > mostRanges || len(wanted) > mostWanted {
+			return nil, nil, malformed("the peer claims more than %d new items", mostWanted)
 		}
 	}
 	return wanted, offered, nil
@@ -158,8 +163,8 @@ func readRange(prefix, description []byte) (split bool, ids []ID, err error) {
 }
 
 func (r *round) fetch(kind Kind, ids []ID) error {
-	var roster [][]byte
-	for size := 0; len(ids) > 0; {
+	var roster heldRoster
+	for len(ids) > 0 {
 		batch := ids[:min(len(ids), maxBatch)]
 		reply, err := r.ask(frame{verb: verbGet, kind: kind, n: r.Left, parts: [][]byte{packIDs(nil, batch)}})
 		if err != nil {
@@ -170,10 +175,9 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 		}
 		ids = ids[reply.n:]
 		if kind == Roster {
-			if size += totalSize(reply.parts); size > maxRoster {
-				return malformed("a roster of more than %d bytes", maxRoster)
+			if err := roster.add(reply.parts); err != nil {
+				return err
 			}
-			roster = append(roster, reply.parts...)
 			continue
 		}
 		if err := put(r.store, Entries, reply.parts); err != nil {
@@ -182,7 +186,7 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 		r.Received += len(reply.parts)
 		r.advance(reply.n)
 	}
-	return put(r.store, Roster, roster)
+	return roster.release(r.store)
 }
 
 func (r *round) send(kind Kind, ids []ID) error {

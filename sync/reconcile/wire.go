@@ -23,6 +23,7 @@ const (
 	partOverhead = 3
 	maxBatch     = 1000     // parts in a frame, ids in a request
 	maxRoster    = 16 << 20 // bytes of roster records held back for one Put
+	maxRecords   = 1 << 16  // their number; no real record is as small as 256 bytes
 	maxRanges    = 1 << 20  // ranges that one round asks about
 	maxWanted    = 1 << 22  // ids that one round fetches
 	maxText      = 300      // bytes of a refusal's text
@@ -114,7 +115,10 @@ func refusalFrame(err error) frame {
 
 // refusal reads a refusal frame. The text ends up on a terminal.
 func (f frame) refusal() *Refusal {
-	r := &Refusal{Code: Code(f.n), Remote: true}
+	r := &Refusal{Code: CodeFailed, Remote: true}
+	if f.n <= int(CodeUnserved) { // a later version's code must not pass for one of ours
+		r.Code = Code(f.n)
+	}
 	if len(f.parts) > 0 {
 		text := f.parts[0][:min(len(f.parts[0]), maxText)]
 		r.Text = strings.Map(func(c rune) rune {
@@ -146,11 +150,28 @@ func unpackIDs(data []byte, limit int) ([]ID, error) {
 	return ids, nil
 }
 
-func totalSize(items [][]byte) (size int) {
-	for _, item := range items {
-		size += partOverhead + len(item)
+// A heldRoster is the roster records of one round, which anyone may send. They
+// are held back until the last has come.
+type heldRoster struct {
+	records     [][]byte
+	count, size int // of all in the round, released or not
+}
+
+func (h *heldRoster) add(records [][]byte) error {
+	for _, record := range records {
+		h.size += partOverhead + len(record)
 	}
-	return size
+	if h.count += len(records); h.count > maxRecords || h.size > maxRoster {
+		return malformed("a roster of more than %d records or %d bytes", maxRecords, maxRoster)
+	}
+	h.records = append(h.records, records...)
+	return nil
+}
+
+func (h *heldRoster) release(to Store) error {
+	records := h.records
+	h.records = nil
+	return put(to, Roster, records)
 }
 
 // WriteRefusal returns the frame that tells a peer about err, for a protocol

@@ -1,0 +1,69 @@
+package mailbox
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"engrim/scripts/allocs"
+	"engrim/sync/reconcile"
+)
+
+// FuzzPack names any bytes by their hash, as whoever can write to the folder may.
+func FuzzPack(f *testing.F) {
+	var space ID
+	f.Add(encodePack(space, 1, []item{{kind: reconcile.Roster, body: []byte("record")}, {kind: reconcile.Entries, body: make([]byte, 200)}}))
+	f.Add(append(encodePack(space, maxGeneration, nil), 1, 0xff, 0xff, 0xff))
+	f.Add([]byte(packMagic + "\x02"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		folder, p := NewFolder("", space, [32]byte{}), &pack{file: file{hash: sha256.Sum256(data)}}
+		allocs.Within(t, 200*len(data), func() {
+			p.problem = folder.index(p, data, reconcile.Set{})
+			folder.packs["p"] = p
+			folder.rebuild()
+		})
+		require.Zero(t, folder.live.Len(), "nothing counts without a roster")
+		generation, items, err := decodePack(space, p.hash, data)
+		if err != nil {
+			require.Empty(t, p.records)
+			return
+		}
+		for _, it := range items {
+			require.Equal(t, it.body, data[it.offset:][:len(it.body)])
+		}
+		again, salt := encodePack(space, generation, items), len(packMagic)+1+len(space)
+		copy(again[salt:salt+saltSize], data[salt:])
+		require.Equal(t, data, again)
+	})
+}
+
+func TestPackOfMillionsOfEmptyItemsIsRefused(t *testing.T) {
+	data := slices.Concat(encodePack(ID{}, 1, nil), make([]byte, maxPack-100))
+	var err error
+	allocs.Within(t, 2*maxPack, func() { _, _, err = decodePack(ID{}, sha256.Sum256(data), data) })
+	require.ErrorIs(t, err, errDamaged)
+}
+
+// FuzzAddress reads a relay's address, which a teammate can set, and a file's name.
+func FuzzAddress(f *testing.F) {
+	id := idPrefix + strings.Repeat("x", idLength-len(idPrefix))
+	f.Add("engrim://secret@relay.example.com:4001/" + id)
+	f.Add("<ENGRIM://[::1]:1\r\n/" + id + ">.")
+	f.Add(strings.ToUpper(packName(ID{1})) + " (conflicted copy)")
+	f.Fuzz(func(t *testing.T, text string) {
+		if hash, ok := hashIn(text); ok {
+			require.True(t, strings.HasPrefix(strings.ToLower(text), strings.TrimSuffix(packName(hash), packSuffix)))
+		}
+		a, err := ParseAddress(text)
+		if err != nil {
+			return
+		}
+		require.Regexp(t, `^engrim://[\w.:@/\[\]-]+$`, a.String())
+		again, err := ParseAddress(a.Public().String())
+		require.NoError(t, err)
+		require.Equal(t, a.Public(), again)
+	})
+}
