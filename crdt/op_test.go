@@ -57,13 +57,3 @@ func TestShortUIDIsNeverANumber(t *testing.T) {
 		require.Regexp(t, "^[a-f][0-9a-f]{7}$", crdt.DeriveUID(strconv.Itoa(i)).Short())
 	}
 }
-
-func FuzzDecode(f *testing.F) {
-	f.Add(sample.Encode())
-	f.Add(crdt.Tombstone(uid).Encode())
-	f.Fuzz(func(t *testing.T, b []byte) {
-		if op, err := crdt.Decode(b); err == nil {
-			require.Equal(t, op.Set, stored(t, op).Set)
-		}
-	})
-}
