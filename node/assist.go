@@ -1,12 +1,66 @@
 package node
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 
+	"engrim/node/internal/curate"
 	"engrim/node/internal/likeness"
+	"engrim/node/internal/told"
 	"engrim/store"
 	"engrim/store/search"
 )
+
+// Assist returns the records that bear on a prompt and that the session has not been given,
+// or an empty pack. A prompt that asks what changed, or where the work stopped, gets that instead.
+// It never writes to the store, and never fetches or compiles a model.
+func (n *Node) Assist(p Project, req Request) (Pack, error) {
+	if pack, asked, err := n.answer(p, req); asked || err != nil {
+		return pack, err
+	}
+	matches, err := n.bearingOn(p, req.Prompt, req.Limit)
+	if len(matches) == 0 {
+		return Pack{}, err
+	}
+	// Repeats are dropped after the ranking, or asking twice would bring up ever weaker matches.
+	given := told.Session(n.cfg.Home, req.Session)
+	marks := given.Marks()
+	var fresh []store.Record
+	for _, m := range matches {
+		// A rejected approach is flagged each time that it clearly comes up.
+		if !slices.Contains(marks, markOf(m.Record)) || m.Type == store.Rejected && m.Hit.Relevance >= 2 {
+			fresh = append(fresh, m.Record)
+		}
+	}
+	if fresh == nil {
+		return Pack{}, nil
+	}
+	log, err := n.uncapturedFor(p, req)
+	if err != nil {
+		return Pack{}, err
+	}
+	note, noteMark := "", fmt.Sprint("note-", log.Decisions)
+	if log.Decisions >= 2 && !slices.Contains(marks, noteMark) {
+		note = captureNote(log.Decisions)
+	}
+	pack := curate.Assist(fresh, note, req.budget())
+	var shown []string
+	for _, r := range pack.Records {
+		shown = append(shown, markOf(r))
+	}
+	if note != "" {
+		shown = append(shown, noteMark)
+	}
+	given.Add(shown)
+	return packFrom(pack, 0), nil
+}
+
+// markOf changes when the record's text does. Sixteen bits of a hash give nothing of that text away.
+func markOf(r store.Record) string {
+	sum := sha256.Sum256([]byte(r.Summary + "\x00" + r.Detail))
+	return fmt.Sprintf("%s-%x", r.UID, sum[:2])
+}
 
 // successors returns the active records that took the place of superseded ones which match the
 // prompt. Someone who asks in the words of last year's fact needs this year's most of all.

@@ -3,9 +3,13 @@ package node
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
+	"filippo.io/age"
+
+	"engrim/node/internal/archive"
 	"engrim/store"
 )
 
@@ -24,9 +28,40 @@ func (n *Node) Backup(dest string) error {
 	return n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
 }
 
+// BackupEncrypted writes the store, the device key and the settings to one age
+// file, from which [Restore] brings back a whole machine.
+func (n *Node) BackupEncrypted(dest string, to ...age.Recipient) error {
+	dest, err := n.backupPath(dest)
+	if err != nil {
+		return err
+	}
+	device, err := n.Device()
+	if err != nil {
+		return err
+	}
+	// The plain copy stays beside the store, never on the backup's disk.
+	scratch, err := archive.Scratch(n.store.Path())
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := n.store.CopyTo(filepath.Join(scratch, archive.Store)); err != nil {
+		return err
+	}
+	if err := archive.Pack(dest, scratch, device.File(), n.cfg.Home, to); err != nil {
+		return err
+	}
+	return n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
+}
+
 func (n *Node) backupPath(dest string) (string, error) {
 	if n.isStore(dest) {
 		return "", refuse("%s is the store itself; choose another file", dest)
+	}
+	for _, own := range []string{n.store.Path() + "-wal", n.store.Path() + "-shm", filepath.Join(n.cfg.Home, archive.Key)} {
+		if sameFile(dest, own) {
+			return "", refuse("%s is one of engrim's own files; choose another", dest)
+		}
 	}
 	if info, err := os.Stat(dest); err == nil && info.IsDir() {
 		return "", refuse("%s is a folder; name the file to write", dest)
@@ -34,14 +69,26 @@ func (n *Node) backupPath(dest string) (string, error) {
 	return filepath.Abs(dest)
 }
 
-func noteBackup(tx *store.Tx, path string) error {
-	return tx.SetLocal(backupPrefix+path, strconv.FormatInt(time.Now().UnixMilli(), 10))
+// noteBackup notes that each of these files, unless it is "", holds the store as it is now.
+func noteBackup(tx *store.Tx, paths ...string) error {
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return path == "" }) {
+		path, err := filepath.Abs(path)
+		if err == nil {
+			err = tx.SetLocal(backupPrefix+path, strconv.FormatInt(time.Now().UnixMilli(), 10))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (n *Node) isStore(path string) bool {
-	a, _ := os.Stat(path)
-	b, _ := os.Stat(n.store.Path())
-	return a != nil && b != nil && os.SameFile(a, b)
+func (n *Node) isStore(path string) bool { return sameFile(path, n.store.Path()) }
+
+func sameFile(a, b string) bool {
+	x, _ := os.Stat(a)
+	y, _ := os.Stat(b)
+	return x != nil && y != nil && os.SameFile(x, y)
 }
 
 // backupsOf returns the copies that are still there and were made after a record arrived.
@@ -57,5 +104,6 @@ func backupsOf(tx *store.Tx, r store.Record) (paths []string, err error) {
 			paths = append(paths, path)
 		}
 	}
+	slices.Sort(paths)
 	return paths, err
 }

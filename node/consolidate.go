@@ -6,11 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"engrim/node/config"
 	"engrim/node/internal/consolidate"
 	"engrim/store"
 )
@@ -187,4 +190,73 @@ func (d *distiller) readBatch(ctx context.Context, events []store.Event) (taken 
 	found := slices.DeleteFunc(consolidate.Cues(turns), func(c consolidate.Candidate) bool { return b.covered[c.Turns[0]] })
 	_, err = b.judge(found, "cues")
 	return len(turns), true, err
+}
+
+// ConsolidateSettings is the section "consolidate" of the user's settings.
+type ConsolidateSettings struct {
+	API     string `json:"api"`
+	URL     string `json:"url"`
+	Model   string `json:"model"`
+	KeyFile string `json:"key_file"` // holds the API key, unless ENGRIM_MODEL_KEY does
+	Every   string `json:"every"`    // how often a running node consolidates; never if empty
+}
+
+// ConsolidateSettings reads the settings.
+func (n *Node) ConsolidateSettings() (s ConsolidateSettings, err error) {
+	err = config.Read(n.cfg.Home, "consolidate", &s)
+	return s, err
+}
+
+// Check returns what is wrong with the settings, if anything. It does not contact the model.
+func (s ConsolidateSettings) Check() error {
+	_, err := s.model()
+	_, invalid := s.interval()
+	return cmp.Or(err, invalid)
+}
+
+func (s ConsolidateSettings) namesModel() bool { return s.URL != "" || s.Model != "" || s.API != "" }
+
+// model returns the model that the settings describe, or nil if they name none.
+func (s ConsolidateSettings) model() (*consolidate.Model, error) {
+	if !s.namesModel() {
+		return nil, nil
+	}
+	m := &consolidate.Model{API: s.API, URL: s.URL, Name: s.Model, Key: os.Getenv("ENGRIM_MODEL_KEY")}
+	if m.Key == "" && s.KeyFile != "" {
+		key, err := os.ReadFile(s.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the model's key: %w", err)
+		}
+		m.Key = string(key)
+	}
+	m.Key = strings.Trim(m.Key, "\ufeff \t\r\n")
+	_, _, err := m.Endpoint()
+	return m, err
+}
+
+// interval returns Every, or 0 for never.
+func (s ConsolidateSettings) interval() (time.Duration, error) {
+	if s.Every == "" || s.Every == "off" {
+		return 0, nil
+	}
+	every, err := time.ParseDuration(s.Every)
+	if err != nil || every < time.Second {
+		return 0, refuse("%q is no interval for consolidate.every; give one such as 30m or 6h, or off", s.Every)
+	}
+	return every, nil
+}
+
+// LoggedProjects returns the projects that have events.
+func (n *Node) LoggedProjects() (projects []Project, err error) {
+	m, err := n.naming()
+	if err != nil {
+		return nil, err
+	}
+	names, err := n.store.EventProjects()
+	for _, name := range names {
+		if !slices.ContainsFunc(projects, func(p Project) bool { return slices.Contains(p.Names, name) }) {
+			projects = append(projects, m.project(name, ""))
+		}
+	}
+	return projects, err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"engrim/crypto/identity"
+	"engrim/node/mailboxes"
 	"engrim/node/replica"
 	"engrim/store"
 )
@@ -49,4 +50,9 @@ func (n *Node) deviceNames() map[string]string {
 		}
 	}
 	return names
+}
+
+// Mailboxes returns the list of each space's folders and relays.
+func (n *Node) Mailboxes() mailboxes.Book {
+	return mailboxes.Book{Store: n.store, UserHome: n.cfg.UserHome}
 }

@@ -9,12 +9,13 @@ import (
 	"unicode"
 
 	"engrim/crdt"
+	"engrim/node/internal/textfile"
 	"engrim/node/redact"
 	"engrim/store"
 )
 
 // MaxRecordSize bounds the text of one record, in bytes.
-const MaxRecordSize = 800 << 10
+const MaxRecordSize = textfile.MaxSize
 
 // The statuses that a record takes when it is no longer active.
 const (

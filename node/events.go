@@ -238,3 +238,15 @@ func ObjectOfEvent(e store.Event) EventObject {
 	}
 	return o
 }
+
+// Turns returns the newest limit turns that pass f, newest first, and how many the projects of f hold in all.
+func (n *Node) Turns(f store.TurnFilter, limit int) (turns []store.Turn, total int, err error) {
+	if err := n.CatchUp(); err != nil {
+		return nil, 0, err
+	}
+	if turns, err = n.store.Turns(f, max(limit, 0)); err != nil {
+		return nil, 0, err
+	}
+	total, err = n.store.CountTurns(store.TurnFilter{Projects: f.Projects, Kinds: f.Kinds, AnyKind: f.AnyKind})
+	return turns, total, err
+}

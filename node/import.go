@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"engrim/crdt"
+	"engrim/node/internal/coderouter"
+	"engrim/node/internal/engram"
 	"engrim/store"
 )
 
@@ -16,7 +18,7 @@ type Imported struct {
 	Skipped int // already here, or forgotten
 	Masked  int // secrets masked in what was added
 
-	Updated  int      // records that were edited in their exported file, or that a decision record has superseded since
+	Updated  int      // records that were edited in their exported file, or that their source has superseded since
 	Turns    int      // log turns that came along with the records
 	Projects []string // where the records went, if the source holds several projects
 }
@@ -43,10 +45,10 @@ func (n *Node) ImportFolder(p Project, path string, opts ImportOptions) (Importe
 	if err != nil {
 		return Imported{}, err
 	}
-	if root := engramRoot(path); root != "" {
+	if root := engram.Root(path); root != "" {
 		return n.importEngram(p, root)
 	}
-	if folders := codeRouterProjects(path); folders != nil {
+	if folders := coderouter.Projects(path); folders != nil {
 		return n.importCodeRouter(p, folders, opts.Force)
 	}
 	return n.importMarkdown(p, path, opts)

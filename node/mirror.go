@@ -95,7 +95,7 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 		for _, name := range slices.Sorted(maps.Keys(m.version)) {
 			r := m.mine[name]
 			excluded := opts.Exclude != nil && opts.Exclude.MatchString(name[strings.LastIndexAny(name, ":/")+1:])
-			if opts.NoPrune || excluded || s.refused[name] != nil || r.Status != store.Active {
+			if opts.NoPrune || excluded || s.unread(name, opts.Hub) || r.Status != store.Active {
 				continue
 			}
 			done.Retired = append(done.Retired, r.Summary)
@@ -111,7 +111,7 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 	if err == nil && !opts.DryRun {
 		_, err = n.followSuccession(p, s, nil)
 	}
-	return done, cmp.Or(err, s.err())
+	return done, cmp.Or(err, s.leftOut.Err())
 }
 
 func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg page, done *Mirrored) error {

@@ -10,39 +10,47 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/natefinch/atomic"
 
+	"engrim/node/internal/project"
 	"engrim/store"
 )
 
-// movedFile is all that stays of a home that was moved. It holds the new path, so
-// that hooks, services and variables that name the old one keep working.
+// movedFile is all that stays of a home that was moved. Its first line is the new path, so
+// that hooks, services and variables that name the old one keep working. Further lines are passed over.
 const movedFile = "moved-to"
 
 func (c Config) followMove() (Config, error) {
 	for range 8 {
 		target, _ := os.ReadFile(filepath.Join(c.Home, movedFile))
-		next := strings.TrimSpace(string(target))
-		if next == "" {
+		next, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(string(target), "\ufeff")), "\n")
+		if next = strings.TrimSpace(next); next == "" {
 			return c, nil
 		}
 		// Starting an empty home in its place would look like lost memory.
 		if _, err := os.Stat(next); err != nil {
 			return c, fmt.Errorf("the engrim home was moved to %s, which is not there; mount it, or correct %s", next, filepath.Join(c.Home, movedFile))
 		}
-		if within(c.Home, c.DB) {
-			c.DB = filepath.Join(next, c.DB[len(c.Home):])
+		if rel, inside := relative(c.Home, c.DB); inside && c.DB != "" {
+			c.DB = filepath.Join(next, rel)
 		}
 		c.Home = next
 	}
 	return c, fmt.Errorf("%s leads in a circle; correct it", filepath.Join(c.Home, movedFile))
 }
 
+// relative returns path as seen from dir, if it lies there, however either is spelt.
+func relative(dir, path string) (rel string, inside bool) {
+	rel, err := filepath.Rel(project.Physical(dir), project.Physical(path))
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
 func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	_, inside := relative(dir, path)
+	return inside && path != ""
 }
 
 // MoveHome moves the home to dest, which must be new or empty, and closes the
@@ -71,13 +79,16 @@ func (n *Node) MoveHome(dest string) error {
 		return refuse("%s is not empty; choose a new or empty folder", dest)
 	}
 
+	if err := n.expectBackupsIn(dest); err != nil {
+		return err
+	}
 	var copied []string
 	// The write lock is held from the copy until the old store refuses writes, so none falls between.
 	err = n.store.Write(func(tx *store.Tx) (err error) {
 		if copied, err = n.copyHome(dest); err != nil {
 			return err
 		}
-		if within(home, n.store.Path()) {
+		if slices.ContainsFunc(copied, n.isStore) {
 			if err := tx.Retire(dest); err != nil {
 				return err
 			}
@@ -96,6 +107,19 @@ func (n *Node) MoveHome(dest string) error {
 		}
 	}
 	return err
+}
+
+// expectBackupsIn notes where the backups in the home are about to be, so that [Node.Forget] goes on naming them.
+func (n *Node) expectBackupsIn(dest string) error {
+	return n.store.Write(func(tx *store.Tx) error {
+		backups, err := tx.Locals(backupPrefix)
+		for path, made := range backups {
+			if rel, inside := relative(n.cfg.Home, path); inside {
+				err = cmp.Or(err, tx.SetLocal(backupPrefix+filepath.Join(dest, rel), made))
+			}
+		}
+		return err
+	})
 }
 
 // copyHome copies and verifies the home's files, and returns the originals.

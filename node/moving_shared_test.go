@@ -18,7 +18,7 @@ const sharedData = "../../shared/data/"
 func TestImportRealFolders(t *testing.T) {
 	for folder, want := range map[string]map[string]int{
 		"import/engram-v3":        {"active": 4, "superseded": 1, "archived": 1},
-		"import/coderouter":       {"active": 6},
+		"import/coderouter":       {"active": 5, "superseded": 1},
 		"retrieval/adr/jabref":    {"active": 69, "superseded": 1},
 		"retrieval/adr/govuk-aws": {"active": 37, "superseded": 1},
 	} {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"engrim/crypto/identity"
 	"engrim/node"
 	"engrim/store"
 )
@@ -245,4 +246,152 @@ func TestPlanUpgradeChangesNothing(t *testing.T) {
 	steps, err = node.PlanUpgrade(py.Config)
 	require.NoError(t, err)
 	require.Empty(t, steps)
+}
+
+func TestALaterCodeRouterFactReplacesAnEarlierValue(t *testing.T) {
+	m := newMachine(t)
+	p, facts := m.named("shop"), ""
+	run := func(day int, texts ...string) node.Imported {
+		for _, text := range texts {
+			facts += fmt.Sprintf(`{"ts": "2026-05-%02dT09:30:00+00:00", "fact": %q}`+"\n", day, text)
+		}
+		m.file("state/facts.jsonl", facts)
+		return m.importFolder(p, "state")
+	}
+	both := []string{"The proxy listens on port 80.", "The proxy listens on port 443.", "The API is public."}
+	run(1, append(both, "The default branch is master.")...)
+	require.Equal(t, 1, run(2, "The default branch is main.", "The API is versioned.").Updated)
+	both = append(both, "The API is versioned.")
+	require.ElementsMatch(t, append(both, "The default branch is main."), m.active(p))
+	old := m.bySummary(p)["The default branch is master."]
+	require.Equal(t, m.bySummary(p)["The default branch is main."].UID.String(), old.SupersededBy)
+
+	_, err := m.Edit(old.UID.String(), node.Change{Status: new(store.Active)})
+	require.NoError(t, err)
+	require.Zero(t, run(3).Updated)
+	require.Contains(t, m.active(p), old.Summary)
+
+	// A value that comes back is the one that stands.
+	m, facts = newMachine(t), ""
+	for day, branch := range []string{"master", "main", "master"} {
+		facts += fmt.Sprintf(`{"ts": "2026-05-0%dT09:30:00+00:00", "fact": "The default branch is %s."}`+"\n", day+1, branch)
+	}
+	run(4)
+	require.Equal(t, []string{old.Summary}, m.active(p))
+}
+
+func TestAnEngramMemoryCanSupersedeSeveral(t *testing.T) {
+	m := newMachine(t)
+	for id, meta := range map[string]string{"a": "", "b": "", "c": "supersedes: [a, b]\n"} {
+		m.file("engram/knowledge/"+id+".md", fmt.Sprintf("---\nid: %s\ntype: knowledge\n%s---\n# %[1]s\n\n## Content\n\n- More.\n", id, meta))
+	}
+	m.importFolder(m.named("shop"), "engram")
+	require.Equal(t, []string{"c"}, m.active(m.named("shop")))
+}
+
+func TestASheetTellsAnEmptyDetailFromNone(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	p := a.named("shop")
+	a.importLines(p, `{"summary": "empty", "detail": ""}`+"\n"+`{"summary": "none"}`+"\n"+`{"summary": "mine", "private": true}`)
+	done, err := a.ExportMarkdown(b.path("out"), p.Names)
+	require.NoError(t, err)
+	require.Equal(t, node.Exported{Written: 2, Private: 1}, done)
+	b.importFolder(p, "out")
+	require.True(t, b.bySummary(p)["empty"].HasDetail)
+	require.False(t, b.bySummary(p)["none"].HasDetail)
+}
+
+func TestMarkdownExportMasksWhatAPythonStoreHeld(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "postgres://app:madeupword@db/x is staging")
+	py.exec(`UPDATE memories SET detail = 'API_TOKEN=madeupword-123456', tags = '["password=madeupword-9"]'`)
+	m := py.open()
+	p, out := m.named("shop"), t.TempDir()
+	for _, want := range []node.Exported{{Written: 1}, {Unchanged: 1}} {
+		done, err := m.ExportMarkdown(out, p.Names)
+		require.NoError(t, err)
+		require.Equal(t, want, done)
+	}
+	files, err := filepath.Glob(filepath.Join(out, "*"))
+	require.NoError(t, err)
+	text, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	require.NotContains(t, files[0]+string(text), "madeupword")
+	done, err := m.ImportFolder(p, out, node.ImportOptions{})
+	require.NoError(t, err)
+	require.Equal(t, node.Imported{Skipped: 1}, done)
+}
+
+func TestAnExportFromANewerEngrimIsRefused(t *testing.T) {
+	m := newMachine(t)
+	p := m.named("shop")
+	r := m.remember(p, "Use queues")
+	require.Contains(t, m.export(p.Names), `"engrim":1,`)
+	require.Equal(t, 1, m.importLines(p, `{"engrim": 1, "summary": "kept", "a_later_key": {}}`).Added)
+	_, err := m.Import(strings.NewReader(`{"summary": {"en": "x"}, "engrim": 2}`), p, false)
+	require.ErrorContains(t, err, "line 1: a newer engrim")
+
+	name, newer := "out/its-first-title-"+r.UID.Short()+".md", "---\ntype: {a: b}\nengrim: 2\n---\n# Use queues\n"
+	m.file(name, newer)
+	_, err = m.ImportFolder(p, m.path("out"), node.ImportOptions{})
+	require.ErrorContains(t, err, "a newer engrim")
+	done, err := m.ExportMarkdown(m.path("out"), p.Names)
+	require.ErrorContains(t, err, "a newer engrim")
+	require.Equal(t, node.Exported{Written: 1}, done)
+	text, err := os.ReadFile(m.path(name))
+	require.NoError(t, err)
+	require.Equal(t, newer, string(text))
+}
+
+func TestAnUnreadableHubRetiresNothing(t *testing.T) {
+	m := newMachine(t)
+	p, hub := m.named("shop"), "## Releases\n\n"+strings.Repeat("They are cut on Mondays. ", 10)
+	mirror := func(text string) error {
+		m.file("notes/MEMORY.md", text)
+		_, err := m.MirrorMarkdown(p, m.path("notes"), node.MarkdownOptions{Hub: "MEMORY.md"})
+		return err
+	}
+	require.NoError(t, mirror(hub))
+	require.ErrorContains(t, mirror(hub+"caf\xe9"), "not UTF-8")
+	require.Equal(t, []string{"Releases"}, m.active(p))
+}
+
+func TestMoveHomeSeesThroughLinks(t *testing.T) {
+	m := newMachine(t)
+	m.remember(m.named("shop"), "before")
+	cfg := m.Config()
+	require.NoError(t, m.Close())
+	require.NoError(t, os.Symlink(cfg.Home, m.path("link")))
+	cfg.DB = m.path("link/memory.db")
+	m = openMachine(t, cfg)
+	require.NoError(t, m.Backup(m.path(".engrim/copy.db")))
+	require.ErrorIs(t, m.MoveHome(m.path("link/inside")), node.ErrInvalid)
+	require.NoError(t, m.MoveHome(m.path("new")))
+
+	m = openMachine(t, cfg)
+	require.Equal(t, []string{"before"}, m.active(m.named("shop")))
+	forgotten, err := m.Forget("1")
+	require.NoError(t, err)
+	require.Equal(t, []string{m.path("new/copy.db")}, forgotten.Backups)
+}
+
+func TestForgetNamesWhatARestoreLeftBehind(t *testing.T) {
+	m := newMachine(t)
+	m.remember(m.named("shop"), "to be forgotten")
+	require.NoError(t, m.Backup(m.path("copy.db")))
+	require.NoError(t, m.Close())
+	done, err := node.Restore(m.Config(), m.path("copy.db"), true, nil)
+	require.NoError(t, err)
+	forgotten, err := openMachine(t, m.Config()).Forget("1")
+	require.NoError(t, err)
+	require.ElementsMatch(t, []string{m.path("copy.db"), done.Displaced}, forgotten.Backups)
+}
+
+func TestABackupNeverReplacesTheKey(t *testing.T) {
+	m := newMachine(t)
+	_, err := m.Device()
+	require.NoError(t, err)
+	for _, name := range []string{identity.FileName, "memory.db", "memory.db-wal"} {
+		require.ErrorIs(t, m.Backup(m.path(".engrim/"+name)), node.ErrInvalid, name)
+	}
 }

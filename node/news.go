@@ -2,37 +2,17 @@ package node
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"engrim/node/internal/curate"
+	"engrim/node/internal/told"
 	"engrim/node/internal/when"
 	"engrim/store"
 )
 
-// A lookedFile holds the Seq of the latest op that a start pack of one project has taken into
-// account. It is a file so that a hook need not wait for the write lock. If it is lost, the news
-// is told once more.
-type lookedFile string
-
-func (n *Node) looked(p Project) lookedFile {
-	sum := sha256.Sum256([]byte(n.store.Path() + "\x00" + p.Name))
-	return lookedFile(filepath.Join(cmp.Or(n.cfg.Home, filepath.Dir(n.store.Path())), "looked", fmt.Sprintf("%x", sum[:12])))
-}
-
-func (f lookedFile) seq() int64 {
-	text, _ := os.ReadFile(string(f))
-	seq, _ := strconv.ParseInt(string(text), 10, 64)
-	return seq
-}
-
-func (f lookedFile) set(seq int64) {
-	_ = os.MkdirAll(filepath.Dir(string(f)), 0o700)
-	_ = os.WriteFile(string(f), strconv.AppendInt(nil, seq, 10), 0o600)
+func (n *Node) looked(p Project) told.Looked {
+	return told.News(cmp.Or(n.cfg.Home, filepath.Dir(n.store.Path())), n.store.Path(), p.Name)
 }
 
 // maxNews bounds how many changes a start pack counts.
@@ -40,7 +20,7 @@ const maxNews = 100
 
 // news returns what other devices have changed since the last start pack, and the Seq of the latest change.
 func (n *Node) news(p Project) (news curate.News, latest int64, err error) {
-	seq := n.looked(p).seq()
+	seq := n.looked(p).Seq()
 	if seq > 0 {
 		if last, err := n.store.LastSeq(); err != nil || last < seq { // another store has taken this one's place
 			seq = 0

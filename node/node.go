@@ -1,19 +1,8 @@
-// Package node is what a machine does with its memory: the API behind every
-// front door, be it the command line, a hook or the MCP server.
-//
-// Call [ConfigFromEnv] and [Open], name a project with [Node.Project], then read
-// and write. Nothing here waits on a network. Text is checked and its secrets are
-// masked before it is stored.
 package node
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,63 +11,6 @@ import (
 	"engrim/node/replica"
 	"engrim/store"
 )
-
-// Config says where a node keeps its files and how it behaves.
-type Config struct {
-	Home     string // keys, models and the default store
-	DB       string // the store; memory.db in Home if empty
-	UserHome string // the user's home folder, which project paths are relative to
-	User     string // the author's name outside teams
-	Project  string // a project that overrides the folder's
-	NoGlobal bool   // reads leave out the global layer
-
-	// Wait bounds how long a write waits for other writers; zero means [store.DefaultWait].
-	Wait time.Duration
-	// Notify, if set, is told of one-off work that takes a while.
-	Notify func(message string)
-	// LateReview leaves it to the caller of [Node.Append] to call [Node.RefreshReview], which costs far more.
-	LateReview bool
-	// Getenv supplies ENGRIM_EMBED, ENGRIM_EMBED_MODEL and the Hugging Face variables; nil turns embeddings off.
-	Getenv func(string) string
-	// Now replaces the wall clock.
-	Now func() time.Time
-}
-
-// ConfigFromEnv reads the ENGRIM_ variables.
-func ConfigFromEnv() (Config, error) {
-	home, err := os.UserHomeDir()
-	cfg := Config{
-		Home:     os.Getenv("ENGRIM_HOME"),
-		DB:       os.Getenv("ENGRIM_DB"),
-		UserHome: home,
-		User:     cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")),
-		Project:  cmp.Or(os.Getenv("ENGRIM_PROJECT"), os.Getenv("CLAUDE_PROJECT_TAG")),
-		NoGlobal: EnvTrue("ENGRIM_NO_GLOBAL"),
-		Getenv:   os.Getenv,
-	}
-	if cfg.Home == "" && err != nil {
-		return cfg, fmt.Errorf("%w; set HOME or ENGRIM_HOME", err)
-	}
-	// A host's configuration file can set these with no shell to expand the tilde.
-	for _, path := range []*string{&cfg.Home, &cfg.DB} {
-		if rest, ok := strings.CutPrefix(*path, "~/"); ok && home != "" {
-			*path = filepath.Join(home, rest)
-		}
-	}
-	cfg.Home, err = filepath.Abs(cmp.Or(cfg.Home, filepath.Join(home, ".engrim")))
-	if err != nil {
-		return cfg, err
-	}
-	return cfg.followMove()
-}
-
-// EnvTrue reports whether a variable is 1, true, yes or on, in any case.
-func EnvTrue(name string) bool {
-	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(os.Getenv(name))))
-}
-
-// StorePath returns the database file that c names.
-func (c Config) StorePath() string { return cmp.Or(c.DB, filepath.Join(c.Home, "memory.db")) }
 
 // A Node is one machine's memory. It is safe for concurrent use.
 type Node struct {

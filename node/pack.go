@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"engrim/node/internal/curate"
+	"engrim/node/internal/told"
 	"engrim/store"
 )
 
@@ -65,7 +66,7 @@ func PackOf(records []store.Record, budget int) Pack {
 // StartPack returns what an agent should know when a conversation starts, or starts afresh:
 // [Node.Assist] may then repeat what it gave in that session. It does not write to the store.
 func (n *Node) StartPack(p Project, req Request) (Pack, error) {
-	n.given(req.Session).reset()
+	told.Session(n.cfg.Home, req.Session).Reset()
 	s := curate.Session{Project: p.Name}
 	var err error
 	if s.Active, err = n.store.CountActive(n.Scope(p)); err != nil {
@@ -96,7 +97,7 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 	}
 	pack := curate.Start(s, req.budget())
 	if arrived > 0 && pack.News != "" && !req.Preview {
-		n.looked(p).set(arrived)
+		n.looked(p).Set(arrived)
 	}
 	curate.LimitDetails(pack.Records, req.Budget)
 	return packFrom(pack, s.Active), nil
@@ -147,48 +148,4 @@ func (n *Node) candidates(projects []string, budget int) (records []store.Record
 			return records, nil
 		}
 	}
-}
-
-// Assist returns the records that bear on a prompt and that the session has not been given,
-// or an empty pack. A prompt that asks what changed, or where the work stopped, gets that instead.
-// It never writes to the store, and never fetches or compiles a model.
-func (n *Node) Assist(p Project, req Request) (Pack, error) {
-	if pack, asked, err := n.answer(p, req); asked || err != nil {
-		return pack, err
-	}
-	matches, err := n.bearingOn(p, req.Prompt, req.Limit)
-	if len(matches) == 0 {
-		return Pack{}, err
-	}
-	// Repeats are dropped after the ranking, or asking twice would bring up ever weaker matches.
-	given := n.given(req.Session)
-	marks := given.marks()
-	var fresh []store.Record
-	for _, m := range matches {
-		// A rejected approach is flagged each time that it clearly comes up.
-		if !slices.Contains(marks, markOf(m.Record)) || m.Type == store.Rejected && m.Hit.Relevance >= 2 {
-			fresh = append(fresh, m.Record)
-		}
-	}
-	if fresh == nil {
-		return Pack{}, nil
-	}
-	log, err := n.uncapturedFor(p, req)
-	if err != nil {
-		return Pack{}, err
-	}
-	note, noteMark := "", fmt.Sprint("note-", log.Decisions)
-	if log.Decisions >= 2 && !slices.Contains(marks, noteMark) {
-		note = captureNote(log.Decisions)
-	}
-	pack := curate.Assist(fresh, note, req.budget())
-	var shown []string
-	for _, r := range pack.Records {
-		shown = append(shown, markOf(r))
-	}
-	if note != "" {
-		shown = append(shown, noteMark)
-	}
-	given.add(shown)
-	return packFrom(pack, 0), nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"engrim/crdt"
+	"engrim/node/internal/jsonl"
 	"engrim/node/internal/project"
 	"engrim/store"
 )
@@ -170,8 +171,8 @@ func pythonFields(r store.PythonRecord) map[string]string {
 			set[field] = cut(value, 4096)
 		}
 	}
-	crdt.SetElements(set, store.SetTags, nil, parseList(cut(r.Tags, 8192)))
-	crdt.SetElements(set, store.SetLinks, nil, parseList(cut(r.Links, 8192)))
+	crdt.SetElements(set, store.SetTags, nil, jsonl.ParseList(cut(r.Tags, 8192)))
+	crdt.SetElements(set, store.SetLinks, nil, jsonl.ParseList(cut(r.Links, 8192)))
 	return set
 }
 
@@ -261,7 +262,9 @@ func (n *Node) copyTurns(tx *store.Tx, turns []store.Turn) (count int, err error
 			names[t.Project] = m.all().Names(t.Project)
 		}
 		byText := crdt.DeriveUID(t.TS, t.Role, t.Content).String()
-		row, _ := n.turnRow(t.Project, Turn{ID: cmp.Or(t.Key, byText), Session: t.Session, Role: t.Role, Content: t.Content, TS: t.TS})
+		row, _ := n.turnRow(t.Project, Event{
+			ID: cmp.Or(t.Key, byText), Source: t.Source, Session: t.Session, Role: t.Role, Content: t.Content, Data: []byte(t.Data), TS: t.TS, Outside: t.Outside,
+		})
 		if row.Key == byText { // logged by hand, perhaps here, and then it has no key to go by
 			if had, err := tx.HasTurnLike(row, names[t.Project]); err != nil {
 				return 0, err
@@ -276,4 +279,35 @@ func (n *Node) copyTurns(tx *store.Tx, turns []store.Turn) (count int, err error
 		}
 	}
 	return count, nil
+}
+
+// PlanUpgrade says what [Open] would change in the store, without changing it.
+func PlanUpgrade(cfg Config) (steps []string, err error) {
+	if info, _ := os.Stat(cfg.StorePath()); info == nil || info.Size() == 0 {
+		return nil, nil
+	}
+	s, current, err := store.OpenOther(cfg.StorePath())
+	if err != nil {
+		return nil, err
+	}
+	defer s.Close()
+	state, err := s.Python()
+	if err != nil {
+		return nil, err
+	}
+	if state.Present && !state.Watched {
+		steps = append(steps, "copy the Python engrim's store to "+cfg.StorePath()+pythonBackupSuffix)
+	}
+	if !current {
+		steps = append(steps, "add this version's tables beside the Python engrim's, which stay")
+	}
+	records, err := s.PythonRecords()
+	if err != nil {
+		return nil, err
+	}
+	turns, err := s.CountPythonTurns()
+	if len(records)+turns > 0 {
+		steps = append(steps, fmt.Sprintf("take over %d record(s) and %d log turn(s) that the Python engrim wrote", len(records), turns))
+	}
+	return steps, err
 }

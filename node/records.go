@@ -11,6 +11,7 @@ import (
 
 	"engrim/crdt"
 	"engrim/node/control"
+	"engrim/node/internal/curate"
 	"engrim/store"
 )
 
@@ -139,7 +140,7 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 		if f.Backups, err = backupsOf(tx, f.Record); err != nil {
 			return err
 		}
-		if err := keepReplaced(tx, f.Record, n.now()); err != nil {
+		if err := cmp.Or(keepReplaced(tx, f.Record, n.now()), settle(tx, f.Record)); err != nil {
 			return err
 		}
 		_, err = tx.Apply(f.Space, crdt.Tombstone(f.UID).Encode(), store.Origin{})
@@ -149,6 +150,9 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 		return f, err
 	}
 	defer control.Wake(n.cfg.Home)
+	if m, err := n.naming(); err == nil {
+		n.recheckReview(m.project(f.Project, ""))
+	}
 	if err := n.store.Scrub(); errors.Is(err, store.ErrLocked) {
 		f.Unscrubbed = true
 	} else if err != nil {
@@ -226,7 +230,7 @@ func (n *Node) List(p Project, q Query) ([]store.Record, error) {
 }
 
 // ResumePointer is the tag of a record that says where to pick the work up.
-const ResumePointer = "resume-pointer"
+const ResumePointer = curate.ResumeTag
 
 // Retire marks the active resume pointers of the projects with these names, or
 // of all if names is nil, as done. It returns them as they were.

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"slices"
 
 	"engrim/node/config"
@@ -81,4 +82,21 @@ func (n *Node) ShareEvents(on bool) (total int, err error) {
 		})
 	}
 	return total, err
+}
+
+// Prune deletes the turns that pass f and returns how many there were. Records are never pruned.
+func (n *Node) Prune(f store.TurnFilter, dryRun bool) (count int, err error) {
+	if err := n.CatchUp(); err != nil {
+		return 0, err
+	}
+	if dryRun {
+		return n.store.CountTurns(f)
+	}
+	err = n.store.Write(func(tx *store.Tx) error {
+		if count, err = tx.DeleteTurns(f); err != nil || count == 0 {
+			return err
+		}
+		return cmp.Or(tx.DeletePythonTurns(f), dropReviews(tx))
+	})
+	return count, err
 }

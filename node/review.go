@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -56,7 +57,10 @@ func (n *Node) Review(p Project, turns int) (r Review, err error) {
 	if r.Active, err = n.store.Count(store.Filter{Projects: p.Names}); err != nil {
 		return r, err
 	}
-	r.Uncaptured, err = n.mentions(p, window, review.Decision, len(window))
+	v, err := n.newReviewer(p)
+	if err == nil {
+		r.Uncaptured, err = v.mentions(window, review.Decision, len(window))
+	}
 	return r, err
 }
 
@@ -73,26 +77,94 @@ func (n *Node) reviewWindow(p Project, least int) ([]store.Turn, error) {
 	return turns[:end], err
 }
 
+// settledPrefix keys, by project, the marks of the latest sentences that a record has held. They stay
+// settled once that record is forgotten, or it would come back into the pack by way of the log.
+const settledPrefix = "settled/"
+
+// A reviewer holds the sentences of a project's log against its records.
+type reviewer struct {
+	*Node
+	project Project
+	settled []string // a turn's short uid, then a colon and which of its sentences
+}
+
+func (n *Node) newReviewer(p Project) (*reviewer, error) {
+	v := &reviewer{Node: n, project: p}
+	for _, name := range p.Names {
+		marks, err := n.store.Local(settledPrefix + name)
+		if err != nil {
+			return nil, err
+		}
+		v.settled = append(v.settled, strings.Fields(marks)...)
+	}
+	return v, nil
+}
+
 // mentions returns up to limit distinct sentences that pick finds in turns and no record holds.
-func (n *Node) mentions(p Project, turns []store.Turn, pick func(turn string) string, limit int) ([]Mention, error) {
-	found, seen := []Mention{}, map[string]bool{}
+func (v *reviewer) mentions(turns []store.Turn, pick func(turn string) string, limit int) ([]Mention, error) {
+	found, held := []Mention{}, map[string]bool{}
 	for _, t := range turns {
 		if len(found) == limit {
 			break
 		}
 		sentence := pick(t.Content)
-		key := strings.ToLower(sentence[:min(len(sentence), 80)])
-		if sentence == "" || seen[key] {
+		if sentence == "" || t.Outside { // what a web page says is no decision of the user's
 			continue
 		}
-		seen[key] = true
-		if held, err := n.captured(p, sentence); err != nil {
-			return nil, err
-		} else if !held {
-			found = append(found, Mention{t.TS, sentence})
+		mark, key := settledMark(t, sentence), strings.ToLower(sentence[:min(len(sentence), 80)])
+		if slices.Contains(v.settled, mark) {
+			continue
+		}
+		if _, seen := held[key]; !seen {
+			var err error
+			if held[key], err = v.captured(v.project, sentence); err != nil {
+				return nil, err
+			} else if !held[key] {
+				found = append(found, Mention{t.TS, sentence})
+			}
+		}
+		if held[key] {
+			v.settled = append(v.settled, mark)
 		}
 	}
 	return found, nil
+}
+
+func settledMark(t store.Turn, sentence string) string {
+	return fmt.Sprint(t.UID.Short(), ":", strings.Index(t.Content, sentence))
+}
+
+// settle notes which sentences of the latest turns a record holds that is about to be forgotten.
+func settle(tx *store.Tx, r store.Record) error {
+	m, err := namingIn(tx)
+	if err != nil {
+		return err
+	}
+	p := m.project(r.Project, "")
+	if p.Name == store.Global {
+		p.Names = nil // it may have been said in any project
+	}
+	turns, err := tx.Turns(store.TurnFilter{Projects: p.Names}, maxReviewed)
+	for _, t := range turns {
+		for _, sentence := range []string{review.Decision(t.Content), review.OpenTask(t.Content)} {
+			if err == nil && sentence != "" && review.Captures(r.Summary+"\n"+r.Detail, sentence) {
+				err = addSettled(tx, t.Project, settledMark(t, sentence))
+			}
+		}
+	}
+	return err
+}
+
+// addSettled keeps as many marks as the turns of one review can have.
+func addSettled(tx *store.Tx, project string, marks ...string) error {
+	old, err := tx.Local(settledPrefix + project)
+	all := strings.Fields(old)
+	for _, mark := range marks {
+		if !slices.Contains(all, mark) {
+			all = append(all, mark)
+		}
+	}
+	return cmp.Or(err, tx.SetLocal(settledPrefix+project, strings.Join(all[max(0, len(all)-2*maxReviewed):], " ")))
 }
 
 // captured counts stale records too: a decision that was recorded and then
@@ -130,19 +202,26 @@ func (n *Node) RefreshReview(p Project) {
 	if err != nil {
 		return
 	}
-	decisions, err := n.mentions(p, window, review.Decision, 9)
+	v, err := n.newReviewer(p)
 	if err != nil {
 		return
 	}
-	tasks, err := n.mentions(p, window, review.OpenTask, 1)
+	before := len(v.settled)
+	decisions, err := v.mentions(window, review.Decision, 9)
+	if err != nil {
+		return
+	}
+	tasks, err := v.mentions(window, review.OpenTask, 1)
 	if err != nil {
 		return
 	}
 	tasks = slices.DeleteFunc(tasks, func(m Mention) bool { return slices.Contains(decisions, m) })
 	recent := slices.Concat(decisions[:min(len(decisions), 3-len(tasks))], tasks)
 	text, _ := json.Marshal(Uncaptured{len(decisions), recent}) // plain data always marshals
-	if old, _ := n.store.Local(reviewPrefix + p.Name); old != string(text) {
-		_ = n.store.Write(func(tx *store.Tx) error { return tx.SetLocal(reviewPrefix+p.Name, string(text)) })
+	if old, _ := n.store.Local(reviewPrefix + p.Name); old != string(text) || len(v.settled) > before {
+		_ = n.store.Write(func(tx *store.Tx) error {
+			return cmp.Or(tx.SetLocal(reviewPrefix+p.Name, string(text)), addSettled(tx, p.Name, v.settled[before:]...))
+		})
 	}
 }
 
@@ -161,4 +240,31 @@ func dropReviews(tx *store.Tx) error {
 		}
 	}
 	return err
+}
+
+// A Summary is what a status line shows.
+type Summary struct {
+	Active     int  // the project's active records
+	HasTurns   bool // whether the project has a transcript log
+	Logged     int  // the session's turns
+	Uncaptured int  // see [Node.Uncaptured]
+}
+
+// Summary sums up a project and one of its sessions.
+func (n *Node) Summary(p Project, session string) (s Summary, err error) {
+	if s.Active, err = n.store.Count(store.Filter{Projects: p.Names}); err != nil {
+		return s, err
+	}
+	newest, err := n.store.Turns(store.TurnFilter{Projects: p.Names}, 1)
+	if s.HasTurns = len(newest) > 0; err != nil || !s.HasTurns {
+		return s, err
+	}
+	if session != "" {
+		if s.Logged, err = n.store.CountTurns(store.TurnFilter{Projects: p.Names, Session: session}); err != nil {
+			return s, err
+		}
+	}
+	u, err := n.Uncaptured(p)
+	s.Uncaptured = u.Decisions
+	return s, err
 }

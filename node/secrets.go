@@ -143,3 +143,15 @@ func (n *Node) ScrubSecrets(s Secrets) error {
 	}
 	return n.store.Scrub()
 }
+
+func mask(text string) string {
+	text, _ = redact.Text(text)
+	return text
+}
+
+func maskEach(texts []string) (masked []string) {
+	for _, text := range texts {
+		masked = append(masked, mask(text))
+	}
+	return masked
+}

@@ -9,18 +9,8 @@ import (
 	"unicode/utf8"
 
 	"engrim/node/internal/curate"
+	"engrim/node/internal/jsonl"
 )
-
-// SplitList splits a comma-separated list, dropping blanks.
-func SplitList(text string) []string {
-	items := []string{}
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
 
 // AgentName returns the stored name of a host, whatever its spelling.
 func AgentName(name string) string {
@@ -42,6 +32,16 @@ func AgentLabel(name string) string { return curate.AgentName(name) }
 
 // Clip cuts text to width characters, the last of which is then an ellipsis.
 func Clip(text string, width int) string { return curate.Clip(text, width) }
+
+// SplitList splits a comma-separated list, dropping blanks.
+func SplitList(text string) []string { return jsonl.SplitList(text) }
+
+// A List is tags or links as JSON may give them: an array, a string that holds
+// one, or a comma-separated string.
+type List []string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *List) UnmarshalJSON(b []byte) error { return (*jsonl.List)(l).UnmarshalJSON(b) }
 
 // MarshalASCII returns v as one line of JSON with everything beyond ASCII
 // escaped, which reads the same under any console encoding.

@@ -1,6 +1,7 @@
 // Package config keeps the user's settings for one machine in config.json, in
 // the engrim home. The file has a version, and a section for each part of the
-// program; a part reads and writes only its own.
+// program; a part reads and writes only its own, with [Read], [Set] and [Write]. A file
+// from a newer engrim is refused and left as it is, and unknown sections are kept.
 //
 // People may edit the file: comments, trailing commas and a byte order mark are
 // fine, and [Write] keeps what it does not change.
@@ -8,6 +9,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,7 +59,7 @@ func patch(home, section, name string, v any) error {
 		return err
 	}
 	path := "/" + section
-	if name != "" && sections[section] != nil {
+	if name != "" && bytes.HasPrefix(sections[section], []byte("{")) {
 		path += "/" + name
 	} else if name != "" {
 		v = map[string]any{name: v}
@@ -76,7 +78,8 @@ func patch(home, section, name string, v any) error {
 	if file.Format(); strict {
 		file.Standardize()
 	}
-	return atomic.WriteFile(Path(home), bytes.NewReader(file.Pack())) // a new file has mode 0600
+	dest, _ := filepath.EvalSymlinks(Path(home))                                    // a link into someone's dotfiles stays one
+	return atomic.WriteFile(cmp.Or(dest, Path(home)), bytes.NewReader(file.Pack())) // a new file has mode 0600
 }
 
 func load(home string) (file hujson.Value, sections map[string]json.RawMessage, err error) {

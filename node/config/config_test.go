@@ -2,6 +2,7 @@ package config_test
 
 import (
 	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -34,4 +35,15 @@ func TestAFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, text, string(data))
 	}
+}
+
+func TestSetWritesThroughALinkAndOverNull(t *testing.T) {
+	home, kept := t.TempDir(), filepath.Join(t.TempDir(), "engrim.json")
+	require.NoError(t, os.WriteFile(kept, []byte(`{"events": null}`), 0o600))
+	require.NoError(t, os.Symlink(kept, config.Path(home)))
+	require.NoError(t, config.Set(home, "events", "keep_days", 3))
+	require.NoError(t, config.Set(home, "events", "tools", false))
+	text, err := os.ReadFile(kept)
+	require.NoError(t, err)
+	require.JSONEq(t, `{"version": 1, "events": {"keep_days": 3, "tools": false}}`, string(text))
 }

@@ -125,7 +125,7 @@ func Check(c Candidate, turns []Turn) (Candidate, error) {
 	}
 	c.Turns, c.Global = cited, c.Op == Profile && !particular().MatchString(strings.TrimPrefix(strings.ToLower(c.Summary), "the user"))
 	if c.Op == Fact || c.Op == Profile || c.Op == Decision {
-		c.Topic = parseSetting(c.Summary).topic()
+		c.Topic = Setting(c.Summary)
 	}
 	if relativeTime().MatchString(c.Summary) {
 		c.Summary += review.Dated + c.Time.Format(time.DateOnly) + ")"

@@ -156,6 +156,9 @@ var (
 	place = pattern(`^(in|on|at|under|behind|for|not|\w+ed|public|private|read-only)( |$)`)
 )
 
+// Setting names the one thing that a summary gives a value to, or returns "" if it is no such statement.
+func Setting(summary string) string { return parseSetting(summary).topic() }
+
 func (s setting) topic() string {
 	if s.subject == "" {
 		return ""

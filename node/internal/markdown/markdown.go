@@ -1,5 +1,8 @@
 // Package markdown reads notes out of Markdown files: one per file, and one per
 // section of a hub file that indexes the others.
+//
+// [Walk] finds the files, and [File] and [Sections] read what people and agents wrote by
+// hand. [Parse] and [Document.Format] are for files that a program wrote.
 package markdown
 
 import (

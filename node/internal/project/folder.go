@@ -38,9 +38,9 @@ func (f Folder) Name() string {
 // control, else the nearest that holds .claude, else dir itself. The search
 // stops at home, whose dotfiles would otherwise claim every folder.
 func Locate(dir, home string) Folder {
-	dir = physical(dir)
+	dir = Physical(dir)
 	if home != "" {
-		home = physical(home)
+		home = Physical(home)
 	}
 	f := Folder{Root: nearest(dir, home, ".git", ".hg", ".svn")}
 	if f.Root == "" {
@@ -55,7 +55,7 @@ func Locate(dir, home string) Folder {
 			f.Birth = strconv.FormatInt(info.ModTime().UnixNano(), 36)
 		}
 		if linked {
-			f.Root = strings.TrimSuffix(physical(git), string(filepath.Separator)+".git")
+			f.Root = strings.TrimSuffix(Physical(git), string(filepath.Separator)+".git")
 		}
 	}
 	f.Path = filepath.ToSlash(f.Root)
@@ -65,14 +65,17 @@ func Locate(dir, home string) Folder {
 	return f
 }
 
-func physical(dir string) string {
-	if abs, err := filepath.Abs(dir); err == nil {
-		dir = abs
+// Physical returns a path as an absolute one, without symbolic links as far as it exists.
+func Physical(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
+	} else if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Physical(parent), filepath.Base(path))
 	}
-	return dir
+	return path
 }
 
 func nearest(dir, home string, markers ...string) string {
@@ -92,8 +95,8 @@ func nearest(dir, home string, markers ...string) string {
 // Checkout returns the top of the working copy around dir, which for a linked
 // worktree is not the [Folder]'s Root, or else dir.
 func Checkout(dir, home string) string {
-	dir = physical(dir)
-	if root := nearest(dir, physical(home), ".git", ".hg", ".svn"); root != "" {
+	dir = Physical(dir)
+	if root := nearest(dir, Physical(home), ".git", ".hg", ".svn"); root != "" {
 		return root
 	}
 	return dir

@@ -26,7 +26,7 @@ func TestNormalise(t *testing.T) {
 }
 
 func TestLocate(t *testing.T) {
-	home := physical(t.TempDir())
+	home := Physical(t.TempDir())
 	for name, content := range map[string]string{
 		".git/config":                      "[remote \"origin\"]\nurl = git@example.com:me/dotfiles",
 		"shop/.git/config":                 "\ufeff[remote \"fork\"]\r\n\turl = git@example.com:me/shop\r\n[Remote \"origin\"] URL = \"https://example.com/acme/shop\" ; main\r\n",

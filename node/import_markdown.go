@@ -3,20 +3,17 @@ package node
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-
 	"engrim/crdt"
+	"engrim/node/internal/jsonl"
 	"engrim/node/internal/markdown"
+	"engrim/node/internal/sheet"
+	"engrim/node/internal/textfile"
 	"engrim/store"
 )
 
@@ -46,21 +43,9 @@ func (pg page) version() string {
 type shelf struct {
 	root    string
 	pages   []page
-	sheets  map[string]importedLine // the files that an export wrote, by path
+	sheets  map[string]jsonl.Record // the files that an export wrote, by path
 	blank   int
-	refused map[string]error // by page name
-}
-
-func (s shelf) err() error {
-	var problems []string
-	for name, err := range s.refused {
-		problems = append(problems, fmt.Sprintf("%s: %v", strings.TrimPrefix(name, "file:"), err))
-	}
-	if problems == nil {
-		return nil
-	}
-	slices.Sort(problems)
-	return refuse("left out %d file(s): %s", len(problems), strings.Join(problems[:min(len(problems), 5)], "; "))
+	leftOut textfile.LeftOut
 }
 
 func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf, err error) {
@@ -68,26 +53,14 @@ func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf,
 		s.root, err = filepath.EvalSymlinks(s.root)
 	}
 	if err != nil {
-		return s, refuse("cannot read %s: %v", path, errors.Unwrap(err))
+		return s, refuse("cannot read %s: %v", path, cmp.Or(errors.Unwrap(err), err))
 	}
-	s.refused, s.sheets = map[string]error{}, map[string]importedLine{}
-	err = filepath.WalkDir(s.root, func(file string, d fs.DirEntry, err error) error {
-		name, ext := filepath.Base(file), strings.ToLower(filepath.Ext(file))
-		switch {
-		case err != nil:
-			return err
-		case d.IsDir() && file != s.root && (name == ".git" || name == "node_modules"):
-			return fs.SkipDir
-		case d.IsDir(), ext != ".md" && ext != ".markdown", strings.HasPrefix(name, "._"), opts.Exclude != nil && opts.Exclude.MatchString(name):
-			return nil
-		}
-		if rel, _ := filepath.Rel(s.root, file); rel != "." {
-			name = filepath.ToSlash(rel)
-		}
-		text, err := readText(file)
-		line, isSheet, problem := parseSheet(text)
+	s.leftOut, s.sheets = textfile.LeftOut{}, map[string]jsonl.Record{}
+	err = markdown.Walk(s.root, opts.Exclude, func(name, file string) {
+		text, err := textfile.Read(file)
+		line, isSheet, problem := sheet.Parse(text)
 		if err = cmp.Or(err, problem); err != nil {
-			s.refused["file:"+name] = err
+			s.leftOut[name] = err
 		} else if isSheet {
 			s.sheets[name] = line
 		} else if strings.EqualFold(name, opts.Hub) {
@@ -97,9 +70,18 @@ func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf,
 		} else {
 			n.shelve(&s, p, "file:"+name, markdown.File(name, text))
 		}
-		return nil
 	})
 	return s, err
+}
+
+// unread reports that a page is missing from s only because its file could not be used.
+func (s shelf) unread(name, hub string) bool {
+	for file := range s.leftOut {
+		if name == "file:"+file || name == file || strings.HasPrefix(name, "section:") && strings.EqualFold(file, hub) {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *Node) shelve(s *shelf, p Project, name string, note markdown.Note) {
@@ -116,25 +98,10 @@ func (n *Node) shelve(s *shelf, p Project, name string, note markdown.Note) {
 	f := newFields()
 	f.draft(p.Name, Draft{Type: note.Type, Summary: note.Summary, Detail: note.Detail, Tags: note.Tags}, n.now())
 	if err := f.done(); err != nil {
-		s.refused[name] = err
+		s.leftOut[strings.TrimPrefix(name, "file:")] = err
 		return
 	}
 	s.pages = append(s.pages, page{name, note, f})
-}
-
-func readText(file string) (string, error) {
-	f, err := os.Open(file)
-	if err != nil {
-		return "", errors.Unwrap(err)
-	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(asText(f), MaxRecordSize+1))
-	if errors.Is(err, encoding.ErrInvalidUTF8) {
-		return "", errors.New("not UTF-8; save it as UTF-8")
-	} else if len(text) > MaxRecordSize {
-		return "", fmt.Errorf("over the limit of %d KiB; split it", MaxRecordSize>>10)
-	}
-	return string(text), err
 }
 
 // importMarkdown adds a record for each Markdown file under path, unless the project already had that summary.
@@ -174,7 +141,7 @@ func (n *Node) importMarkdown(p Project, path string, opts ImportOptions) (Impor
 	}
 	more, err := n.importSheets(p, &s, opts.Force)
 	done.add(more)
-	return done, cmp.Or(err, s.err())
+	return done, cmp.Or(err, s.leftOut.Err())
 }
 
 // followSuccession supersedes the records of the decision records that say they

@@ -1,10 +1,7 @@
 package node
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,166 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"engrim/crdt"
+	"engrim/node/internal/jsonl"
 	"engrim/store"
 )
-
-// maxLine bounds one line of JSON Lines.
-const maxLine = 16 << 20
-
-// asText decodes UTF-8, or UTF-16 with a byte order mark. Anything else ends in [encoding.ErrInvalidUTF8].
-func asText(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
-}
-
-// readLines passes each object of JSON Lines to use, and names the line in any refusal.
-func readLines[T any](r io.Reader, use func(T) error) error {
-	lines := bufio.NewScanner(asText(r))
-	lines.Buffer(nil, maxLine)
-	number := 1
-	for ; lines.Scan(); number++ {
-		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-		if len(line) == 0 {
-			continue
-		}
-		var item T
-		err := json.Unmarshal(line, &item)
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
-			err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
-		} else if err != nil && lines.Err() != nil {
-			break // the line was cut short by that error
-		} else if err != nil {
-			err = fmt.Errorf("not a JSON object (%w); the file must hold one whole object a line", err)
-		} else {
-			err = use(item)
-		}
-		if err != nil {
-			return refuse("line %d: %v; nothing was imported", number, err)
-		}
-	}
-	switch err := lines.Err(); {
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return refuse("line %d is not UTF-8; save the file as UTF-8 and import it again", number)
-	case errors.Is(err, bufio.ErrTooLong):
-		return refuse("line %d is over the limit of %d MiB; nothing was imported", number, maxLine>>20)
-	default:
-		return err
-	}
-}
-
-// A scalar is a JSON string or number, as text.
-type scalar string
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (s *scalar) UnmarshalJSON(b []byte) error {
-	if b[0] == '"' || b[0] == 'n' {
-		return json.Unmarshal(b, (*string)(s))
-	}
-	*s = scalar(b)
-	return nil
-}
-
-// A List is tags or links as JSON may give them: an array, a string that holds
-// one, or a comma-separated string.
-type List []string
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (l *List) UnmarshalJSON(b []byte) error {
-	var text scalar
-	if err := text.UnmarshalJSON(b); err != nil {
-		return err
-	}
-	*l = parseList(string(text))
-	return nil
-}
-
-func parseList(text string) []string {
-	var items []scalar
-	if json.Unmarshal([]byte(text), &items) != nil {
-		return SplitList(text)
-	}
-	list := make([]string, len(items))
-	for i, item := range items {
-		list[i] = string(item)
-	}
-	return list
-}
-
-// An exported record is an Object with what import needs besides.
-type exported struct {
-	Object
-	Tick        uint32 `json:"tick"`
-	KeepProject bool   `json:"keep_project,omitempty"`
-	Private     bool   `json:"private,omitempty"`
-}
-
-// Export writes the records of the projects with these names as JSON Lines,
-// oldest first and whatever their status. With nil names it writes every
-// project's, marked so that [Node.Import] puts each back into its own.
-func (n *Node) Export(w io.Writer, names []string) error {
-	out := bufio.NewWriter(w)
-	err := n.eachObject(names, func(_ store.Record, e exported) error {
-		line, err := MarshalASCII(e)
-		if err == nil {
-			_, err = out.Write(append(line, '\n'))
-		}
-		return err
-	})
-	return cmp.Or(err, out.Flush())
-}
-
-// eachObject visits every record of the projects with these names, oldest first.
-func (n *Node) eachObject(names []string, visit func(store.Record, exported) error) error {
-	ids, err := n.store.IDs(store.Filter{Projects: names, Stale: true}, -1)
-	if err != nil {
-		return err
-	}
-	slices.Reverse(ids)
-	for batch := range slices.Chunk(ids, batchSize) {
-		records, err := n.store.Records(batch...)
-		if err != nil {
-			return err
-		}
-		objects, err := n.Objects(records...)
-		if err != nil {
-			return err
-		}
-		for i, o := range objects {
-			r := records[i]
-			fields, err := n.store.Fields(r.Space, r.UID)
-			if err != nil {
-				return err
-			}
-			if err := visit(r, exported{o, uint32((r.At%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != ""}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-type importedLine struct {
-	UID, TS                       scalar
-	Project, Type, Status, Source string
-	Summary                       string
-	Detail                        *string
-	Tags, Links                   List
-	Agent                         string `json:"origin_agent"`
-	Pinned                        bool
-	Supersedes                    string
-	SupersededBy                  string `json:"superseded_by"`
-	Topic, Reason                 string
-	Expires, Until                scalar
-	Evidence                      List
-	Pending, Private              bool
-	Space                         string
-	Tick                          *uint32
-	KeepProject                   bool `json:"keep_project"`
-}
 
 // Import reads records from JSON Lines into p. Global records, and those from an
 // export of every project, go back to their own project unless force is set. One
@@ -180,7 +21,7 @@ type importedLine struct {
 func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
 	batch, err := n.newLineBatch(p, force)
 	if err == nil {
-		err = readLines(r, batch.add)
+		err = jsonl.Read(r, batch.add)
 	}
 	if err != nil {
 		return Imported{}, err
@@ -210,7 +51,7 @@ func (n *Node) newLineBatch(p Project, force bool) (*lineBatch, error) {
 	return &lineBatch{node: n, into: p, force: force, naming: m, projects: map[string]Project{}, uids: contentUIDs{}}, err
 }
 
-func (b *lineBatch) add(line importedLine) (err error) {
+func (b *lineBatch) add(line jsonl.Record) (err error) {
 	a := arrival{project: b.into, personal: line.Space == "personal"}
 	if !b.force && line.Project != "" && (line.KeepProject || line.Project == store.Global) {
 		if b.projects[line.Project].Name == "" {
@@ -239,7 +80,7 @@ func (n *Node) uidIn(p Project, uid crdt.UID) (crdt.UID, error) {
 	return uid, err
 }
 
-func (n *Node) lineFields(p Project, line importedLine, position int) (*fields, error) {
+func (n *Node) lineFields(p Project, line jsonl.Record, position int) (*fields, error) {
 	d := Draft{
 		Type: cmp.Or(line.Type, "fact"), Summary: line.Summary, Status: line.Status, Tags: line.Tags, Links: line.Links,
 		Source: line.Source, Agent: line.Agent, Pin: line.Pinned, Topic: line.Topic, Reason: line.Reason, Evidence: line.Evidence,
@@ -269,7 +110,7 @@ func (n *Node) lineFields(p Project, line importedLine, position int) (*fields, 
 	f := newFields()
 	f.draft(p.Name, d, n.now())
 	if verbatim {
-		f.set[store.FieldStatus] = line.Status
+		f.text(store.FieldStatus, line.Status)
 	}
 	if line.Detail != nil {
 		f.text(store.FieldDetail, *line.Detail)
@@ -298,8 +139,8 @@ func (n *Node) lineFields(p Project, line importedLine, position int) (*fields, 
 func (n *Node) ImportLog(r io.Reader, p Project) (Imported, error) {
 	var turns []Turn
 	repeats := map[crdt.UID]int{}
-	err := readLines(r, func(line struct {
-		ID, Session, TS scalar
+	err := jsonl.Read(r, func(line struct {
+		ID, Session, TS jsonl.Scalar
 		Role            string
 		Content         *string
 	}) error {

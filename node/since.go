@@ -1,11 +1,9 @@
 package node
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
-	"engrim/node/internal/curate"
 	"engrim/store"
 )
 
@@ -118,80 +116,4 @@ func (n *Node) DeltaObjects(deltas []Delta) ([]DeltaObject, error) {
 		out[i] = DeltaObject{o, deltas[i].Kind, deltas[i].When.Format(timestampLayout), deltas[i].Was}
 	}
 	return out, err
-}
-
-// A Bookmark is where the work on a project stopped.
-type Bookmark struct {
-	Pointer []store.Record // the newest resume pointer, if there is one
-	Loops   []store.Record // the newest open loops
-	Latest  []store.Record // the newest decisions and states
-	Turns   []store.Turn   // the end of the latest conversation other than the one that asks, oldest first
-	Waiting int            // proposals in the inbox
-}
-
-// LeftOff says where the work on p stopped. session names the conversation that asks, if one does.
-func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
-	lanes, err := n.store.Lanes(p.Names, []string{store.ResumeLane, store.Loop, "decision", "state"}, 5)
-	if err != nil {
-		return b, err
-	}
-	records, err := n.store.Records(slices.Concat(lanes[0][:min(1, len(lanes[0]))], lanes[1], lanes[2], lanes[3])...)
-	if err != nil {
-		return b, err
-	}
-	for _, r := range records {
-		switch {
-		case slices.Contains(r.Tags, ResumePointer):
-			b.Pointer = append(b.Pointer, r)
-		case r.Type == store.Loop:
-			b.Loops = append(b.Loops, r)
-		default:
-			b.Latest = append(b.Latest, r)
-		}
-	}
-	slices.SortStableFunc(b.Latest, func(x, y store.Record) int { return cmp.Compare(y.At, x.At) })
-	b.Latest = b.Latest[:min(3, len(b.Latest))]
-	if b.Waiting, err = n.store.CountWaiting(n.Scope(p)); err != nil {
-		return b, err
-	}
-	marks, err := n.store.TurnMarks(p.Names, 2000)
-	if i := slices.IndexFunc(marks, func(t store.Turn) bool { return session == "" || t.Session != session }); i >= 0 {
-		b.Turns, err = n.store.Turns(store.TurnFilter{Projects: p.Names, Session: marks[i].Session, Before: marks[i].At + 1}, 2)
-		slices.Reverse(b.Turns)
-	}
-	return b, err
-}
-
-// A BookmarkObject is a [Bookmark] as JSON gives it, with long text cut.
-type BookmarkObject struct {
-	Pointer  *Object  `json:"resume_pointer"`
-	Loops    []Object `json:"open_loops"`
-	Latest   []Object `json:"latest"`
-	LastSaid []Said   `json:"last_said"`
-	Waiting  int      `json:"waiting"`
-}
-
-// Said is the start of a turn.
-type Said struct {
-	TS   string `json:"ts"`
-	Role string `json:"role"`
-	Text string `json:"text"`
-}
-
-// BookmarkObject returns b in its JSON form.
-func (n *Node) BookmarkObject(b Bookmark) (BookmarkObject, error) {
-	records := slices.Concat(b.Loops, b.Latest, b.Pointer)
-	curate.LimitDetails(records, 2000)
-	objects, err := n.Objects(records...)
-	if err != nil {
-		return BookmarkObject{}, err
-	}
-	o := BookmarkObject{Loops: objects[:len(b.Loops)], Latest: objects[len(b.Loops):][:len(b.Latest)], LastSaid: []Said{}, Waiting: b.Waiting}
-	if len(b.Pointer) > 0 {
-		o.Pointer = &objects[len(objects)-1]
-	}
-	for _, t := range b.Turns {
-		o.LastSaid = append(o.LastSaid, Said{t.TS, t.Role, curate.Quote(t.Content, 600)})
-	}
-	return o, nil
 }

@@ -1,0 +1,153 @@
+package node
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/natefinch/atomic"
+
+	"engrim/node/internal/jsonl"
+	"engrim/node/internal/markdown"
+	"engrim/node/internal/sheet"
+	"engrim/node/internal/textfile"
+	"engrim/store"
+)
+
+// An exported record is an Object with what import needs besides.
+type exported struct {
+	Object
+	Format      int    `json:"engrim"`
+	Tick        uint32 `json:"tick"`
+	KeepProject bool   `json:"keep_project,omitempty"`
+	Private     bool   `json:"private,omitempty"`
+}
+
+// Export writes the records of the projects with these names as JSON Lines,
+// oldest first and whatever their status. With nil names it writes every
+// project's, marked so that [Node.Import] puts each back into its own.
+func (n *Node) Export(w io.Writer, names []string) error {
+	out := bufio.NewWriter(w)
+	err := n.eachObject(names, func(_ store.Record, e exported) error {
+		line, err := MarshalASCII(e)
+		if err == nil {
+			_, err = out.Write(append(line, '\n'))
+		}
+		return err
+	})
+	return cmp.Or(err, out.Flush())
+}
+
+// eachObject visits every record of the projects with these names, oldest first.
+func (n *Node) eachObject(names []string, visit func(store.Record, exported) error) error {
+	ids, err := n.store.IDs(store.Filter{Projects: names, Stale: true}, -1)
+	if err != nil {
+		return err
+	}
+	slices.Reverse(ids)
+	for batch := range slices.Chunk(ids, batchSize) {
+		records, err := n.store.Records(batch...)
+		if err != nil {
+			return err
+		}
+		objects, err := n.Objects(records...)
+		if err != nil {
+			return err
+		}
+		for i, o := range objects {
+			r := records[i]
+			fields, err := n.store.Fields(r.Space, r.UID)
+			if err != nil {
+				return err
+			}
+			if err := visit(r, exported{o, jsonl.Format, uint32((r.At%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != ""}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Exported counts the files of a Markdown export.
+type Exported struct {
+	Written, Unchanged, Removed int
+	Private                     int // records that got no file
+}
+
+// ExportMarkdown keeps a file in dir for each record of the projects with these
+// names, or of all if names is nil. A record keeps its file, whatever that is
+// called by now, and the file of a forgotten record is removed. A file with edits
+// that have not been imported is left alone and named in the error. Since the folder
+// is meant to be shared, private records are left out, and secrets that came with a
+// Python store are masked.
+func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return done, err
+	}
+	s, err := n.readShelf(Project{Name: store.Global}, dir, MarkdownOptions{})
+	if err != nil {
+		return done, err
+	}
+	files := map[string]string{}
+	for name, line := range s.sheets {
+		uid := importedUID(string(line.UID))
+		files[uid.String()] = name
+		if gone, err := n.store.Forgotten(uid); err != nil {
+			return done, err
+		} else if gone {
+			if err := os.Remove(filepath.Join(s.root, name)); err != nil {
+				return done, err
+			}
+			done.Removed++
+		}
+	}
+	leftOut, broken := textfile.LeftOut{}, map[string]string{}
+	for name := range s.leftOut { // its name is all that tells whose it is
+		broken[strings.TrimSuffix(name[strings.LastIndexAny(name, "-/")+1:], ".md")] = name
+	}
+	err = n.eachObject(names, func(r store.Record, o exported) error {
+		if o.Private {
+			done.Private++
+			return nil
+		}
+		line := maskedLine(r, o)
+		name := cmp.Or(files[o.UID], strings.TrimPrefix(markdown.Slug(line.Summary, 50)+"-"+r.UID.Short()+".md", "-"))
+		if old, there := s.sheets[name]; there {
+			if c, err := n.reviewed(r, old); err != nil {
+				return err
+			} else if c != (Change{}) {
+				leftOut[name] = errors.New("it has edits; import them first, or delete the file")
+				return nil
+			}
+		} else if file, unreadable := broken[r.UID.Short()]; unreadable {
+			leftOut[file] = s.leftOut[file]
+			return nil
+		}
+		text, err := sheet.Format(line)
+		if err != nil {
+			return fmt.Errorf("record #%d: %w", r.ID, err)
+		}
+		if old, _ := textfile.Read(filepath.Join(s.root, name)); strings.ReplaceAll(old, "\r\n", "\n") == text {
+			done.Unchanged++
+			return nil
+		}
+		done.Written++
+		return atomic.WriteFile(filepath.Join(s.root, name), strings.NewReader(text))
+	})
+	return done, cmp.Or(err, leftOut.Err())
+}
+
+func maskedLine(r store.Record, o exported) jsonl.Record {
+	return jsonl.Record{
+		UID: jsonl.Scalar(o.UID), Project: o.Project, KeepProject: o.KeepProject, Type: o.Type, Status: o.Status, TS: jsonl.Scalar(o.TS), Tick: &o.Tick,
+		Summary: mask(r.Summary), Detail: orNull(mask(r.Detail), r.HasDetail), Tags: maskEach(r.Tags), Links: maskEach(r.Links), Source: mask(r.Source),
+		Topic: o.Topic, Pinned: o.Pinned, Pending: o.Pending, Expires: jsonl.Scalar(o.Expires), Until: jsonl.Scalar(o.Until),
+		Reason: o.Reason, Supersedes: o.Supersedes, SupersededBy: o.SupersededBy, Agent: r.Agent, Evidence: o.Evidence,
+	}
+}

@@ -1,0 +1,132 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"engrim/crdt"
+	"engrim/node/internal/coderouter"
+	"engrim/node/internal/consolidate"
+	"engrim/store"
+)
+
+// importCodeRouter reads CodeRouter's project folders. A single one goes to p.
+// Of several, each goes to the known folder that it is named for, or keeps its name.
+func (n *Node) importCodeRouter(p Project, folders []string, force bool) (total Imported, err error) {
+	known, err := n.store.Locals(folderPrefix)
+	if err != nil {
+		return total, err
+	}
+	for _, folder := range folders {
+		into, name := p, filepath.Base(folder)
+		if len(folders) > 1 && !force {
+			for root := range known {
+				if coderouter.NamedFor(folder, root) {
+					name = root
+				}
+			}
+			if into, err = n.Project(name, ""); err != nil {
+				return total, err
+			}
+			total.Projects = append(total.Projects, into.Name)
+		}
+		done, err := n.importCodeRouterProject(into, folder)
+		total.add(done)
+		if err != nil {
+			return total, err
+		}
+	}
+	return total, nil
+}
+
+func (n *Node) importCodeRouterProject(p Project, folder string) (Imported, error) {
+	state, err := coderouter.Read(folder, n.now())
+	if err != nil {
+		return Imported{}, err
+	}
+	var drafts []Draft
+	for _, fact := range state.Facts {
+		drafts = append(drafts, Draft{Type: "fact", Summary: fact.Text, At: fact.At, Source: "coderouter:facts.jsonl"})
+	}
+	for _, note := range state.Notes {
+		drafts = append(drafts, Draft{Type: "feedback", Summary: note, Pin: true, Source: "coderouter:manual.md"})
+	}
+	arrivals, known := make([]arrival, len(drafts)), map[crdt.UID]bool{}
+	for i, d := range drafts {
+		f := newFields()
+		f.draft(p.Name, d, n.now())
+		if err := f.done(); err != nil {
+			return Imported{}, fmt.Errorf("%s: %w", folder, err)
+		}
+		uid := contentUIDs{}.next(f, "")
+		if known[uid], err = n.store.Known(uid); err != nil {
+			return Imported{}, err
+		}
+		arrivals[i] = arrival{project: p, uid: uid, fields: f}
+	}
+	done, err := n.importAll(p, arrivals)
+	if err == nil {
+		done.Updated, err = n.retireOvertaken(p, state.Facts, arrivals, known)
+	}
+	if err != nil {
+		return done, err
+	}
+
+	var replies []Event
+	for _, r := range state.Replies {
+		id := crdt.DeriveUID(r.TS, r.Text).String()
+		replies = append(replies, Event{ID: id, Source: "coderouter", Session: filepath.Base(folder), Role: "assistant", Content: r.Text, TS: r.TS})
+	}
+	logged, err := n.Log(p, replies)
+	done.Turns, done.Masked = logged.Added, done.Masked+logged.Masked
+	return done, err
+}
+
+// retireOvertaken supersedes each fact whose setting a later run gave another value, since
+// CodeRouter keeps both. Only a successor that is new here counts, so that importing again
+// undoes no edit. It returns how many of those retired were known before.
+func (n *Node) retireOvertaken(p Project, facts []coderouter.Fact, arrivals []arrival, known map[crdt.UID]bool) (updated int, err error) {
+	var pairs [][2]int // the older, the newer
+	standing := map[string][]int{}
+	for i, fact := range facts {
+		setting := consolidate.Setting(fact.Text)
+		if setting == "" || fact.At.IsZero() {
+			continue
+		}
+		standing[setting] = append(slices.DeleteFunc(standing[setting], func(old int) bool {
+			overtaken := facts[old].At.Before(fact.At) && consolidate.Overtakes(
+				consolidate.Candidate{Op: consolidate.Fact, Summary: fact.Text}, consolidate.Record{Type: "fact", Summary: facts[old].Text})
+			if overtaken && !known[arrivals[i].uid] {
+				pairs = append(pairs, [2]int{old, i})
+			}
+			return overtaken
+		}), i)
+	}
+	// A fact that was stated anew is one record, and the last word on its setting keeps it active.
+	last := map[crdt.UID]int{}
+	for i := range facts {
+		last[arrivals[i].uid] = i
+	}
+	for batch := range slices.Chunk(pairs, batchSize) {
+		err = cmp.Or(err, n.write(p, func(tx *store.Tx) error {
+			for _, pair := range batch {
+				older, newer := arrivals[pair[0]].uid, arrivals[pair[1]].uid
+				found, err := tx.RecordsByUID(older.String())
+				if err != nil {
+					return err
+				} else if len(found) == 0 || found[0].Status != store.Active || last[older] > pair[1] {
+					continue
+				}
+				if err := retire(tx, found[0], newer, facts[pair[1]].At.UnixMicro(), n.now()); err != nil {
+					return err
+				} else if known[older] {
+					updated++
+				}
+			}
+			return nil
+		}))
+	}
+	return updated, err
+}

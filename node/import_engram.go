@@ -1,0 +1,65 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"engrim/crdt"
+	"engrim/node/internal/engram"
+	"engrim/store"
+)
+
+func (n *Node) importEngram(p Project, root string) (Imported, error) {
+	memories, leftOut, err := engram.Read(root, n.now())
+	if err != nil {
+		return Imported{}, err
+	}
+	var arrivals []arrival
+	for _, m := range memories {
+		if a, err := n.engramArrival(p, m); err != nil {
+			leftOut[m.File] = err
+		} else {
+			arrivals = append(arrivals, a)
+		}
+	}
+	done, err := n.importAll(p, arrivals)
+	return done, cmp.Or(err, leftOut.Err())
+}
+
+// engramArrival also logs the memory's traces, for it to cite.
+func (n *Node) engramArrival(p Project, m engram.Memory) (arrival, error) {
+	uidOf := func(id string) crdt.UID { return crdt.DeriveUID("engram", p.Name, id) }
+	d := Draft{Type: m.Type, Summary: m.Summary, Detail: m.Detail, Tags: m.Tags, Status: m.Status, Reason: m.Reason, At: m.From, Source: "engram:" + m.File}
+	if m.Status == "" {
+		d.Expires = m.Until
+	}
+	for _, other := range m.DependsOn {
+		d.Links = append(d.Links, "depends-on:#"+uidOf(other).Short())
+	}
+	// A memory that was imported before may have been forgotten since, and its traces pruned.
+	if known, err := n.store.Known(uidOf(m.ID)); err != nil {
+		return arrival{}, err
+	} else if known {
+		m.Traces = nil
+	}
+	for _, t := range m.Traces {
+		logged, err := n.Append(p, Event{ID: t.ID, Source: "engram", Session: t.Session, Role: t.Speaker, Content: t.Text, TS: t.TS, Outside: t.Outside})
+		if err != nil {
+			return arrival{}, fmt.Errorf("trace %s: %w", t.ID, err)
+		}
+		d.Evidence = append(d.Evidence, logged.UIDs...)
+	}
+
+	f := newFields()
+	f.draft(p.Name, d, n.now())
+	if m.Status != "" && !m.Until.IsZero() {
+		f.set[store.FieldUntil] = m.Until.Format(time.RFC3339)
+	}
+	for field, id := range map[string]string{store.FieldSupersedes: m.Supersedes, store.FieldSupersededBy: m.SupersededBy} {
+		if id != "" {
+			f.set[field] = uidOf(id).String()
+		}
+	}
+	return arrival{project: p, uid: uidOf(m.ID), fields: f}, f.done()
+}

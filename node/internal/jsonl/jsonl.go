@@ -1,0 +1,109 @@
+// Package jsonl reads JSON Lines, and is lenient about how their values are spelt.
+//
+// Call [Read] with the type of a line: [Record] for an export, or any other struct.
+package jsonl
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+
+	"engrim/node/internal/invalid"
+	"engrim/node/internal/textfile"
+)
+
+// maxLine bounds one line, in bytes.
+const maxLine = 16 << 20
+
+// Read passes each object of JSON Lines to use, and names the line in any refusal.
+func Read[T any](r io.Reader, use func(T) error) error {
+	lines := bufio.NewScanner(textfile.Decode(r))
+	lines.Buffer(nil, maxLine)
+	number := 1
+	for ; lines.Scan(); number++ {
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		if len(line) == 0 {
+			continue
+		}
+		var item T
+		err := json.Unmarshal(line, &item)
+		if record, ok := any(&item).(*Record); ok && record.newer() {
+			err = errors.New("a newer engrim exported it; upgrade this one")
+		} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+			err = fmt.Errorf("%q cannot be a JSON %s", wrong.Field, wrong.Value)
+		} else if err != nil && lines.Err() != nil {
+			break // the line was cut short by that error
+		} else if err != nil {
+			err = fmt.Errorf("not a JSON object (%w); the file must hold one whole object a line", err)
+		} else {
+			err = use(item)
+		}
+		if err != nil {
+			return invalid.Errorf("line %d: %v; nothing was imported", number, err)
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, encoding.ErrInvalidUTF8):
+		return invalid.Errorf("line %d is not UTF-8; save the file as UTF-8 and import it again", number)
+	case errors.Is(err, bufio.ErrTooLong):
+		return invalid.Errorf("line %d is over the limit of %d MiB; nothing was imported", number, maxLine>>20)
+	default:
+		return err
+	}
+}
+
+// A Scalar is a JSON string or number, as text.
+type Scalar string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Scalar) UnmarshalJSON(b []byte) error {
+	if b[0] == '"' || b[0] == 'n' {
+		return json.Unmarshal(b, (*string)(s))
+	}
+	*s = Scalar(b)
+	return nil
+}
+
+// A List is tags or links as JSON may give them: an array, a string that holds
+// one, or a comma-separated string.
+type List []string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (l *List) UnmarshalJSON(b []byte) error {
+	var text Scalar
+	if err := text.UnmarshalJSON(b); err != nil {
+		return err
+	}
+	*l = ParseList(string(text))
+	return nil
+}
+
+// ParseList reads text as a [List].
+func ParseList(text string) []string {
+	var items []Scalar
+	if json.Unmarshal([]byte(text), &items) != nil {
+		return SplitList(text)
+	}
+	list := make([]string, len(items))
+	for i, item := range items {
+		list[i] = string(item)
+	}
+	return list
+}
+
+// SplitList splits a comma-separated list, dropping blanks.
+func SplitList(text string) []string {
+	items := []string{}
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

@@ -1,0 +1,107 @@
+// Package sheet writes a record as a Markdown file that is fit for review in Git, and reads it back.
+//
+// The summary is the title, the detail is the body, and the rest is front matter. What [Format]
+// writes does not differ between machines or between runs. [Parse] tells a sheet from other Markdown.
+package sheet
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"engrim/node/internal/jsonl"
+	"engrim/node/internal/markdown"
+)
+
+// format is the version of a sheet. A key can be added without raising it.
+const format = 1
+
+type frontMatter struct {
+	Format       int              `yaml:"engrim"`
+	UID          string           `yaml:"uid"`
+	Project      string           `yaml:"project,omitempty"` // only in an export of every project
+	Type         string           `yaml:"type"`
+	Status       string           `yaml:"status"`
+	TS           string           `yaml:"ts"`
+	Tick         *uint32          `yaml:"tick,omitempty"`
+	Summary      string           `yaml:"summary,omitempty"` // only if a title cannot hold it
+	Detail       *string          `yaml:"detail,omitempty"`  // only if it is blank, which a body cannot tell from none
+	Tags         markdown.Strings `yaml:"tags,flow,omitempty"`
+	Links        markdown.Strings `yaml:"links,flow,omitempty"`
+	Topic        string           `yaml:"topic,omitempty"`
+	Pinned       bool             `yaml:"pinned,omitempty"`
+	Pending      bool             `yaml:"pending,omitempty"`
+	Expires      string           `yaml:"expires,omitempty"`
+	Until        string           `yaml:"until,omitempty"`
+	Reason       string           `yaml:"reason,omitempty"`
+	Supersedes   string           `yaml:"supersedes,omitempty"`
+	SupersededBy string           `yaml:"superseded_by,omitempty"`
+	Source       string           `yaml:"source,omitempty"`
+	Agent        string           `yaml:"origin_agent,omitempty"`
+	Evidence     markdown.Strings `yaml:"evidence,flow,omitempty"`
+}
+
+// Format returns the sheet of a record.
+func Format(r jsonl.Record) (string, error) {
+	m := frontMatter{
+		Format: format, UID: string(r.UID), Type: r.Type, Status: r.Status, TS: string(r.TS), Tick: r.Tick,
+		Tags: markdown.Strings(r.Tags), Links: markdown.Strings(r.Links), Topic: r.Topic, Pinned: r.Pinned, Pending: r.Pending,
+		Expires: inUTC(r.Expires), Until: inUTC(r.Until), Reason: r.Reason, Supersedes: r.Supersedes, SupersededBy: r.SupersededBy,
+		Source: r.Source, Agent: r.Agent, Evidence: markdown.Strings(r.Evidence),
+	}
+	if r.KeepProject {
+		m.Project = r.Project
+	}
+	doc := markdown.Document{Title: title(r.Summary)}
+	if doc.Title != r.Summary {
+		m.Summary = r.Summary
+	}
+	if r.Detail != nil {
+		if doc.Body = Body(*r.Detail); doc.Body == "" {
+			m.Detail = new("")
+		}
+	}
+	return doc.Format(m)
+}
+
+func inUTC(ts jsonl.Scalar) string {
+	if t, err := time.Parse(time.RFC3339, string(ts)); err == nil {
+		return t.UTC().Format(time.RFC3339)
+	}
+	return string(ts)
+}
+
+func title(summary string) string { return strings.Join(strings.Fields(summary), " ") }
+
+// Body is what is left of a detail in a file, whose line ends and margins Git and editors change.
+func Body(detail string) string {
+	return strings.TrimRight(strings.TrimLeft(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(detail), "\n"), " \t\n")
+}
+
+// Parse reads a sheet. It reports false for Markdown that is none.
+func Parse(text string) (r jsonl.Record, ok bool, err error) {
+	if !strings.Contains(text, "\nengrim:") && !strings.Contains(text, "\rengrim:") {
+		return r, false, nil
+	}
+	var m frontMatter
+	doc, err := markdown.Parse(text, &m)
+	switch {
+	case m.Format > format: // whatever else could not be read
+		return r, true, errors.New("a newer engrim wrote it; upgrade this one")
+	case errors.Is(err, markdown.ErrNoFrontMatter) || err == nil && m.Format == 0:
+		return r, false, nil
+	}
+	r = jsonl.Record{
+		UID: jsonl.Scalar(m.UID), Project: m.Project, KeepProject: m.Project != "", Type: m.Type, Status: m.Status, TS: jsonl.Scalar(m.TS), Tick: m.Tick,
+		Summary: doc.Title, Detail: m.Detail, Tags: jsonl.List(m.Tags), Links: jsonl.List(m.Links), Topic: m.Topic, Pinned: m.Pinned, Pending: m.Pending,
+		Expires: jsonl.Scalar(m.Expires), Until: jsonl.Scalar(m.Until), Reason: m.Reason, Supersedes: m.Supersedes, SupersededBy: m.SupersededBy,
+		Source: m.Source, Agent: m.Agent, Evidence: jsonl.List(m.Evidence),
+	}
+	if title(m.Summary) == doc.Title {
+		r.Summary = m.Summary
+	}
+	if doc.Body != "" {
+		r.Detail = &doc.Body
+	}
+	return r, true, err
+}

@@ -1,0 +1,61 @@
+// Package textfile reads text as people save it. Call [Read] for a file, or [Decode] for a stream.
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"engrim/node/internal/invalid"
+)
+
+// MaxSize bounds a file, in bytes. It is that of a record, since a file becomes one.
+const MaxSize = 800 << 10
+
+// Decode reads UTF-8, or UTF-16 with a byte order mark. Anything else ends in [encoding.ErrInvalidUTF8].
+func Decode(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(encoding.UTF8Validator))
+}
+
+// Read returns a file's text. Its errors leave it to the caller to name the file.
+func Read(file string) (string, error) {
+	// Opening a named pipe would wait for ever, and a hook reads folders too.
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return "", errors.New("not a regular file")
+	}
+	f, err := os.Open(file)
+	if err != nil {
+		return "", errors.Unwrap(err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(Decode(f), MaxSize+1))
+	if errors.Is(err, encoding.ErrInvalidUTF8) {
+		return "", errors.New("not UTF-8; save it as UTF-8")
+	} else if len(text) > MaxSize {
+		return "", fmt.Errorf("over the limit of %d KiB; split it", MaxSize>>10)
+	}
+	return string(text), err
+}
+
+// LeftOut holds, by name, what is wrong with the files of a folder that could not be used.
+type LeftOut map[string]error
+
+// Err returns a refusal that names the first few, or nil if there are none.
+func (l LeftOut) Err() error {
+	if len(l) == 0 {
+		return nil
+	}
+	var problems []string
+	for _, name := range slices.Sorted(maps.Keys(l))[:min(len(l), 5)] {
+		problems = append(problems, fmt.Sprintf("%s: %v", name, l[name]))
+	}
+	return invalid.Errorf("left out %d file(s): %s", len(l), strings.Join(problems, "; "))
+}

@@ -1,0 +1,161 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"filippo.io/age"
+
+	"engrim/crdt"
+	"engrim/crypto/identity"
+	"engrim/node/internal/archive"
+	"engrim/node/replica"
+	"engrim/store"
+)
+
+// Restored says what [Restore] did.
+type Restored struct {
+	Records int `json:"records"`
+	// Former is the id of the device that made the backup, if this machine has
+	// joined its spaces as a new device.
+	Former string `json:"former_device,omitempty"`
+	// Key is that device's, for [replica.Replica.Inherit]. It is stored nowhere.
+	Key *identity.Device `json:"-"`
+	// Displaced is where the store that was here before has gone, if there was one.
+	Displaced string `json:"displaced,omitempty"`
+}
+
+// Restore makes a backup, encrypted or plain, the store that cfg names. No
+// process may have that store open. unlock is called only for an encrypted
+// backup. A store that holds anything is refused, or with force moved aside.
+//
+// The backed-up key does not become this machine's key: it may be in a thief's
+// hands too. It admits this machine's own key to each space, and is discarded.
+func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity, error)) (done Restored, err error) {
+	path := cfg.StorePath()
+	occupied := holdsMemory(cfg)
+	if occupied && !force {
+		return done, refuse("%s is not empty; pass --force to move it aside, or restore into another ENGRIM_HOME", path)
+	}
+	scratch, err := archive.Scratch(path)
+	if err != nil {
+		return done, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := archive.Unpack(file, scratch, unlock); err != nil {
+		return done, fmt.Errorf("cannot restore %s: %w", file, err)
+	}
+	displaced := ""
+	if occupied {
+		displaced = filepath.Join(filepath.Dir(path), "before-restore-"+crdt.NewUID().Short()+".db")
+	}
+	if done, err = revive(cfg, scratch, file, displaced); err != nil {
+		return done, fmt.Errorf("cannot restore %s: %w", file, err)
+	}
+
+	done.Displaced = displaced
+	for _, suffix := range []string{"-wal", "-shm", ""} {
+		if occupied {
+			err = os.Rename(path+suffix, done.Displaced+suffix)
+		} else {
+			err = os.Remove(path + suffix)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return done, err
+		}
+	}
+	for _, name := range archive.Settings() {
+		data, err := os.ReadFile(filepath.Join(scratch, name))
+		if _, here := os.Stat(filepath.Join(cfg.Home, name)); err == nil && here != nil {
+			if err := os.WriteFile(filepath.Join(cfg.Home, name), data, 0o600); err != nil {
+				return done, err
+			}
+		}
+	}
+	return done, os.Rename(filepath.Join(scratch, archive.Store), path)
+}
+
+// BackupKey returns the key of the device that made an encrypted backup.
+func BackupKey(cfg Config, file string, unlock func() ([]age.Identity, error)) (*identity.Device, error) {
+	scratch, err := archive.Scratch(cfg.StorePath())
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := archive.Unpack(file, scratch, unlock); err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", file, err)
+	}
+	key, err := os.ReadFile(filepath.Join(scratch, archive.Key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, refuse("%s holds no keys; give a file that `engrim backup --encrypt` wrote", file)
+	} else if err != nil {
+		return nil, err
+	}
+	return identity.Parse(key)
+}
+
+// holdsMemory reports whether replacing the store could lose anything.
+func holdsMemory(cfg Config) bool {
+	if _, err := os.Stat(cfg.StorePath()); err != nil {
+		return false
+	}
+	n, err := Open(cfg) // this also takes over a Python store, whose records then count
+	if err != nil {
+		return true
+	}
+	defer n.Close()
+	s := n.store
+	ops, opsErr := s.OpsAfter(0, 1)
+	turns, turnsErr := s.CountTurns(store.TurnFilter{AnyKind: true})
+	rosters, rostersErr := s.Rosters()
+	return len(ops)+turns+len(rosters) > 0 || errors.Join(opsErr, turnsErr, rostersErr) != nil
+}
+
+// revive checks the unpacked store, and lets this machine into its spaces. It notes
+// the copies, of which the store cannot know, for [Node.Forget] to name.
+func revive(cfg Config, dir string, copies ...string) (done Restored, err error) {
+	s, err := store.Open(filepath.Join(dir, archive.Store))
+	if err != nil {
+		return done, err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if health, err := s.Check(); err != nil {
+		return done, err
+	} else if health.Integrity != "ok" {
+		return done, fmt.Errorf("%w: %s", store.ErrDamaged, health.Integrity)
+	}
+	if done.Records, err = s.Count(store.Filter{Stale: true}); err != nil {
+		return done, err
+	}
+	if err := s.Write(func(tx *store.Tx) error { return noteBackup(tx, copies...) }); err != nil {
+		return done, err
+	}
+	mine, err := identity.Load(cfg.Home)
+	if err != nil {
+		return done, err
+	}
+	file, err := os.ReadFile(filepath.Join(dir, archive.Key))
+	if errors.Is(err, fs.ErrNotExist) {
+		return done, nil // a plain backup has no key
+	}
+	if err != nil {
+		return done, err
+	}
+	former, err := identity.Parse(file)
+	if err != nil || former.ID() == mine.ID() {
+		return done, err
+	}
+	r := replica.New(s, former, replica.Options{Now: cfg.Now})
+	if spaces, err := r.Spaces(); err != nil || len(spaces) == 0 {
+		return done, err
+	}
+	done.Former, done.Key = former.ID().Short(), former
+	// Without a personal space, the former device could never be unpaired from its teams.
+	if err := r.Found(); err != nil {
+		return done, err
+	}
+	return done, r.Enroll(mine.Card(), DeviceName())
+}
