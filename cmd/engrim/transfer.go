@@ -32,6 +32,9 @@ func (a *app) transferCommands() []*cobra.Command {
 		if err == nil || done != (node.Exported{}) {
 			a.printf("wrote %d file(s), left %d unchanged, removed %d -> %s\n", done.Written, done.Unchanged, done.Removed, *dir)
 		}
+		if done.Private > 0 {
+			a.printf("left out %d private record(s); `engrim export` prints them too\n", done.Private)
+		}
 		return err
 	})
 	return []*cobra.Command{a.importCommand(), export}
