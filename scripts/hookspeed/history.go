@@ -14,19 +14,20 @@ import (
 	"time"
 
 	"engrim/node/config"
+	"engrim/scripts/internal/prose"
 )
 
 // exchange returns four turns as Claude Code writes them, and between them a tool's call and its output of about 2 kB.
-func (t text) exchange(number int, session, dir string) []byte {
+func exchange(t prose.Text, number int, session, dir string) []byte {
 	type fields = map[string]any
 	var b bytes.Buffer
 	for i, content := range []any{
-		t.passage(6*number, 1+number%3),
-		[]fields{{"type": "text", "text": t.passage(6*number+1, 1+number%6)}},
+		t.Passage(6*number, 1+number%3),
+		[]fields{{"type": "text", "text": t.Passage(6*number+1, 1+number%6)}},
 		[]fields{{"type": "tool_use", "id": fmt.Sprint("call-", number), "name": "Bash", "input": fields{"command": "go doc ./store"}}},
-		[]fields{{"type": "tool_result", "tool_use_id": fmt.Sprint("call-", number), "content": t.passage(6*number+3, 19)}},
-		[]fields{{"type": "text", "text": t.passage(6*number+4, 1+number%5)}},
-		[]fields{{"type": "text", "text": t.passage(6*number+5, 2+number%7)}},
+		[]fields{{"type": "tool_result", "tool_use_id": fmt.Sprint("call-", number), "content": t.Passage(6*number+3, 19)}},
+		[]fields{{"type": "text", "text": t.Passage(6*number+4, 1+number%5)}},
+		[]fields{{"type": "text", "text": t.Passage(6*number+5, 2+number%7)}},
 	} {
 		role := map[bool]string{true: "user", false: "assistant"}[i == 0 || i == 3]
 		_ = json.NewEncoder(&b).Encode(fields{ // plain data always encodes
@@ -38,7 +39,7 @@ func (t text) exchange(number int, session, dir string) []byte {
 }
 
 // measureHistory imports a history of so many turns, in sessions of 200, and times the hooks on the result.
-func measureHistory(dir string, text text, turns int) error {
+func measureHistory(dir string, text prose.Text, turns int) error {
 	const records, perSession = 10000, 50
 	home := filepath.Join(dir, "history")
 	folder := filepath.Join(home, ".claude", "projects", "shop")
@@ -49,7 +50,7 @@ func measureHistory(dir string, text text, turns int) error {
 	for from := 0; from < turns/4; from += perSession {
 		var session []byte
 		for i := from; i < min(from+perSession, turns/4); i++ {
-			session = append(session, text.exchange(i, fmt.Sprint(from), home)...)
+			session = append(session, exchange(text, i, fmt.Sprint(from), home)...)
 		}
 		size += len(session)
 		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(from, ".jsonl")), session, 0o600); err != nil {
@@ -113,12 +114,12 @@ func timeImport(home string, turns int) error {
 }
 
 // timeStops times the hook that logs one exchange, with its tool events and without, by turns.
-func timeStops(home string, text text, first int) error {
+func timeStops(home string, text prose.Text, first int) error {
 	path := filepath.Join(home, "live.jsonl")
 	var transcript []byte
 	var stops [2]series
 	for i := range 100 {
-		transcript = append(transcript, text.exchange(first+i/2*420+i%2*210, "live", home)...) // both of a pair are equally long
+		transcript = append(transcript, exchange(text, first+i/2*420+i%2*210, "live", home)...) // both of a pair are equally long
 		if err := errors.Join(os.WriteFile(path, transcript, 0o600), config.Set(filepath.Join(home, ".engrim"), "events", "tools", i%2 == 0)); err != nil {
 			return err
 		}

@@ -6,8 +6,7 @@
 //	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed [-records 1000,10000,100000] [-turns 50000] [-keep DIR]
 //	ENGRIM_EMBED_MODEL=FOLDER go run ./scripts/hookspeed -history 100000
 //
-// Run it from the repository root. Records, turns and prompts are made of the comments in
-// the Go distribution, which are real technical English and on every developer's machine.
+// Run it from the repository root.
 package main
 
 import (
@@ -25,6 +24,7 @@ import (
 	"strings"
 
 	"engrim/node"
+	"engrim/scripts/internal/prose"
 	"engrim/store"
 	"engrim/store/embed"
 	"engrim/store/search"
@@ -73,11 +73,11 @@ func run(dir, sizes string, turns, history int) error {
 	if err := build(dir); err != nil {
 		return err
 	}
-	text, err := readText()
+	text, err := prose.Read()
 	if err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "prompts"), []byte(strings.Join(text.prompts(), "\n")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "prompts"), []byte(strings.Join(text.Prompts(), "\n")), 0o600); err != nil {
 		return err
 	}
 	if history > 0 {
@@ -115,7 +115,7 @@ func build(dir string) error {
 }
 
 // open returns the store in home, with so many records imported.
-func open(home string, text text, records int) (*node.Node, node.Project, error) {
+func open(home string, text prose.Text, records int) (*node.Node, node.Project, error) {
 	n, err := node.Open(node.Config{Home: filepath.Join(home, ".engrim"), Getenv: os.Getenv})
 	if err != nil {
 		return nil, node.Project{}, err
@@ -125,12 +125,12 @@ func open(home string, text text, records int) (*node.Node, node.Project, error)
 		_, err = n.Embed(context.Background(), node.EmbedOptions{Download: true})
 	}
 	if err == nil {
-		_, err = n.Import(bytes.NewReader(text.records(0, records)), p, false)
+		_, err = n.Import(bytes.NewReader(text.Records(0, records)), p, false)
 	}
 	return n, p, err
 }
 
-func measure(dir string, text text, size, turns int) error {
+func measure(dir string, text prose.Text, size, turns int) error {
 	home := filepath.Join(dir, strconv.Itoa(size))
 	n, p, err := open(home, text, size)
 	if err != nil {
@@ -141,7 +141,7 @@ func measure(dir string, text text, size, turns int) error {
 	if err != nil {
 		return err
 	}
-	share, err := exactShare(n, text.prompts())
+	share, err := exactShare(n, text.Prompts())
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func measure(dir string, text text, size, turns int) error {
 		return err
 	}
 	defer n.Close()
-	if _, err := n.Log(p, text.turns(turns)); err != nil {
+	if _, err := n.Log(p, conversation(text, turns)); err != nil {
 		return err
 	}
 	if err := row(home, size, fmt.Sprintf("and %d turns", turns), ""); err != nil {
@@ -171,7 +171,7 @@ func measure(dir string, text text, size, turns int) error {
 	go func() {
 		var err error
 		for from := size; ctx.Err() == nil && err == nil; from += 500 {
-			_, err = n.Import(bytes.NewReader(text.records(from, 500)), other, false)
+			_, err = n.Import(bytes.NewReader(text.Records(from, 500)), other, false)
 		}
 		written <- err
 	}()
@@ -188,7 +188,7 @@ func exactShare(n *node.Node, prompts []string) (float64, error) {
 	}
 	defer model.Close()
 	found, wanted := 0, 0
-	for _, prompt := range prompts[:shortPrompts] {
+	for _, prompt := range prompts[:prose.ShortPrompts] {
 		q, f := search.Query{Text: prompt, Limit: 5, Model: model, Effort: search.Quick}, store.Filter{Projects: []string{project}}
 		quick, err1 := n.Store().Search(q, f)
 		q.Effort = search.Exhaustive
@@ -218,4 +218,12 @@ func row(home string, size int, label, exact string) error {
 		fmt.Printf("| %d | %s | %s | %s |\n", size, label, cells, exact)
 	}
 	return err
+}
+
+func conversation(t prose.Text, count int) []node.Turn {
+	turns := make([]node.Turn, count)
+	for i := range turns {
+		turns[i] = node.Turn{ID: fmt.Sprint(i), Session: fmt.Sprint(i / 100), Role: []string{"user", "assistant"}[i%2], Content: t.Passage(i+1e6, 1+i%6)}
+	}
+	return turns
 }

@@ -20,6 +20,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"engrim/scripts/internal/prose"
 	"engrim/scripts/lab"
 )
 
@@ -59,16 +60,16 @@ func (u *upstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // request is a coding agent's: a third system prompt, the rest tools, then what has been said.
-func (t text) request(said ...string) []byte {
+func request(t prose.Text, said ...string) []byte {
 	var tools, messages []map[string]any
 	system := ""
 	for i := 0; len(system) < requestSize/3; i++ {
-		system += t.passage(i, 5) + ".\n"
+		system += t.Passage(i, 5) + ".\n"
 	}
 	for i, size := 0, len(system); size < requestSize; i++ {
-		field := map[string]string{"type": "string", "description": t.passage(2000+i, 1)}
+		field := map[string]string{"type": "string", "description": t.Passage(2000+i, 1)}
 		tools = append(tools, map[string]any{
-			"name": fmt.Sprint("tool", i), "description": t.passage(1000+i, 10),
+			"name": fmt.Sprint("tool", i), "description": t.Passage(1000+i, 10),
 			"input_schema": map[string]any{"type": "object", "properties": map[string]any{"path": field, "text": field}},
 		})
 		encoded, _ := json.Marshal(tools[i])
@@ -101,7 +102,7 @@ func firstByte(url string, body []byte) (time.Duration, error) {
 
 // measureProxy times the real proxy against the same requests sent straight to its upstream.
 func measureProxy(dir string) error {
-	text, err := readText()
+	text, err := prose.Read()
 	if err != nil {
 		return err
 	}
@@ -152,14 +153,14 @@ func measureProxy(dir string) error {
 	return err
 }
 
-func timeProxy(text text, proxy, direct string) error {
+func timeProxy(text prose.Text, proxy, direct string) error {
 	labels := []string{"Opens a conversation", "A later prompt", "A later prompt of ten sentences"}
 	added := make([][]time.Duration, len(labels))
-	prompts := text.prompts()
+	prompts := text.Prompts()
 	for i := range conversations {
 		var said []string
-		for turn, prompt := range []string{prompts[i%shortPrompts], prompts[(i+7)%shortPrompts], prompts[shortPrompts+i%longPrompts]} {
-			body := text.request(append(said, prompt)...)
+		for turn, prompt := range []string{prompts[i%prose.ShortPrompts], prompts[(i+7)%prose.ShortPrompts], prompts[prose.ShortPrompts+i%prose.LongPrompts]} {
+			body := request(text, append(said, prompt)...)
 			said = append(said, prompt, strings.Repeat(answerWord, answerWords))
 			without, err1 := firstByte(direct, body)
 			with, err2 := firstByte(proxy, body)
@@ -178,7 +179,7 @@ func timeProxy(text text, proxy, direct string) error {
 }
 
 // holdStreams opens many conversations at once, and lets none end before all have begun.
-func holdStreams(text text, model *upstream, proxy string) error {
+func holdStreams(text prose.Text, model *upstream, proxy string) error {
 	var gate sync.WaitGroup
 	gate.Add(conversations)
 	model.gate.Store(&gate)
@@ -186,7 +187,7 @@ func holdStreams(text text, model *upstream, proxy string) error {
 	results := make(chan error)
 	for i := range conversations {
 		go func() {
-			_, err := firstByte(proxy, text.request(text.passage(i, 1)))
+			_, err := firstByte(proxy, request(text, text.Passage(i, 1)))
 			results <- err
 		}()
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"engrim/scripts/internal/prose"
 )
 
 // A series is the runs of one command.
@@ -74,7 +76,7 @@ func timeHooks(home string) error {
 	}
 	prompts := strings.Split(string(text), "\n")
 	var empty, short, long, start series
-	for i := range shortPrompts {
+	for i := range prose.ShortPrompts {
 		session := fmt.Sprint(os.Getpid(), "-", i)
 		prompt := func(text string) map[string]string {
 			return map[string]string{"hook_event_name": "UserPromptSubmit", "session_id": session, "cwd": home, "prompt": text}
@@ -82,8 +84,8 @@ func timeHooks(home string) error {
 		for _, err := range []error{
 			empty.run(home, nil, "empty"),
 			start.run(home, map[string]string{"hook_event_name": "SessionStart", "session_id": session, "cwd": home}, "engrim", "hook"),
-			short.run(home, prompt(prompts[i%shortPrompts]), "engrim", "assist"),
-			long.run(home, prompt(prompts[shortPrompts+i%longPrompts]), "engrim", "assist"),
+			short.run(home, prompt(prompts[i%prose.ShortPrompts]), "engrim", "assist"),
+			long.run(home, prompt(prompts[prose.ShortPrompts+i%prose.LongPrompts]), "engrim", "assist"),
 		} {
 			if err != nil {
 				return err

@@ -1,6 +1,6 @@
-//go:build unix
-
-package main
+// Package prose gives the benchmarks their records and prompts. They are made of the comments in the
+// Go distribution, which are real technical English and on every developer's machine. Call [Read] first.
+package prose
 
 import (
 	"bytes"
@@ -17,17 +17,19 @@ import (
 	"engrim/node"
 )
 
-const shortPrompts, longPrompts = 50, 20
+// How many of each [Text.Prompts] returns.
+const ShortPrompts, LongPrompts = 50, 20
 
-// text is distinct sentences, in the order of their files.
-type text []string
+// Text is distinct sentences, in the order of their files.
+type Text []string
 
-func readText() (text, error) {
+// Read collects the sentences.
+func Read() (Text, error) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, err
 	}
-	var all text
+	var all Text
 	seen := map[string]bool{}
 	err = filepath.WalkDir(strings.TrimSpace(string(root))+"/src/", func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, ".go") || strings.Contains(path, "testdata") {
@@ -54,17 +56,17 @@ func readText() (text, error) {
 	return all, err
 }
 
-// passage returns count sentences that follow each other. Consecutive places lie far apart.
-func (t text) passage(place, count int) string {
+// Passage returns count sentences that follow each other. Consecutive places lie far apart.
+func (t Text) Passage(place, count int) string {
 	at := place * 7919 % (len(t) - 20)
 	return strings.Join(t[at:at+count], ". ")
 }
 
-// records returns JSON Lines for import: a sentence as the summary, and up to three more as the detail.
-func (t text) records(from, count int) []byte {
+// Records returns JSON Lines for import: a sentence as the summary, and up to three more as the detail.
+func (t Text) Records(from, count int) []byte {
 	var b bytes.Buffer
 	for i := from; i < from+count; i++ {
-		summary, detail, _ := strings.Cut(t.passage(i, 1+i%4), ". ")
+		summary, detail, _ := strings.Cut(t.Passage(i, 1+i%4), ". ")
 		line, _ := json.Marshal(map[string]string{
 			"type": node.Types()[i%5], "summary": summary, "detail": detail,
 			"ts": time.Unix(1.7e9+int64(i%1e6)*60, 0).UTC().Format(time.RFC3339),
@@ -74,29 +76,21 @@ func (t text) records(from, count int) []byte {
 	return b.Bytes()
 }
 
-func (t text) turns(count int) []node.Turn {
-	turns := make([]node.Turn, count)
-	for i := range turns {
-		turns[i] = node.Turn{ID: fmt.Sprint(i), Session: fmt.Sprint(i / 100), Role: []string{"user", "assistant"}[i%2], Content: t.passage(i+1e6, 1+i%6)}
-	}
-	return turns
-}
-
-// prompts returns the short ones, which are one of the first thousand records' summaries with a
+// Prompts returns the short ones, which are one of the first thousand records' summaries with a
 // third of the words dropped, and then the long ones, of ten sentences.
-func (t text) prompts() (prompts []string) {
+func (t Text) Prompts() (prompts []string) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for range shortPrompts {
+	for range ShortPrompts {
 		prompt := "how do we"
-		for word := range strings.FieldsSeq(t.passage(random.IntN(1000), 1)) {
+		for word := range strings.FieldsSeq(t.Passage(random.IntN(1000), 1)) {
 			if random.IntN(3) > 0 {
 				prompt += " " + word
 			}
 		}
 		prompts = append(prompts, prompt)
 	}
-	for range longPrompts {
-		prompts = append(prompts, t.passage(random.IntN(1000), 10))
+	for range LongPrompts {
+		prompts = append(prompts, t.Passage(random.IntN(1000), 10))
 	}
 	return prompts
 }

@@ -1,0 +1,105 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ceiling is the most memory that any one process may use.
+const ceiling = 300e6
+
+// A growth says how a job's work may depend on the store's size.
+type growth int
+
+const (
+	flat   growth = iota // it visits a few paths of some trees, and at most the search cards
+	linear               // it visits every record
+)
+
+// allowed returns by what factor the bytes moved may grow when the store grows by a factor.
+func (g growth) allowed(factor float64) float64 {
+	if g == flat {
+		return 1 + factor/5
+	}
+	return 2 * factor // deeper trees, and a batch that touches more of their pages
+}
+
+type job struct {
+	name   string
+	growth growth
+}
+
+type row struct {
+	job
+	bySize map[int]usage
+}
+
+type table struct {
+	sizes []int
+	rows  []row
+}
+
+func (t *table) add(j job, size int, u usage) {
+	i := slices.IndexFunc(t.rows, func(r row) bool { return r.job == j })
+	if i < 0 {
+		i, t.rows = len(t.rows), append(t.rows, row{j, map[int]usage{}})
+	}
+	t.rows[i].bySize[size] = u
+}
+
+func (t *table) markdown(cell func(usage) string) string {
+	var b strings.Builder
+	b.WriteString("| Records |")
+	for _, size := range t.sizes {
+		fmt.Fprintf(&b, " %d |", size)
+	}
+	b.WriteString("\n|---|" + strings.Repeat("---|", len(t.sizes)) + "\n")
+	for _, r := range t.rows {
+		fmt.Fprintf(&b, "| %s |", r.name)
+		for _, size := range t.sizes {
+			text := ""
+			if u, ok := r.bySize[size]; ok {
+				text = cell(u)
+			}
+			fmt.Fprintf(&b, " %s |", text)
+		}
+		b.WriteByte('\n')
+	}
+	return b.String()
+}
+
+// faults lists what passes the ceiling, or grows too fast from the smallest size to the largest.
+func (t *table) faults() (faults []string) {
+	small, large := slices.Min(t.sizes), slices.Max(t.sizes)
+	if small == large {
+		return []string{"-check needs two sizes"}
+	}
+	for _, r := range t.rows {
+		from, to := r.bySize[small], r.bySize[large]
+		if to.peak > ceiling {
+			faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, megabytes(to.peak), large, megabytes(ceiling)))
+		}
+		allowed := r.growth.allowed(float64(large) / float64(small))
+		if grown := float64(to.moved) / float64(from.moved); from.moved > 0 && grown > allowed {
+			faults = append(faults, fmt.Sprintf("%s moves %.1f times the bytes at %d records as at %d; %.1f is allowed", r.name, grown, large, small, allowed))
+		}
+	}
+	return faults
+}
+
+func (u usage) String() string {
+	return fmt.Sprintf("%s, %s, %.0f MB", duration(u.wall), duration(u.cpu), float64(u.peak)/1e6)
+}
+
+func duration(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
+	}
+	return fmt.Sprintf("%.1f s", d.Seconds())
+}
+
+func megabytes(bytes int64) string { return fmt.Sprintf("%.2f MB", float64(bytes)/1e6) }
