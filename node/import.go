@@ -86,6 +86,7 @@ func (n *Node) importAll(p Project, arrivals []arrival) (Imported, error) {
 	for batch := range slices.Chunk(arrivals, batchSize) {
 		sum := total
 		err := n.write(p, func(tx *store.Tx) error {
+			tx.InBulk()
 			for _, a := range batch {
 				if added, err := n.importOne(tx, a); err != nil {
 					return err
@@ -102,7 +103,7 @@ func (n *Node) importAll(p Project, arrivals []arrival) (Imported, error) {
 		}
 		total = sum
 		if len(batch) == batchSize {
-			letOthersWrite()
+			store.LetOthersWrite()
 		}
 	}
 	n.recheckReview(p)

@@ -106,9 +106,6 @@ func (n *Node) writeUnless(dryRun bool, p Project, change func(*store.Tx) error)
 // hurried reports that an agent is waiting, so that upkeep is left to others.
 func (n *Node) hurried() bool { return n.cfg.Wait < time.Second }
 
-// letOthersWrite pauses between the transactions of a bulk write for as long as a waiting writer sleeps.
-func letOthersWrite() { time.Sleep(5 * time.Millisecond) }
-
 // Rebuild derives every row and index again from the ops, and returns the number of records.
 func (n *Node) Rebuild() (count int, err error) {
 	err = n.store.Write(func(tx *store.Tx) error {

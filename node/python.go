@@ -66,7 +66,7 @@ func (n *Node) CatchUp() error {
 		if taken, err := n.takeTurns(4 * batchSize); err != nil || taken == 0 {
 			return err
 		}
-		letOthersWrite()
+		store.LetOthersWrite()
 	}
 }
 

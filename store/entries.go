@@ -1,6 +1,10 @@
 package store
 
-import "engrim/crdt"
+import (
+	"database/sql/driver"
+
+	"engrim/crdt"
+)
 
 // A Place says where a sealed entry lies.
 type Place int
@@ -76,18 +80,18 @@ func (v view) LastArrival(roster int64) (int64, error) {
 		(SELECT received FROM entries WHERE roster = ?1 UNION ALL SELECT received FROM roster_records WHERE roster = ?1)`, roster)
 }
 
-func (v view) hashes(query string, args ...any) ([][32]byte, error) {
-	return collect(v, func(id *[32]byte) []any { return []any{fixed(id[:])} }, query, args...)
-}
-
 // LiveEntries returns the ids of the replicated set.
-func (v view) LiveEntries(roster int64) ([][32]byte, error) {
-	return v.hashes("SELECT id FROM entries WHERE roster = ? AND place = 0", roster)
+func (v view) LiveEntries(roster int64) (ids [][32]byte, err error) {
+	err = v.borrow(func(row []driver.Value) { ids = append(ids, [32]byte(blob(row[0]))) },
+		"id", "FROM entries INDEXED BY entries_signer WHERE roster = ? AND place = 0 AND length(id) = 32", roster)
+	return ids, err
 }
 
 // Signers returns the devices of which any entry is held.
 func (v view) Signers(roster int64) ([][32]byte, error) {
-	return v.hashes("SELECT DISTINCT signer FROM entries WHERE roster = ?", roster)
+	return collect(v, func(id *[32]byte) []any { return []any{fixed(id[:])} }, `WITH RECURSIVE hop (signer) AS (VALUES (x'')
+		UNION ALL SELECT (SELECT min(signer) FROM entries WHERE roster = ? AND signer > hop.signer) FROM hop WHERE signer NOT NULL)
+		SELECT signer FROM hop WHERE signer > x''`, roster)
 }
 
 // EntryBodies returns the bytes of each entry that lies in place, and nil for the others.

@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"engrim/store/embed"
@@ -48,9 +51,26 @@ type indexing struct {
 	model   func() *embed.Model // asked once
 	shelves map[shelfName]int64
 	cards   map[int64]map[int]search.Card // by block and offset; nil for a doc that is gone
+
+	added   map[int64]*newDoc // by key
+	unread  []*newDoc         // those that no goroutine has been given yet
+	reading sync.WaitGroup
 	words   []wordChange
-	waiting int // bytes in words
+	waiting int // bytes of text in added and words
 }
+
+// A newDoc is a text on its way into the index. Analysing it is a third of a
+// write's work and needs no database, so in bulk that is left to other cores.
+type newDoc struct {
+	key, shelf int64
+	text       search.Text
+	search.Doc
+}
+
+const (
+	docsPerGoroutine = 32
+	maxWaiting       = 2 << 20
+)
 
 type wordChange struct {
 	key    int64
@@ -92,16 +112,34 @@ func (tx *Tx) addDoc(name shelfName, id int64, text search.Text) error {
 	if err != nil {
 		return err
 	}
-	key, doc := name.kind.keyBase()+id, search.Analyze(id, text, tx.index.model())
-	if err := tx.run("INSERT INTO search_docs (key, shelf, card, vector, terms) VALUES (?, ?, ?, ?, ?)",
-		key, shelf, []byte(doc.Card), doc.Vector, []byte(doc.Terms)); err != nil {
-		return err
+	x, doc := &tx.index, &newDoc{key: name.kind.keyBase() + id, shelf: shelf, text: text}
+	if x.added == nil {
+		x.added = map[int64]*newDoc{}
 	}
-	tx.index.setCard(shelf, key, doc.Card)
-	return tx.changeWords(wordChange{key: key, terms: shelved(shelf, doc.Terms)})
+	x.added[doc.key], x.unread = doc, append(x.unread, doc)
+	if docs, model := x.unread, x.model(); len(docs) == docsPerGoroutine {
+		x.unread = nil
+		x.reading.Go(func() {
+			// What fails here fails again in flushDocs, where a hook can recover from it.
+			debug.SetPanicOnFault(true)
+			defer func() { _ = recover() }()
+			analyze(docs, model)
+		})
+	}
+	return tx.await(len(text.Title) + len(text.Body) + search.CardSize)
+}
+
+func analyze(docs []*newDoc, model *embed.Model) {
+	for _, d := range docs {
+		d.Doc = search.Analyze(d.key%turnKeys, d.text, model)
+	}
 }
 
 func (tx *Tx) removeDoc(key int64) error {
+	if tx.index.added[key] != nil {
+		delete(tx.index.added, key)
+		return nil
+	}
 	type row struct {
 		shelf int64
 		terms []byte
@@ -115,7 +153,8 @@ func (tx *Tx) removeDoc(key int64) error {
 		return err
 	}
 	tx.index.setCard(found[0].shelf, key, nil)
-	return tx.changeWords(wordChange{key, shelved(found[0].shelf, found[0].terms), true})
+	tx.index.words = append(tx.index.words, wordChange{key, shelved(found[0].shelf, found[0].terms), true})
+	return tx.await(len(found[0].terms))
 }
 
 // shelf returns the id of a shelf, which it creates if need be.
@@ -159,16 +198,36 @@ func (x *indexing) setCard(shelf, key int64, card search.Card) {
 	x.cards[block][int(id%search.BlockSize)] = card
 }
 
-func (tx *Tx) changeWords(change wordChange) error {
-	tx.index.words = append(tx.index.words, change)
-	if tx.index.waiting += len(change.terms); tx.index.waiting < 4<<20 {
+// await notes that more text waits to be indexed, and bounds the memory that this takes.
+func (tx *Tx) await(size int) error {
+	if tx.index.waiting += size; tx.index.waiting < maxWaiting {
 		return nil
 	}
+	return tx.flushDocs()
+}
+
+func (tx *Tx) flushDocs() error {
+	x := &tx.index
+	x.reading.Wait()
+	for _, key := range slices.Sorted(maps.Keys(x.added)) {
+		d := x.added[key]
+		if d.Card == nil {
+			analyze([]*newDoc{d}, x.model())
+		}
+		if err := tx.run("INSERT INTO search_docs (key, shelf, card, vector, terms) VALUES (?, ?, ?, ?, ?)",
+			key, d.shelf, []byte(d.Card), d.Vector, []byte(d.Terms)); err != nil {
+			return err
+		}
+		x.setCard(d.shelf, key, d.Card)
+		x.words = append(x.words, wordChange{key: key, terms: shelved(d.shelf, d.Terms)})
+	}
+	x.added, x.unread = nil, nil
 	return tx.flushWords()
 }
 
-// flushWords writes in one run, because FTS5 ends a segment at most other statements.
+// flushWords writes in one ascending run, because FTS5 ends a segment at a lower key and at most other statements.
 func (tx *Tx) flushWords() error {
+	slices.SortStableFunc(tx.index.words, func(a, b wordChange) int { return cmp.Compare(a.key, b.key) })
 	for _, c := range tx.index.words {
 		query := "INSERT INTO search_words (rowid, terms) VALUES (?, ?)"
 		if c.remove {
@@ -184,12 +243,15 @@ func (tx *Tx) flushWords() error {
 
 // finishIndex must run before the transaction commits.
 func (tx *Tx) finishIndex() error {
+	if err := tx.flushDocs(); err != nil {
+		return err
+	}
 	for _, block := range slices.Sorted(maps.Keys(tx.index.cards)) {
 		if err := tx.rewriteBlock(block, tx.index.cards[block]); err != nil {
 			return err
 		}
 	}
-	return tx.flushWords()
+	return nil
 }
 
 func (tx *Tx) rewriteBlock(block int64, changes map[int]search.Card) error {
@@ -219,6 +281,7 @@ func (tx *Tx) rewriteBlock(block int64, changes map[int]search.Card) error {
 
 // resetIndex empties the index of records and builds that of turns again.
 func (tx *Tx) resetIndex() error {
+	tx.index.reading.Wait()
 	tx.index = indexing{model: tx.index.model}
 	if err := tx.run(`DELETE FROM search_shelves; DELETE FROM search_docs; DELETE FROM search_blocks;
 		INSERT INTO search_words (search_words) VALUES ('delete-all')`); err != nil {

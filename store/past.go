@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ type Past struct {
 	// Rewritten has, whole, those that have been changed since.
 	Rewritten map[int64]Record
 
-	standing map[int64]Record // outlines, with the status that each was known to have
+	standing map[int64]Record // outlines of the eventful records, with the status that each was known to have
 }
 
 // Restore turns a record as it is now into what was known of it.
@@ -37,9 +38,16 @@ func (p Past) Restore(r Record) Record {
 		then.SpaceName = r.SpaceName
 		r = then
 	}
-	s := p.standing[r.ID]
-	r.Status, r.SupersededBy, r.Until, r.Displaced = s.Status, s.SupersededBy, s.Until, s.Displaced
+	if s, ok := p.standing[r.ID]; ok {
+		r.Status, r.SupersededBy, r.Until, r.Displaced = s.Status, s.SupersededBy, s.Until, s.Displaced
+	}
 	return r
+}
+
+// A dated is as much of a record as it takes to put it in order.
+type dated struct {
+	id, at int64
+	uid    crdt.UID
 }
 
 // Past finds what was true in these projects at trueAt, as it was known at knownAt. If that is zero,
@@ -49,10 +57,7 @@ func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, e
 	expiry := cmp.Or(knownAt, time.Now()).UnixMicro()
 	knownAt = cmp.Or(knownAt, time.UnixMilli(1<<52))
 	err = s.snapshot(func(v view) error {
-		w := new(where)
-		w.in("project", projects)
-		w.add("born <= ?", knownAt.UnixMilli())
-		outlines, err := v.outlines(w.String(), w.args...)
+		outlines, plain, err := v.eventful(projects, trueAt, knownAt)
 		if err != nil {
 			return err
 		}
@@ -70,10 +75,14 @@ func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, e
 			}
 		}
 		names, err := v.renames()
-		for _, r := range trueAmong(known, trueAt.UnixMicro(), names) {
-			if past.IDs = append(past.IDs, r.ID); rewritten[r.ID].ID != 0 {
+		for _, r := range trueAmong(known, plain, trueAt.UnixMicro(), names) {
+			if plain = append(plain, dated{r.ID, r.At, r.UID}); rewritten[r.ID].ID != 0 {
 				past.Rewritten[r.ID] = rewritten[r.ID]
 			}
+		}
+		slices.SortFunc(plain, func(a, b dated) int { return cmp.Or(cmp.Compare(b.at, a.at), slices.Compare(a.uid[:], b.uid[:])) })
+		for _, r := range plain {
+			past.IDs = append(past.IDs, r.id)
 		}
 		displace(known, names)
 		for _, r := range known {
@@ -87,14 +96,42 @@ func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, e
 	return past, err
 }
 
+// eventful returns the outlines of the records that were known at knownAt and whose standing can
+// have been another than now. The rest, which are most, have simply been true since their time:
+// plain has those that had begun by trueAt, read from an index alone.
+func (v view) eventful(projects []string, trueAt, knownAt time.Time) (outlines []Record, plain []dated, err error) {
+	w := new(where)
+	w.in("project", projects)
+	in, known := w.String(), []any{knownAt.UnixMilli()}
+	ids := "SELECT id FROM records INDEXED BY records_topic" + in + " AND topic != ''" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_browse" + in + " AND status < 'active'" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_browse" + in + " AND status > 'active'" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_expiring" + in + " AND status = 'active' AND expires_at > 0" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_changed" + in + " AND changed > ?"
+	args := slices.Concat(slices.Repeat(w.args, 5), known)
+	if outlines, err = v.outlines(" WHERE id IN ("+ids+") AND born <= ?", slices.Concat(args, known)...); err != nil {
+		return nil, nil, err
+	}
+	err = v.borrow(func(row []driver.Value) {
+		r := dated{id: row[0].(int64)}
+		r.at, _ = row[1].(int64)
+		copy(r.uid[:], blob(row[2]))
+		plain = append(plain, r)
+	}, "id, at, uid", "FROM records INDEXED BY records_newest"+in+" AND at <= ? AND id NOT IN ("+ids+")", slices.Concat(w.args, []any{trueAt.UnixMicro()}, args)...)
+	return outlines, plain, err
+}
+
 func (r Record) expiredAt(micros int64) bool { return r.ExpiresAt > 0 && r.ExpiresAt <= micros }
 
-// trueAmong returns the records that a read would have given at a time, newest first.
-func trueAmong(records []Record, at int64, names renames) []Record {
+// trueAmong returns those of the eventful records that a read would have given at a time.
+func trueAmong(records []Record, plain []dated, at int64, names renames) []Record {
 	begun := slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return r.At > at })
-	uids := make(map[crdt.UID]bool, len(begun))
+	uids := make(map[crdt.UID]bool, len(begun)+len(plain))
 	for _, r := range begun {
 		uids[r.UID] = true
+	}
+	for _, r := range plain {
+		uids[r.uid] = true
 	}
 	for i := range begun {
 		r := &begun[i]
@@ -110,68 +147,7 @@ func trueAmong(records []Record, at int64, names renames) []Record {
 			own[r.Topic] = append(own[r.Topic], r.Type)
 		}
 	}
-	live = slices.DeleteFunc(live, func(r Record) bool {
+	return slices.DeleteFunc(live, func(r Record) bool {
 		return r.Project == Global && slices.ContainsFunc(own[r.Topic], func(kind string) bool { return Rivals(kind, r.Type) })
 	})
-	slices.SortFunc(live, func(a, b Record) int { return cmp.Or(cmp.Compare(b.At, a.At), slices.Compare(a.UID[:], b.UID[:])) })
-	return live
-}
-
-// ChangedSince returns the ids of up to limit approved records of these projects that were
-// written to or that expired from a time on, latest first. A negative limit means all.
-func (v view) ChangedSince(projects []string, from time.Time, limit int) ([]int64, error) {
-	w := new(where)
-	w.in("project", projects)
-	return column[int64](v, `SELECT id FROM (
-		SELECT * FROM (SELECT id, changed FROM records INDEXED BY records_changed`+w.String()+` AND changed >= ? AND `+approvedSQL+` ORDER BY changed DESC, id DESC LIMIT ?)
-		UNION ALL SELECT id, expires_at / 1000 FROM records INDEXED BY records_expiring`+w.String()+`
-			AND status = 'active' AND expires_at > 0 AND expires_at BETWEEN ? AND `+nowSQL+`)
-		GROUP BY id ORDER BY max(changed) DESC, id DESC LIMIT ?`,
-		slices.Concat(w.args, []any{from.UnixMilli(), limit}, w.args, []any{from.UnixMicro(), limit})...)
-}
-
-// WrittenHere returns when the latest limit records of these projects that no other device has
-// touched were first and last written, in Unix milliseconds and latest first.
-func (v view) WrittenHere(projects []string, limit int) ([]int64, error) {
-	w := new(where)
-	w.in("project", projects)
-	return column[int64](v, `WITH here AS (SELECT born, changed FROM records WHERE arrived = 0 AND id IN
-		(SELECT id FROM records INDEXED BY records_changed`+w.String()+` ORDER BY changed DESC LIMIT ?))
-		SELECT born FROM here UNION SELECT changed FROM here ORDER BY 1 DESC`, append(w.args, limit)...)
-}
-
-// An Arrival is a change to a record that came from another device.
-type Arrival struct {
-	Origin
-	Seq    int64
-	UID    crdt.UID
-	Status string
-}
-
-// Arrivals returns the latest limit approved records of these projects that another device has
-// changed by an op whose Seq is above seq, latest first.
-func (v view) Arrivals(projects []string, seq int64, limit int) (all []Arrival, err error) {
-	for _, project := range projects { // one range of the index each, so that none is sorted
-		some, err := collect(v, func(a *Arrival) []any { return []any{&a.Seq, (*uidColumn)(&a.UID), &a.Status, &a.Author, &a.Device} },
-			`SELECT r.arrived, r.uid, `+statusSQL+`, o.author, o.device FROM records r INDEXED BY records_arrived CROSS JOIN ops o ON o.seq = r.arrived
-			WHERE r.project = ? AND r.arrived > 0 AND r.arrived > ? AND `+approvedSQL+` ORDER BY r.arrived DESC LIMIT CAST(? AS INTEGER)`, project, seq, limit)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, some...)
-	}
-	slices.SortFunc(all, func(a, b Arrival) int { return cmp.Compare(b.Seq, a.Seq) })
-	return all[:min(len(all), limit)], nil
-}
-
-// TurnMarks returns the Session and At of the latest limit turns of these projects, latest first.
-func (v view) TurnMarks(projects []string, limit int) ([]Turn, error) {
-	w := TurnFilter{Projects: projects}.where()
-	return collect(v, func(t *Turn) []any { return []any{&t.Session, &t.At} },
-		"SELECT session, at FROM turns"+w.String()+" ORDER BY at DESC, id DESC LIMIT ?", append(w.args, limit)...)
-}
-
-// LastSeq returns the Seq of the latest op.
-func (v view) LastSeq() (int64, error) {
-	return scalar[int64](v, "SELECT ifnull(max(seq), 0) FROM ops")
 }

@@ -117,7 +117,7 @@ func (v view) records(rest string, args ...any) ([]Record, error) {
 
 // Records returns the records with these ids, in that order. Unknown ids are left out.
 func (v view) Records(ids ...int64) ([]Record, error) {
-	return v.records("JOIN json_each(?) wanted ON r.id = wanted.value ORDER BY wanted.key", strings.ReplaceAll(fmt.Sprint(ids), " ", ","))
+	return v.records("JOIN json_each(?) wanted ON r.id = wanted.value ORDER BY wanted.key", idArray(ids))
 }
 
 // RecordsByUID returns the first few records, of any space, whose uid starts
@@ -136,9 +136,13 @@ func (v view) RecordsByUID(prefix string) ([]Record, error) {
 // negative limit means all.
 func (v view) IDs(f Filter, limit int) ([]int64, error) {
 	w := f.where()
-	const order = " ORDER BY r.at DESC, r.uid"
+	from := " FROM records r INDEXED BY records_newest"
+	if f.Conflicted {
+		from = " FROM records r INDEXED BY records_conflicted"
+	}
+	rest := from + w.String() + " ORDER BY r.at DESC, r.uid"
 	if len(f.Tags) == 0 {
-		return column[int64](v, "SELECT r.id FROM records r"+w.String()+order+" LIMIT ?", append(w.args, limit)...)
+		return column[int64](v, "SELECT r.id"+rest+" LIMIT CAST(? AS INTEGER)", append(w.args, limit)...)
 	}
 	var ids []int64
 	err := v.each(func(rows *sql.Rows) error {
@@ -148,7 +152,7 @@ func (v view) IDs(f Filter, limit int) ([]int64, error) {
 			ids = append(ids, r.ID)
 		}
 		return err
-	}, "SELECT r.id, r.tags FROM records r"+w.String()+order, w.args...)
+	}, "SELECT r.id, r.tags"+rest, w.args...)
 	return ids, err
 }
 

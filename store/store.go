@@ -122,7 +122,11 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 		return s.explain(err)
 	}
 	tx.index.model = sync.OnceValue(s.model)
+	defer tx.index.reading.Wait() // or the model could be closed under them
 	if err := change(tx); err != nil {
+		return s.explain(err)
+	}
+	if err := tx.settleDeferred(); err != nil {
 		return s.explain(err)
 	}
 	if err := tx.finishIndex(); err != nil {
@@ -147,13 +151,18 @@ func (s *Store) Shrink() {
 	_, _ = s.writer.Exec("PRAGMA shrink_memory") // if it fails, the cache just stays
 }
 
+// LetOthersWrite pauses between the transactions of a bulk write, for as long as a waiting writer sleeps.
+func LetOthersWrite() { time.Sleep(longestPoll) }
+
+const longestPoll = 5 * time.Millisecond
+
 func whileBusy(wait time.Duration, try func() error) error {
 	for deadline := time.Now().Add(wait); ; {
 		err := try()
 		if !errors.Is(err, ErrLocked) && code(err) != sqlite3.SQLITE_BUSY || !time.Now().Before(deadline) {
 			return err
 		}
-		time.Sleep(time.Millisecond + rand.N(4*time.Millisecond))
+		time.Sleep(time.Millisecond + rand.N(longestPoll-time.Millisecond))
 	}
 }
 

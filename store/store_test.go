@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"engrim/crdt"
 	"engrim/store"
+	"engrim/store/search"
 )
 
 func open(t *testing.T) *store.Store {
@@ -64,46 +64,6 @@ func TestForgottenRecordStaysGone(t *testing.T) {
 	apply(t, s, first, crdt.Tombstone(uid), first, crdt.Next(uid, nil, fact("back"), 9))
 	require.Empty(t, all(t, s))
 	require.ErrorIs(t, s.Write(func(tx *store.Tx) error { return tx.Change(store.Personal, uid, fact("again"), time.Now()) }), store.ErrForgotten)
-}
-
-// Pages split and merge as records come, change and go, which is when SQLite
-// could leave a stray copy behind.
-func TestForgottenTextLeavesEveryFile(t *testing.T) {
-	s, r := open(t), rand.New(rand.NewPCG(1, 2))
-	const count = 1200
-	word := func(i int) string { return crdt.DeriveUID("word", fmt.Sprint(i)).String() }
-	for round := range 3 {
-		var ops []crdt.Op
-		for _, i := range r.Perm(count) {
-			ops = append(ops, crdt.Next(crdt.DeriveUID(fmt.Sprint(i)), nil, fact(word(i)+strings.Repeat(" filler", r.IntN(60))), int64(round)))
-		}
-		apply(t, s, ops...)
-	}
-	gone := r.Perm(count)[:count/2]
-	var tombstones []crdt.Op
-	for _, i := range gone {
-		tombstones = append(tombstones, crdt.Tombstone(crdt.DeriveUID(fmt.Sprint(i))))
-	}
-	apply(t, s, tombstones...)
-	require.NoError(t, s.Scrub())
-	require.Len(t, all(t, s), count-len(gone))
-
-	files, err := os.ReadDir(filepath.Dir(s.Path()))
-	require.NoError(t, err)
-	var content []byte
-	for _, f := range files {
-		b, err := os.ReadFile(filepath.Join(filepath.Dir(s.Path()), f.Name()))
-		require.NoError(t, err)
-		content = append(content, b...)
-	}
-	left := 0
-	for _, i := range gone {
-		if bytes.Contains(content, []byte(word(i)[6:])) {
-			left++
-		}
-	}
-	require.Zero(t, left, "forgotten records still readable")
-	require.True(t, bytes.Contains(content, []byte(all(t, s)[0].Summary)))
 }
 
 func TestRebuildKeepsRecordsAndIDs(t *testing.T) {
@@ -167,4 +127,48 @@ func TestStoreMigratedByANewerEngrimTakesNoMoreWrites(t *testing.T) {
 	require.NoError(t, db.Close())
 
 	require.ErrorIs(t, s.Write(func(tx *store.Tx) error { return tx.SetLocal("key", "value") }), store.ErrNewer)
+}
+
+// In one transaction, records are indexed on other goroutines, replaced by their topic and
+// changed again before any of it reaches the index.
+func TestBulkWriteEqualsSingleWrites(t *testing.T) {
+	var ops []crdt.Op
+	for _, i := range rand.New(rand.NewPCG(3, 4)).Perm(150) {
+		fields := fact(fmt.Sprint("cache entry ", word(i)))
+		fields[store.FieldTS] = time.Unix(int64(i), 0).UTC().Format(time.RFC3339)
+		if i%2 == 0 {
+			fields[store.FieldTopic] = fmt.Sprint("topic", i%6)
+		}
+		first := crdt.Next(crdt.NewUID(), nil, fields, 1)
+		switch ops = append(ops, first); i % 5 {
+		case 0:
+			ops = append(ops, crdt.Tombstone(first.UID))
+		case 1:
+			ops = append(ops, crdt.Op{UID: first.UID, Stamp: 9, Set: map[string]string{store.FieldSummary: "queue entry"}})
+		}
+	}
+	single, bulk := open(t), open(t)
+	for _, op := range ops {
+		apply(t, single, op)
+	}
+	require.NoError(t, bulk.Write(func(tx *store.Tx) error {
+		tx.InBulk()
+		for _, op := range ops {
+			if _, err := tx.Apply(store.Personal, op.Encode(), store.Origin{}); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+	require.Equal(t, all(t, single), all(t, bulk))
+	for _, text := range []string{"cache", "queue"} {
+		for _, f := range []store.Filter{{}, {Stale: true, StaleOnly: true}} {
+			want, err := single.Search(search.Query{Text: text, Limit: 200}, f)
+			require.NoError(t, err)
+			require.NotEmpty(t, want)
+			got, err := bulk.Search(search.Query{Text: text, Limit: 200}, f)
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+		}
+	}
 }

@@ -114,9 +114,33 @@ func (v view) outlines(rest string, args ...any) ([]Record, error) {
 	}, "SELECT id, uid, space, project, type, status, at, topic, displaced, superseded_by, until, expires_at, changed FROM records r"+rest, args...)
 }
 
+// InBulk leaves it to the transaction's end to work out which records replace which by their
+// topic, so that a long topic is read once and not for each record. Until then, reads may show a
+// replaced record as active.
+func (tx *Tx) InBulk() {
+	if tx.topics == nil {
+		tx.topics = map[string]bool{}
+	}
+}
+
+func (tx *Tx) settleDeferred() error {
+	topics := slices.Sorted(maps.Keys(tx.topics))
+	tx.topics = nil
+	for _, topic := range topics {
+		if err := tx.settle(topic); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // settle brings the rows of a topic's records into line with [displace].
 func (tx *Tx) settle(topic string) error {
 	if topic == "" {
+		return nil
+	}
+	if tx.topics != nil {
+		tx.topics[topic] = true
 		return nil
 	}
 	before, err := tx.outlines(" WHERE topic = ? AND topic != ''", topic)

@@ -106,7 +106,8 @@ type Tx struct {
 	stmts *statements
 	index indexing
 
-	sharing *bool // whether new events become ops; read once
+	topics  map[string]bool // those left to settle; nil unless in bulk
+	sharing *bool           // whether new events become ops; read once
 }
 
 func newTx(raw *sql.Tx) *Tx {

@@ -9,35 +9,6 @@ import (
 	"time"
 )
 
-// scrubKey is set while erased text may remain in the files. Its value
-// changes with every erasure.
-const scrubKey = "scrub"
-
-func (tx *Tx) needScrub() error {
-	return tx.SetLocal(scrubKey, time.Now().Format(time.RFC3339Nano))
-}
-
-// Scrub clears erased text out of the files, and costs one read when there is
-// none. If a reader stays in the way it returns [ErrLocked]; the work is then
-// still pending for the next call, from any process.
-func (s *Store) Scrub() error {
-	pending, err := s.Local(scrubKey)
-	if pending == "" {
-		return err
-	}
-	if err := s.checkpoint(); err != nil {
-		return err
-	}
-	// secure_delete misses the copies that SQLite leaves in a page's unused space
-	// when it moves rows between pages. Only rewriting the file removes those.
-	if err := s.Vacuum(); err != nil {
-		return err
-	}
-	return s.Write(func(tx *Tx) error {
-		return tx.run("DELETE FROM local_state WHERE key = ? AND value = ?", scrubKey, pending)
-	})
-}
-
 // checkpoint moves the write-ahead log into the file and empties it.
 func (s *Store) checkpoint() error {
 	return s.explain(whileBusy(min(s.wait, 3*time.Second), func() error {
@@ -51,7 +22,7 @@ func (s *Store) checkpoint() error {
 	}))
 }
 
-// Vacuum gives the file's free space back.
+// Vacuum rewrites the file, which gives its free space back. Other writers wait until it is done.
 func (s *Store) Vacuum() error {
 	if err := whileBusy(s.wait, func() error { _, err := s.writer.Exec("VACUUM"); return err }); err != nil {
 		return s.explain(err)

@@ -75,7 +75,7 @@ func (s *Store) Embed(ctx context.Context, model *embed.Model, e Embedding) (int
 			return done, err
 		}
 		if done > 0 {
-			time.Sleep(5 * time.Millisecond) // long enough for a waiting writer to get its turn
+			LetOthersWrite()
 		}
 		if err := s.WriteWithin(e.Wait, func(tx *Tx) error { return tx.embed(model, batch) }); err != nil {
 			return done, err

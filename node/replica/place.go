@@ -3,7 +3,6 @@ package replica
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"engrim/crypto/entry"
 	"engrim/crypto/roster"
@@ -149,7 +148,7 @@ func (r *Replica) settle() error {
 			if err := r.write(func(w change) error { _, err := w.settle(w.byID(seen.id())); return err }); err != nil {
 				return err
 			}
-			time.Sleep(5 * time.Millisecond) // other writers poll for the lock
+			store.LetOthersWrite()
 		}
 	}
 	return r.scrub()
@@ -170,6 +169,7 @@ func (w change) settle(c *circle) (int, error) {
 		return 0, err
 	}
 	arrivals := c.inspect(bodies)
+	w.tx.InBulk()
 	return len(batch), w.applying(c, func() error {
 		for i, stale := range batch {
 			// Settling one entry can move others of its record.
@@ -194,7 +194,7 @@ func (w change) settle(c *circle) (int, error) {
 	})
 }
 
-// scrub clears forgotten text from the write-ahead log. If a reader is in the
+// scrub clears forgotten text out of the files. If a reader is in the
 // way, the store remembers that for the next call.
 func (r *Replica) scrub() error {
 	if err := r.store.Scrub(); !errors.Is(err, store.ErrLocked) {

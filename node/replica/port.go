@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"errors"
+	"sync/atomic"
 
 	"engrim/crypto/entry"
 	"engrim/crypto/identity"
@@ -37,7 +38,7 @@ func (r *Replica) OpenMailbox(space entry.SpaceID) (reconcile.Store, error) {
 
 // Synced notes that a round of the space has run to its end.
 func (r *Replica) Synced(space entry.SpaceID) error {
-	if err := errors.Join(r.tend(), r.evict(space)); err != nil {
+	if err := errors.Join(r.tend(), r.evict(space), r.scrub()); err != nil {
 		return err
 	}
 	due, err := r.snapshots(func(c *circle) bool {
@@ -64,6 +65,8 @@ type port struct {
 	r     *Replica
 	space entry.SpaceID
 	peer  *identity.ID // nil for a mailbox
+
+	scrubbed atomic.Bool // the round has paid for one scrub
 }
 
 func (p *port) read(look func(*circle) error) error {

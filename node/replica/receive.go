@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"engrim/crdt"
 	"engrim/crypto/entry"
@@ -96,9 +95,10 @@ func (p *port) receive(items [][]byte) error {
 	ahead := make(chan []arrival, 1)
 	inspect := func(from int) { ahead <- seen[0].inspect(items[from:min(from+batchSize, len(items))]) }
 	inspect(0)
-	next := 0
+	next, forgot := 0, false
 	for batch := range slices.Chunk(items, batchSize) {
 		arrivals := <-ahead
+		forgot = forgot || slices.ContainsFunc(arrivals, func(a arrival) bool { return a.Tombstone })
 		if next += len(batch); next < len(items) {
 			go inspect(next)
 		}
@@ -110,14 +110,19 @@ func (p *port) receive(items [][]byte) error {
 			if len(c.keys) != len(seen[0].keys) {
 				arrivals = c.inspect(batch)
 			}
+			w.tx.InBulk()
 			return w.applying(c, func() error { return w.receive(c, arrivals) })
 		})
 		if err != nil {
 			return err
 		}
 		if next < len(items) {
-			time.Sleep(5 * time.Millisecond) // the longest that a waiting writer sleeps
+			store.LetOthersWrite()
 		}
+	}
+	// Scrubbing reads the whole file. What later frames of a round forget waits for [Replica.Synced].
+	if !forgot || p.scrubbed.Swap(true) {
+		return nil
 	}
 	return p.r.scrub()
 }

@@ -53,7 +53,9 @@ func (m *Model) row(id int) []byte { return m.rows[id*(rowHead+m.head.Dim):][:ro
 
 func addQuantized(sum []float32, weight float32, q []byte) {
 	weight *= math.Float32frombits(binary.LittleEndian.Uint32(q))
-	for i, b := range q[rowHead:] {
+	q = q[rowHead:]
+	sum = sum[:len(q)] // spares a bounds check for each element
+	for i, b := range q {
 		sum[i] += weight * float32(int8(b))
 	}
 }

@@ -20,6 +20,7 @@ CREATE TABLE ops (
     received INTEGER NOT NULL -- Unix milliseconds
 );
 CREATE INDEX ops_record ON ops (uid, space);
+CREATE INDEX ops_space ON ops (space);
 
 -- The integer ids of this machine. They outlive a rebuild and are never reused.
 CREATE TABLE record_ids (
@@ -61,7 +62,10 @@ CREATE TABLE records (
     summary       TEXT NOT NULL,
     detail        TEXT
 );
-CREATE INDEX records_project ON records (project, status, type, at);
+-- Each index costs a first sync one more page for every record, unless it is partial.
+CREATE INDEX records_newest ON records (project, at DESC, uid, status, type);
+CREATE INDEX records_browse ON records (project, status, type, author, at DESC);
+CREATE INDEX records_pointing ON records (superseded_by, links) WHERE superseded_by != '' OR links != '[]';
 CREATE INDEX records_conflicted ON records (id) WHERE conflicted;
 CREATE INDEX records_waiting ON records (project, waiting) WHERE waiting;
 CREATE INDEX records_topic ON records (topic) WHERE topic != '';

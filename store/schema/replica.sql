@@ -38,6 +38,8 @@ CREATE TABLE entries (
     body      BLOB NOT NULL
 );
 CREATE INDEX entries_tag ON entries (tag);
+-- Gives the replicated set without the bodies. With seq in it, it grows at one end for each signer.
+CREATE INDEX entries_signer ON entries (roster, signer, seq, place, id);
 CREATE INDEX entries_not_live ON entries (roster, place) WHERE place != 0;
 CREATE INDEX entries_unsettled ON entries (roster, problem) WHERE applied != (place = 0);
 
@@ -49,8 +51,6 @@ CREATE TABLE refusals (
     reason   TEXT NOT NULL,
     received INTEGER NOT NULL
 );
-
-CREATE INDEX ops_space ON ops (space);
 
 -- The projects that the user has bound to a team. Derived from personal settings.
 CREATE TABLE bindings (

@@ -1,0 +1,144 @@
+package store
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"encoding/binary"
+	"slices"
+	"time"
+)
+
+// SQLite's secure_delete zeroes a row where it lies. But when rows move between pages, copies can
+// stay in the gap between a page's cell pointers and its cells. Scrubbing finds those gaps as a
+// reader and zeroes them through the sqlite_dbpage table, so other writers hardly wait, where
+// VACUUM would lock them out while it writes the whole file twice.
+
+// scrubKey is set while erased text may remain in the files. Its value
+// changes with every erasure.
+const scrubKey = "scrub"
+
+const (
+	pagesPerWipe = 1000
+	// scrubPasses bounds how often the search starts again because others keep writing.
+	scrubPasses = 3
+)
+
+func (tx *Tx) needScrub() error {
+	return tx.SetLocal(scrubKey, time.Now().Format(time.RFC3339Nano))
+}
+
+// Scrub clears erased text out of the files. That costs one look-up when there is none, and
+// otherwise a reading or two of the whole file, however much was erased. If a reader stays in the
+// way it returns [ErrLocked]; the work is then still pending for the next call, from any process.
+func (s *Store) Scrub() error {
+	pending, err := s.Local(scrubKey)
+	if pending == "" {
+		return err
+	}
+	if err := s.checkpoint(); err != nil {
+		return err
+	}
+	ours, err := s.ownsEveryPage()
+	if err != nil {
+		return s.explain(err)
+	}
+	wipe := s.Vacuum
+	if ours {
+		wipe = s.wipeGaps
+	}
+	if err := wipe(); err != nil {
+		return err
+	}
+	return s.Write(func(tx *Tx) error {
+		return tx.run("DELETE FROM local_state WHERE key = ? AND value = ?", scrubKey, pending)
+	})
+}
+
+// ownsEveryPage reports whether the gaps are the only place where erased text can be, and whether
+// [gap] can tell a page's kind. The Python engrim deletes without zeroing, a file with auto_vacuum
+// has pages of another kind, and from 2^25 pages on a page number can start like a b-tree's header.
+func (v view) ownsEveryPage() (bool, error) {
+	return scalar[bool](v, `SELECT NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE name IN ('memories', 'python_rows'))
+		AND auto_vacuum = 0 AND page_count < 1 << 25 FROM pragma_auto_vacuum, pragma_page_count`)
+}
+
+// wipeGaps ends only once it has seen a state of the file with every gap blank, because a
+// writer can give a page, gap and all, another number between the search and the wipe.
+func (s *Store) wipeGaps() error {
+	for range scrubPasses {
+		pages, err := s.untidyPages()
+		if err != nil {
+			return s.explain(err)
+		} else if len(pages) == 0 {
+			return s.checkpoint()
+		}
+		for batch := range slices.Chunk(pages, pagesPerWipe) {
+			if err := s.Write(func(tx *Tx) error { return tx.wipe(batch) }); err != nil {
+				return err
+			}
+			LetOthersWrite()
+		}
+	}
+	if err := s.Write(func(tx *Tx) error {
+		pages, err := tx.untidyPages()
+		if err != nil {
+			return err
+		}
+		return tx.wipe(pages)
+	}); err != nil {
+		return err
+	}
+	return s.checkpoint()
+}
+
+// untidyPages returns the numbers of the pages whose gap is not blank. The first
+// page is left out: it holds the file's header and nothing but the schema.
+func (v view) untidyPages() (pages []int64, err error) {
+	blank := make([]byte, 1<<16)
+	err = v.borrow(func(row []driver.Value) {
+		if unused := gap(blob(row[1])); !bytes.Equal(unused, blank[:len(unused)]) {
+			pages = append(pages, row[0].(int64))
+		}
+	}, "pgno, data", "FROM sqlite_dbpage WHERE pgno > 1")
+	return pages, err
+}
+
+func (tx *Tx) wipe(pages []int64) error {
+	for _, number := range pages {
+		page, err := scalar[[]byte](tx.view, "SELECT data FROM sqlite_dbpage WHERE pgno = ?", number)
+		if unused := gap(page); len(unused) > 0 {
+			clear(unused)
+			err = tx.run("UPDATE sqlite_dbpage SET data = ? WHERE pgno = ?", page, number)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gap returns what SQLite's file format calls the unallocated region of a b-tree page,
+// and nothing for any other page: those start with a page number, or are blank.
+func gap(page []byte) []byte {
+	const minPage = 512
+	if len(page) < minPage {
+		return nil
+	}
+	var header int
+	switch page[0] {
+	case 2, 5: // interior
+		header = 12
+	case 10, 13: // leaf
+		header = 8
+	default:
+		return nil
+	}
+	from, to := header+2*int(binary.BigEndian.Uint16(page[3:])), int(binary.BigEndian.Uint16(page[5:]))
+	if to == 0 {
+		to = 1 << 16
+	}
+	if from > to || to > len(page) {
+		return nil
+	}
+	return page[from:to]
+}
