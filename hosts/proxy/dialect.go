@@ -100,8 +100,15 @@ type reply struct {
 	streamed bool
 }
 
-// maxKept bounds each text that is kept of a reply.
-const maxKept = 512 << 10
+// What is kept of a reply: bytes of its text, and tool calls.
+const (
+	maxKept  = 512 << 10
+	maxCalls = 1000
+)
+
+func (r *reply) call(calls ...toolUse) {
+	r.calls = append(r.calls, calls[:min(len(calls), maxCalls-len(r.calls))]...)
+}
 
 func (r *reply) say(text string) {
 	if r.text.Len() < maxKept {
@@ -120,7 +127,7 @@ func (r *reply) take(item gjson.Result) {
 	if m.text != "" {
 		r.say(m.text + "\n")
 	}
-	r.calls = append(r.calls, m.calls...)
+	r.call(m.calls...)
 }
 
 func chatEvent(r *reply, event gjson.Result) {
@@ -131,7 +138,7 @@ func chatEvent(r *reply, event gjson.Result) {
 	r.say(choice.Get("delta.content").Str)
 	for _, call := range choice.Get("delta.tool_calls").Array() {
 		if id := call.Get("id").Str; id != "" && (len(r.calls) == 0 || r.calls[len(r.calls)-1].id != id) {
-			r.calls = append(r.calls, toolUse{id: id, name: call.Get("function.name").Str})
+			r.call(toolUse{id: id, name: call.Get("function.name").Str})
 		}
 		r.argue(call.Get("function.arguments").Str)
 	}
@@ -142,7 +149,7 @@ func messagesEvent(r *reply, event gjson.Result) {
 	case "text":
 		r.say("\n" + block.Get("text").Str)
 	case "tool_use":
-		r.calls = append(r.calls, toolUse{id: block.Get("id").Str, name: block.Get("name").Str})
+		r.call(toolUse{id: block.Get("id").Str, name: block.Get("name").Str})
 	}
 	r.say(event.Get("delta.text").Str)
 	r.argue(event.Get("delta.partial_json").Str)

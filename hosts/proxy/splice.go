@@ -50,9 +50,20 @@ func extend(content gjson.Result, partType, text string) splice {
 	return splice{at: content.Index, cut: len(content.Raw), text: quote(text)}
 }
 
+// member returns the last value of that name, which is the one that servers read.
+func member(object gjson.Result, name string) (found gjson.Result) {
+	object.ForEach(func(key, value gjson.Result) bool {
+		if key.Str == name {
+			found = value
+		}
+		return true
+	})
+	return found
+}
+
 func addToField(name string) func(gjson.Result, string) splice {
 	return func(body gjson.Result, text string) splice {
-		if field := body.Get(name); field.Exists() {
+		if field := member(body, name); field.Exists() {
 			return extend(field, "text", text)
 		}
 		return splice{at: body.Index + 1, text: quote(name) + ":" + quote(text) + ","}
@@ -61,7 +72,7 @@ func addToField(name string) func(gjson.Result, string) splice {
 
 // addSystemMessage extends the first message if it can, since many local models take just one of that role.
 func addSystemMessage(body gjson.Result, text string) splice {
-	messages := body.Get("messages")
+	messages := member(body, "messages")
 	if first := readMessage(parts(messages)[0]); (first.role == "system" || first.role == "developer") && first.content.Exists() {
 		return extend(first.content, "text", text)
 	}

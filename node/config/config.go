@@ -58,6 +58,9 @@ func patch(home, section, name string, v any) error {
 	if err != nil {
 		return err
 	}
+	if twice := repeatedName(&file); twice != "" {
+		return fmt.Errorf("%s gives %q twice; delete one of the two", Path(home), twice)
+	}
 	path := "/" + section
 	if name != "" && bytes.HasPrefix(sections[section], []byte("{")) {
 		path += "/" + name
@@ -80,6 +83,26 @@ func patch(home, section, name string, v any) error {
 	}
 	dest, _ := filepath.EvalSymlinks(Path(home))                                    // a link into someone's dotfiles stays one
 	return atomic.WriteFile(cmp.Or(dest, Path(home)), bytes.NewReader(file.Pack())) // a new file has mode 0600
+}
+
+// repeatedName returns a name that an object holds twice. A patch would change
+// the first, and reading would take the last.
+func repeatedName(file *hujson.Value) string {
+	for v := range file.All() {
+		object, ok := v.Value.(*hujson.Object)
+		if !ok {
+			continue
+		}
+		seen := map[string]bool{}
+		for _, m := range object.Members {
+			name := m.Name.Value.(hujson.Literal).String()
+			if seen[name] && name != "" {
+				return name
+			}
+			seen[name] = true
+		}
+	}
+	return ""
 }
 
 func load(home string) (file hujson.Value, sections map[string]json.RawMessage, err error) {

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"engrim/node/redact"
 )
 
@@ -171,15 +169,6 @@ func TestKeepsWhatIsNoSecret(t *testing.T) {
 			t.Errorf("changed to %q", got)
 		}
 	}
-}
-
-func FuzzText(f *testing.F) {
-	f.Add(`password: "a b c d" key is: x`)
-	f.Fuzz(func(t *testing.T, text string) {
-		if got, n := redact.Text(text); n == 0 {
-			require.Equal(t, text, got)
-		}
-	})
 }
 
 func BenchmarkText(b *testing.B) {

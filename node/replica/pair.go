@@ -108,7 +108,7 @@ func readGreeting(peer identity.ID, b []byte) (g greeting, err error) {
 	switch err := json.Unmarshal(b, &g); {
 	case g.Version > greetingVersion:
 		return g, errors.New("the other device runs a newer engrim; upgrade this one and pair again")
-	case err != nil || g.Card.ID != peer:
+	case err != nil || g.Card.ID != peer || g.Admitted && g.Space == entry.SpaceID{}:
 		return g, errors.New("the other device sent a malformed pairing message")
 	}
 	return g, nil

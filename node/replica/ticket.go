@@ -36,7 +36,7 @@ func decodeTicket(b []byte) (t ticket, err error) {
 	if len(b) > 0 && b[0] > ticketVersion {
 		return t, errors.New("the ticket is from a newer engrim; upgrade this one")
 	}
-	if t.Holder, err = identity.FromSecret(string(b[min(len(b), ticketHeader):])); err != nil {
+	if t.Holder, err = identity.FromSecret(string(b[min(len(b), ticketHeader):])); err != nil || b[0] != ticketVersion {
 		return t, errors.New("the ticket is cut short or altered; copy all of it again")
 	}
 	t.Space, t.Seat, t.inviter = entry.SpaceID(b[1:]), roster.ID(b[33:]), identity.ID(b[65:])

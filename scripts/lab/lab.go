@@ -94,6 +94,7 @@ func (l *Lab) machine(name string, namespace *Namespace) *Machine {
 	m := &Machine{Name: name, Home: home, Dir: home, lab: l, namespace: namespace, Env: []string{
 		"HOME=" + home, "USERPROFILE=" + home, "PATH=" + l.bin, "SYSTEMROOT=" + os.Getenv("SYSTEMROOT"),
 		"ENGRIM_DEVICE=" + name, "ENGRIM_EMBED=off",
+		"GORACE=" + os.Getenv("GORACE"), // where binaries that were built with -race report
 	}}
 	l.t.Cleanup(func() { _, _ = m.Try("node", "stop") })
 	return m

@@ -146,6 +146,9 @@ func (p *pipeline) parse(description []byte) (tokens []string, scores []byte, er
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(tokens) == 0 {
+		return nil, nil, errors.New("its vocabulary is empty")
+	}
 	for _, added := range p.Added {
 		if added.ID < 0 || int(added.ID) > len(tokens) {
 			return nil, nil, fmt.Errorf("the added token %q has an id out of range", added.Content)

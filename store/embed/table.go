@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/edsrzf/mmap-go"
 )
@@ -44,6 +45,12 @@ func (h header) scoreBytes() int {
 	return 0
 }
 
+// sound reports whether the sizes can be multiplied, and every id has a row.
+func (h header) sound() bool {
+	return min(h.Dim, h.Tokens, h.Slots) > 0 && max(h.Dim, h.Tokens, h.Slots/4) <= 1<<idBits &&
+		!slices.ContainsFunc(h.Pipeline.Added, func(a addedToken) bool { return a.ID < 0 || int(a.ID) >= h.Tokens })
+}
+
 var errDamaged = errors.New("the compiled model is damaged or of another version")
 
 func openTable(path string) (*Model, error) {
@@ -75,7 +82,7 @@ func parseTable(data mmap.MMap) (*Model, error) {
 		return nil, errDamaged
 	}
 	rest = rest[size:]
-	if len(rest) != 8*h.Slots+h.scoreBytes()+h.Tokens*(rowHead+h.Dim) {
+	if !h.sound() || len(rest) != 8*h.Slots+h.scoreBytes()+h.Tokens*(rowHead+h.Dim) {
 		return nil, errDamaged
 	}
 	slots, rest := rest[:8*h.Slots], rest[8*h.Slots:]

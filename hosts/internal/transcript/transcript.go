@@ -88,9 +88,13 @@ func (s *Stamp) UnmarshalJSON(data []byte) error {
 		if f, _ := ms.Float64(); f > 0 {
 			s.Time = time.UnixMilli(int64(f)).UTC()
 		}
-		return nil
+	} else {
+		s.Time, _ = time.Parse(time.RFC3339, strings.Trim(string(data), `"`))
 	}
-	s.Time, _ = time.Parse(time.RFC3339, strings.Trim(string(data), `"`))
+	// A time that cannot be written again, as past the year 9999, would lose its turn.
+	if _, err := s.MarshalText(); err != nil {
+		s.Time = time.Time{}
+	}
 	return nil
 }
 

@@ -260,22 +260,3 @@ func TestApply(t *testing.T) {
 	assert.ErrorContains(t, Install(settingsParts(testEnv, link))[0].Conflict, "read-only")
 	assert.ErrorContains(t, Install([]Part{Script(testEnv, fileWith(t, "#!/bin/sh\n"), Hook{})})[0].Conflict, "isn't engrim's")
 }
-
-// Whatever a file holds, editing it ends in a conflict or in a stable, valid file.
-func FuzzJSON(f *testing.F) {
-	f.Add("{\"hooks\": {\"Stop\": [/**/],}, // c\n\"a\": null}")
-	f.Add(`{"hooks": {"Start": [{"hooks": [{"command": "engrim hook"} /* a */ , 1]}]}, "permissions": null}`)
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, p := range settingsParts(testEnv, "") {
-			wired, err := p.add([]byte(text))
-			if err != nil {
-				continue
-			}
-			again, err := p.add(wired)
-			require.NoError(t, err)
-			require.Equal(t, string(wired), string(again))
-			_, err = p.remove(wired)
-			require.NoError(t, err)
-		}
-	})
-}

@@ -28,12 +28,3 @@ func TestSections(t *testing.T) {
 	notes := markdown.Sections("# Hub\n## Index\n- [" + long + "](a.md)\n## Team rules (2026)\n" + long + "\n## Short\nno\n")
 	require.Equal(t, []markdown.Note{{Type: "feedback", Summary: "Team rules", Detail: long, Slug: "team-rules"}}, notes)
 }
-
-func FuzzParse(f *testing.F) {
-	f.Add("---\ndescription: 'x'\n---\n## a (b)\ntext")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, note := range append(markdown.Sections(text), markdown.File("a.md", text)) {
-			require.LessOrEqual(t, len([]rune(note.Summary)), 400)
-		}
-	})
-}

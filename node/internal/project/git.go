@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"unicode"
 )
 
 // gitDir returns the folder that holds root's Git configuration, or "". linked
@@ -110,7 +111,9 @@ func normalise(remote, base string) string {
 		repo = filepath.ToSlash(filepath.Join(base, remote))
 	}
 	repo = strings.TrimSuffix(strings.TrimSuffix(path.Clean("/"+repo), ".git"), "/")
-	if host == "" {
+	if strings.ContainsFunc(host+repo, unicode.IsControl) {
+		return "" // a name goes into packs and terminals
+	} else if host == "" {
 		return "file:" + repo
 	}
 

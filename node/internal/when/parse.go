@@ -26,11 +26,25 @@ func Parse(text string, now time.Time) (time.Time, error) {
 				if zone == " UTC" || zone == " GMT" {
 					in = time.UTC
 				}
-				if t, err := time.ParseInLocation(date+clock+zone, strings.ToUpper(text), in); err == nil {
-					return t, nil
+				if t, err := time.ParseInLocation(date+clock+zone, strings.ToUpper(text), in); err == nil && writable(t) {
+					return capped(t), nil
 				}
 			}
 		}
 	}
 	return time.Time{}, invalid.Errorf("cannot read %q as a time; write the year first, as in 2026-03-04 or 2026-03-04T15:04:05+01:00", text)
+}
+
+// writable reports whether RFC 3339 can spell t in any zone. The parser also takes the year 0 and an offset of 24 hours.
+func writable(t time.Time) bool {
+	_, err := t.MarshalText()
+	return err == nil && t.Year() > 0
+}
+
+// capped keeps 9999-12-31, which people write for "never", from passing the year 9999 in another zone.
+func capped(t time.Time) time.Time {
+	if last := time.Date(9999, 12, 29, 0, 0, 0, 0, time.UTC); t.After(last) {
+		return last
+	}
+	return t
 }
