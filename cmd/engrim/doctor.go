@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"engrim/cmd/internal/version"
 	"engrim/hosts/hook"
 	"engrim/hosts/setup"
-	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/control"
 	"engrim/node/service"

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"engrim/cmd/internal/version"
 	"engrim/hosts/mcp"
-	"engrim/internal/version"
 )
 
 func (a *app) serveCommands() []*cobra.Command {

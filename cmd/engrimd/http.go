@@ -11,9 +11,9 @@ import (
 	"os/exec"
 	"runtime"
 
+	"engrim/cmd/internal/version"
 	"engrim/hosts/api"
 	"engrim/hosts/web"
-	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/service"
 )

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"syscall"
 
+	"engrim/cmd/internal/version"
 	"engrim/hosts/approval"
 	"engrim/hosts/bootstrap"
-	"engrim/internal/version"
 	"engrim/node"
 	"engrim/node/control"
 	"engrim/node/daemon"

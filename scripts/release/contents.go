@@ -51,15 +51,20 @@ func build(t target, dir string) (files []file, err error) {
 	return append(files, file{name, debDocs + name, false, notices}), err
 }
 
-// commonFiles returns what is the same on every platform. The man page and the
-// completions come from the commands themselves, so neither can drift from them.
-func commonFiles(work string, when time.Time) (files []file, err error) {
-	generator := filepath.Join(work, "generator.exe") // Windows needs the suffix
+// prepare finds the version, and the files that every platform gets. The man page
+// and the completions come from the commands themselves, so they cannot drift.
+func (r *release) prepare() error {
+	generator := filepath.Join(r.work, "generator.exe") // Windows needs the suffix
 	if _, err := output(goFor(host, "build", "-tags=manual", "-ldflags=-s -w", "-o", generator, programs[0])); err != nil {
-		return nil, err
+		return err
 	}
+	line, err := output(exec.Command(generator, "--version"))
+	if err != nil {
+		return err
+	}
+	r.version = strings.TrimSpace(strings.TrimPrefix(string(line), "engrim"))
 	for _, g := range []struct{ name, debPath, command string }{
-		{"man/engrim.1", "/usr/share/man/man1/engrim.1.gz", "manual " + when.Format(time.DateOnly)},
+		{"man/engrim.1", "/usr/share/man/man1/engrim.1.gz", "manual " + r.when.Format(time.DateOnly)},
 		{"completions/engrim.bash", "/usr/share/bash-completion/completions/engrim", "completion bash"},
 		{"completions/_engrim", "/usr/share/zsh/vendor-completions/_engrim", "completion zsh"},
 		{"completions/engrim.fish", "/usr/share/fish/vendor_completions.d/engrim.fish", "completion fish"},
@@ -67,14 +72,14 @@ func commonFiles(work string, when time.Time) (files []file, err error) {
 	} {
 		data, err := output(exec.Command(generator, strings.Fields(g.command)...))
 		if err != nil {
-			return nil, err
+			return err
 		}
-		files = append(files, file{g.name, g.debPath, false, data})
+		r.files = append(r.files, file{g.name, g.debPath, false, data})
 	}
 
 	docs, err := fs.Glob(os.DirFS("."), "docs/*.*")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, name := range append([]string{"LICENSE", "README.md"}, docs...) {
 		if strings.HasPrefix(path.Base(name), ".") {
@@ -82,9 +87,9 @@ func commonFiles(work string, when time.Time) (files []file, err error) {
 		}
 		data, err := os.ReadFile(name)
 		if err != nil {
-			return nil, fmt.Errorf("cannot pack the docs: %w", err)
+			return fmt.Errorf("cannot pack the docs: %w", err)
 		}
-		files = append(files, file{name, debDocs + strings.Replace(name, "LICENSE", "copyright", 1), false, data})
+		r.files = append(r.files, file{name, debDocs + strings.Replace(name, "LICENSE", "copyright", 1), false, data})
 	}
-	return files, nil
+	return nil
 }

@@ -6,18 +6,16 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
-
-	"engrim/internal/version"
 )
 
 // nfpm is run and not imported, to keep its many modules out of go.mod.
 const nfpm = "github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0"
 
-// deb returns a Debian package, which it makes in dir. The package starts and
-// changes nothing: a node is each user's own, and `engrim pair` installs it.
-func deb(t target, files []file, dir string, when time.Time) (_ []byte, err error) {
+// deb returns a Debian package. It has no scripts and starts nothing:
+// a node is each user's own, and `engrim pair` installs it.
+func (r *release) deb(t target, files []file) (_ []byte, err error) {
 	type object = map[string]any
+	dir := filepath.Join(r.work, "deb_"+t.arch)
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -34,11 +32,11 @@ func deb(t target, files []file, dir string, when time.Time) (_ []byte, err erro
 		if err := os.WriteFile(filepath.Join(dir, strconv.Itoa(i)), f.data, 0o600); err != nil {
 			return nil, err
 		}
-		contents = append(contents, object{"src": strconv.Itoa(i), "dst": f.debPath, "file_info": object{"mode": f.mode(), "mtime": when}})
+		contents = append(contents, object{"src": strconv.Itoa(i), "dst": f.debPath, "file_info": object{"mode": f.mode(), "mtime": r.when}})
 	}
 	contents = append(contents, object{"type": "symlink", "src": "engrim.1.gz", "dst": "/usr/share/man/man1/engrimd.1.gz", "file_info": object{"mode": 0o777}})
 	config, err := json.Marshal(object{
-		"name": "engrim", "version": version.Number, "arch": t.arch, "mtime": when, "contents": contents,
+		"name": "engrim", "version": r.version, "arch": t.arch, "mtime": r.when, "contents": contents,
 		"section": "devel", "priority": "optional", "maintainer": "The engrim authors", "license": "MIT",
 		"recommends": []string{"ca-certificates"}, // to fetch the search model
 		"description": "memory for coding agents\n" +

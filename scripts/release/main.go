@@ -23,8 +23,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"engrim/internal/version"
 )
 
 type target struct{ os, arch string }
@@ -53,7 +51,7 @@ func main() {
 	}
 	chosen, err := parseTargets(*list)
 	if err == nil {
-		err = release(chosen, *out)
+		err = run(chosen, *out)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -76,7 +74,15 @@ func parseTargets(list string) (chosen []target, err error) {
 	return chosen, nil
 }
 
-func release(chosen []target, out string) error {
+// A release is what all the targets have in common.
+type release struct {
+	version string
+	when    time.Time // on every file
+	work    string    // a scratch folder
+	files   []file
+}
+
+func run(chosen []target, out string) error {
 	if _, err := os.Stat(programs[0]); err != nil {
 		return fmt.Errorf("%w; run this from the root of the repository", err)
 	}
@@ -95,8 +101,8 @@ func release(chosen []target, out string) error {
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
 	}
-	common, err := commonFiles(work, when)
-	if err != nil {
+	r := &release{when: when, work: work}
+	if err := r.prepare(); err != nil {
 		return err
 	}
 
@@ -106,7 +112,7 @@ func release(chosen []target, out string) error {
 		if err != nil {
 			return err
 		}
-		packages, err := pack(t, append(files, common...), work, when)
+		packages, err := r.pack(t, append(files, r.files...))
 		if err != nil {
 			return err
 		}
@@ -121,19 +127,19 @@ func release(chosen []target, out string) error {
 }
 
 // pack returns the archive of files and, for Linux, the .deb.
-func pack(t target, files []file, work string, when time.Time) ([]file, error) {
-	folder := fmt.Sprintf("engrim_%s_%s_%s", version.Number, t.os, t.arch)
+func (r *release) pack(t target, files []file) ([]file, error) {
+	folder := fmt.Sprintf("engrim_%s_%s_%s", r.version, t.os, t.arch)
 	if t.os == "windows" {
-		data, err := zipped(folder, files, when)
+		data, err := zipped(folder, files, r.when)
 		return []file{{name: folder + ".zip", data: data}}, err
 	}
-	data, err := tarred(folder, files, when)
+	data, err := tarred(folder, files, r.when)
 	packages := []file{{name: folder + ".tar.gz", data: data}}
 	if err != nil || t.os != "linux" {
 		return packages, err
 	}
-	data, err = deb(t, files, filepath.Join(work, "deb_"+t.arch), when)
-	return append(packages, file{name: fmt.Sprintf("engrim_%s_%s.deb", version.Number, t.arch), data: data}), err
+	data, err = r.deb(t, files)
+	return append(packages, file{name: fmt.Sprintf("engrim_%s_%s.deb", r.version, t.arch), data: data}), err
 }
 
 func publish(out string, f file) error {

@@ -36,15 +36,16 @@ func TestNoticesAreThoseInAndAboveLinkedPackages(t *testing.T) {
 
 func TestWindowsGetsAZipAndNoDeb(t *testing.T) {
 	when := time.Date(2026, 1, 2, 3, 4, 6, 0, time.UTC)
-	packages, err := pack(target{"windows", "arm64"}, []file{{name: "engrim.exe", program: true, data: []byte("MZ")}}, t.TempDir(), when)
+	r := &release{version: "2.1.0", when: when}
+	packages, err := r.pack(target{"windows", "arm64"}, []file{{name: "engrim.exe", program: true, data: []byte("MZ")}})
 	require.NoError(t, err)
 	require.Len(t, packages, 1)
-	assert.Regexp(t, `^engrim_.+_windows_arm64\.zip$`, packages[0].name)
+	assert.Equal(t, "engrim_2.1.0_windows_arm64.zip", packages[0].name)
 	archive, err := zip.NewReader(bytes.NewReader(packages[0].data), int64(len(packages[0].data)))
 	require.NoError(t, err)
 	require.Len(t, archive.File, 1)
 	assert.WithinDuration(t, when, archive.File[0].Modified, 0)
-	data, err := fs.ReadFile(archive, packages[0].name[:len(packages[0].name)-len(".zip")]+"/engrim.exe")
+	data, err := fs.ReadFile(archive, "engrim_2.1.0_windows_arm64/engrim.exe")
 	require.NoError(t, err)
 	assert.Equal(t, "MZ", string(data))
 }
