@@ -136,10 +136,27 @@ func (d *Device) Sign(purpose string, message []byte) []byte {
 }
 
 // Decrypt opens an age file that was encrypted to the device's card.
-func (d *Device) Decrypt(file []byte) ([]byte, error) {
-	r, err := age.Decrypt(bytes.NewReader(file), d.secret)
+// place says which of its recipients d probably is: each one that is tried costs a key exchange.
+func (d *Device) Decrypt(file []byte, place int) ([]byte, error) {
+	r, err := age.Decrypt(bytes.NewReader(file), hinted{d.secret, place})
 	if err != nil {
 		return nil, err
 	}
 	return io.ReadAll(r)
+}
+
+// hinted is an identity that tries one stanza before the others.
+type hinted struct {
+	age.Identity
+	place int
+}
+
+// Unwrap implements [age.Identity].
+func (h hinted) Unwrap(stanzas []*age.Stanza) ([]byte, error) {
+	if h.place > 0 && h.place < len(stanzas) {
+		if key, err := h.Identity.Unwrap(stanzas[h.place : h.place+1]); err == nil {
+			return key, nil
+		}
+	}
+	return h.Identity.Unwrap(stanzas)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -209,6 +210,8 @@ func (e *Editor) grant(k kind, epochs []entry.Epoch, seats []ID) error {
 			secrets = append(secrets, e.Keys[epoch].Secret())
 		}
 		for seats := range slices.Chunk(seats, seatsPerGrant) {
+			// In the order of the record's ids, so that a grantee can tell which stanza is its own.
+			seats = slices.SortedFunc(slices.Values(seats), compareIDs)
 			var to []age.Recipient
 			for _, id := range seats {
 				to = append(to, e.known[id].recipient)
@@ -228,36 +231,43 @@ func (e *Editor) grant(k kind, epochs []entry.Epoch, seats []ID) error {
 
 // grantMissing gives every member the keys that this device holds and they lack.
 func (e *Editor) grantMissing() error {
-	type holding struct {
-		seat  ID
-		epoch entry.Epoch
+	held := slices.SortedFunc(maps.Keys(e.Keys), func(a, b entry.Epoch) int { return bytes.Compare(a[:], b[:]) })
+	place := make(map[entry.Epoch]int, len(held))
+	for i, epoch := range held {
+		place[epoch] = i
 	}
-	granted := map[holding]bool{}
+	// A set of places in held for each seat, since there are about as many epochs as people.
+	seats := e.entitled()
+	granted := make(map[ID]*big.Int, len(seats))
+	for _, seat := range seats {
+		granted[seat] = new(big.Int)
+	}
 	for _, n := range e.valid {
 		// Nobody but its grantee can tell whether a box is good, so those of
 		// removed devices are not relied on.
-		if n.kind == kindFound || !e.byID[n.seat].Removed {
-			for _, seat := range n.grantees() {
-				for _, epoch := range n.epochs {
-					granted[holding{seat, epoch}] = true
-				}
+		if n.kind != kindFound && e.byID[n.seat].Removed {
+			continue
+		}
+		var inBox big.Int
+		for _, epoch := range n.epochs {
+			if i, ok := place[epoch]; ok {
+				inBox.SetBit(&inBox, i, 1)
+			}
+		}
+		for _, seat := range n.grantees() {
+			if has := granted[seat]; has != nil {
+				has.Or(has, &inBox)
 			}
 		}
 	}
-	held := slices.SortedFunc(maps.Keys(e.Keys), func(a, b entry.Epoch) int { return bytes.Compare(a[:], b[:]) })
-	var epochs []entry.Epoch
-	var seats []ID
-	for _, seat := range e.entitled() {
-		for _, epoch := range held {
-			if !granted[holding{seat, epoch}] {
-				if !slices.Contains(epochs, epoch) {
-					epochs = append(epochs, epoch)
-				}
-				seats = append(seats, seat)
-			}
-		}
-	}
-	return e.grant(kindGrant, epochs, slices.Compact(seats))
+	all := new(big.Int).Lsh(big.NewInt(1), uint(len(held)))
+	all.Sub(all, big.NewInt(1))
+	common := new(big.Int).Set(all)
+	seats = slices.DeleteFunc(seats, func(seat ID) bool {
+		common.And(common, granted[seat])
+		return granted[seat].Cmp(all) == 0
+	})
+	return e.grant(kindGrant, slices.DeleteFunc(held, func(epoch entry.Epoch) bool { return common.Bit(place[epoch]) == 1 }), seats)
 }
 
 // Tend does what a member owes the space without being asked: it confirms the

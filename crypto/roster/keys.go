@@ -28,10 +28,14 @@ func (r *Roster) Keys(d *identity.Device, held Keys) Keys {
 	// Void grants are read too: members may have sealed with such a key before
 	// they heard that its minter was removed.
 	for _, n := range r.known {
-		if !slices.ContainsFunc(n.epochs, lacks) || !slices.ContainsFunc(n.grantees(), mine) {
+		if !slices.ContainsFunc(n.epochs, lacks) {
 			continue
 		}
-		secrets, _ := d.Decrypt(n.box) // a box that does not open grants nothing
+		place := slices.IndexFunc(n.grantees(), mine)
+		if place < 0 {
+			continue
+		}
+		secrets, _ := d.Decrypt(n.box, place) // a box that does not open grants nothing
 		for secret := range strings.FieldsSeq(string(secrets)) {
 			if key, err := entry.ParseKey(secret); err == nil && slices.Contains(n.epochs, key.Epoch()) {
 				keys[key.Epoch()] = key

@@ -18,6 +18,8 @@ type circle struct {
 
 	members []Member // as of the roster in listed
 	listed  *roster.Roster
+	records reconcile.Set // as of the roster in hashed
+	hashed  *roster.Roster
 
 	live           *reconcile.Set // nil until it is needed
 	added, dropped []entry.ID     // changes to live that are not committed yet
@@ -30,6 +32,14 @@ func (c *circle) founding() roster.Note { return c.roster.Note(c.ID, c.keys) }
 func (c *circle) tagKey() entry.TagKey {
 	key, _ := c.roster.TagKey(c.keys) // a circle becomes current only once it has one
 	return key
+}
+
+// rosterSet returns the replicated records. The caller holds the replica's mu.
+func (c *circle) rosterSet() reconcile.Set {
+	if c.hashed != c.roster {
+		c.hashed, c.records = c.roster, reconcile.NewSet(c.roster.IDs())
+	}
+	return c.records
 }
 
 // use makes next the circle's roster.

@@ -136,6 +136,10 @@ func (p *port) Set(kind reconcile.Kind) (set reconcile.Set, err error) {
 			}
 			return err
 		}
+		if p.access(c) == roster.Member && c.Ticket == "" {
+			set = c.rosterSet()
+			return nil
+		}
 		records, err := p.records(c)
 		ids := make([]entry.ID, 0, len(records))
 		for id := range records {

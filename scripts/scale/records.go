@@ -27,13 +27,13 @@ type run struct {
 	t       lab.T
 	lab     *lab.Lab
 	size    int
-	results *table
+	results *table[usage]
 
 	first, second *lab.Machine
 	prompts       []string
 }
 
-func newRun(t lab.T, bin string, size int, results *table) *run {
+func newRun(t lab.T, bin string, size int, results *table[usage]) *run {
 	r := &run{t: t, lab: lab.New(t, bin), size: size, results: results}
 	r.first, r.second = r.machine("first"), r.machine("second")
 	return r

@@ -10,7 +10,7 @@ import (
 )
 
 // ceiling is the most memory that any one process may use.
-const ceiling = 300e6
+const ceiling int64 = 300e6
 
 // A growth says how a job's work may depend on the store's size.
 type growth int
@@ -33,27 +33,29 @@ type job struct {
 	growth growth
 }
 
-type row struct {
+type row[Cell any] struct {
 	job
-	bySize map[int]usage
+	bySize map[int]Cell
 }
 
-type table struct {
+// A table has a row for each job and a column for each size.
+type table[Cell any] struct {
+	title string
 	sizes []int
-	rows  []row
+	rows  []row[Cell]
 }
 
-func (t *table) add(j job, size int, u usage) {
-	i := slices.IndexFunc(t.rows, func(r row) bool { return r.job == j })
+func (t *table[Cell]) add(j job, size int, c Cell) {
+	i := slices.IndexFunc(t.rows, func(r row[Cell]) bool { return r.job == j })
 	if i < 0 {
-		i, t.rows = len(t.rows), append(t.rows, row{j, map[int]usage{}})
+		i, t.rows = len(t.rows), append(t.rows, row[Cell]{j, map[int]Cell{}})
 	}
-	t.rows[i].bySize[size] = u
+	t.rows[i].bySize[size] = c
 }
 
-func (t *table) markdown(cell func(usage) string) string {
+func (t *table[Cell]) markdown(cell func(Cell) string) string {
 	var b strings.Builder
-	b.WriteString("| Records |")
+	b.WriteString("| " + t.title + " |")
 	for _, size := range t.sizes {
 		fmt.Fprintf(&b, " %d |", size)
 	}
@@ -73,7 +75,7 @@ func (t *table) markdown(cell func(usage) string) string {
 }
 
 // faults lists what passes the ceiling, or grows too fast from the smallest size to the largest.
-func (t *table) faults() (faults []string) {
+func faults(t *table[usage]) (faults []string) {
 	small, large := slices.Min(t.sizes), slices.Max(t.sizes)
 	if small == large {
 		return []string{"-check needs two sizes"}
@@ -81,7 +83,7 @@ func (t *table) faults() (faults []string) {
 	for _, r := range t.rows {
 		from, to := r.bySize[small], r.bySize[large]
 		if to.peak > ceiling {
-			faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, megabytes(to.peak), large, megabytes(ceiling)))
+			faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, volume(to.peak), large, volume(ceiling)))
 		}
 		allowed := r.growth.allowed(float64(large) / float64(small))
 		if grown := float64(to.moved) / float64(from.moved); from.moved > 0 && grown > allowed {
@@ -102,4 +104,9 @@ func duration(d time.Duration) string {
 	return fmt.Sprintf("%.1f s", d.Seconds())
 }
 
-func megabytes(bytes int64) string { return fmt.Sprintf("%.2f MB", float64(bytes)/1e6) }
+func volume[N int | int64](bytes N) string {
+	if bytes < 1e6 {
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}

@@ -342,3 +342,15 @@ func BenchmarkOneChangeAmong100k(b *testing.B) {
 	}
 	b.ReportMetric(float64(total)/float64(b.N), "bytes/round")
 }
+
+func TestJoinerFetchesARosterTooLargeToPut(t *testing.T) {
+	joiner, member := newMemory("admit"), newMemory("admit")
+	for i := range byte(maxRoster/MaxItem + 1) {
+		member.add(Roster, bytes.Repeat([]byte{i}, MaxItem))
+	}
+	_, err := Run(ID{}, member, member.gate, Local(joiner.responder()), nil)
+	require.ErrorIs(t, err, ErrMalformed)
+	result, err := Run(ID{}, joiner, joiner.gate, Local(member.responder()), nil)
+	require.NoError(t, err)
+	assert.True(t, result.Equal)
+}

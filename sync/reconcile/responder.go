@@ -64,7 +64,7 @@ func (r *Responder) answer(in frame) (frame, error) {
 		return frame{}, malformed("a request before the hello")
 	case in.verb == verbPut && in.kind == Roster:
 		// Roster records prove themselves, whoever brings them.
-		if err := r.roster.add(in.parts); err != nil || in.n > 0 {
+		if err := r.roster.add(in.parts, maxRoster); err != nil || in.n > 0 {
 			return frame{}, err
 		}
 		return frame{}, r.roster.release(r.store)

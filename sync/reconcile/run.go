@@ -175,7 +175,7 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 		}
 		ids = ids[reply.n:]
 		if kind == Roster {
-			if err := roster.add(reply.parts); err != nil {
+			if err := roster.add(reply.parts, maxFetched); err != nil {
 				return err
 			}
 			continue

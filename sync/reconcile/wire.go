@@ -23,6 +23,7 @@ const (
 	partOverhead = 3
 	maxBatch     = 1000     // parts in a frame, ids in a request
 	maxRoster    = 16 << 20 // bytes of roster records held back for one Put
+	maxFetched   = 64 << 20 // the same for those that were asked for, as a joiner asks for all
 	maxRecords   = 1 << 16  // their number; no real record is as small as 256 bytes
 	maxRanges    = 1 << 20  // ranges that one round asks about
 	maxWanted    = 1 << 22  // ids that one round fetches
@@ -157,12 +158,12 @@ type heldRoster struct {
 	count, size int // of all in the round, released or not
 }
 
-func (h *heldRoster) add(records [][]byte) error {
+func (h *heldRoster) add(records [][]byte, maxSize int) error {
 	for _, record := range records {
 		h.size += partOverhead + len(record)
 	}
-	if h.count += len(records); h.count > maxRecords || h.size > maxRoster {
-		return malformed("a roster of more than %d records or %d bytes", maxRecords, maxRoster)
+	if h.count += len(records); h.count > maxRecords || h.size > maxSize {
+		return malformed("a roster of more than %d records or %d bytes", maxRecords, maxSize)
 	}
 	h.records = append(h.records, records...)
 	return nil
