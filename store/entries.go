@@ -139,13 +139,14 @@ func (tx *Tx) RetireEntries(roster, now int64) error {
 }
 
 // EmptyBin deletes what was binned or refused before the given time, in Unix
-// milliseconds, and returns the number of entries. Follow it with [Store.Scrub].
+// milliseconds, and returns the number of entries. It spares a roster that is
+// Reviewing, whose bin may be about to come back. Follow it with [Store.Scrub].
 func (tx *Tx) EmptyBin(before int64) (int, error) {
 	if err := tx.run("DELETE FROM refusals WHERE received < ?", before); err != nil {
 		return 0, err
 	}
 	n, err := tx.exec(`DELETE FROM entries WHERE place != 0 AND NOT applied AND placed < ?
-		AND (place = ? OR roster IN (SELECT num FROM rosters WHERE role = ?))`, before, Binned, Retired)
+		AND (place = ? OR roster IN (SELECT num FROM rosters WHERE role = ?)) AND roster NOT IN (SELECT num FROM rosters WHERE reviewing)`, before, Binned, Retired)
 	if err != nil || n == 0 {
 		return 0, err
 	}

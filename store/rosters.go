@@ -23,6 +23,7 @@ type Roster struct {
 	MovedFrom  [32]byte
 	Ticket     string
 	Synced     bool
+	Reviewing  bool
 	Sealed     int64
 	LastRecord int64
 	Revision   int64
@@ -45,15 +46,15 @@ func (f fixed) Scan(src any) error {
 func (v view) Rosters() ([]Roster, error) {
 	return collect(v, func(r *Roster) []any {
 		return []any{&r.Num, fixed(r.ID[:]), &r.Space, &r.Role, &r.Changed, fixed(r.Guide[:]), fixed(r.MovedFrom[:]),
-			&r.Ticket, &r.Synced, &r.Sealed, &r.LastRecord, &r.Revision}
-	}, `SELECT num, id, space, role, changed, guide, moved_from, ticket, synced, sealed, last_record, revision
+			&r.Ticket, &r.Synced, &r.Reviewing, &r.Sealed, &r.LastRecord, &r.Revision}
+	}, `SELECT num, id, space, role, changed, guide, moved_from, ticket, synced, reviewing, sealed, last_record, revision
 		FROM rosters ORDER BY num`)
 }
 
 // SaveRoster writes r, and gives it a Num if it has none.
 func (tx *Tx) SaveRoster(r *Roster) (err error) {
-	r.Num, err = tx.insert("INSERT OR REPLACE INTO rosters VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		r.Num, r.ID[:], r.Space, r.Role, r.Changed, r.Guide[:], r.MovedFrom[:], r.Ticket, r.Synced, r.Sealed, r.LastRecord, r.Revision)
+	r.Num, err = tx.insert("INSERT OR REPLACE INTO rosters VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		r.Num, r.ID[:], r.Space, r.Role, r.Changed, r.Guide[:], r.MovedFrom[:], r.Ticket, r.Synced, r.Reviewing, r.Sealed, r.LastRecord, r.Revision)
 	return err
 }
 

@@ -9,11 +9,6 @@ import (
 // that a wipe by a device that is then removed can be undone.
 const BinTime = 14 * 24 * time.Hour
 
-// An entry's place follows from headers and the roster alone: it is in the bin
-// if its tag has a valid tombstone, else set aside if it is not valid, else
-// live. Places change at once. Applying and withdrawing the ops may follow in
-// later transactions, which is what settle does.
-
 // Upkeep empties the bin of what is older than [BinTime], and tries the
 // unapplied entries again, as an upgrade may have made them readable.
 func (r *Replica) Upkeep() error {
@@ -36,6 +31,9 @@ func (r *Replica) Upkeep() error {
 func (r *Replica) Purge() (n int, err error) {
 	// Entries reach the bin when their tombstone is sealed.
 	if _, err := r.Seal(); err != nil {
+		return 0, err
+	}
+	if err := r.settle(); err != nil {
 		return 0, err
 	}
 	err = r.write(func(w change) error { n, err = w.tx.EmptyBin(math.MaxInt64); return err })

@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"engrim/crypto/entry"
@@ -80,9 +81,10 @@ func (w change) absorb(c *circle, next *roster.Roster, records [][]byte) error {
 	c.use(next, w.device)
 	// A device that is out keeps what it has: its removal may be a thief's doing.
 	if !w.member(c) {
+		c.Reviewing = false
 		return nil
 	}
-	return errors.Join(w.tx.RetryEntries(c.Num), w.review(c))
+	return errors.Join(w.tx.RetryEntries(c.Num), w.review(c, batchSize))
 }
 
 // enter makes an awaited circle current, once it has admitted this device and
@@ -107,8 +109,10 @@ func (w change) install(c *circle) error {
 			if err != nil {
 				return err
 			}
-			old.roster, old.Role = verdict, store.Retired
-			if err := w.review(old); err != nil {
+			old.roster, old.Role, old.Reviewing = verdict, store.Retired, true
+		}
+		if old.Reviewing {
+			if err := w.review(old, math.MaxInt); err != nil {
 				return err
 			}
 		}

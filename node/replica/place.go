@@ -5,9 +5,13 @@ import (
 	"slices"
 
 	"engrim/crypto/entry"
-	"engrim/crypto/roster"
 	"engrim/store"
 )
+
+// An entry's place follows from headers and the roster alone: it is in the bin
+// if its tag has a valid tombstone, else set aside if it is not valid, else
+// live. Places change at once, but see review.go. Applying and withdrawing the
+// ops may follow in later transactions, which is what settle does.
 
 func buried(kin []store.Entry) bool {
 	return slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && e.Place == store.Live })
@@ -100,37 +104,6 @@ func (w change) withdraw(c *circle, e *store.Entry, kin []store.Entry) error {
 	return w.tx.Withdraw(c.Space, e.UID, e.Op)
 }
 
-// review finds the entries whose place the roster has changed.
-func (w change) review(c *circle) error {
-	suspects, err := w.tx.EntriesSetAside(c.Num)
-	if err != nil {
-		return err
-	}
-	signers, err := w.tx.Signers(c.Num)
-	if err != nil {
-		return err
-	}
-	for _, signer := range signers {
-		if c.roster.Access(signer) != roster.Member {
-			signed, err := w.tx.EntriesSigned(c.Num, signer)
-			if err != nil {
-				return err
-			}
-			suspects = append(suspects, signed...)
-		}
-	}
-	done := map[entry.Tag]bool{}
-	for _, e := range suspects {
-		if e.Place != store.Binned && !done[e.Tag] && c.roster.Accepts(e.Signer, e.ID) != (e.Place == store.Live) {
-			done[e.Tag] = true
-			if err := w.arrange(c, e.Tag); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 // settle applies the entries that have become live and withdraws those that no
 // longer are, a batch to a transaction.
 func (r *Replica) settle() error {
@@ -139,6 +112,9 @@ func (r *Replica) settle() error {
 		return err
 	}
 	for _, seen := range circles {
+		if err := r.finishReview(seen); err != nil {
+			return err
+		}
 		for {
 			if left, err := r.store.EntriesUnsettled(seen.Num, 1); err != nil {
 				return err

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -377,4 +378,36 @@ func TestOddFieldsCannotStallATeam(t *testing.T) {
 	alice.sync(bob)
 	assert.Contains(t, alice.shows(), "ordinary (bob)")
 	assert.Zero(t, must(alice.store.CountTurns(store.TurnFilter{AnyKind: true})), "a teammate cannot write to the log")
+}
+
+func TestALargeWipeIsUndoneAfterACrash(t *testing.T) {
+	c := newClock()
+	laptop, stolen := c.machine(t, "laptop"), c.machine(t, "stolen")
+	laptop.pair(stolen)
+	uids := make([]crdt.UID, batchSize+20)
+	require.NoError(t, laptop.store.Write(func(tx *store.Tx) (err error) {
+		for i := range uids {
+			uids[i] = crdt.NewUID()
+			err = errors.Join(err, tx.Change(store.Personal, uids[i], fact("kept"), laptop.now()))
+		}
+		return err
+	}))
+	laptop.sync(stolen)
+	theft := c.pass(time.Hour)
+	stolen.forget(store.Personal, uids...)
+	laptop.sync(stolen)
+	laptop.has()
+
+	// The removal is on disk, and the process ends before it has settled.
+	require.NoError(t, laptop.write(func(w change) error {
+		personal := w.current(store.Personal)
+		seat, _ := personal.roster.SeatOf(stolen.Device())
+		return w.unseat(personal, []roster.Seat{seat}, theft)
+	}))
+	require.True(t, laptop.circle(store.Personal).Reviewing)
+	c.pass(2 * BinTime)
+	laptop.boot(laptop.store.Path(), laptop.device, laptop.name)
+	require.NoError(t, laptop.Upkeep())
+	require.Len(t, laptop.shows(), len(uids))
+	require.False(t, laptop.circle(store.Personal).Reviewing)
 }

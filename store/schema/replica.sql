@@ -9,6 +9,7 @@ CREATE TABLE rosters (
     moved_from  BLOB NOT NULL,        -- the roster whose move led here, or zeros
     ticket      TEXT NOT NULL,        -- an invitation being used
     synced      INTEGER NOT NULL,     -- whether a round has ever run to its end
+    reviewing   INTEGER NOT NULL,     -- whether entries have yet to go where the roster wants them
     sealed      INTEGER NOT NULL,     -- ops up to this seq have an entry
     last_record INTEGER NOT NULL,
     revision    INTEGER NOT NULL      -- grows when the set of live entries changes

@@ -1,0 +1,98 @@
+package replica
+
+import (
+	"slices"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/roster"
+	"engrim/store"
+)
+
+// A change of roster can change the place of any entry of a removed device. If
+// those are many, as when a wipe is undone, the circle is marked as Reviewing and
+// they are moved a batch at a time. Until then they lie where a peer that has not
+// heard of the change would have them.
+
+// entrySource is a store or a transaction.
+type entrySource interface {
+	EntriesSetAside(roster int64) ([]store.Entry, error)
+	EntriesSigned(roster int64, signer [32]byte) ([]store.Entry, error)
+	Signers(roster int64) ([][32]byte, error)
+}
+
+// misplaced returns the records with an entry that does not lie where c's roster wants it.
+func (c *circle) misplaced(from entrySource) (tags []entry.Tag, err error) {
+	suspects, err := from.EntriesSetAside(c.Num)
+	if err != nil {
+		return nil, err
+	}
+	signers, err := from.Signers(c.Num)
+	if err != nil {
+		return nil, err
+	}
+	for _, signer := range signers {
+		if c.roster.Access(signer) != roster.Member {
+			signed, err := from.EntriesSigned(c.Num, signer)
+			if err != nil {
+				return nil, err
+			}
+			suspects = append(suspects, signed...)
+		}
+	}
+	listed := map[entry.Tag]bool{}
+	for _, e := range suspects {
+		if e.Place != store.Binned && !listed[e.Tag] && c.roster.Accepts(e.Signer, e.ID) != (e.Place == store.Live) {
+			listed[e.Tag], tags = true, append(tags, e.Tag)
+		}
+	}
+	return tags, nil
+}
+
+// review moves the entries whose place the roster has changed, unless they are
+// of more than most records. Those are left to settle.
+func (w change) review(c *circle, most int) error {
+	tags, err := c.misplaced(w.tx)
+	if c.Reviewing = len(tags) > most; c.Reviewing || err != nil {
+		return err
+	}
+	return w.arrangeAll(c, tags)
+}
+
+func (w change) arrangeAll(c *circle, tags []entry.Tag) error {
+	for _, tag := range tags {
+		if err := w.arrange(c, tag); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finishReview moves what review has left. Each batch goes by the roster of its own moment.
+func (r *Replica) finishReview(seen circle) error {
+	if !seen.Reviewing {
+		return nil
+	}
+	tags, err := seen.misplaced(r.store)
+	if err != nil {
+		return err
+	}
+	reviewing := func(do func(change, *circle) error) error {
+		return r.write(func(w change) error {
+			if c := w.byID(seen.id()); w.member(c) && c.Reviewing {
+				return do(w, c)
+			}
+			return nil
+		})
+	}
+	for batch := range slices.Chunk(tags, batchSize) {
+		if err := reviewing(func(w change, c *circle) error { return w.arrangeAll(c, batch) }); err != nil {
+			return err
+		}
+		store.LetOthersWrite()
+	}
+	return reviewing(func(w change, c *circle) error {
+		// Whoever has changed the roster meanwhile has a review of their own to finish.
+		c.Reviewing = c.LastRecord != seen.LastRecord
+		return nil
+	})
+}
