@@ -79,31 +79,38 @@ func (n *Node) Propose(p Project, d Draft) (Written, error) {
 	return n.Add(p, d)
 }
 
-// Inbox lists what waits in the projects with these names, or in all if names is nil, oldest
-// first. Pass [Node.Scope] to take in the global layer.
-func (n *Node) Inbox(names []string) ([]Proposal, error) {
+// Inbox lists the oldest limit of the proposals that wait in the projects with these names, or in all
+// if names is nil, and counts them all. A negative limit means all. Pass [Node.Scope] to take in the global layer.
+func (n *Node) Inbox(names []string, limit int) (inbox []Proposal, total int, err error) {
 	records, err := n.store.Waiting(names)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	replacing := map[string]string{}
+	replacing, replaced := map[string]string{}, map[string]bool{}
 	for _, r := range records {
 		if r.Status == store.Pending {
-			replacing[r.UID.String()] = r.Supersedes
+			replacing[r.UID.String()], replaced[r.Supersedes] = r.Supersedes, true
 		}
 	}
-	inbox := []Proposal{}
+	inbox = []Proposal{}
 	for _, r := range records {
+		if len(inbox) == limit && !replaced[r.UID.String()] {
+			total++
+			continue
+		}
 		p, err := n.proposal(r)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		// The retirement of a record is decided along with the record that replaces it.
-		if replacing[p.SupersededBy] != p.UID || !slices.Equal(p.Changed, []string{store.FieldStatus, store.FieldSupersededBy, store.FieldUntil}) {
+		if replacing[p.SupersededBy] == p.UID && slices.Equal(p.Changed, []string{store.FieldStatus, store.FieldSupersededBy, store.FieldUntil}) {
+			continue
+		}
+		if total++; len(inbox) != limit {
 			inbox = append(inbox, p)
 		}
 	}
-	return inbox, nil
+	return inbox, total, nil
 }
 
 // Proposal returns what waits of one record.

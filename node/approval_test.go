@@ -13,7 +13,13 @@ import (
 
 func (m machine) inbox() []node.Proposal {
 	m.t.Helper()
-	inbox, err := m.Inbox(m.Scope(m.named("shop")))
+	inbox, _, err := m.Inbox(m.Scope(m.named("shop")), -1)
+	for limit := range len(inbox) + 1 {
+		first, total, err := m.Inbox(m.Scope(m.named("shop")), limit)
+		require.NoError(m.t, err)
+		require.Equal(m.t, inbox[:limit], first)
+		require.Len(m.t, inbox, total)
+	}
 	require.NoError(m.t, err)
 	return inbox
 }

@@ -139,7 +139,7 @@ func TestAModelProposesAndCodeDecides(t *testing.T) {
 		assert.NotContains(t, model.requests[0], "Jenkins")
 		assert.ElementsMatch(t, []string{"CI runs on Travis", "Prices are integer cents", "Rotate the signing keys"}, m.active(p), "nothing counts until it is approved")
 
-		inbox, err := m.Inbox(m.Scope(p))
+		inbox, _, err := m.Inbox(m.Scope(p), -1)
 		require.NoError(t, err)
 		for _, proposal := range inbox {
 			_, err := m.Approve(proposal.UID, proposal.Version, nil)

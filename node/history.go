@@ -122,19 +122,21 @@ type Loser struct {
 	Device string `json:"device"`
 }
 
-// Conflicts lists the conflicts in the projects with these names, or in all if names is nil.
-func (n *Node) Conflicts(names []string) ([]Conflict, error) {
-	records, err := n.store.List(store.Filter{Projects: names, Stale: true, Conflicted: true}, -1)
+// Conflicts lists the newest limit conflicts in the projects with these names, or in all if names
+// is nil, and counts them all. A negative limit means all.
+func (n *Node) Conflicts(names []string, limit int) (conflicts []Conflict, total int, err error) {
+	records, err := n.store.List(store.Filter{Projects: names, Stale: true, Conflicted: true}, limit)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	conflicts := make([]Conflict, len(records))
+	conflicts = make([]Conflict, len(records))
 	for i, r := range records {
 		if conflicts[i], err = n.conflict(r); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 	}
-	return conflicts, nil
+	total, err = n.store.CountConflicted(names)
+	return conflicts, total, err
 }
 
 func (n *Node) conflict(r store.Record) (Conflict, error) {

@@ -21,7 +21,7 @@ func (m machine) reword(id, summary string) {
 
 func (m machine) conflicts() []node.Conflict {
 	m.t.Helper()
-	conflicts, err := m.Conflicts(nil)
+	conflicts, _, err := m.Conflicts(nil, -1)
 	require.NoError(m.t, err)
 	return conflicts
 }

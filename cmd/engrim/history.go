@@ -65,7 +65,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 	}
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
-		conflicts, err := n.Conflicts(namesOrAll(p, !cmd.Flags().Changed("project")))
+		conflicts, _, err := n.Conflicts(namesOrAll(p, !cmd.Flags().Changed("project")), -1)
 		if err != nil {
 			return err
 		}

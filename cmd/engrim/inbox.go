@@ -41,7 +41,7 @@ func (a *app) inboxCommand() *cobra.Command {
 		if *all {
 			names = nil
 		}
-		inbox, err := n.Inbox(names)
+		inbox, _, err := n.Inbox(names, -1)
 		actions, problem := n.Actions()
 		ask := isTerminal(a.stdin) && isTerminal(a.stdout) && !*list && !a.yes
 		switch err = cmp.Or(err, problem); {

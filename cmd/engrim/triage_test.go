@@ -21,7 +21,7 @@ func TestTriage(t *testing.T) {
 		_, err := n.Propose(p, node.Draft{Type: "fact", Summary: summary, Detail: "why"})
 		require.NoError(t, err)
 	}
-	inbox, err := n.Inbox(nil)
+	inbox, _, err := n.Inbox(nil, -1)
 	require.NoError(t, err)
 
 	var out strings.Builder

@@ -35,8 +35,8 @@ func (s *server) inbox(in *queueInput) (inbox, error) {
 	if err != nil {
 		return inbox{}, err
 	}
-	all, err := s.node.Inbox(names)
-	return inbox{all[:min(len(all), in.Limit)], len(all), actions}, err
+	first, total, err := s.node.Inbox(names, in.Limit)
+	return inbox{first, total, actions}, err
 }
 
 type answerRequest struct {
@@ -92,8 +92,8 @@ func (s *server) conflicts(in *queueInput) (conflicts, error) {
 	if err != nil {
 		return conflicts{}, err
 	}
-	all, err := s.node.Conflicts(names)
-	return conflicts{all[:min(len(all), in.Limit)], len(all)}, err
+	first, total, err := s.node.Conflicts(names, in.Limit)
+	return conflicts{first, total}, err
 }
 
 type resolveRequest struct {

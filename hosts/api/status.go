@@ -56,8 +56,8 @@ func (s *server) overview(in *struct {
 	if o.Inbox, err = s.node.Store().CountWaiting(names); err != nil || o.Inbox > 100 {
 		return o, err
 	}
-	waiting, err := s.node.Inbox(names)
+	_, waiting, err := s.node.Inbox(names, 0)
 	actions, problem := s.node.Actions()
-	o.Inbox = len(waiting) + len(actions)
+	o.Inbox = waiting + len(actions)
 	return o, cmp.Or(err, problem)
 }

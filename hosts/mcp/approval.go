@@ -31,14 +31,15 @@ func (s *server) addApprovalTools() {
 
 // inbox gives a proposal whole or not at all: a version must stand for text that could be shown.
 func inbox(c call, args contextArgs) (any, error) {
-	all, err := c.node.Inbox(c.node.Scope(c.project))
+	const most = 200 // more than fit
+	oldest, total, err := c.node.Inbox(c.node.Scope(c.project), most)
 	shown, left := []node.Proposal{}, min(args.Budget, maxResult)-300
-	for _, p := range all {
+	for _, p := range oldest {
 		if size(p) < left {
 			shown, left = append(shown, p), left-size(p)-1
 		}
 	}
-	out := map[string]any{"project": c.project.Name, "count": len(shown), "left_out": len(all) - len(shown), "proposals": shown}
+	out := map[string]any{"project": c.project.Name, "count": len(shown), "left_out": total - len(shown), "proposals": shown}
 	if len(shown) > 0 {
 		out["next"] = askUser
 	}
