@@ -13,8 +13,10 @@ func Head(text string, limit int) (string, int) {
 	cut := len(text) > limit+margin
 	if cut {
 		text = text[:limit+margin]
-		// The margin itself may end in half a secret.
-		text = text[:max(limit, strings.LastIndexAny(text, " \t\r\n"))]
+		// The margin itself may end in half a secret. Minified text has no blank to cut at.
+		if end := strings.LastIndexAny(text, " \t\r\n\","); end > limit+margin/2 {
+			text = text[:end]
+		}
 	}
 	text, count := Text(text)
 	if cut || len(text) > limit {

@@ -178,3 +178,14 @@ func BenchmarkText(b *testing.B) {
 		redact.Text(text)
 	}
 }
+
+func TestHeadLeavesNoHalfOfASecret(t *testing.T) {
+	secret := "ghp_" + strings.Repeat("a1B2", 9)
+	for _, filler := range []string{"word ", `"key",`, "a.b/c"} {
+		for before := 1; before < len(secret); before++ {
+			text := "/" + secret + "/" + strings.Repeat(filler, 4000)
+			head, _ := redact.Head(text, 1+before)
+			require.NotContains(t, head, "ghp_", filler)
+		}
+	}
+}

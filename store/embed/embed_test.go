@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -185,5 +186,30 @@ func TestAFailedDownloadLeavesNoModel(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 		_, err = s.Load()
 		assert.ErrorIs(t, err, embed.ErrNotInstalled)
+	}
+}
+
+func TestABadDownloadIsFetchedAgain(t *testing.T) {
+	env, _ := mockHub(t, func(data []byte) []byte { return data })
+	portal := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("<html>Sign in</html>")) }))
+	defer portal.Close()
+	hub := env["HF_ENDPOINT"]
+	env["HF_ENDPOINT"] = portal.URL
+	_, err := source(t, env).Fetch(t.Context(), nil)
+	require.ErrorContains(t, err, "no usable model")
+	_, err = source(t, env).Load()
+	require.ErrorIs(t, err, embed.ErrNotInstalled)
+
+	env["HF_ENDPOINT"] = hub
+	snapshot := filepath.Join(env["HF_HOME"], "hub/models--acme--toy/snapshots/abc123")
+	partial := filepath.Join(snapshot, ".partial-1")
+	for range 2 { // the second time over a damaged cache
+		m, err := source(t, env).Fetch(t.Context(), nil)
+		require.NoError(t, err)
+		require.NoError(t, m.Close())
+		require.NoFileExists(t, partial)
+		require.NoError(t, os.Truncate(filepath.Join(snapshot, "model.safetensors"), 100))
+		require.NoError(t, os.WriteFile(partial, nil, 0o600))
+		require.NoError(t, os.Chtimes(partial, time.Time{}, time.Now().Add(-time.Hour)))
 	}
 }

@@ -70,7 +70,9 @@ func (h hub) snapshot() string {
 
 var errNotOnHub = errors.New("the hub has no such model or file")
 
-func (h hub) download(ctx context.Context, progress Progress) error {
+// download makes what arrives the cache's main branch only if use accepts its folder. A sign-in
+// page, or a file that a proxy cut short, can come with a status of 200.
+func (h hub) download(ctx context.Context, progress Progress, use func(folder string) error) error {
 	if h.offline {
 		return errors.New("HF_HUB_OFFLINE is set and the model is not in the cache")
 	}
@@ -93,6 +95,9 @@ func (h hub) download(ctx context.Context, progress Progress) error {
 	// engrim does not read config.json, but the model2vec package wants it in a cached model.
 	if _, err := h.file(ctx, "config.json", commit, nil); err != nil && !errors.Is(err, errNotOnHub) {
 		return err
+	}
+	if err := use(filepath.Join(h.cache, "snapshots", commit)); err != nil {
+		return fmt.Errorf("what arrived is no usable model: %w", err)
 	}
 	return replaceFile(filepath.Join(h.cache, "refs", "main"), func(w io.Writer) error {
 		_, err := io.WriteString(w, commit)

@@ -76,30 +76,42 @@ func (s Source) Load() (*Model, error) {
 	if !isFolder {
 		root = s.hub().snapshot()
 	}
-	for _, folder := range []string{root, filepath.Join(root, "0_StaticEmbedding")} {
-		if root != "" && stamp(folder) != "" {
-			if err := compile(folder, s.table()); err != nil {
-				return nil, fmt.Errorf("cannot use the model %s: %w", s.Name(), err)
-			}
-			return s.Open()
-		}
-	}
-	if isFolder {
+	err := s.compileFrom(root)
+	switch {
+	case errors.Is(err, ErrNotInstalled) && isFolder:
 		return nil, fmt.Errorf("found no %s and %s in %s; set ENGRIM_EMBED_MODEL to a model2vec folder or hub id",
 			tokenizerFile, weightsFile, root)
+	case errors.Is(err, ErrNotInstalled):
+		return nil, err
+	case err != nil && !isFolder:
+		return nil, fmt.Errorf("cannot use the model %s: %w; `engrim embed` fetches it again", s.Name(), err)
+	case err != nil:
+		return nil, fmt.Errorf("cannot use the model %s: %w", s.Name(), err)
 	}
-	return nil, ErrNotInstalled
+	return s.Open()
+}
+
+// compileFrom makes the table of the model in root. It returns [ErrNotInstalled] if there is none.
+func (s Source) compileFrom(root string) error {
+	for _, folder := range []string{root, filepath.Join(root, "0_StaticEmbedding")} {
+		if root != "" && stamp(folder) != "" {
+			return compile(folder, s.table())
+		}
+	}
+	return ErrNotInstalled
 }
 
 // Progress is told how many bytes of a file have arrived. total is -1 if the hub does not say.
 type Progress func(file string, done, total int64)
 
-// Fetch is Load, but first downloads the model into the Hugging Face cache if need be. progress may be nil.
+// Fetch is Load, but first downloads the model into the Hugging Face cache, unless a usable one is
+// there. progress may be nil.
 func (s Source) Fetch(ctx context.Context, progress Progress) (*Model, error) {
-	if m, err := s.Load(); !errors.Is(err, ErrNotInstalled) {
+	m, err := s.Load()
+	if _, isFolder := s.folder(); err == nil || isFolder || s.Off() {
 		return m, err
 	}
-	if err := s.hub().download(ctx, progress); err != nil {
+	if err := s.hub().download(ctx, progress, s.compileFrom); err != nil {
 		return nil, fmt.Errorf("cannot download %s: %w; try again, or set ENGRIM_EMBED_MODEL to a folder that holds a model2vec model",
 			s.Name(), err)
 	}

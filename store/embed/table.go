@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/edsrzf/mmap-go"
 )
@@ -114,6 +116,12 @@ func writeTable(path string, h header, sections ...[]byte) error {
 func replaceFile(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
+	}
+	entries, _ := os.ReadDir(filepath.Dir(path))
+	for _, e := range entries { // left by a process that was interrupted
+		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), ".partial-") && time.Since(info.ModTime()) > time.Minute {
+			_ = os.Remove(filepath.Join(filepath.Dir(path), e.Name()))
+		}
 	}
 	f, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
 	if err != nil {
