@@ -28,7 +28,7 @@ func (a *app) consolidateCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&c.DryRun, "dry-run", false, "only show what it finds")
 	f.BoolVar(&c.Approve, "approve", false, "write records at once, instead of proposals")
-	f.BoolVar(&c.Share, "share", false, "in a team's project, write to the team; otherwise they are private")
+	f.BoolVar(&c.Share, "share", false, "let a team or a Markdown export have them; otherwise they are private")
 	f.BoolVar(&c.Again, "again", false, "also the turns that were read before")
 	f.IntVarP(&c.Limit, "limit", "k", 0, "at most this `many` turns of a project")
 	every := f.Bool("all", false, "in every project")

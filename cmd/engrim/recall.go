@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,6 +39,9 @@ func (a *app) recallCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if len(records) == 0 && !a.json {
+			defer a.noteWhyEmpty(n, l.query)
+		}
 		if err := a.printListing(p, l, records); err != nil || a.json || !*withLog || l.query.Text == "" {
 			return err
 		}
@@ -50,6 +54,17 @@ func (a *app) recallCommand() *cobra.Command {
 		}
 		return err
 	})
+}
+
+// noteWhyEmpty names what a person may not know kept a search from finding anything.
+func (a *app) noteWhyEmpty(n *node.Node, q node.Query) {
+	if q.Type != "" && !slices.Contains(node.Types(), strings.ToLower(q.Type)) {
+		a.notef("the types are %s", strings.Join(node.Types(), ", "))
+	} else if q.Text != "" && isTerminal(a.stderr) { // an agent should not be sent to download a model
+		if state, err := n.ModelState(); err == nil && !state.Ready && !state.Off {
+			a.notef("searched by keyword alone: %s", oneLine(state.Problem))
+		}
+	}
 }
 
 func (a *app) contextCommand() *cobra.Command {
