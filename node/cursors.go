@@ -15,7 +15,7 @@ func (n *Node) Cursors(prefix string) (map[string]string, error) {
 // SetCursor notes how far a source has been read. Call it after [Node.Log] has
 // succeeded: a crash in between then repeats turns, which are skipped.
 func (n *Node) SetCursor(source, position string) error {
-	return n.store.Write(func(tx *store.Tx) error { return tx.SetLocal(cursorPrefix+source, position) })
+	return n.SetCursors("", map[string]string{source: position})
 }
 
 // SetCursors is [Node.SetCursor] for many sources that start with prefix, by the rest of their names.

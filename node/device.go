@@ -11,9 +11,9 @@ import (
 	"engrim/store"
 )
 
-// DeviceName returns what the user's other devices call this one: ENGRIM_DEVICE,
+// deviceName returns what the user's other devices call this one: ENGRIM_DEVICE,
 // or else the host name.
-func DeviceName() string {
+func deviceName() string {
 	host, _ := os.Hostname() // a device with no name goes by its id
 	return cmp.Or(os.Getenv("ENGRIM_DEVICE"), strings.TrimSuffix(host, ".local"))
 }
@@ -30,7 +30,7 @@ func (n *Node) Replica() (*replica.Replica, error) {
 		if err != nil {
 			return nil, err
 		}
-		n.replica = replica.New(n.store, device, replica.Options{Name: DeviceName(), Now: n.cfg.Now})
+		n.replica = replica.New(n.store, device, replica.Options{Name: deviceName(), Now: n.cfg.Now})
 	}
 	return n.replica, nil
 }

@@ -70,14 +70,33 @@ func importedUID(id string) crdt.UID {
 	return crdt.DeriveUID("imported", id)
 }
 
-// contentUIDs derives uids from what records say, so that an import done twice,
-// or on two machines, gives each record once. It counts equal ones apart.
-type contentUIDs map[crdt.UID]int
+// uidUnder returns the uid that derive makes from p's name, or from a former one if that uid is
+// known. Otherwise an import after a change of name would repeat records, and revive forgotten ones.
+func (n *Node) uidUnder(p Project, derive func(name string) crdt.UID) (crdt.UID, error) {
+	for _, name := range p.Names {
+		if name == p.Name {
+			continue
+		}
+		if known, err := n.store.Known(derive(name)); known || err != nil {
+			return derive(name), err
+		}
+	}
+	return derive(p.Name), nil
+}
 
-func (seen contentUIDs) next(f *fields, ts string) crdt.UID {
-	base := crdt.DeriveUID("content", f.set[store.FieldProject], f.set[store.FieldType], f.set[store.FieldSummary], f.set[store.FieldDetail], ts)
-	seen[base]++
-	return crdt.DeriveUID(base.String(), strconv.Itoa(seen[base]))
+// contentUID derives a uid from what a record says, so that an import done twice, or on two
+// machines, gives each record once. Equal ones are counted apart in repeats, unless that is nil.
+func (n *Node) contentUID(p Project, f *fields, ts string, repeats map[crdt.UID]int) (crdt.UID, error) {
+	base := func(name string) crdt.UID {
+		return crdt.DeriveUID("content", name, f.set[store.FieldType], f.set[store.FieldSummary], f.set[store.FieldDetail], ts)
+	}
+	count := 1
+	if repeats != nil {
+		key := base(p.Name)
+		repeats[key]++
+		count = repeats[key]
+	}
+	return n.uidUnder(p, func(name string) crdt.UID { return crdt.DeriveUID(base(name).String(), strconv.Itoa(count)) })
 }
 
 // importAll writes the arrivals that are neither here nor forgotten.

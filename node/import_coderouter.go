@@ -60,8 +60,11 @@ func (n *Node) importCodeRouterProject(p Project, folder string) (Imported, erro
 		if err := f.done(); err != nil {
 			return Imported{}, fmt.Errorf("%s: %w", folder, err)
 		}
-		uid := contentUIDs{}.next(f, "")
-		if known[uid], err = n.store.Known(uid); err != nil {
+		uid, err := n.contentUID(p, f, "", nil)
+		if err == nil {
+			known[uid], err = n.store.Known(uid)
+		}
+		if err != nil {
 			return Imported{}, err
 		}
 		arrivals[i] = arrival{project: p, uid: uid, fields: f}

@@ -29,16 +29,22 @@ func (n *Node) importEngram(p Project, root string) (Imported, error) {
 
 // engramArrival also logs the memory's traces, for it to cite.
 func (n *Node) engramArrival(p Project, m engram.Memory) (arrival, error) {
-	uidOf := func(id string) crdt.UID { return crdt.DeriveUID("engram", p.Name, id) }
+	uids := map[string]crdt.UID{}
+	for _, id := range append([]string{m.ID, m.Supersedes, m.SupersededBy}, m.DependsOn...) {
+		var err error
+		if uids[id], err = n.uidUnder(p, func(name string) crdt.UID { return crdt.DeriveUID("engram", name, id) }); err != nil {
+			return arrival{}, err
+		}
+	}
 	d := Draft{Type: m.Type, Summary: m.Summary, Detail: m.Detail, Tags: m.Tags, Status: m.Status, Reason: m.Reason, At: m.From, Source: "engram:" + m.File}
 	if m.Status == "" {
 		d.Expires = m.Until
 	}
 	for _, other := range m.DependsOn {
-		d.Links = append(d.Links, "depends-on:#"+uidOf(other).Short())
+		d.Links = append(d.Links, "depends-on:#"+uids[other].Short())
 	}
 	// A memory that was imported before may have been forgotten since, and its traces pruned.
-	if known, err := n.store.Known(uidOf(m.ID)); err != nil {
+	if known, err := n.store.Known(uids[m.ID]); err != nil {
 		return arrival{}, err
 	} else if known {
 		m.Traces = nil
@@ -58,8 +64,8 @@ func (n *Node) engramArrival(p Project, m engram.Memory) (arrival, error) {
 	}
 	for field, id := range map[string]string{store.FieldSupersedes: m.Supersedes, store.FieldSupersededBy: m.SupersededBy} {
 		if id != "" {
-			f.set[field] = uidOf(id).String()
+			f.set[field] = uids[id].String()
 		}
 	}
-	return arrival{project: p, uid: uidOf(m.ID), fields: f}, f.done()
+	return arrival{project: p, uid: uids[m.ID], fields: f}, f.done()
 }

@@ -42,13 +42,13 @@ type lineBatch struct {
 	force    bool
 	naming   *naming
 	projects map[string]Project
-	uids     contentUIDs
+	repeats  map[crdt.UID]int
 	arrivals []arrival
 }
 
 func (n *Node) newLineBatch(p Project, force bool) (*lineBatch, error) {
 	m, err := n.naming()
-	return &lineBatch{node: n, into: p, force: force, naming: m, projects: map[string]Project{}, uids: contentUIDs{}}, err
+	return &lineBatch{node: n, into: p, force: force, naming: m, projects: map[string]Project{}, repeats: map[crdt.UID]int{}}, err
 }
 
 func (b *lineBatch) add(line jsonl.Record) (err error) {
@@ -63,8 +63,11 @@ func (b *lineBatch) add(line jsonl.Record) (err error) {
 		return err
 	}
 	if line.UID == "" {
-		a.uid = b.uids.next(a.fields, string(line.TS))
-	} else if a.uid, err = b.node.uidIn(a.project, importedUID(string(line.UID))); err != nil {
+		a.uid, err = b.node.contentUID(a.project, a.fields, string(line.TS), b.repeats)
+	} else {
+		a.uid, err = b.node.uidIn(a.project, importedUID(string(line.UID)))
+	}
+	if err != nil {
 		return err
 	}
 	b.arrivals = append(b.arrivals, a)
@@ -75,7 +78,7 @@ func (b *lineBatch) add(line jsonl.Record) (err error) {
 func (n *Node) uidIn(p Project, uid crdt.UID) (crdt.UID, error) {
 	here, err := n.store.RecordsByUID(uid.String())
 	if len(here) > 0 && !slices.Contains(p.Names, here[0].Project) {
-		uid = crdt.DeriveUID("copy", uid.String(), p.Name)
+		return n.uidUnder(p, func(name string) crdt.UID { return crdt.DeriveUID("copy", uid.String(), name) })
 	}
 	return uid, err
 }

@@ -123,7 +123,10 @@ func (n *Node) importMarkdown(p Project, path string, opts ImportOptions) (Impor
 	for _, pg := range s.pages {
 		if !had[pg.set[store.FieldSummary]] {
 			pg.set[store.FieldSource] = "import:" + pg.file()
-			a := arrival{project: p, uid: contentUIDs{}.next(pg.fields, ""), fields: pg.fields}
+			a := arrival{project: p, fields: pg.fields}
+			if a.uid, err = n.contentUID(p, pg.fields, "", nil); err != nil {
+				return Imported{}, err
+			}
 			arrivals = append(arrivals, a)
 			mirrored[mirrorKey(s.root, a.uid.String())] = pg.version() + pg.name
 		}

@@ -123,7 +123,10 @@ func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg pag
 		return nil
 	case !known:
 		pg.set[store.FieldSource] = "md:" + pg.name
-		r.UID = contentUIDs{}.next(pg.fields, "")
+		var err error
+		if r.UID, err = n.contentUID(p, pg.fields, "", nil); err != nil {
+			return err
+		}
 		if added, err := n.importOne(tx, arrival{project: p, uid: r.UID, fields: pg.fields, personal: true}); err != nil {
 			return err
 		} else if added {

@@ -190,3 +190,68 @@ func TestMerge(t *testing.T) {
 		require.ErrorContains(t, err, path)
 	}
 }
+
+func TestScrubSecretsOfAPythonStore(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "clean")
+	py.add(2, "shop", "Staging uses postgres://app:madeupword@db/x")
+	py.exec(`ALTER TABLE log ADD raw TEXT; INSERT INTO log (ts, project, role, content, raw) VALUES ('', 'shop', 'user', 'hi', '{"password": "madeupword"}')`)
+	m := py.open()
+	found, err := m.FindSecrets()
+	require.NoError(t, err)
+	require.Equal(t, []int64{2}, found.Records)
+	require.Len(t, found.Files, 2)
+
+	require.NoError(t, m.ScrubSecrets(found))
+	m = py.open()
+	r, err := m.Get("2")
+	require.NoError(t, err)
+	require.Equal(t, "Staging uses postgres://app:[redacted]@db/x", r.Summary)
+	require.Len(t, m.active(m.named("shop")), 2)
+	found, err = m.FindSecrets()
+	require.NoError(t, err)
+	require.False(t, found.Found())
+	files, err := filepath.Glob(py.StorePath() + "*")
+	require.NoError(t, err)
+	for _, file := range files {
+		if !strings.HasSuffix(file, "-shm") {
+			content, err := os.ReadFile(file)
+			require.NoError(t, err)
+			require.False(t, strings.Contains(string(content), "adeupword"), file)
+		}
+	}
+}
+
+func TestScrubKeepsWhenARecordEnded(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "Staging uses postgres://app:madeupword@db/x")
+	py.exec("UPDATE memories SET status = 'superseded'")
+	m := py.open()
+	before, err := m.Get("1")
+	require.NoError(t, err)
+	found, err := m.FindSecrets()
+	require.NoError(t, err)
+	require.NoError(t, m.ScrubSecrets(found))
+	after, err := m.Get("1")
+	require.NoError(t, err)
+	require.NotEqual(t, before.Summary, after.Summary)
+	require.Equal(t, before.Until, after.Until)
+}
+
+func TestPlanUpgradeChangesNothing(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "one")
+	before, err := os.ReadFile(py.StorePath())
+	require.NoError(t, err)
+	steps, err := node.PlanUpgrade(py.Config)
+	require.NoError(t, err)
+	require.Contains(t, strings.Join(steps, "\n"), "take over 1 record(s)")
+	after, err := os.ReadFile(py.StorePath())
+	require.NoError(t, err)
+	require.Equal(t, before, after)
+
+	py.open()
+	steps, err = node.PlanUpgrade(py.Config)
+	require.NoError(t, err)
+	require.Empty(t, steps)
+}

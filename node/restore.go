@@ -157,5 +157,5 @@ func revive(cfg Config, dir string, copies ...string) (done Restored, err error)
 	if err := r.Found(); err != nil {
 		return done, err
 	}
-	return done, r.Enroll(mine.Card(), DeviceName())
+	return done, r.Enroll(mine.Card(), deviceName())
 }

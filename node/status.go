@@ -81,7 +81,7 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 	if err != nil {
 		return SyncStatus{}, err
 	}
-	status := SyncStatus{Device: DeviceName(), DeviceID: r.Device().String(), Problems: []string{}}
+	status := SyncStatus{Device: deviceName(), DeviceID: r.Device().String(), Problems: []string{}}
 	if _, err := r.Seal(); err != nil {
 		status.Problems = append(status.Problems, "new writes cannot be sent yet: "+err.Error())
 	}

@@ -3,6 +3,7 @@
 // [Text] finds a secret by its own shape, as with a vendor's key prefix, or by
 // what stands before it, as with PASSWORD=. It does not guess from randomness
 // alone, since commit hashes and ids are just as random and are worth keeping.
+// Later releases may find more secrets; [Mask] stays as it is.
 package redact
 
 import (

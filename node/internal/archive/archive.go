@@ -9,6 +9,7 @@ import (
 	"archive/tar"
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -119,7 +120,7 @@ func Unpack(file, dir string, unlock func() ([]age.Identity, error)) error {
 	in := bufio.NewReader(f)
 	head, _ := in.Peek(32) // a short file matches neither kind
 	if bytes.HasPrefix(head, []byte("SQLite format 3\x00")) {
-		return atomic.WriteFile(filepath.Join(dir, Store), in)
+		return cmp.Or(atomic.WriteFile(filepath.Join(dir, Store), in), copyLog(file, dir))
 	} else if !bytes.HasPrefix(head, []byte("age-encryption.org/")) {
 		return errors.New("it is not a file that `engrim backup` wrote")
 	}
@@ -144,6 +145,18 @@ func Unpack(file, dir string, unlock func() ([]age.Identity, error)) error {
 		return errors.New("it is an age file, but no engrim backup")
 	}
 	return errors.New("a newer engrim wrote it; upgrade this one")
+}
+
+// copyLog brings along the write-ahead log of a store that was copied by hand, since it may hold the latest writes.
+func copyLog(file, dir string) error {
+	log, err := os.Open(file + "-wal")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer log.Close()
+	return atomic.WriteFile(filepath.Join(dir, Store+"-wal"), log)
 }
 
 func extract(plain io.Reader, dir string) error {

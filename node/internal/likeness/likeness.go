@@ -1,4 +1,6 @@
 // Package likeness judges from their words how two statements stand to each other. It is pure.
+//
+// [Compare] tells a repeat from a replacement, and [Adopts] a choice from a rejection.
 package likeness
 
 import (

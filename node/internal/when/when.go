@@ -1,4 +1,7 @@
 // Package when reads times as people say them, in the zone of the clock that it is given.
+//
+// [Parse] reads a date, and [Past] and [Future] a phrase. [AsksChanges] and [AsksLeftOff]
+// recognise the prompts that ask about time.
 package when
 
 import (

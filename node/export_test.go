@@ -1,0 +1,109 @@
+package node_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"engrim/node"
+)
+
+func TestMarkdownExport(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	p := a.named("shop")
+	_, err := a.Add(p, node.Draft{Type: "decision", Summary: "Two\nlines: --- # 決済", Detail: "  indented\n\n---\n# not a title", Tags: []string{"a, b", "2026"}, Pin: true, Topic: "t"})
+	require.NoError(t, err)
+	plain := a.remember(p, "Use queues")
+	export := func() node.Exported {
+		done, err := a.ExportMarkdown(a.path("out"), p.Names)
+		require.NoError(t, err)
+		return done
+	}
+	require.Equal(t, node.Exported{Written: 2}, export())
+	require.Equal(t, node.Exported{Unchanged: 2}, export())
+	_, err = b.ImportFolder(p, a.path("out"), node.ImportOptions{})
+	require.NoError(t, err)
+	for summary, want := range a.bySummary(p) {
+		objects, err := a.Objects(want, b.bySummary(p)[summary])
+		require.NoError(t, err)
+		objects[1].ID = objects[0].ID
+		require.Equal(t, objects[0], objects[1])
+	}
+
+	// A reviewer's edit is neither overwritten nor ignored.
+	file := "out/use-queues-" + plain.UID.Short() + ".md"
+	text, err := os.ReadFile(a.path(file))
+	require.NoError(t, err)
+	a.file(file, strings.ReplaceAll(strings.Replace(string(text), "# Use queues", "# Use durable queues", 1), "\n", "\r\n"))
+	_, err = a.ExportMarkdown(a.path("out"), p.Names)
+	require.ErrorContains(t, err, "it has edits")
+	require.Equal(t, node.Imported{Skipped: 1, Updated: 1}, a.importFolder(p, "out"))
+
+	// A file that is merely out of date undoes nothing.
+	a.reword(plain.UID.String(), "Use streams")
+	require.Equal(t, node.Imported{Skipped: 2}, a.importFolder(p, "out"))
+	require.Contains(t, a.active(p), "Use streams")
+	require.Equal(t, node.Exported{Written: 1, Unchanged: 1}, export())
+
+	_, err = a.Forget(plain.UID.String())
+	require.NoError(t, err)
+	require.Equal(t, node.Exported{Unchanged: 1, Removed: 1}, export())
+	require.NoFileExists(t, a.path(file))
+}
+
+func TestASheetTellsAnEmptyDetailFromNone(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	p := a.named("shop")
+	a.importLines(p, `{"summary": "empty", "detail": ""}`+"\n"+`{"summary": "none"}`+"\n"+`{"summary": "mine", "private": true}`)
+	done, err := a.ExportMarkdown(b.path("out"), p.Names)
+	require.NoError(t, err)
+	require.Equal(t, node.Exported{Written: 2, Private: 1}, done)
+	b.importFolder(p, "out")
+	require.True(t, b.bySummary(p)["empty"].HasDetail)
+	require.False(t, b.bySummary(p)["none"].HasDetail)
+}
+
+func TestMarkdownExportMasksWhatAPythonStoreHeld(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "postgres://app:madeupword@db/x is staging")
+	py.exec(`UPDATE memories SET detail = 'API_TOKEN=madeupword-123456', tags = '["password=madeupword-9"]'`)
+	m := py.open()
+	p, out := m.named("shop"), t.TempDir()
+	for _, want := range []node.Exported{{Written: 1}, {Unchanged: 1}} {
+		done, err := m.ExportMarkdown(out, p.Names)
+		require.NoError(t, err)
+		require.Equal(t, want, done)
+	}
+	files, err := filepath.Glob(filepath.Join(out, "*"))
+	require.NoError(t, err)
+	text, err := os.ReadFile(files[0])
+	require.NoError(t, err)
+	require.NotContains(t, files[0]+string(text), "madeupword")
+	done, err := m.ImportFolder(p, out, node.ImportOptions{})
+	require.NoError(t, err)
+	require.Equal(t, node.Imported{Skipped: 1}, done)
+}
+
+func TestAnExportFromANewerEngrimIsRefused(t *testing.T) {
+	m := newMachine(t)
+	p := m.named("shop")
+	r := m.remember(p, "Use queues")
+	require.Contains(t, m.export(p.Names), `"engrim":1,`)
+	require.Equal(t, 1, m.importLines(p, `{"engrim": 1, "summary": "kept", "a_later_key": {}}`).Added)
+	_, err := m.Import(strings.NewReader(`{"summary": {"en": "x"}, "engrim": 2}`), p, false)
+	require.ErrorContains(t, err, "line 1: a newer engrim")
+
+	name, newer := "out/its-first-title-"+r.UID.Short()+".md", "---\ntype: {a: b}\nengrim: 2\n---\n# Use queues\n"
+	m.file(name, newer)
+	_, err = m.ImportFolder(p, m.path("out"), node.ImportOptions{})
+	require.ErrorContains(t, err, "a newer engrim")
+	done, err := m.ExportMarkdown(m.path("out"), p.Names)
+	require.ErrorContains(t, err, "a newer engrim")
+	require.Equal(t, node.Exported{Written: 1}, done)
+	text, err := os.ReadFile(m.path(name))
+	require.NoError(t, err)
+	require.Equal(t, newer, string(text))
+}
