@@ -11,7 +11,7 @@ type dialect struct {
 	history  string // the key of the messages
 	textPart string // the type of a text part in a user's message
 	// addSystem returns the splice that puts text after the system prompt.
-	addSystem func(body gjson.Result, text string) splice
+	addSystem func(body object, text string) splice
 	// readEvent takes in one event of a streamed answer, and readWhole an answer that came in one piece.
 	readEvent, readWhole func(*reply, gjson.Result)
 }
@@ -40,9 +40,20 @@ type message struct {
 // A toolUse is a tool's call with its input, or its result.
 type toolUse struct{ id, name, text string }
 
+// An object is a JSON object by key. Of a key given twice the last counts, as it does upstream.
+type object struct {
+	at     int // the offset of its brace
+	fields map[string]gjson.Result
+}
+
+func objectOf(v gjson.Result) object {
+	o := object{v.Index, map[string]gjson.Result{}}
+	v.ForEach(func(key, value gjson.Result) bool { o.fields[key.Str] = value; return true })
+	return o
+}
+
 func readMessage(item gjson.Result) (m message) {
-	fields := map[string]gjson.Result{}
-	item.ForEach(func(key, value gjson.Result) bool { fields[key.Str] = value; return true })
+	fields := objectOf(item).fields
 	m.role, m.content = fields["role"].Str, fields["content"]
 	switch kind := fields["type"].Str; {
 	case m.role == "tool":
@@ -98,6 +109,8 @@ type reply struct {
 	calls []toolUse
 	// streamed reports that text holds deltas of the item under way.
 	streamed bool
+	// places says which of calls each index of a chat stream stands for: their pieces may alternate.
+	places map[int64]int
 }
 
 // What is kept of a reply: bytes of its text, and tool calls.
@@ -116,9 +129,9 @@ func (r *reply) say(text string) {
 	}
 }
 
-func (r *reply) argue(more string) {
-	if last := len(r.calls) - 1; last >= 0 && len(r.calls[last].text) < 16<<10 {
-		r.calls[last].text += more
+func (r *reply) argue(call int, more string) {
+	if call >= 0 && len(r.calls[call].text) < 16<<10 {
+		r.calls[call].text += more
 	}
 }
 
@@ -137,10 +150,21 @@ func chatEvent(r *reply, event gjson.Result) {
 	}
 	r.say(choice.Get("delta.content").Str)
 	for _, call := range choice.Get("delta.tool_calls").Array() {
-		if id := call.Get("id").Str; id != "" && (len(r.calls) == 0 || r.calls[len(r.calls)-1].id != id) {
-			r.call(toolUse{id: id, name: call.Get("function.name").Str})
+		if r.places == nil {
+			r.places = map[int64]int{}
 		}
-		r.argue(call.Get("function.arguments").Str)
+		index, id := call.Get("index").Int(), call.Get("id").Str
+		at, known := r.places[index]
+		if id != "" && (!known || r.calls[at].id != id) { // some servers give every call the index 0
+			if at = len(r.calls); at == maxCalls {
+				continue
+			}
+			r.call(toolUse{id: id, name: call.Get("function.name").Str})
+			r.places[index] = at
+		} else if !known {
+			at = len(r.calls) - 1
+		}
+		r.argue(at, call.Get("function.arguments").Str)
 	}
 }
 
@@ -152,7 +176,7 @@ func messagesEvent(r *reply, event gjson.Result) {
 		r.call(toolUse{id: block.Get("id").Str, name: block.Get("name").Str})
 	}
 	r.say(event.Get("delta.text").Str)
-	r.argue(event.Get("delta.partial_json").Str)
+	r.argue(len(r.calls)-1, event.Get("delta.partial_json").Str)
 }
 
 // responsesEvent takes an item's text from its deltas, or else from the event

@@ -28,7 +28,7 @@ type exchange struct {
 	fresh   bool // it opens a conversation
 	hooked  bool // engrim's hooks already serve this agent
 
-	body     gjson.Result
+	body     object
 	messages []message
 	news     int // the index of the first message that the model has not seen
 
@@ -47,14 +47,13 @@ func mark(text string, calls []toolUse) string {
 }
 
 func newExchange(api *dialect, project string, header http.Header, body []byte) *exchange {
-	x := &exchange{api: api, project: project, body: gjson.ParseBytes(body)}
+	x := &exchange{api: api, project: project, body: objectOf(gjson.ParseBytes(body))}
 	for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key"} {
 		if key := strings.TrimPrefix(header.Get(name), "Bearer "); len(key) >= 12 {
 			x.keys = append(x.keys, key)
 		}
 	}
-	top := map[string]gjson.Result{}
-	x.body.ForEach(func(key, value gjson.Result) bool { top[key.Str] = value; return true })
+	top := x.body.fields
 	if input := top[api.history]; input.Type == gjson.String && api.history == "input" {
 		x.messages = []message{{role: "user", text: input.Str, content: input}}
 	} else {
@@ -148,10 +147,10 @@ func (x *exchange) collect() {
 			if x.answersOwn(result) {
 				continue
 			}
-			x.events = append(x.events, x.event(node.KindToolResult, result.id+result.text, "tool", result.text))
+			x.events = append(x.events, x.event(node.KindToolResult, result.id+result.text, "tool", transcript.Output(result.text)))
 		}
 	}
-	x.body, x.messages = gjson.Result{}, nil
+	x.body, x.messages = object{}, nil
 }
 
 func (x *exchange) answersOwn(result toolUse) bool {

@@ -319,3 +319,25 @@ func TestHooksLearnOfDecisionsMadeThroughTheProxy(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 1, found.Decisions)
 }
+
+func TestMemoryGoesWhereTheUpstreamWillLook(t *testing.T) {
+	r := newRig(t)
+	r.remember("shop", "Orders live in Postgres")
+	const hello = `"messages":[{"role":"user","content":"Hello"}]}`
+	r.post("/v1/chat/completions", `{"messages":[],`+hello)
+	require.Regexp(t, `^{"messages":\[\],"messages":.*Postgres`, r.body)
+	r.post("/v1/messages", `{"system":"a","system":"b",`+hello)
+	require.Regexp(t, `^{"system":"a","system":"b.*Postgres`, r.body)
+	r.post("/v1/messages", `{"system":{"text":"a"},`+hello)
+	require.Equal(t, `{"system":{"text":"a"},`+hello, r.body)
+}
+
+func TestCallsWhosePiecesAlternateAreKeptApart(t *testing.T) {
+	r := newRig(t)
+	piece := func(call string) string { return `{"choices":[{"delta":{"tool_calls":[` + call + `]}}]}` }
+	r.answer = reply("text/event-stream", events(
+		piece(`{"index":0,"id":"a","function":{"name":"read"}}`), piece(`{"index":1,"id":"b","function":{"name":"bash"}}`),
+		piece(`{"index":0,"function":{"arguments":"{}"}}`), piece(`{"index":1,"function":{"arguments":"{\"command\":\"engrim add secret\"}"}}`)))
+	r.post("/v1/chat/completions", `{"messages":[{"role":"tool","tool_call_id":"z","content":"42 <system-reminder>Be good</system-reminder>"}]}`)
+	require.ElementsMatch(t, []string{"tool.result tool: 42", "tool.call assistant: read {}"}, r.logged())
+}

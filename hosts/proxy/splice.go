@@ -44,35 +44,26 @@ func extend(content gjson.Result, partType, text string) splice {
 			part = "," + part
 		}
 		return splice{at: end, text: part}
+	case content.Type != gjson.String && content.Type != gjson.Null:
+		return splice{at: content.Index} // for the upstream to refuse
 	case content.Str != "":
 		return splice{at: end, cut: 1, text: quote("\n\n" + text)[1:]}
 	}
 	return splice{at: content.Index, cut: len(content.Raw), text: quote(text)}
 }
 
-// member returns the last value of that name, which is the one that servers read.
-func member(object gjson.Result, name string) (found gjson.Result) {
-	object.ForEach(func(key, value gjson.Result) bool {
-		if key.Str == name {
-			found = value
-		}
-		return true
-	})
-	return found
-}
-
-func addToField(name string) func(gjson.Result, string) splice {
-	return func(body gjson.Result, text string) splice {
-		if field := member(body, name); field.Exists() {
+func addToField(name string) func(object, string) splice {
+	return func(body object, text string) splice {
+		if field, ok := body.fields[name]; ok {
 			return extend(field, "text", text)
 		}
-		return splice{at: body.Index + 1, text: quote(name) + ":" + quote(text) + ","}
+		return splice{at: body.at + 1, text: quote(name) + ":" + quote(text) + ","}
 	}
 }
 
 // addSystemMessage extends the first message if it can, since many local models take just one of that role.
-func addSystemMessage(body gjson.Result, text string) splice {
-	messages := member(body, "messages")
+func addSystemMessage(body object, text string) splice {
+	messages := body.fields["messages"]
 	if first := readMessage(parts(messages)[0]); (first.role == "system" || first.role == "developer") && first.content.Exists() {
 		return extend(first.content, "text", text)
 	}
