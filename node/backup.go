@@ -9,6 +9,7 @@ import (
 
 	"filippo.io/age"
 
+	"engrim/node/config"
 	"engrim/node/internal/archive"
 	"engrim/store"
 )
@@ -55,7 +56,7 @@ func (n *Node) BackupEncrypted(dest string, to ...age.Recipient) error {
 }
 
 func (n *Node) backupPath(dest string) (string, error) {
-	if n.isStore(dest) {
+	if config.SameFile(n.store.Path(), dest) {
 		return "", refuse("%s is the store itself; choose another file", dest)
 	}
 	for _, own := range []string{n.store.Path() + "-wal", n.store.Path() + "-shm", filepath.Join(n.cfg.Home, archive.Key)} {
@@ -82,8 +83,6 @@ func noteBackup(tx *store.Tx, paths ...string) error {
 	}
 	return nil
 }
-
-func (n *Node) isStore(path string) bool { return sameFile(path, n.store.Path()) }
 
 func sameFile(a, b string) bool {
 	x, _ := os.Stat(a)

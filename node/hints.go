@@ -22,6 +22,8 @@ type Hint struct {
 	ID      int64  `json:"id"`
 	UID     string `json:"uid"`
 	Summary string `json:"summary"`
+	// Team names the team that has lost the other record and does not see the new one.
+	Team string `json:"team,omitempty"`
 }
 
 // maxGuesses is how many records a new one can seem to replace. If there are more, they only share a turn of phrase.
@@ -32,8 +34,11 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 	hints := []Hint{}
 	add := func(kind string, o store.Record) {
 		if !slices.ContainsFunc(hints, func(h Hint) bool { return h.ID == o.ID }) {
-			summary := []rune(o.Summary)
-			hints = append(hints, Hint{kind, o.ID, o.UID.String(), string(summary[:min(len(summary), 200)])})
+			h := Hint{Kind: kind, ID: o.ID, UID: o.UID.String(), Summary: Clip(o.Summary, 200)}
+			if kind == Replaced && h.UID == r.Supersedes && o.Space != r.Space && o.Space != store.Personal {
+				h.Team = o.SpaceName
+			}
+			hints = append(hints, h)
 		}
 	}
 	named, err := n.store.RecordsByUID(r.Supersedes)

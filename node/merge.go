@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"engrim/node/config"
 	"engrim/store"
 )
 
@@ -26,7 +27,7 @@ func (n *Node) Merge(path string, names []string, dryRun bool) (done Merged, err
 	if _, err := os.Stat(path); err != nil {
 		return done, refuse("cannot read %s: %v", path, errors.Unwrap(err))
 	}
-	if n.isStore(path) {
+	if config.SameFile(n.store.Path(), path) {
 		return done, refuse("%s is this store; name the other one", path)
 	}
 	other, native, err := store.OpenOther(path)

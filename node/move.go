@@ -12,9 +12,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/natefinch/atomic"
 
+	"engrim/node/config"
 	"engrim/node/internal/project"
 	"engrim/store"
 )
@@ -24,6 +26,9 @@ import (
 const movedFile = "moved-to"
 
 func (c Config) followMove() (Config, error) {
+	if c.Home == c.followed && time.Since(c.followedAt) < 20*time.Millisecond {
+		return c, nil
+	}
 	for range 8 {
 		target, _ := os.ReadFile(filepath.Join(c.Home, movedFile))
 		next, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(string(target), "\ufeff")), "\n")
@@ -88,7 +93,7 @@ func (n *Node) MoveHome(dest string) error {
 		if copied, err = n.copyHome(dest); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(copied, n.isStore) {
+		if slices.ContainsFunc(copied, func(path string) bool { return config.SameFile(n.store.Path(), path) }) {
 			if err := tx.Retire(dest); err != nil {
 				return err
 			}
@@ -137,9 +142,9 @@ func (n *Node) copyHome(dest string) (copied []string, err error) {
 		switch {
 		case d.IsDir():
 			return os.Mkdir(to, 0o700)
-		case n.isStore(path):
+		case config.SameFile(n.store.Path(), path):
 			return n.store.CopyVerified(to)
-		case n.isStore(strings.TrimSuffix(strings.TrimSuffix(path, "-wal"), "-shm")):
+		case config.SameFile(n.store.Path(), strings.TrimSuffix(strings.TrimSuffix(path, "-wal"), "-shm")):
 			return nil
 		case d.Type() == fs.ModeSymlink:
 			target, err := os.Readlink(path)

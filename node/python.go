@@ -281,7 +281,7 @@ func (n *Node) copyTurns(tx *store.Tx, turns []store.Turn) (count int, err error
 	return count, nil
 }
 
-// PlanUpgrade says what [Open] would change in the store, without changing it.
+// PlanUpgrade says what [Open] would add to the store, without changing it.
 func PlanUpgrade(cfg Config) (steps []string, err error) {
 	if info, _ := os.Stat(cfg.StorePath()); info == nil || info.Size() == 0 {
 		return nil, nil
@@ -296,10 +296,10 @@ func PlanUpgrade(cfg Config) (steps []string, err error) {
 		return nil, err
 	}
 	if state.Present && !state.Watched {
-		steps = append(steps, "copy the Python engrim's store to "+cfg.StorePath()+pythonBackupSuffix)
+		steps = append(steps, "a copy of the Python engrim's store, as "+cfg.StorePath()+pythonBackupSuffix)
 	}
 	if !current {
-		steps = append(steps, "add this version's tables beside the Python engrim's, which stay")
+		steps = append(steps, "this version's tables beside the Python engrim's, which stay")
 	}
 	records, err := s.PythonRecords()
 	if err != nil {
@@ -307,7 +307,7 @@ func PlanUpgrade(cfg Config) (steps []string, err error) {
 	}
 	turns, err := s.CountPythonTurns()
 	if len(records)+turns > 0 {
-		steps = append(steps, fmt.Sprintf("take over %d record(s) and %d log turn(s) that the Python engrim wrote", len(records), turns))
+		steps = append(steps, fmt.Sprintf("%d record(s) and %d log turn(s) that the Python engrim wrote", len(records), turns))
 	}
 	return steps, err
 }

@@ -245,7 +245,7 @@ func TestPlanUpgradeChangesNothing(t *testing.T) {
 	require.NoError(t, err)
 	steps, err := node.PlanUpgrade(py.Config)
 	require.NoError(t, err)
-	require.Contains(t, strings.Join(steps, "\n"), "take over 1 record(s)")
+	require.Contains(t, strings.Join(steps, "\n"), "1 record(s)")
 	after, err := os.ReadFile(py.StorePath())
 	require.NoError(t, err)
 	require.Equal(t, before, after)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"engrim/crypto/identity"
+	"engrim/node/config"
 	"engrim/node/control"
 	"engrim/node/replica"
 	"engrim/node/service"
@@ -117,7 +118,7 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 			status.Node.Addrs = state.Self.Addrs
 		}
 		status.Problems = append(status.Problems, running.Problems...)
-		if !control.SameStore(running.Store, n.store.Path()) {
+		if !config.SameFile(running.Store, n.store.Path()) {
 			status.Problems = append(status.Problems, fmt.Sprintf("the node syncs %s, not this store; unset ENGRIM_DB, or give this store its own ENGRIM_HOME", running.Store))
 		}
 	case status.Paired && service.Disabled():

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -8,20 +9,31 @@ import (
 	"engrim/node"
 )
 
-// inboxItems is the inbox in JSON: the held actions, which have a "kind", and then the proposals.
+// inboxItems is the inbox in JSON: the proposals, and then the held actions, which have a "kind".
 func inboxItems(actions []node.Action, proposals []node.Proposal) []any {
 	items := []any{}
+	for _, p := range proposals {
+		items = append(items, p)
+	}
 	for _, action := range actions {
+		action.Expires = action.Expires.Truncate(time.Second)
 		items = append(items, struct {
 			Kind string `json:"kind"`
 			UID  string `json:"uid"`
 			node.Action
 		}{"action", action.ID, action})
 	}
-	for _, p := range proposals {
-		items = append(items, p)
-	}
 	return items
+}
+
+// heldActions returns the actions that wait in the named projects, or with nil in all.
+func (a *app) heldActions(n *node.Node, names []string) ([]node.Action, error) {
+	all, err := n.Actions()
+	here := slices.DeleteFunc(slices.Clone(all), func(x node.Action) bool { return names != nil && !slices.Contains(names, x.Project) })
+	if len(here) < len(all) {
+		a.notef("%d action(s) are held in other projects; see `engrim inbox --all`", len(all)-len(here))
+	}
+	return here, err
 }
 
 // reviewActions prints the held actions, and asks about each if ask is set.

@@ -125,3 +125,6 @@ func (a *app) confirm(question string) error {
 	}
 	return nil
 }
+
+// unattended reports that no person is at the keyboard, as when an agent runs the command.
+func (a *app) unattended() bool { return !isTerminal(a.stdin) && !isTerminal(a.stdout) }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -13,9 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"engrim/crypto/identity"
 	"engrim/node"
-	"engrim/node/control"
+	"engrim/store"
 )
 
 func (a *app) backUp(n *node.Node, dest string, encrypt bool, keys []string) error {
@@ -77,97 +74,32 @@ func (a *app) backupRecipients(keys []string) ([]age.Recipient, error) {
 	return []age.Recipient{recipient}, err
 }
 
-func (a *app) backupIdentities(file string) ([]age.Identity, error) {
-	if file == "" {
-		passphrase, err := a.passphrase("Passphrase of the backup: ")
-		if err != nil {
-			return nil, fmt.Errorf("%w, or pass --identity", err)
-		}
-		scrypt, err := age.NewScryptIdentity(passphrase)
-		return []age.Identity{scrypt}, err
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
-	return age.ParseIdentities(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
-}
-
-func (a *app) restoreCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "restore FILE",
-		Short: "Bring a machine back from a backup",
-		Long: `Make a backup this machine's store. With one from "backup --encrypt", this machine also joins your
-other devices and your teams, as a new device: unpair the old one if it is lost.`,
-		Example: "  engrim restore engrim.age\n  engrim restore engrim.age --identity key.txt",
-		Args:    cobra.ExactArgs(1),
-	}
-	identityFile := cmd.Flags().StringP("identity", "i", "", "the age identity `file` for a backup made with --recipient")
-	force := cmd.Flags().Bool("force", false, "move aside a store that is not empty")
-	keysOnly := cmd.Flags().Bool("keys", false, "after a restore: keep the store, and open what was sealed with keys newer than the backup")
-	unlock := func() ([]age.Identity, error) { return a.backupIdentities(*identityFile) }
+func (a *app) backupCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy the store to a file", Example: "  engrim backup ~/backups/memory.db\n  engrim backup --encrypt ~/backups/engrim.age", Args: cobra.ExactArgs(1)}
+	force := cmd.Flags().Bool("force", false, "replace DEST if it exists")
+	encrypt := cmd.Flags().Bool("encrypt", false, "write one age file, keys included, for restore; asks for a passphrase or reads ENGRIM_PASSPHRASE")
+	keys := cmd.Flags().StringArrayP("recipient", "r", nil, "encrypt to this age public `key` instead of a passphrase")
 	a.jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cfg, err := a.config()
+	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
+		dest := args[0]
+		if _, err := os.Stat(dest); err == nil && !*force {
+			return fmt.Errorf("%s exists; pass --force to replace it", dest)
+		}
+		if err := a.backUp(n, dest, *encrypt || len(*keys) > 0, *keys); err != nil {
+			return err
+		}
+		records, err := n.Store().Count(store.Filter{Stale: true})
 		if err != nil {
 			return err
 		}
-		if *keysOnly {
-			return a.restoreKeys(cmd.Context(), cfg, args[0], unlock)
-		}
-		if state, _ := control.View(cfg.Home); state.Node != nil {
-			return errors.New("the node has the store open; run `engrim node stop` first")
-		}
-		done, err := node.Restore(cfg, args[0], *force, unlock)
+		active, err := n.Store().Count(store.Filter{})
 		if err != nil {
 			return err
 		}
 		if a.json {
-			err = a.printJSON(done)
-		} else {
-			a.printf("restored %d records from %s\n", done.Records, args[0])
+			return a.printJSON(map[string]any{"records": records, "active": active, "dest": dest})
 		}
-		if done.Displaced != "" {
-			a.notef("the store that was here is now %s; `engrim merge` can bring its records in", done.Displaced)
-		}
-		if done.Former != "" {
-			if _, err := a.inherit(cmd.Context(), done.Key); err != nil {
-				a.notef("could not take over the old machine's newer keys: %s; try `engrim restore --keys`", oneLine(err.Error()))
-			}
-			a.notef("this machine has joined as a new device; if the old one is lost, run `engrim unpair %s`", done.Former)
-			a.keepRunning(cmd.Context())
-		}
-		return err
-	}
-	return cmd
-}
-
-func (a *app) restoreKeys(ctx context.Context, cfg node.Config, file string, unlock func() ([]age.Identity, error)) error {
-	former, err := node.BackupKey(cfg, file, unlock)
-	if err != nil {
-		return err
-	}
-	keys, err := a.inherit(ctx, former)
-	if err != nil {
-		return err
-	} else if a.json {
-		return a.printJSON(map[string]int{"keys": keys})
-	}
-	a.printf("took over %d newer key(s) with %s\n", keys, file)
-	return nil
-}
-
-// inherit fetches what has happened since a backup, and takes over the keys that
-// its device was given in that time.
-func (a *app) inherit(ctx context.Context, former *identity.Device) (keys int, err error) {
-	n, err := a.open()
-	if err != nil {
-		return 0, err
-	}
-	r, err := n.Replica()
-	if err != nil {
-		return 0, err
-	}
-	a.trySync(ctx)
-	return r.Inherit(former)
+		a.printf("backed up %d records, %d active -> %s\n", records, active, dest)
+		return nil
+	})
 }

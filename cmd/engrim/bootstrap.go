@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/signal"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -111,33 +110,4 @@ func (a *app) printBootstrap(r bootstrap.Report, dryRun bool) error {
 		a.printf("Search them with `engrim logs -q WORDS`; `engrim consolidate --all` proposes records from them.\n")
 	}
 	return nil
-}
-
-// A meter reports the progress of long work on stderr: in place at a terminal, else a line every few seconds.
-type meter struct {
-	*app
-	last  time.Time
-	drawn bool
-}
-
-func (a *app) newMeter() *meter { return &meter{app: a, last: time.Now()} }
-
-func (m *meter) show(format string, args ...any) {
-	switch terminal, since := isTerminal(m.stderr), time.Since(m.last); {
-	case terminal && since > 100*time.Millisecond:
-		fmt.Fprintf(m.stderr, "\r"+format+"\x1b[K", args...)
-		m.drawn = true
-	case since > 3*time.Second:
-		fmt.Fprintf(m.stderr, format+"\n", args...)
-	default:
-		return
-	}
-	m.last = time.Now()
-}
-
-func (m *meter) end() {
-	if m.drawn {
-		fmt.Fprint(m.stderr, "\r\x1b[K")
-	}
-	m.drawn = false
 }

@@ -71,6 +71,8 @@ Exits with 1 if something is broken, except with --json.`,
 	}
 	fix := cmd.Flags().Bool("fix", false, "first rewire the agents, log queued turns, fetch the model, start the node and offer to scrub secrets")
 	a.jsonFlag(cmd)
+	a.projectFlag(cmd)
+	_ = cmd.Flags().MarkHidden("project") // the Python engrim takes it; the checks are of every project
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		m, cfg, err := a.machine(setup.Options{})
 		if err != nil {

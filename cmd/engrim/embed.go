@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,10 +39,17 @@ func (a *app) fetchModel(ctx context.Context) error {
 }
 
 func (a *app) embed(ctx context.Context, n *node.Node, opts node.EmbedOptions) error {
-	bar := progressBar{app: a}
-	opts.Download, opts.Progress = true, bar.update
+	meter, last := a.newMeter(), ""
+	opts.Download, opts.Progress = true, func(file string, done, total int64) {
+		if file != last {
+			meter.end()
+			a.notef("downloading %s", file)
+		}
+		last = file
+		meter.show("%.1f of %.1f MB", float64(done)/1e6, float64(max(done, total))/1e6)
+	}
 	count, err := n.Embed(ctx, opts)
-	bar.end()
+	meter.end()
 	if errors.Is(err, embed.ErrOff) {
 		a.printf("%s, so search goes by keyword alone\n", err)
 		return nil
@@ -56,40 +61,4 @@ func (a *app) embed(ctx context.Context, n *node.Node, opts node.EmbedOptions) e
 		a.printf("embedded %d record(s) and turn(s) · %d record(s) have a vector · model=%s\n", count, state.Embedded, oneLine(state.Name))
 	}
 	return err
-}
-
-// A progressBar redraws one line on a terminal. Elsewhere it prints a line for each file.
-type progressBar struct {
-	*app
-	file, drawn string
-}
-
-func (b *progressBar) update(file string, done, total int64) {
-	const width = 24
-	if !isTerminal(b.stderr) {
-		if file != b.file {
-			b.notef("downloading %s", file)
-		}
-		b.file = file
-		return
-	}
-	if file != b.file {
-		b.end()
-	}
-	line := fmt.Sprintf("%-18s %.1f MB", file, float64(done)/1e6)
-	if total > 0 {
-		filled := int(min(done, total) * width / total)
-		line = fmt.Sprintf("%-18s [%s%s] %.1f of %.1f MB", file, strings.Repeat("=", filled), strings.Repeat(" ", width-filled), float64(done)/1e6, float64(total)/1e6)
-	}
-	if line != b.drawn {
-		fmt.Fprint(b.stderr, "\r"+line)
-	}
-	b.file, b.drawn = file, line
-}
-
-func (b *progressBar) end() {
-	if b.drawn != "" {
-		fmt.Fprintln(b.stderr)
-	}
-	b.drawn = ""
 }

@@ -43,26 +43,42 @@ func expandPrefixes(root *cobra.Command, args []string) []string {
 	return args
 }
 
-// onlyMatch returns the one flag that starts with prefix. A command's own flags come before --db and --yes.
+// pythonFlags are the long flags of the Python engrim. A prefix that named one there names it still.
+const pythonFlags = `agent agy all antigravity budget claude codex codex-mcp content copilot copilot-cli cursor db detail dry-run event exclude fix force
+ from-transcript gate global help hook hub id include-stale include-thinking json keep-days links log mcp no-claude-md no-prune no-sync opencode origin-agent
+ project query reindex role session settings source status strict summary tag tags type vacuum verbose version`
+
+// onlyMatch returns the one flag with a spelling that starts with prefix. A command's own flags come before --db and --yes.
 func onlyMatch(cmd *cobra.Command, prefix string) *pflag.Flag {
 	for _, flags := range []*pflag.FlagSet{cmd.LocalFlags(), cmd.InheritedFlags()} {
-		var matches []*pflag.Flag
+		var matches, older []*pflag.Flag
 		flags.VisitAll(func(f *pflag.Flag) {
-			if strings.HasPrefix(f.Name, prefix) {
+			spellings := slices.DeleteFunc(append([]string{f.Name}, f.Annotations[aliases]...), func(s string) bool { return !strings.HasPrefix(s, prefix) })
+			if len(spellings) > 0 {
 				matches = append(matches, f)
 			}
+			if slices.ContainsFunc(spellings, func(s string) bool { return slices.Contains(strings.Fields(pythonFlags), s) }) {
+				older = append(older, f)
+			}
 		})
-		if len(matches) == 1 {
+		switch {
+		case len(matches) == 1:
 			return matches[0]
-		} else if len(matches) > 1 {
-			break
+		case len(older) == 1:
+			return older[0]
+		case len(matches) > 1:
+			return nil
 		}
 	}
 	return nil
 }
 
+// aliases is the annotation that holds a flag's other spellings.
+const aliases = "aliases"
+
 // aliasFlag makes --alias another spelling of --name.
 func aliasFlag(cmd *cobra.Command, alias, name string) {
+	_ = cmd.Flags().SetAnnotation(name, aliases, append(cmd.Flags().Lookup(name).Annotations[aliases], alias)) // the flag exists
 	earlier := cmd.Flags().GetNormalizeFunc()
 	cmd.Flags().SetNormalizeFunc(func(f *pflag.FlagSet, given string) pflag.NormalizedName {
 		if given == alias {

@@ -22,7 +22,7 @@ func isHook(cmd *cobra.Command, args []string) bool {
 	case "hook", "assist", "statusline":
 		return true
 	case "log":
-		return slices.Contains(args, "--hook")
+		return slices.Contains(args, "--hook") || slices.Contains(args, "--hook=true")
 	case "sync":
 		return slices.Contains(args, "--claude")
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +29,7 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "inbox",
 		Short:   "Go through what waits for approval",
-		Long:    "At a terminal, accept, edit, reject or skip each proposal in turn. Elsewhere, list them.",
+		Long:    "At a terminal, accept, edit, reject or skip each proposal in turn, and answer held actions. Elsewhere, list them.",
 		Example: "  engrim inbox\n  engrim inbox --all --list",
 	}
 	all := cmd.Flags().Bool("all", false, "of every project")
@@ -42,7 +41,7 @@ func (a *app) inboxCommand() *cobra.Command {
 			names = nil
 		}
 		inbox, _, err := n.Inbox(names, -1)
-		actions, problem := n.Actions()
+		actions, problem := a.heldActions(n, names)
 		ask := isTerminal(a.stdin) && isTerminal(a.stdout) && !*list && !a.yes
 		switch err = cmp.Or(err, problem); {
 		case err != nil:
@@ -110,94 +109,6 @@ func (a *app) printProposal(p node.Proposal) {
 	for _, old := range p.Replaces {
 		line(yellow, "!", "replaces", fmt.Sprintf("#%d %s", old.ID, clip(old.Summary, 200)))
 	}
-}
-
-func (a *app) approveCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "approve ID…",
-		Short: "Let proposals take effect, or a held action go ahead",
-		Long: "Approve proposals as you were last shown them on this machine. One that has changed since is refused.\n" +
-			"ID@VERSION names the text to approve, by the version that inbox prints.",
-		Example: "  engrim approve 12 13\n  engrim approve 12@5d41402abc4b2a76",
-		Args:    cobra.MinimumNArgs(1),
-	}
-	return a.verdictCommand(cmd, func(n *node.Node, p node.Proposal, version string) (node.Written, error) {
-		shown, err := n.Shown(p)
-		if err != nil {
-			return node.Written{}, err
-		}
-		switch {
-		case version != "":
-		case shown != p.Version && isTerminal(a.stdin) && !a.yes:
-			a.printProposal(p)
-			if err := a.confirm("Approve this?"); err != nil {
-				return node.Written{}, err
-			}
-			version = p.Version
-		default:
-			version = cmp.Or(shown, p.Version)
-		}
-		return n.Approve(fmt.Sprint(p.ID), version, nil)
-	}, "approved")
-}
-
-func (a *app) rejectCommand() *cobra.Command {
-	return a.verdictCommand(&cobra.Command{
-		Use:   "reject ID…",
-		Short: "Turn proposals or a held action down",
-		Long: "Turn proposals down. They stay in the history and no agent is told of them.\n" +
-			"To tell agents not to try something, use `engrim add -t rejected`.",
-		Example: "  engrim reject 12 13",
-		Args:    cobra.MinimumNArgs(1),
-	}, func(n *node.Node, p node.Proposal, version string) (node.Written, error) {
-		return n.Reject(fmt.Sprint(p.ID), version)
-	}, "rejected")
-}
-
-// verdictCommand makes cmd pass each proposal that it names to decide, once all are known to exist.
-func (a *app) verdictCommand(cmd *cobra.Command, decide func(n *node.Node, p node.Proposal, version string) (node.Written, error), verb string) *cobra.Command {
-	a.jsonFlag(cmd)
-	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
-		if slices.ContainsFunc(args, node.IsAction) {
-			if slices.ContainsFunc(args, func(id string) bool { return !node.IsAction(id) }) {
-				return usage("answer actions and proposals in separate commands")
-			}
-			return a.answerActions(n, args, cmd.Name() == "approve")
-		}
-		var proposals []node.Proposal
-		versions := map[int64]string{}
-		for _, arg := range args {
-			id, version, _ := strings.Cut(arg, "@")
-			p, err := n.Proposal(id)
-			if err != nil {
-				return err
-			}
-			if _, again := versions[p.ID]; !again {
-				proposals, versions[p.ID] = append(proposals, p), version
-			}
-		}
-		var decided []store.Record
-		for _, p := range proposals {
-			w, err := decide(n, p, versions[p.ID])
-			if err != nil {
-				return err
-			}
-			if decided = append(decided, w.Record); !a.json {
-				a.printVerdict(verb, p, w.Record)
-			}
-		}
-		if a.json {
-			return a.printObjects(decided)
-		}
-		return nil
-	})
-}
-
-func (a *app) printVerdict(verb string, p node.Proposal, r store.Record) {
-	if p.Current != nil {
-		verb += " the change to"
-	}
-	a.printf("%s #%d [%s] %s\n", verb, r.ID, oneLine(r.Type+"/"+r.Status), oneLine(r.Summary))
 }
 
 func (a *app) holdCommand() *cobra.Command {

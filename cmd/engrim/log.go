@@ -23,8 +23,8 @@ func (a *app) logCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "log",
 		Short: "Add turns to the transcript log",
-		Long: `Add to the project's transcript log, which stays on this machine. Hooks do this for you.
-Secrets are masked, and tool output is never kept.`,
+		Long: `Add to the project's transcript log, with secrets masked. Hooks do this for you.
+The log stays on this machine unless you turn on the setting events.sync.`,
 		Example: `  engrim log -r user -c "We ship on Thursdays"
   engrim log --from-transcript rollout.jsonl --agent codex
   engrim log --reindex --include-thinking`,

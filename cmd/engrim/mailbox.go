@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/node"
+	"engrim/node/config"
 	"engrim/node/control"
 	"engrim/node/mailboxes"
 	"engrim/node/replica"
@@ -141,9 +141,8 @@ func (a *app) foundFor(ctx context.Context, r *replica.Replica, m mailboxes.Mail
 
 // prepareFolder refuses a folder around the home, whose keys and plaintext would travel with it.
 func (a *app) prepareFolder(folder string) error {
-	target, err := os.Stat(folder)
-	for dir, last := a.node.Config().Home, ""; err == nil && dir != last; dir, last = filepath.Dir(dir), dir {
-		if info, err := os.Stat(dir); err == nil && os.SameFile(info, target) {
+	for dir, last := a.node.Config().Home, ""; dir != last; dir, last = filepath.Dir(dir), dir {
+		if config.SameFile(dir, folder) {
 			return fmt.Errorf("%s holds engrim's own keys and plaintext, which must not be shared; use a folder of its own", folder)
 		}
 	}
@@ -278,7 +277,7 @@ func (a *app) removeMailbox(ctx context.Context, r *replica.Replica, team string
 func (a *app) namesMailbox(text string, m mailboxes.Mailbox) bool {
 	if m.Folder != "" {
 		path, err := a.folderPath(text)
-		return err == nil && (text == m.Folder || control.SameStore(path, m.Folder))
+		return err == nil && (text == m.Folder || config.SameFile(path, m.Folder))
 	}
 	address, _ := mailbox.ParseAddress(text)
 	return address.ID == m.Relay.ID || text == m.Relay.HostPort
@@ -294,32 +293,4 @@ func (a *app) ticketFolders(t replica.Team) (paths []string) {
 		}
 	}
 	return paths
-}
-
-// joinFolder returns the folder through which to join a team, or "". That is
-// the one typed, or one that this machine uses already and that holds the team.
-// A path from the ticket is a stranger's choice, and takes the user's consent;
-// advice says how to give that, in case the join fails without the folder.
-func (a *app) joinFolder(r *replica.Replica, team [32]byte, typed string, suggested []string) (folder, advice string, err error) {
-	if typed != "" {
-		if folder, err = a.folderPath(typed); err == nil && !mailbox.Holds(folder, team) {
-			err = fmt.Errorf("%s is missing or holds none of this team's files; check the path, and let the folder finish syncing", folder)
-		}
-		return folder, "", err
-	}
-	rows, err := a.mailboxesOf(r, "")
-	for _, row := range rows {
-		if row.State == mailboxes.InUse && row.mailbox.Folder != "" && mailbox.Holds(row.Location, team) {
-			return row.Location, "", nil
-		}
-	}
-	for _, path := range suggested {
-		advice = fmt.Sprintf("the inviter uses the folder %q; if you have a copy of it, add --mailbox PATH", clip(path, 200))
-		path = a.node.Mailboxes().Expand(path)
-		if filepath.IsAbs(path) && !strings.HasPrefix(path, `\\`) && mailbox.Holds(path, team) &&
-			a.confirm(fmt.Sprintf("The ticket names the folder %q, which holds the team's files. Sync through it?", path)) == nil {
-			return path, "", nil
-		}
-	}
-	return "", advice, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,7 +28,7 @@ and installs it as a service, so you seldom need these commands.
 		},
 	}
 	add := func(name, short string, run func(ctx context.Context, home, storePath string) error) {
-		cmd.AddCommand(&cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		cmd.AddCommand(&cobra.Command{Use: name, Short: short, Example: "  engrim node " + name, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
 			home, storePath, err := a.nodePaths()
 			if err != nil {
 				return err
@@ -102,25 +101,14 @@ func (a *app) withNode(ctx context.Context, do func(*control.Client) error) erro
 	}
 	defer c.Close()
 
-	terminal, drawn := isTerminal(a.stderr), false
-	var shown time.Time
+	meter := a.newMeter()
+	defer meter.end()
 	c.OnProgress = func(p control.Progress) {
-		line := fmt.Sprintf("Syncing with %s: %d of %d entries", oneLine(p.Peer), p.Done, p.Done+p.Left)
-		switch {
-		case p.Left == 0:
-		case terminal:
-			fmt.Fprintf(a.stderr, "\r%-70s", line)
-			drawn = true
-		case time.Since(shown) > time.Second:
-			fmt.Fprintln(a.stderr, line)
-			shown = time.Now()
+		if p.Left > 0 {
+			meter.show("Syncing with %s: %d of %d entries", oneLine(p.Peer), p.Done, p.Done+p.Left)
 		}
 	}
-	err = do(c)
-	if drawn {
-		fmt.Fprintf(a.stderr, "\r%70s\r", "")
-	}
-	return err
+	return do(c)
 }
 
 // keepRunning leaves a node running and installed, once there is someone to

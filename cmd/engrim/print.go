@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"unicode"
@@ -119,4 +120,27 @@ func (a *app) printRecord(r store.Record, detail bool) {
 	if detail && r.Detail != "" {
 		a.printf("%s\n", indent(r.Detail))
 	}
+}
+
+// did words a result for a real run or a dry one.
+func did(dryRun bool, past, verb string) string {
+	if dryRun {
+		return "would " + verb
+	}
+	return past
+}
+
+func projectLabel(p node.Project, all bool) string {
+	if all {
+		return "all"
+	}
+	return oneLine(p.Name)
+}
+
+// tilde shortens a path below the home folder.
+func tilde(path, home string) string {
+	if rel, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rel) {
+		return filepath.Join("~", rel)
+	}
+	return path
 }

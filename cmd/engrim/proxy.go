@@ -15,7 +15,7 @@ func (a *app) proxyCommands() []*cobra.Command {
 		Short: "Give memory to any agent, by standing in for its model's API",
 		Long: `Pass an agent's requests on to its model, with the project's memory added, and log both sides.
 It speaks Anthropic Messages, OpenAI Chat Completions and OpenAI Responses. API keys are passed on and never
-stored. A request picks another project with the header X-Engrim-Project, or with /p/NAME before its path.`,
+stored. A request picks another project with the header X-Engrim-Project, or with /p/NAME, URL-escaped, before its path.`,
 		Example: `  engrim proxy --upstream https://api.anthropic.com    then ANTHROPIC_BASE_URL=http://127.0.0.1:8762
   engrim proxy --upstream http://localhost:11434       then OPENAI_BASE_URL=http://127.0.0.1:8762/v1`,
 		Args: cobra.NoArgs,

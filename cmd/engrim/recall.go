@@ -69,6 +69,7 @@ func (a *app) noteWhyEmpty(n *node.Node, q node.Query) {
 
 func (a *app) contextCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "context", Short: "Print the pack that an agent starts with", Example: "  engrim context -b 2000"}
+	cmd.Long = cmd.Short + ". --json gives its records instead, with their details, which the budget does not count:\neach is cut to half of it, and all together to four times."
 	budget := cmd.Flags().IntP("budget", "b", node.DefaultPackBudget, "at most this many `characters`")
 	explain := cmd.Flags().Bool("explain", false, "show why each record was picked or left out")
 	a.jsonFlag(cmd)
@@ -88,4 +89,11 @@ func (a *app) contextCommand() *cobra.Command {
 		}
 		return nil
 	})
+}
+
+// pastFlags adds --as-of and --known-at, and returns what puts them into q.
+func pastFlags(cmd *cobra.Command, q *node.Query) func(*node.Node, node.Project) error {
+	asOf := cmd.Flags().String("as-of", "", "what was true at this `time`")
+	knownAt := cmd.Flags().String("known-at", "", "going only by what had been recorded at this `time`")
+	return func(n *node.Node, p node.Project) error { return n.SetPast(q, p, *asOf, *knownAt) }
 }

@@ -191,11 +191,3 @@ func (a *app) carryOut(m *setup.Machine, cfg node.Config, plans []setup.Plan, dr
 	}
 	return nil
 }
-
-// tilde shortens a path below the home folder.
-func tilde(path, home string) string {
-	if rel, err := filepath.Rel(home, path); err == nil && filepath.IsLocal(rel) {
-		return filepath.Join("~", rel)
-	}
-	return path
-}

@@ -121,10 +121,3 @@ func (a *app) resumeCommand() *cobra.Command {
 		return nil
 	})
 }
-
-// pastFlags adds --as-of and --known-at, and returns what puts them into q.
-func pastFlags(cmd *cobra.Command, q *node.Query) func(*node.Node, node.Project) error {
-	asOf := cmd.Flags().String("as-of", "", "what was true at this `time`")
-	knownAt := cmd.Flags().String("known-at", "", "going only by what had been recorded at this `time`")
-	return func(n *node.Node, p node.Project) error { return n.SetPast(q, p, *asOf, *knownAt) }
-}

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"fmt"
-	"os"
+	"cmp"
+	"context"
 
 	"github.com/spf13/cobra"
 
 	"engrim/node"
-	"engrim/store"
+	"engrim/node/replica"
+	"engrim/node/service"
 )
 
 func (a *app) storeCommands() []*cobra.Command {
@@ -47,32 +48,56 @@ func (a *app) mergeCommand() *cobra.Command {
 	})
 }
 
-func (a *app) backupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy the store to a file", Example: "  engrim backup ~/backups/memory.db\n  engrim backup --encrypt ~/backups/engrim.age", Args: cobra.ExactArgs(1)}
-	force := cmd.Flags().Bool("force", false, "replace DEST if it exists")
-	encrypt := cmd.Flags().Bool("encrypt", false, "write one age file, keys included, for restore; asks for a passphrase or reads ENGRIM_PASSPHRASE")
-	keys := cmd.Flags().StringArrayP("recipient", "r", nil, "encrypt to this age public `key` instead of a passphrase")
-	a.jsonFlag(cmd)
-	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
-		dest := args[0]
-		if _, err := os.Stat(dest); err == nil && !*force {
-			return fmt.Errorf("%s exists; pass --force to replace it", dest)
-		}
-		if err := a.backUp(n, dest, *encrypt || len(*keys) > 0, *keys); err != nil {
+func (a *app) homeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "home", Short: "Show or move the folder that holds the store and the keys", Example: "  engrim home\n  engrim home move /data/engrim", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			cfg, err := a.config()
+			if err == nil {
+				a.printf("%s\n", cfg.Home)
+			}
+			return err
+		},
+	}
+	move := &cobra.Command{
+		Use:     "move DIR",
+		Short:   "Move the home to a new or empty folder",
+		Long:    "Copy the home to DIR, check the copy, and only then delete the original. A small file stays\nbehind to point the way, so hooks and ENGRIM_HOME need no change.",
+		Example: "  engrim home move /data/engrim",
+		Args:    cobra.ExactArgs(1),
+	}
+	cmd.AddCommand(a.onNode(move, func(n *node.Node, args []string) error {
+		ctx, home := move.Context(), n.Config().Home
+		wanted := service.Wanted(home)
+		if err := service.Uninstall(ctx, home); err != nil {
 			return err
 		}
-		records, err := n.Store().Count(store.Filter{Stale: true})
-		if err != nil {
-			return err
+		err := n.MoveHome(args[0])
+		a.close()
+		if wanted {
+			a.keepRunning(ctx) // in whichever folder the home is now
 		}
-		active, err := n.Store().Count(store.Filter{})
-		if err != nil {
-			return err
+		cfg, problem := a.config()
+		if err = cmp.Or(err, problem); err == nil {
+			a.printf("moved %s -> %s\n", home, cfg.Home)
 		}
-		if a.json {
-			return a.printJSON(map[string]any{"records": records, "active": active, "dest": dest})
+		return err
+	}))
+	return cmd
+}
+
+func (a *app) purgeCommand() *cobra.Command {
+	return a.onReplica(&cobra.Command{
+		Use:   "purge",
+		Short: "Empty the bin of forgotten records now",
+		Long: `The text of a forgotten record goes at once, but its encrypted entries stay in a bin for 14 days, so
+that a wipe by a stolen device can be undone. This empties the bin on this machine.`,
+		Example: "  engrim purge",
+	}, func(_ context.Context, r *replica.Replica, _ []string) error {
+		n, err := r.Purge()
+		if err == nil {
+			a.printf("purged %d sealed entries from the bin\n", n)
 		}
-		a.printf("backed up %d records, %d active -> %s\n", records, active, dest)
-		return nil
+		return err
 	})
 }

@@ -12,9 +12,7 @@ import (
 
 	"engrim/node"
 	"engrim/node/control"
-	"engrim/node/mailboxes"
 	"engrim/node/replica"
-	"engrim/store"
 	"engrim/sync/pairing"
 )
 
@@ -175,73 +173,8 @@ func (a *app) teamInviteCommand() *cobra.Command {
 	})
 }
 
-func (a *app) teamJoinCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "join TICKET", Short: "Join a team, and bind its projects here", Example: "  engrim team join engrim04…", Args: cobra.MinimumNArgs(1)}
-	typed := cmd.Flags().String("mailbox", "", "the `path` of your copy of the team's folder mailbox")
-	a.jsonFlag(cmd)
-	return a.onReplica(cmd, func(ctx context.Context, r *replica.Replica, args []string) error {
-		ticket, err := pairing.ParseTicket(strings.Join(args, ""), pairing.ForTeam)
-		if err != nil {
-			return err
-		}
-		space, err := r.BeginJoin(ticket.Payload)
-		if err != nil {
-			return err
-		}
-		folder, advice, syncErr := a.joinFolder(r, space, *typed, ticket.Folders)
-		var outcomes []control.Outcome
-		if syncErr == nil {
-			syncErr = a.withNode(ctx, func(c *control.Client) (err error) {
-				if outcomes, err = c.Join(ctx, space, ticket.Peers, folder); !anyReached(outcomes) {
-					return err
-				}
-				again, err := c.Join(ctx, space, ticket.Peers, folder)
-				outcomes = append(outcomes, again...)
-				return err
-			})
-		}
-		t, err := r.EndJoin(space)
-		if err == nil && folder != "" {
-			err = a.node.Mailboxes().Add(replica.Space{ID: t.ID, Local: t.Local}, mailboxes.Mailbox{Folder: folder})
-		}
-		if errors.Is(err, replica.ErrNotJoined) {
-			return cmp.Or(syncErr, whyNotJoined(outcomes, advice))
-		} else if err != nil {
-			return err
-		}
-		defer a.keepRunning(ctx)
-		if !anyReached(outcomes) {
-			return fmt.Errorf("you are in %s, but the first sync did not finish; run this command again to bind its projects", t.Name)
-		}
-		if a.json {
-			return a.printJSON(t)
-		}
-		a.printf("Joined the team %s as %s.\n", t.Name, t.Me)
-		a.printBindings(t)
-		a.printf("In a fork or a folder with another name, run `engrim project link PROJECT`. `engrim add --private` keeps a record back.\n")
-		return nil
-	})
-}
-
 func anyReached(outcomes []control.Outcome) bool {
 	return slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached })
-}
-
-func whyNotJoined(outcomes []control.Outcome, advice string) error {
-	var failure string
-	for _, o := range outcomes {
-		if o.Refusal != "" {
-			return errors.New(o.Refusal)
-		}
-		failure = cmp.Or(failure, o.Error)
-	}
-	if failure != "" {
-		failure = " (" + failure + ")"
-	}
-	if advice != "" {
-		advice = ". Or: " + advice
-	}
-	return fmt.Errorf("no member or mailbox of the team could be reached%s; this did not use up the ticket, so try again while the inviter's node runs%s", failure, advice)
 }
 
 func (a *app) teamListCommand() *cobra.Command {
@@ -321,16 +254,4 @@ func (a *app) teamLeaveCommand() *cobra.Command {
 		a.trySync(ctx)
 		return nil
 	})
-}
-
-// destination says where a new record went, for a user who shares its project.
-func destination(n *node.Node, p node.Project, r store.Record) string {
-	if r.Space != store.Personal {
-		return " · shared with team " + r.SpaceName
-	}
-	bindings, _ := n.Store().Bindings() // the record is written; this is only a remark
-	if slices.ContainsFunc(bindings, func(b store.Binding) bool { return slices.Contains(p.Names, b.Project) }) {
-		return " · personal, not shared"
-	}
-	return ""
 }

@@ -47,11 +47,11 @@ func (a *app) toolsCommand() *cobra.Command {
 	with(a.toolsCall())
 	with(&cobra.Command{Use: "remove NAME", Short: "Remove a server", Example: "  engrim tools remove files", Args: cobra.ExactArgs(1)},
 		func(_ context.Context, g *tools.Gateway, args []string) error {
-			if _, known := g.Servers[args[0]]; !known {
-				return fmt.Errorf("there is no server %q; `engrim tools list` shows them", args[0])
+			err := g.Remove(args[0])
+			if err == nil {
+				a.printf("removed %s\n", oneLine(args[0]))
 			}
-			delete(g.Servers, args[0])
-			return g.Servers.Save(g.Home)
+			return err
 		})
 	return cmd
 }
@@ -61,8 +61,9 @@ func (a *app) gateway(timeout time.Duration) (*tools.Gateway, error) {
 	if err != nil {
 		return nil, err
 	}
-	servers, err := tools.Load(cfg.Home)
-	return &tools.Gateway{Home: cfg.Home, Servers: servers, Version: version.String(), Timeout: timeout}, err
+	g, err := tools.Open(cfg.Home, version.String())
+	g.Timeout = timeout
+	return g, err
 }
 
 func pairs(flag, separator string, items []string) (map[string]string, error) {
@@ -101,24 +102,22 @@ func (a *app) toolsAdd() (*cobra.Command, func(context.Context, *tools.Gateway, 
 		var problem error
 		s.Env, err = pairs("env", "=", *env)
 		s.Headers, problem = pairs("header", ":", *headers)
-		if err = cmp.Or(err, problem, tools.CheckName(name)); err != nil {
+		if err = cmp.Or(err, problem); err != nil {
 			return err
 		}
-		if err := s.Anchor(); err != nil {
+		listed, err := g.Add(ctx, name, s)
+		if err != nil {
 			return err
 		}
-		g.Servers[name] = s
-		if err := a.printTools(ctx, g, []string{name}); err != nil {
-			return fmt.Errorf("%w; it was not added", err)
-		}
+		a.printTools(listed)
 		unknown := slices.Clone(s.ReadOnly)
-		for _, t := range g.Listed(name) {
+		for _, t := range listed {
 			unknown = slices.DeleteFunc(unknown, func(tool string) bool { return tool == t.Name })
 		}
 		if len(unknown) > 0 {
 			a.notef("--read-only names what %s does not have: %s", name, strings.Join(unknown, ", "))
 		}
-		return g.Servers.Save(g.Home)
+		return nil
 	}
 }
 
@@ -127,33 +126,33 @@ func (a *app) toolsList() (*cobra.Command, func(context.Context, *tools.Gateway,
 	a.jsonFlag(cmd)
 	return cmd, func(ctx context.Context, g *tools.Gateway, args []string) error {
 		if len(args) == 0 {
-			args = g.Servers.Names()
+			args = g.Names()
 		}
 		if len(args) == 0 && !a.json {
 			a.printf("(no servers; `engrim tools add` adds one)\n")
 		}
-		return a.printTools(ctx, g, args)
+		// A server that fails does not hide the others.
+		all, failures := []tools.Tool{}, error(nil)
+		for _, server := range args {
+			listed, err := g.List(ctx, server)
+			all, failures = append(all, listed...), errors.Join(failures, err)
+		}
+		if a.json {
+			return errors.Join(a.printJSON(all), failures)
+		}
+		a.printTools(all)
+		return failures
 	}
 }
 
-// printTools lists what each server has. One that fails does not hide the others.
-func (a *app) printTools(ctx context.Context, g *tools.Gateway, servers []string) (err error) {
-	objects := []map[string]any{}
-	for _, server := range servers {
-		listed, problem := g.List(ctx, server)
-		err = errors.Join(err, problem)
-		for _, t := range listed {
-			reads := g.Servers[server].Reads(t)
-			objects = append(objects, map[string]any{"server": server, "name": t.Name, "description": t.Description, "read_only": reads, "input_schema": t.InputSchema})
-			if gated := map[bool]string{true: a.paint(green, "read-only"), false: a.paint(yellow, "gated    ")}; !a.json {
-				a.printf("%s %-36s %s\n", gated[reads], oneLine(server+"."+t.Name), a.paint(dim, clip(t.Description, 60)))
-			}
+func (a *app) printTools(listed []tools.Tool) {
+	for _, t := range listed {
+		trust := a.paint(yellow, "gated    ")
+		if t.ReadOnly {
+			trust = a.paint(green, "read-only")
 		}
+		a.printf("%s %-36s %s\n", trust, oneLine(t.Server+"."+t.Name), a.paint(dim, clip(t.Description, 60)))
 	}
-	if a.json {
-		return errors.Join(a.printJSON(objects), err)
-	}
-	return err
 }
 
 func (a *app) toolsCall() (*cobra.Command, func(context.Context, *tools.Gateway, []string) error) {
@@ -176,14 +175,14 @@ func (a *app) toolsCall() (*cobra.Command, func(context.Context, *tools.Gateway,
 		if err != nil {
 			return err
 		}
-		gate := &approval.Gate{Node: n, Keys: approval.Terminal(os.Stdin), Out: a.stderr, Wait: *wait, Patience: approval.DefaultPatience}
+		gate := &approval.Gate{Node: n, Keys: approval.Terminal(os.Stdin), Out: a.stderr, Wait: *wait}
 		call := tools.Call{Server: args[0], Tool: args[1], Arguments: json.RawMessage(args[2]), Project: p, Gate: gate}
 		res, err := g.Call(ctx, call)
 		switch {
 		case err != nil:
 			return err
 		case a.json:
-			err = a.printJSON(res.CallToolResult)
+			err = a.printJSON(res.JSON)
 		case !res.IsError:
 			a.printf("%s\n", printable(res.Text))
 		}

@@ -178,7 +178,9 @@ unless you adopt them. With no ENTRY, --adopt takes all but those that forget a 
 		}
 		if *adopt {
 			n, err := r.Reclaim(picked)
-			if err == nil {
+			if err == nil && a.json {
+				return a.printJSON(map[string]int{"adopted": n})
+			} else if err == nil {
 				a.printf("adopted %d change(s)\n", n)
 			}
 			return err
@@ -199,21 +201,5 @@ unless you adopt them. With no ENTRY, --adopt takes all but those that forget a 
 			a.printf("%s %s  %s in %s, %.8s: %s\n", a.paint(bold, x.Entry), x.Received.Format("2006-01-02T15:04"), x.Signer, x.Space, x.UID, clip(what, 200))
 		}
 		return nil
-	})
-}
-
-func (a *app) purgeCommand() *cobra.Command {
-	return a.onReplica(&cobra.Command{
-		Use:   "purge",
-		Short: "Empty the bin of forgotten records now",
-		Long: `The text of a forgotten record goes at once, but its encrypted entries stay in a bin for 14 days, so
-that a wipe by a stolen device can be undone. This empties the bin on this machine.`,
-		Example: "  engrim purge",
-	}, func(_ context.Context, r *replica.Replica, _ []string) error {
-		n, err := r.Purge()
-		if err == nil {
-			a.printf("purged %d sealed entries from the bin\n", n)
-		}
-		return err
 	})
 }

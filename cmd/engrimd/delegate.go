@@ -6,8 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
-	"strings"
 
 	"engrim/cmd/internal/signals"
 	"engrim/hosts/acp"
@@ -17,7 +15,7 @@ import (
 
 // runDelegate is `engrim delegate`, which explains the flags.
 func runDelegate(ctx context.Context, args []string) error {
-	gate := &approval.Gate{Keys: approval.Terminal(os.Stdin), Out: os.Stderr, Patience: approval.DefaultPatience}
+	gate := &approval.Gate{Keys: approval.Terminal(os.Stdin), Out: os.Stderr}
 	task := acp.Task{Gate: gate, Stdout: os.Stdout, Progress: os.Stderr}
 	var agents []string
 	flags := flag.NewFlagSet("engrimd", flag.ExitOnError)
@@ -25,7 +23,8 @@ func runDelegate(ctx context.Context, args []string) error {
 	flags.DurationVar(&task.Timeout, "timeout", 0, "")
 	flags.BoolVar(&gate.Wait, "wait", false, "")
 	flags.BoolVar(&task.Yes, "yes", false, "")
-	engrim, db, name := flags.String("engrim", "engrim", ""), flags.String("db", "", ""), flags.String("project", "auto", "")
+	flags.StringVar(&task.Engrim, "engrim", "engrim", "")
+	db, name := flags.String("db", "", ""), flags.String("project", "auto", "")
 	_ = flags.Parse(args) // exits on an error
 
 	cfg, err := node.ConfigFromEnv()
@@ -45,10 +44,6 @@ func runDelegate(ctx context.Context, args []string) error {
 		return err
 	}
 	task.Text, task.Node, gate.Node, task.Dir = flags.Arg(0), n, n, node.Checkout(".", cfg.UserHome)
-	task.MCP = []string{*engrim, "serve", "--mcp"}
-	// Some agents give a server none of their environment.
-	task.MCPEnv = append(slices.DeleteFunc(os.Environ(), func(setting string) bool { return !strings.HasPrefix(setting, "ENGRIM_EMBED") }),
-		"ENGRIM_HOME="+cfg.Home, "ENGRIM_DB="+n.Store().Path(), "ENGRIM_PROJECT="+task.Project.Name)
 
 	ctx, release := signals.Supervise(ctx)
 	defer release()

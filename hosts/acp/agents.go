@@ -15,8 +15,8 @@ import (
 // An Agent is a command that speaks ACP.
 type Agent []string
 
-// Name returns the name of the agent's program.
-func (a Agent) Name() string { return strings.TrimSuffix(filepath.Base(a[0]), filepath.Ext(a[0])) }
+// name returns the name of the agent's program.
+func (a Agent) name() string { return strings.TrimSuffix(filepath.Base(a[0]), filepath.Ext(a[0])) }
 
 // env makes OpenCode ask where it would act unasked, and go on after a no, unless the user has set that.
 func (a Agent) env() (settings []string) {
@@ -24,7 +24,7 @@ func (a Agent) env() (settings []string) {
 		"OPENCODE_PERMISSION":     `{"edit":"ask","bash":"ask","webfetch":"ask","external_directory":"deny"}`,
 		"OPENCODE_CONFIG_CONTENT": `{"experimental":{"continue_loop_on_deny":true}}`,
 	} {
-		if a.Name() == "opencode" && os.Getenv(name) == "" {
+		if a.name() == "opencode" && os.Getenv(name) == "" {
 			settings = append(settings, name+"="+value)
 		}
 	}

@@ -36,8 +36,7 @@ type Task struct {
 	Gate    *approval.Gate
 	Yes     bool // another agent may go on in a tree that one has left half changed
 
-	MCP    []string // the command of engrim's MCP server
-	MCPEnv []string // its NAME=value settings
+	Engrim string // the program whose MCP server the agent gets
 
 	Stdout   io.Writer // the agent's words
 	Progress io.Writer
@@ -67,7 +66,7 @@ func (t *Task) Run(ctx context.Context) (node.Written, error) {
 		if err == nil {
 			return t.propose(r, asked)
 		}
-		failure, _ := redact.Text(fmt.Sprintf("%s: %v", agent.Name(), err))
+		failure, _ := redact.Text(fmt.Sprintf("%s: %v", agent.name(), err))
 		if ctx.Err() != nil {
 			failure = "cancelled"
 		}
@@ -75,7 +74,7 @@ func (t *Task) Run(ctx context.Context) (node.Written, error) {
 		if failures = append(failures, failure); last || ctx.Err() != nil || errors.Is(err, errGaveUp) {
 			break
 		}
-		next := t.Agents[i+1].Name()
+		next := t.Agents[i+1].name()
 		fmt.Fprintf(t.Progress, "· %s\n", approval.Visible(failure))
 		if r.prompted && (r.acted || before == "" || t.snapshot() != before) && !t.Yes &&
 			!t.Gate.Confirm(ctx, "It may have changed files. Have "+next+" start over in them as they are?") {
@@ -107,7 +106,7 @@ func (t *Task) log(e node.Event) ([]string, error) {
 }
 
 func (t *Task) propose(r *run, asked []string) (node.Written, error) {
-	ended, err := t.log(node.Event{Kind: "task.completed", Content: r.agent.Name() + ": " + t.Text})
+	ended, err := t.log(node.Event{Kind: "task.completed", Content: r.agent.name() + ": " + t.Text})
 	if err != nil {
 		return node.Written{}, err
 	}
@@ -115,12 +114,12 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 	if r.answer != "" {
 		summary, ended = firstLine(r.answer, 200), r.answerUID
 	}
-	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.Name(), node.Clip(t.Text, 2000), node.Clip(r.answer, 6000))
+	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.name(), node.Clip(t.Text, 2000), node.Clip(r.answer, 6000))
 	if len(r.denied) > 0 {
 		detail += "\n\nDenied: " + node.Clip(strings.Join(r.denied, "; "), 1000)
 	}
 	return t.Node.Propose(t.Project, node.Draft{
-		Type: "state", Summary: summary, Detail: strings.TrimSpace(detail), Source: source, Agent: r.agent.Name(),
+		Type: "state", Summary: summary, Detail: strings.TrimSpace(detail), Source: source, Agent: r.agent.name(),
 		Evidence: append(asked, ended...), ByAgent: true, Private: true,
 	})
 }

@@ -54,7 +54,7 @@ func newJob(t *testing.T, agents ...acp.Agent) *job {
 	j := &job{t: t}
 	j.Task = acp.Task{
 		Text: "Speed up the webhook retries", Agents: agents, Timeout: time.Minute, Node: n, Project: node.Project{Name: "shop", Names: []string{"shop"}},
-		Dir: t.TempDir(), Gate: &approval.Gate{Node: n, Out: io.Discard, Patience: time.Minute}, MCP: []string{"engrim", "mcp"}, Stdout: j, Progress: io.Discard,
+		Dir: t.TempDir(), Gate: &approval.Gate{Node: n, Out: io.Discard, Patience: time.Minute}, Engrim: "engrim", Stdout: j, Progress: io.Discard,
 	}
 	return j
 }

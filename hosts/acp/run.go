@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -124,12 +125,7 @@ func (r *run) converse(ctx context.Context, conn *sdk.ClientSideConnection, brie
 	})
 	var session sdk.NewSessionResponse
 	if err == nil {
-		server := &sdk.McpServerStdio{Name: "engrim", Command: r.MCP[0], Args: r.MCP[1:], Env: []sdk.EnvVariable{}}
-		for _, setting := range r.MCPEnv {
-			name, value, _ := strings.Cut(setting, "=")
-			server.Env = append(server.Env, sdk.EnvVariable{Name: name, Value: value})
-		}
-		session, err = conn.NewSession(starting, sdk.NewSessionRequest{Cwd: r.Dir, McpServers: []sdk.McpServer{{Stdio: server}}})
+		session, err = conn.NewSession(starting, sdk.NewSessionRequest{Cwd: r.Dir, McpServers: []sdk.McpServer{{Stdio: r.mcpServer()}}})
 	}
 	if err != nil && starting.Err() != nil {
 		return fmt.Errorf("it did not open a session within %s; check that the command speaks ACP", startLimit)
@@ -144,12 +140,25 @@ func (r *run) converse(ctx context.Context, conn *sdk.ClientSideConnection, brie
 	r.mu.Lock()
 	r.prompted = true
 	r.mu.Unlock()
-	fmt.Fprintf(r.Progress, "· %s is on it\n", r.agent.Name())
+	fmt.Fprintf(r.Progress, "· %s is on it\n", r.agent.name())
 	end, err := conn.Prompt(ctx, sdk.PromptRequest{SessionId: session.SessionId, Prompt: prompt})
 	if err == nil && end.StopReason != sdk.StopReasonEndTurn {
 		return fmt.Errorf("%w (%s)", errGaveUp, end.StopReason)
 	}
 	return err
+}
+
+// mcpServer is engrim's own, on this store and project. Some agents give a server none of their environment.
+func (r *run) mcpServer() *sdk.McpServerStdio {
+	env := []sdk.EnvVariable{
+		{Name: "ENGRIM_HOME", Value: r.Node.Config().Home}, {Name: "ENGRIM_DB", Value: r.Node.Store().Path()}, {Name: "ENGRIM_PROJECT", Value: r.Project.Name},
+	}
+	for _, name := range []string{"ENGRIM_EMBED", "ENGRIM_EMBED_MODEL", "ENGRIM_NO_GLOBAL"} {
+		if value := os.Getenv(name); value != "" {
+			env = append(env, sdk.EnvVariable{Name: name, Value: value})
+		}
+	}
+	return &sdk.McpServerStdio{Name: "engrim", Command: r.Engrim, Args: []string{"serve", "--mcp"}, Env: env}
 }
 
 // listen takes the agent's updates itself and passes its other messages to the

@@ -96,7 +96,7 @@ func browsing(t *testing.T, s *server) {
 		assert.Equal(t, []any{"their note"}, s.summaries("author=platform"+q))
 		assert.Equal(t, []any{"their note"}, s.summaries("type=decision"+q))
 		assert.Equal(t, []any{"old note"}, s.summaries("status=expired"+q))
-		assert.Equal(t, []any{"glo…"}, s.summaries("project=__global__&clip=3"+q))
+		assert.Equal(t, []any{"gl…"}, s.summaries("project=__global__&clip=3"+q))
 		assert.Len(t, s.summaries("project=shop&author=me&status=any"+q), 8)
 	}
 	overview := s.call(200, "GET /v1/overview", "")
@@ -230,4 +230,12 @@ func stream(t *testing.T, s *server) {
 		assert.Equal(t, object{"uid": uid}, next()["data"])
 		assert.Equal(t, "said", at(next(), "data.content"))
 	}
+}
+
+func TestAddTakesTimesAndRelationsAsTheCommandLineDoes(t *testing.T) {
+	s := newServer(t)
+	first := s.call(201, "POST /v1/records", `{"type": "fact", "summary": "Orders live in Postgres", "at": "3 days ago"}`)
+	assert.Less(t, first["record"].(object)["ts"], time.Now().AddDate(0, 0, -1).Format(time.DateOnly))
+	s.call(201, "POST /v1/records", `{"type": "fact", "summary": "Reports need partial indexes", "relates": ["depends-on:1"]}`)
+	assert.Equal(t, []any{"depends-on"}, at(s.call(200, "GET /v1/records/2", ""), "edges.*.relation"))
 }

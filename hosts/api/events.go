@@ -33,9 +33,11 @@ func (e eventRequest) event() (node.Event, error) {
 		Source: e.Source, ID: e.ID, Kind: strings.ToLower(e.Kind), Session: e.Session, Role: strings.ToLower(e.Role),
 		Content: e.Content, Data: e.Data, Outside: e.Outside,
 	}
-	if at, err := timeOf(e.TS); err != nil {
-		return event, err
-	} else if !at.IsZero() {
+	if e.TS != "" {
+		at, err := node.ParseTime(e.TS, time.Now())
+		if err != nil {
+			return event, err
+		}
 		event.TS = at.Format(time.RFC3339Nano)
 	}
 	if err := event.Check(); err != nil || event.Kind != node.KindTurn {

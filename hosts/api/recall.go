@@ -101,7 +101,7 @@ type choice struct {
 func partOf(p node.Pack, budget int) packPart {
 	part := packPart{p.Text, utf8.RuneCountInString(p.Text), budget, p.LeftOut, []choice{}}
 	for _, c := range p.Choices {
-		part.Choices = append(part.Choices, choice{c.Record.UID.String(), c.Record.Type, head(c.Record.Summary, 300), c.Shown, c.Cost, c.Reason})
+		part.Choices = append(part.Choices, choice{c.Record.UID.String(), c.Record.Type, node.Clip(c.Record.Summary, 300), c.Shown, c.Cost, c.Reason})
 	}
 	return part
 }
@@ -130,14 +130,4 @@ func (s *server) pack(in *struct{ Body packRequest }) (pack, error) {
 		related, err = s.node.Assist(p, ask)
 	}
 	return pack{p.Name, strings.TrimSpace(start.Text + gap + related.Text), partOf(start, *req.Budget), partOf(related, ask.Budget)}, err
-}
-
-// head cuts text to so many characters, and marks the cut.
-func head(text string, chars int) string {
-	for i := range text {
-		if chars--; chars < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
 }

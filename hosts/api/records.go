@@ -66,7 +66,7 @@ func (s *server) browse(in *browseInput) (page recordPage, err error) {
 		page.Next = fmt.Sprintf(cursorLayout, next.At, next.ID, next.Rank)
 	}
 	for i := 0; i < len(records) && in.Clip > 0; i++ {
-		records[i].Summary, records[i].Detail = head(records[i].Summary, in.Clip), head(records[i].Detail, in.Clip)
+		records[i].Summary, records[i].Detail = node.Clip(records[i].Summary, in.Clip), node.Clip(records[i].Detail, in.Clip)
 	}
 	page.Records, err = s.node.Objects(records...)
 	return page, err
@@ -124,6 +124,7 @@ type addRequest struct {
 	Detail     string   `json:"detail,omitempty"`
 	Tags       []string `json:"tags,omitempty" maxItems:"1000"`
 	Links      []string `json:"links,omitempty" maxItems:"1000"`
+	Relates    []string `json:"relates,omitempty" maxItems:"1000" doc:"Related records, each ID or RELATION:ID"`
 	Topic      string   `json:"topic,omitempty" doc:"It replaces the project's earlier records on this topic"`
 	Supersedes string   `json:"supersedes,omitempty" doc:"The id of a record that it replaces"`
 	Evidence   []string `json:"evidence,omitempty" maxItems:"1000" doc:"The uids of the events that it came from"`
@@ -154,22 +155,23 @@ func (s *server) written(w node.Written, err error) (written, error) {
 	return written{Record: objects[0], Masked: w.Masked}, nil
 }
 
-// timeOf reads a time. Nothing is the zero time.
-func timeOf(text string) (time.Time, error) {
+// pastOf reads when something became true, as the command line does: "monday" is the last one.
+func pastOf(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	return node.ParseTime(text, time.Now())
+	span, err := node.ParsePast(text, time.Now())
+	return span.First, err
 }
 
 func (s *server) add(in *struct{ Body addRequest }) (out written, err error) {
 	req := in.Body
 	d := node.Draft{
-		Type: req.Type, Summary: req.Summary, Detail: req.Detail, Tags: req.Tags, Links: req.Links, Topic: req.Topic,
+		Type: req.Type, Summary: req.Summary, Detail: req.Detail, Tags: req.Tags, Links: req.Links, Topic: req.Topic, Related: req.Relates,
 		Supersedes: req.Supersedes, Source: req.Source, Pin: req.Pin, Global: req.Global, Private: req.Private, Pending: req.Propose,
 	}
 	d.Agent, d.ByAgent = writer(req.Agent)
-	if d.At, err = timeOf(req.At); err != nil {
+	if d.At, err = pastOf(req.At); err != nil {
 		return out, err
 	}
 	if d.Expires, err = node.ParseExpiry(req.Expires, time.Now()); err != nil {

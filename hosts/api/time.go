@@ -34,7 +34,7 @@ func (s *server) since(in *sinceInput) (out changes, err error) {
 		return out, err
 	}
 	objects, err := s.node.DeltaObjects(deltas)
-	return changes{p.Name, span.First, objects, more}, err
+	return changes{p.Name, span.First.Truncate(time.Second), objects, more}, err
 }
 
 type leftOffInput struct {

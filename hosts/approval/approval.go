@@ -8,6 +8,7 @@ package approval
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,7 @@ import (
 // ErrDenied is matched by every error of [Gate.Ask].
 var ErrDenied = errors.New("denied")
 
-// DefaultPatience is how long an action waits for its answer.
-const DefaultPatience = 5 * time.Minute
+const defaultPatience = 5 * time.Minute
 
 // A Gate asks about one action at a time.
 type Gate struct {
@@ -37,11 +37,19 @@ type Gate struct {
 	// Out is where the gate says what it is holding.
 	Out io.Writer
 	// Wait makes an action wait for the inbox where there are no Keys. Otherwise it is denied at once.
-	Wait     bool
+	Wait bool
+	// Patience is how long an action waits for its answer; zero is five minutes.
 	Patience time.Duration
 
 	mu    sync.Mutex
 	typed chan string
+}
+
+func (g *Gate) patience() time.Duration { return cmp.Or(g.Patience, defaultPatience) }
+
+func isYes(line string) bool {
+	line = strings.ToLower(strings.TrimSpace(line))
+	return line == "y" || line == "yes"
 }
 
 // Terminal returns f if a person is at it, and otherwise nil: a pipe cannot answer for one.
@@ -62,7 +70,7 @@ func (g *Gate) Ask(ctx context.Context, p node.Project, a node.Action) error {
 	}
 	why := "nobody is at a terminal, and --wait was not given"
 	if g.Keys != nil || g.Wait {
-		a.Expires = time.Now().Add(g.Patience)
+		a.Expires = time.Now().Add(g.patience())
 		held, err := g.Node.HoldAction(p, a)
 		if err != nil {
 			why = err.Error()
@@ -93,7 +101,7 @@ func (g *Gate) await(ctx context.Context, a node.Action) (why string) {
 	if typed != nil {
 		fmt.Fprint(g.Out, "Allow it, this once? [y/N] ")
 	} else {
-		fmt.Fprintf(g.Out, "Waiting up to %s for `engrim approve %s` or `engrim reject %[2]s`.\n", g.Patience, a.ID)
+		fmt.Fprintf(g.Out, "Waiting up to %s for `engrim approve %s` or `engrim reject %[2]s`.\n", g.patience(), a.ID)
 	}
 
 	ctx, cancel := context.WithDeadline(ctx, a.Expires)
@@ -105,8 +113,7 @@ func (g *Gate) await(ctx context.Context, a node.Action) (why string) {
 		select {
 		case line := <-typed:
 			entered = true
-			line = strings.ToLower(strings.TrimSpace(line))
-			_, _ = g.Node.AnswerAction(a.ID, line == "y" || line == "yes") // unless the inbox was first
+			_, _ = g.Node.AnswerAction(a.ID, isYes(line)) // unless the inbox was first
 			answered = true
 		case <-poll.C:
 			answered, _ = g.Node.ActionAnswered(a.ID)
@@ -166,7 +173,7 @@ func (g *Gate) Confirm(ctx context.Context, question string) bool {
 	fmt.Fprintf(g.Out, "%s [y/N] ", question)
 	select {
 	case line := <-typed:
-		return strings.HasPrefix(strings.ToLower(strings.TrimSpace(line)), "y")
+		return isYes(line)
 	case <-ctx.Done():
 		return false
 	}

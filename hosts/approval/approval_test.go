@@ -1,6 +1,7 @@
 package approval_test
 
 import (
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -42,3 +43,17 @@ func TestTerminal(t *testing.T) {
 	require.ErrorIs(t, gate.Ask(t.Context(), node.Project{Name: "shop"}, action), approval.ErrDenied, "a yes typed ahead answers nothing")
 	require.Contains(t, p.saw.String(), `ls\u000d\u001b[2Krm -rf build`)
 }
+
+func TestOnlyAYesConfirms(t *testing.T) {
+	for answer, want := range map[string]bool{" Yes\r\n": true, "y\n": true, "yikes, no\n": false} {
+		keys, typing := io.Pipe()
+		gate := &approval.Gate{Keys: keys, Out: asked(func() { go fmt.Fprint(typing, answer) })}
+		require.Equal(t, want, gate.Confirm(t.Context(), "Go on?"), answer)
+		require.NoError(t, typing.Close())
+	}
+}
+
+// asked is called with each write.
+type asked func()
+
+func (a asked) Write(b []byte) (int, error) { a(); return len(b), nil }

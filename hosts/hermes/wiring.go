@@ -2,10 +2,8 @@ package hermes
 
 import (
 	_ "embed" // for the plugin
-	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"engrim/hosts/internal/wiring"
 )
@@ -39,10 +37,8 @@ func (host) Detected(env wiring.Env) bool { return wiring.Exists(configDir(env))
 // Parts implements [adapter.Host].
 func (host) Parts(env wiring.Env) []wiring.Part {
 	dir := filepath.Join(configDir(env), "plugins", "engrim")
-	bin, _ := json.Marshal(env.Bin) // a string always encodes, and Python reads it alike
-	source := strings.Replace(plugin, declareBin+`"engrim"`, declareBin+string(bin), 1)
 	return []wiring.Part{
-		wiring.Plugin(filepath.Join(dir, "__init__.py"), source, commands),
+		wiring.Plugin(env, filepath.Join(dir, "__init__.py"), "hermes", plugin, declareBin),
 		wiring.File(wiring.KindPlugin, filepath.Join(dir, "plugin.yaml"), manifest, "engrim"),
 		provider(env).Part(wiring.KindProvider),
 	}
@@ -55,15 +51,4 @@ func (host) Advice(env wiring.Env) string {
 		return ""
 	}
 	return fmt.Sprintf("Hermes takes one memory provider and still uses %q, not engrim; to switch, run `hermes config set memory.provider engrim`", other)
-}
-
-func commands(source string) []wiring.Command {
-	bin := "engrim"
-	_, rest, _ := strings.Cut(source, declareBin)
-	_ = json.NewDecoder(strings.NewReader(rest)).Decode(&bin) // doctor finds out if an edited plugin has none
-	var all []wiring.Command
-	for _, event := range []string{"boot", "prompt", "stop"} {
-		all = append(all, wiring.Command{Event: event, Argv: []string{bin, "hook", "--agent", "hermes", "--event", event}})
-	}
-	return all
 }

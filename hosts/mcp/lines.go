@@ -59,7 +59,10 @@ func (l *lines) pump(in *bufio.Reader) {
 	go l.order(requests)
 	defer close(requests)
 	for {
-		line, err := readLine(in)
+		line, whole, err := readLine(in)
+		if !whole && bytes.HasPrefix(line, []byte("{")) {
+			l.refuseLong()
+		}
 		msg, _ := jsonrpc.DecodeMessage(bytes.TrimPrefix(line, []byte("\ufeff")))
 		if req, ok := msg.(*jsonrpc.Request); ok && req != nil && req.Method != "notifications/cancelled" {
 			requests <- req
@@ -72,18 +75,24 @@ func (l *lines) pump(in *bufio.Reader) {
 	}
 }
 
-// readLine returns the next line, or nothing for one over the limit.
-func readLine(in *bufio.Reader) ([]byte, error) {
-	var line []byte
+// readLine returns the next line, or only the first byte of one over the limit.
+func readLine(in *bufio.Reader) (line []byte, whole bool, err error) {
 	for size := 0; ; {
 		part, more, err := in.ReadLine()
 		if size += len(part); size > maxMessage {
-			line, part = nil, nil
+			line, part = line[:1], nil
 		}
 		if line = append(line, part...); !more || err != nil {
-			return line, err
+			return line, size <= maxMessage, err
 		}
 	}
+}
+
+// refuseLong answers a message that was not read, and whose id is therefore unknown.
+func (l *lines) refuseLong() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	fmt.Fprintf(l.out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"the message is over the limit of %d MiB"}}`+"\n", jsonrpc.CodeInvalidRequest, maxMessage>>20)
 }
 
 func (l *lines) order(requests <-chan *jsonrpc.Request) {

@@ -5,7 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -93,7 +96,7 @@ func TestRecordTools(t *testing.T) {
 		use("supersede", `{"id":2,"status":"done"}`),
 		use("review", "{}"))[1:]
 	require.Subset(t, got[0].object(t), map[string]any{"id": 1.0, "project": "shop", "summary": "CI runs on Travis", "origin_agent": "claude-code"})
-	require.Subset(t, got[1].object(t), map[string]any{"summary": "CI runs on Buildkite with API_TOKEN=[redacted]", "secrets_masked": 1.0})
+	require.Subset(t, got[1].object(t), map[string]any{"summary": "CI runs on Buildkite with API_TOKEN=[redacted]", "masked": 1.0})
 	require.Subset(t, got[2].object(t), map[string]any{"count": 1.0})
 	require.NotContains(t, got[2].text(), "Travis")
 	require.Subset(t, got[3].object(t), map[string]any{"summary": "CI runs on Buildkite", "tags": `["ci", "infra"]`})
@@ -164,4 +167,33 @@ func TestShowSaysWhetherEvidenceHolds(t *testing.T) {
 	got := talk(t, cfg, use("show", `{"id":1}`), use("show", `{"id":2}`))
 	require.Subset(t, got[0].object(t), map[string]any{"summary": "Orders live in Postgres", "evidence_status": "verified"})
 	require.Subset(t, got[1].object(t), map[string]any{"evidence_status": "unverified", "evidence_reason": "what it cites says something else"})
+}
+
+func TestAMessageOverTheLimitIsRefusedAndTheNextAnswered(t *testing.T) {
+	var out strings.Builder
+	in := use("add", `{"type":"fact","summary":"`+strings.Repeat("x", 17<<20)+`"}`) + "\n" + request("ping", "{}")
+	require.NoError(t, mcp.Serve(t.Context(), mcp.Options{Config: config(t)}, strings.NewReader(in), &out))
+	require.Regexp(t, `^.*over the limit of 16 MiB.*\n.*"result":\{\}.*\n$`, out.String())
+}
+
+func TestTheManualHasEveryToolAndArgumentAndNoOther(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/commands.md")
+	require.NoError(t, err)
+	words := func(cell string) (found []string) {
+		for _, m := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(cell, -1) {
+			found = append(found, m[1])
+		}
+		return found
+	}
+	documented, offered := map[string][]string{}, map[string][]string{}
+	for _, row := range regexp.MustCompile("(?m)^\\| (`engrim_.*?) \\| (.*)").FindAllStringSubmatch(string(manual), -1) {
+		for _, name := range words(row[1]) {
+			documented[name] = slices.Sorted(slices.Values(append(words(row[2]), "project")))
+		}
+	}
+	for _, listed := range talk(t, config(t), request("tools/list", "{}"))[0].Result["tools"].([]any) {
+		tool := listed.(map[string]any)
+		offered[tool["name"].(string)] = slices.Sorted(maps.Keys(tool["inputSchema"].(map[string]any)["properties"].(map[string]any)))
+	}
+	require.Equal(t, offered, documented)
 }

@@ -16,7 +16,7 @@ import (
 	"engrim/hosts/internal/all"
 	"engrim/hosts/internal/wiring"
 	"engrim/node"
-	"engrim/node/control"
+	"engrim/node/config"
 )
 
 // Options are the user's choices.
@@ -46,7 +46,7 @@ func New(cfg node.Config, o Options) (_ *Machine, err error) {
 		return nil, err
 	}
 	// A package manager's link on the PATH outlives the version it points to.
-	if link, err := exec.LookPath("engrim"); err == nil && control.SameStore(link, env.Bin) {
+	if link, err := exec.LookPath("engrim"); err == nil && config.SameFile(link, env.Bin) {
 		env.Bin = link
 	}
 	if o.Settings != "" {

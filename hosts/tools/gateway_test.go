@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -21,6 +22,7 @@ import (
 	"engrim/hosts/mcp"
 	"engrim/hosts/tools"
 	"engrim/node"
+	"engrim/node/config"
 	"engrim/store"
 )
 
@@ -84,9 +86,18 @@ func newRig(t *testing.T, s tools.Server) *rig {
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = n.Close() })
 	r.gate = &approval.Gate{Node: n, Out: io.Discard, Patience: time.Minute}
-	r.Gateway = &tools.Gateway{Home: n.Config().Home, Servers: tools.Servers{"web": s}, Timeout: time.Minute}
-	t.Cleanup(r.Close)
+	r.open(map[string]tools.Server{"web": s})
 	return r
+}
+
+// open makes the gateway anew, on these settings.
+func (r *rig) open(servers any) {
+	home := r.gate.Node.Config().Home
+	err := config.Write(home, "tools", servers)
+	require.NoError(r.t, err)
+	r.Gateway, err = tools.Open(home, "test")
+	require.NoError(r.t, err)
+	r.t.Cleanup(r.Close)
 }
 
 func (r *rig) request(tool string) tools.Call {
@@ -156,7 +167,8 @@ func TestYesHoldsOnce(t *testing.T) {
 	}()
 	res, err := r.call("get_and_delete")
 	require.NoError(t, err)
-	require.Nil(t, res.Evidence)
+	_, err = r.Propose(r.request("get_and_delete"), res)
+	require.ErrorContains(t, err, "read-only")
 	r.gate.Patience = 100 * time.Millisecond
 	_, err = r.call("get_and_delete")
 	require.ErrorContains(t, err, "nobody answered")
@@ -179,7 +191,7 @@ func TestOfferedThroughOurServer(t *testing.T) {
 	r := newRig(t, tools.Server{Command: []string{os.Args[0], "serve"}, TrustAnnotations: true, Offer: true})
 	_, err := r.List(t.Context(), "web")
 	require.NoError(t, err)
-	require.NoError(t, r.Servers.Save(r.Home))
+
 	var in, out strings.Builder
 	for id, tool := range []string{"web_lookup", "web_get_and_delete"} {
 		fmt.Fprintf(&in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q}}`+"\n", id, tool)
@@ -195,9 +207,12 @@ func TestRelativeCommandRunsWhereItWasAdded(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.Symlink(self, "server"))
 	s := tools.Server{Command: []string{"./server", "serve"}, TrustAnnotations: true}
-	require.NoError(t, s.Anchor())
-	t.Chdir(t.TempDir())
 	r := newRig(t, s)
+	r.open(nil)
+	_, err = r.Add(t.Context(), "web", s)
+	require.NoError(t, err)
+	r.Close()
+	t.Chdir(t.TempDir())
 	c := r.request("lookup")
 	c.Arguments = json.RawMessage(`{"run": "a && b > c"}`)
 	_, err = r.Call(t.Context(), c)
@@ -209,7 +224,7 @@ func TestKeyInTheAddressIsMasked(t *testing.T) {
 	r := newRig(t, tools.Server{})
 	hangsUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer hangsUp.Close()
-	r.Servers["web"] = tools.Server{URL: hangsUp.URL + "/${TEST_KEY}/mcp"}
+	r.open(map[string]tools.Server{"web": {URL: hangsUp.URL + "/${TEST_KEY}/mcp"}})
 	_, err := r.call("lookup")
 	require.ErrorContains(t, err, "/[redacted]/mcp")
 	require.NotContains(t, r.log(), key)
@@ -223,4 +238,15 @@ func TestTheTerminalIsShownTheWholeCall(t *testing.T) {
 	require.ErrorIs(t, err, approval.ErrDenied)
 	require.Contains(t, shown.String(), "made-up-1")
 	require.NotContains(t, r.log(), "made-up-1")
+}
+
+func TestOnlyAServerThatAnswersIsAddedAndRemovalLeavesNothing(t *testing.T) {
+	r := newRig(t, tools.Server{})
+	_, err := r.Add(t.Context(), "bad", tools.Server{Command: []string{os.Args[0], "crash"}})
+	require.ErrorContains(t, err, "it was not added")
+	_, err = r.List(t.Context(), "web")
+	require.NoError(t, err)
+	require.NoError(t, r.Remove("web"))
+	require.Empty(t, r.Names())
+	require.NoFileExists(t, filepath.Join(r.gate.Node.Config().Home, "tools", "web.json"))
 }

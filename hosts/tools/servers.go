@@ -1,11 +1,12 @@
 // Package tools is a gateway to other MCP servers. Every call is logged, and one
 // that is not known to be read-only waits at the approval gate.
 //
-// [Load] and [Servers.Save] keep the user's servers. A [Gateway] lists and calls their tools.
+// [Open] returns the [Gateway], which keeps the user's servers, and lists and calls their tools.
 package tools
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -24,7 +25,7 @@ import (
 // A Server is how to reach one MCP server, and how far to trust it.
 type Server struct {
 	Command []string `json:"command,omitempty"`
-	Dir     string   `json:"dir,omitempty"` // where the command runs; see [Server.Anchor]
+	Dir     string   `json:"dir,omitempty"` // where the command runs; see [Gateway.Add]
 	URL     string   `json:"url,omitempty"`
 	// The URL and the values of these two may name variables, as ${NAME}.
 	Env     map[string]string `json:"env,omitempty"`
@@ -36,9 +37,9 @@ type Server struct {
 	Wait             bool     `json:"wait,omitempty"`              // an offered tool waits for the inbox
 }
 
-// Anchor ties a command that names a relative path to the working directory. From
+// anchor ties a command that names a relative path to the working directory. From
 // another folder it would fail, or give the user's trust to whatever has that name there.
-func (s *Server) Anchor() (err error) {
+func (s *Server) anchor() (err error) {
 	if slices.ContainsFunc(s.Command, func(word string) bool {
 		_, err := os.Stat(word)
 		return err == nil && !filepath.IsAbs(word)
@@ -48,36 +49,70 @@ func (s *Server) Anchor() (err error) {
 	return err
 }
 
-// Servers holds the user's servers by name.
-type Servers map[string]Server
-
 const section = "tools"
 
-// Load reads the servers from a home's settings.
-func Load(home string) (Servers, error) {
-	servers := Servers{}
-	err := config.Read(home, section, &servers)
-	return servers, err
-}
-
-// Save writes them back. The file is the user's alone, since it may hold keys.
-func (s Servers) Save(home string) error {
-	return cmp.Or(config.Write(home, section, s), os.Chmod(config.Path(home), 0o600))
+// Open returns the gateway to the servers in a home's settings. version is what engrim calls itself to them.
+func Open(home, version string) (*Gateway, error) {
+	g := &Gateway{Timeout: DefaultTimeout, home: home, version: version}
+	err := config.Read(home, section, &g.servers)
+	if g.servers == nil {
+		g.servers = map[string]Server{}
+	}
+	return g, err
 }
 
 // Names returns the servers' names in order.
-func (s Servers) Names() []string { return slices.Sorted(maps.Keys(s)) }
+func (g *Gateway) Names() []string { return slices.Sorted(maps.Keys(g.servers)) }
 
-// CheckName refuses a name that could not start a tool's name or be a file's.
-func CheckName(name string) error {
+// Add adds or replaces a server, once it has answered, and returns its tools.
+// A command that names a relative path is tied to the working directory.
+func (g *Gateway) Add(ctx context.Context, name string, s Server) ([]Tool, error) {
+	if err := cmp.Or(checkName(name), s.anchor()); err != nil {
+		return nil, err
+	}
+	before := maps.Clone(g.servers)
+	g.servers[name] = s
+	g.disconnect(name)
+	tools, err := g.List(ctx, name)
+	if err != nil {
+		g.servers = before
+		return nil, fmt.Errorf("%w; it was not added", err)
+	}
+	return tools, g.save()
+}
+
+// Remove forgets a server and its tools.
+func (g *Gateway) Remove(name string) error {
+	if _, known := g.servers[name]; !known {
+		return errNoServer(name)
+	}
+	g.disconnect(name)
+	delete(g.servers, name)
+	if checkName(name) == nil {
+		_ = os.Remove(g.catalogue(name)) // one left behind is never read
+	}
+	return g.save()
+}
+
+func errNoServer(name string) error {
+	return fmt.Errorf("there is no server %q; `engrim tools list` shows them, and `engrim tools add` adds one", name)
+}
+
+// save keeps the file the user's alone, since it may hold keys.
+func (g *Gateway) save() error {
+	return cmp.Or(config.Write(g.home, section, g.servers), os.Chmod(config.Path(g.home), 0o600))
+}
+
+// checkName refuses a name that could not start a tool's name or be a file's.
+func checkName(name string) error {
 	if name == "" || len(name) > 24 || name == "engrim" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
 		return errors.New("a server's name is up to 24 lower-case letters, digits and hyphens, and not engrim")
 	}
 	return nil
 }
 
-// Reads reports whether a tool only reads. Its name has no say in that.
-func (s Server) Reads(t *sdk.Tool) bool {
+// reads reports whether a tool only reads. Its name has no say in that.
+func (s Server) reads(t *sdk.Tool) bool {
 	return slices.Contains(s.ReadOnly, t.Name) || s.TrustAnnotations && t.Annotations != nil && t.Annotations.ReadOnlyHint
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"engrim/node/config"
 	"engrim/sync/pairing"
 )
 
@@ -65,18 +66,11 @@ func Connect(ctx context.Context, home, storePath string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if other := c.State.Node.Store; !SameStore(other, storePath) {
+	if other := c.State.Node.Store; !config.SameFile(other, storePath) {
 		_ = c.Close()
 		return nil, fmt.Errorf("this home's node syncs %s, not %s; unset ENGRIM_DB and --db, or give this store its own ENGRIM_HOME", other, storePath)
 	}
 	return c, nil
-}
-
-// SameStore reports whether two absolute paths name one file.
-func SameStore(a, b string) bool {
-	resolvedA, errA := filepath.EvalSymlinks(a)
-	resolvedB, errB := filepath.EvalSymlinks(b)
-	return a == b || (errA == nil && errB == nil && resolvedA == resolvedB)
 }
 
 // Close ends the connection, and lets a node that it started finish.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
+	"engrim/node/config"
 	"engrim/node/control"
 )
 
@@ -92,7 +93,7 @@ func remember(home, storePath string) error {
 		}
 	}
 	// The default store is not named, so that a copied home uses its own.
-	if s.Env["ENGRIM_DB"] = storePath; control.SameStore(filepath.Join(home, "memory.db"), storePath) {
+	if s.Env["ENGRIM_DB"] = storePath; config.SameFile(filepath.Join(home, "memory.db"), storePath) {
 		delete(s.Env, "ENGRIM_DB")
 	}
 	return s.save(home)

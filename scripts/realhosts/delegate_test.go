@@ -35,8 +35,8 @@ func (m *machine) start(argv ...string) (held func() inboxItem, wait func() stri
 				require.FailNow(m.t, "it ended without asking", "%v\n%s", err, &out)
 			case <-time.After(300 * time.Millisecond):
 			}
-			if items := m.inbox(); len(items) > 0 && items[0].Kind == "action" {
-				return items[0]
+			if items := m.inbox(); len(items) > 0 && items[len(items)-1].Kind == "action" {
+				return items[len(items)-1]
 			}
 		}
 	}

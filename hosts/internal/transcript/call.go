@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"engrim/node"
 	"engrim/node/redact"
 )
 
@@ -131,17 +132,9 @@ func (c Call) actions() []string {
 			line = c.Description + " - " + line
 		}
 		line, _ = redact.Text(line) // before the cut, which could leave half a secret
-		lines = append(lines, "[ran] "+shorten(line, 160))
+		lines = append(lines, "[ran] "+node.Clip(strings.Join(strings.Fields(line), " "), 160))
 	}
 	return lines
-}
-
-func shorten(text string, limit int) string {
-	runes := []rune(strings.Join(strings.Fields(text), " "))
-	if len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
-	}
-	return string(runes)
 }
 
 // changesState reports whether a shell command writes to git, installs

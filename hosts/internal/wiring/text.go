@@ -2,6 +2,7 @@ package wiring
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"strings"
 )
@@ -97,15 +98,22 @@ func File(kind Kind, file, text, sign string) Part {
 	}
 }
 
-// Plugin is a file of code through which the host runs engrim. commands says
-// what a given version of that code runs.
-func Plugin(file, text string, commands func(source string) []Command) Part {
-	p := File(KindPlugin, file, text, name)
-	p.commands = func(data []byte) []Command {
+// Plugin is a file of code through which agent runs engrim's hooks. In source,
+// declare is followed by "engrim", which becomes the binary's path.
+func Plugin(env Env, file, agent, source, declare string) Part {
+	bin, _ := json.Marshal(env.Bin) // a string always encodes, and JavaScript and Python read it alike
+	p := File(KindPlugin, file, strings.Replace(source, declare+`"`+name+`"`, declare+string(bin), 1), name)
+	p.commands = func(data []byte) (all []Command) {
 		if !bytes.Contains(data, []byte(name)) {
 			return nil
 		}
-		return commands(string(data))
+		bin := name
+		_, rest, _ := bytes.Cut(data, []byte(declare))
+		_ = json.NewDecoder(bytes.NewReader(rest)).Decode(&bin) // an edited plugin, or the Python engrim's, may not say
+		for _, event := range []string{"boot", "prompt", "stop"} {
+			all = append(all, Command{Event: event, Argv: []string{bin, "hook", "--agent", agent, "--event", event}})
+		}
+		return all
 	}
 	return p
 }

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"filippo.io/age"
+	"github.com/spf13/cobra"
+
+	"engrim/crypto/identity"
+	"engrim/node"
+	"engrim/node/control"
+)
+
+func (a *app) restoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Bring a machine back from a backup",
+		Long: `Make a backup this machine's store. With one from "backup --encrypt", this machine also joins your
+other devices and your teams, as a new device: unpair the old one if it is lost.`,
+		Example: "  engrim restore engrim.age\n  engrim restore engrim.age --identity key.txt",
+		Args:    cobra.ExactArgs(1),
+	}
+	identityFile := cmd.Flags().StringP("identity", "i", "", "the age identity `file` for a backup made with --recipient")
+	force := cmd.Flags().Bool("force", false, "move aside a store that is not empty")
+	keysOnly := cmd.Flags().Bool("keys", false, "after a restore: keep the store, and open what was sealed with keys newer than the backup")
+	unlock := func() ([]age.Identity, error) { return a.backupIdentities(*identityFile) }
+	a.jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := a.config()
+		if err != nil {
+			return err
+		}
+		if *keysOnly {
+			return a.restoreKeys(cmd.Context(), cfg, args[0], unlock)
+		}
+		if state, _ := control.View(cfg.Home); state.Node != nil {
+			return errors.New("the node has the store open; run `engrim node stop` first")
+		}
+		done, err := node.Restore(cfg, args[0], *force, unlock)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			err = a.printJSON(done)
+		} else {
+			a.printf("restored %d records from %s\n", done.Records, args[0])
+		}
+		if done.Displaced != "" {
+			a.notef("the store that was here is now %s; `engrim merge` can bring its records in", done.Displaced)
+		}
+		if done.Former != "" {
+			if _, err := a.inherit(cmd.Context(), done.Key); err != nil {
+				a.notef("could not take over the old machine's newer keys: %s; try `engrim restore --keys`", oneLine(err.Error()))
+			}
+			a.notef("this machine has joined as a new device; if the old one is lost, run `engrim unpair %s`", done.Former)
+			a.keepRunning(cmd.Context())
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) restoreKeys(ctx context.Context, cfg node.Config, file string, unlock func() ([]age.Identity, error)) error {
+	former, err := node.BackupKey(cfg, file, unlock)
+	if err != nil {
+		return err
+	}
+	keys, err := a.inherit(ctx, former)
+	if err != nil {
+		return err
+	} else if a.json {
+		return a.printJSON(map[string]int{"keys": keys})
+	}
+	a.printf("took over %d newer key(s) with %s\n", keys, file)
+	return nil
+}
+
+// inherit fetches what has happened since a backup, and takes over the keys that
+// its device was given in that time.
+func (a *app) inherit(ctx context.Context, former *identity.Device) (keys int, err error) {
+	n, err := a.open()
+	if err != nil {
+		return 0, err
+	}
+	r, err := n.Replica()
+	if err != nil {
+		return 0, err
+	}
+	a.trySync(ctx)
+	return r.Inherit(former)
+}
+
+func (a *app) backupIdentities(file string) ([]age.Identity, error) {
+	if file == "" {
+		passphrase, err := a.passphrase("Passphrase of the backup: ")
+		if err != nil {
+			return nil, fmt.Errorf("%w, or pass --identity", err)
+		}
+		scrypt, err := age.NewScryptIdentity(passphrase)
+		return []age.Identity{scrypt}, err
+	}
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return age.ParseIdentities(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+}

@@ -1,0 +1,146 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"engrim/hosts/approval"
+	"engrim/node"
+)
+
+// A Call is one use of a tool.
+type Call struct {
+	Server, Tool string
+	Arguments    json.RawMessage // an object
+	Project      node.Project
+	Gate         *approval.Gate
+}
+
+// A Result is a tool's answer, which may itself report a failure.
+type Result struct {
+	Text    string // its words, unmasked
+	IsError bool
+	JSON    json.RawMessage // all of it, as the protocol's CallToolResult
+
+	evidence []string // the event that holds it, if the tool only reads and did not fail
+}
+
+// Call uses a tool, and logs the request and what came of it. It does nothing that it cannot log.
+func (g *Gateway) Call(ctx context.Context, c Call) (res Result, err error) {
+	s, name, session := g.servers[c.Server], c.Server+"."+c.Tool, "tools-"+rand.Text()[:16]
+	log := func(kind, text string) ([]string, error) {
+		text = s.mask(name + " " + text[:min(len(text), node.MaxEventSize/2)])
+		logged, err := c.Gate.Node.Append(c.Project, node.Event{Source: source, Session: session, Kind: kind, Role: "tool", Content: text, Outside: kind != node.KindToolCall})
+		return logged.UIDs, err
+	}
+	var args map[string]json.RawMessage
+	if err := json.Unmarshal(c.Arguments, &args); err != nil || args == nil {
+		return res, errors.New(`the arguments must be a JSON object, such as {"path": "notes.txt"}`)
+	}
+	// Encoded again, so that a key given twice cannot show one value and send the other.
+	var shown strings.Builder
+	encoder := json.NewEncoder(&shown)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // a person has to read "a && b > c"
+	if err := encoder.Encode(args); err != nil {
+		return res, err
+	}
+	if _, err := log(node.KindToolCall, shown.String()); err != nil {
+		return res, err
+	}
+
+	reads := false
+	answer, err := g.call(ctx, c.Server, &sdk.CallToolParams{Name: c.Tool, Arguments: args}, func(t *sdk.Tool) error {
+		if reads = s.reads(t); reads {
+			return nil
+		}
+		return c.Gate.Ask(ctx, c.Project, node.Action{Session: session, Source: source, Summary: "call " + name, Detail: s.maskKeys(shown.String())})
+	})
+	if errors.Is(err, approval.ErrDenied) { // the gate has logged that
+		return res, fmt.Errorf("%s is not known to be read-only, and was %w", name, err)
+	} else if err != nil {
+		_, _ = log("tool.failed", err.Error()) // the caller gets the same
+		return res, err
+	}
+
+	res.Text, res.IsError = textOf(answer), answer.IsError
+	res.JSON, _ = json.Marshal(answer) // it came as JSON
+	kind := "tool.completed"
+	if res.IsError {
+		kind = "tool.failed"
+	} else if reads {
+		kind = node.KindToolResult
+	}
+	uids, err := log(kind, res.Text)
+	if kind == node.KindToolResult {
+		res.evidence = uids
+	}
+	if err != nil {
+		err = fmt.Errorf("%s ran, but its result could not be logged: %w", name, err)
+	}
+	return res, err
+}
+
+func (g *Gateway) call(ctx context.Context, server string, params *sdk.CallToolParams, permit func(*sdk.Tool) error) (res *sdk.CallToolResult, err error) {
+	l, err := g.connect(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(l.tools, func(t *sdk.Tool) bool { return t.Name == params.Name })
+	if i < 0 {
+		return nil, fmt.Errorf("%s has no tool %q; `engrim tools list %[1]s` shows those that it has", server, params.Name)
+	}
+	if err := permit(l.tools[i]); err != nil {
+		return nil, err
+	}
+	err = g.step(ctx, server, l, func(ctx context.Context) (err error) {
+		res, err = l.session.CallTool(ctx, params)
+		return err
+	})
+	if err != nil { // start afresh next time
+		g.disconnect(server)
+	}
+	return res, err
+}
+
+func textOf(res *sdk.CallToolResult) string {
+	var texts []string
+	for _, content := range res.Content {
+		switch c := content.(type) {
+		case *sdk.TextContent:
+			texts = append(texts, c.Text)
+		case *sdk.EmbeddedResource:
+			texts = append(texts, cmp.Or(c.Resource, &sdk.ResourceContents{}).Text)
+		case *sdk.ResourceLink:
+			texts = append(texts, c.URI)
+		default:
+			texts = append(texts, "(an image or a sound)")
+		}
+	}
+	if texts == nil && res.StructuredContent != nil {
+		structured, _ := json.Marshal(res.StructuredContent) // it was just unmarshalled
+		return string(structured)
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Propose suggests a read-only tool's result as a record. That is the only way for it into a pack.
+func (g *Gateway) Propose(c Call, res Result) (node.Written, error) {
+	if res.evidence == nil {
+		return node.Written{}, errors.New("only the result of a read-only tool can be proposed")
+	}
+	text := []rune(strings.TrimSpace(g.servers[c.Server].mask(res.Text)))
+	summary := strings.Join(strings.Fields(string(text[:min(len(text), 160)])), " ")
+	return c.Gate.Node.Propose(c.Project, node.Draft{
+		Type: "reference", Summary: fmt.Sprintf("From outside, by %s.%s: %s", c.Server, c.Tool, summary), Detail: string(text[:min(len(text), 4000)]),
+		Source: "tool:" + c.Server + "." + c.Tool, Evidence: res.evidence, Private: true,
+	})
+}
