@@ -1,18 +1,17 @@
-package main
+package doctor
 
 import (
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"engrim/node"
 )
 
-// checkSecrets is doctor's look for secrets that a Python store brought along. With fix it offers to mask them.
-func (a *app) checkSecrets(d *diagnosis, fix bool) {
-	if d.Database.Integrity != "ok" {
-		return
-	}
-	found, err := a.node.FindSecrets()
+// checkSecrets looks for secrets that a Python store brought along. With Fix it offers to mask them.
+func (d *visit) checkSecrets(n *node.Node) {
+	found, err := n.FindSecrets()
 	if err != nil {
 		addf(&d.Warnings, "cannot look for secrets: %v", err)
 	}
@@ -30,9 +29,9 @@ func (a *app) checkSecrets(d *diagnosis, fix bool) {
 		places = append(places, fmt.Sprintf("%d place(s) in the Python tables of %s", found.Files[path], path))
 	}
 	where := strings.Join(places, ", ")
-	if !fix || a.confirm("There are secrets in "+where+". Mask them for good?") != nil {
+	if !d.Fix || d.Confirm("There are secrets in "+where+". Mask them for good?") != nil {
 		addf(&d.Warnings, "there are secrets in %s; `engrim doctor --fix` offers to scrub them (with --yes it does not ask)", where)
-	} else if err := a.node.ScrubSecrets(found); err != nil {
+	} else if err := n.ScrubSecrets(found); err != nil {
 		addf(&d.Issues, "cannot scrub the secrets: %v; run `engrim doctor --fix` again", err)
 	} else {
 		addf(&d.Fixes, "masked the secrets in %s; change them too, since other copies may hold them", where)

@@ -1,0 +1,156 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/hosts/hook"
+	"engrim/hosts/setup"
+	"engrim/node"
+	"engrim/node/control"
+	"engrim/node/service"
+	"engrim/store"
+)
+
+// checkStore returns the node, if its store is sound.
+func (d *visit) checkStore() *node.Node {
+	db := &d.Database
+	db.Path, db.ByType, db.Queued = d.Config.StorePath(), map[string]int{}, d.hooks.Queued()
+	n, err := d.Open()
+	if err == nil {
+		err = n.CatchUp()
+	}
+	if err == nil {
+		err = d.readStore(n.Store())
+	}
+	switch {
+	case err != nil:
+		db.Integrity = err.Error()
+		addf(&d.Issues, "%v", err)
+		return nil
+	case db.Integrity != "ok":
+		addf(&d.Issues, "the store %s is damaged (%s); save what `engrim export --all` still gives, move the file aside, then restore a backup or sync from another device",
+			db.Path, db.Integrity)
+		return nil
+	}
+	addf(&d.Fine, "Store: %d active of %d record(s), %d logged turn(s) in %s", db.Active, db.Total, db.Turns, db.Path)
+	if info, err := os.Stat(db.Path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		addf(&d.Warnings, "other users can read the store; run `chmod 600 %s`", db.Path)
+	}
+	if db.Queued > 0 {
+		addf(&d.Warnings, "%d capture(s) wait to be logged; the next hook does that, or `engrim doctor --fix`", db.Queued)
+	}
+
+	return n
+}
+
+func (d *visit) checkModel(n *node.Node) {
+	model, err := n.ModelState()
+	d.Semantic.Model, d.Semantic.Ready, d.Semantic.Embedded = model.Name, model.Ready, model.Embedded
+	switch {
+	case err != nil:
+		addf(&d.Issues, "Model: %v", err)
+	case model.Off:
+		addf(&d.Fine, "Model: off by ENGRIM_EMBED, so search goes by keyword")
+	case !model.Ready:
+		addf(&d.Warnings, "search goes by keyword alone: %s", model.Problem)
+	case model.Lacking > 0:
+		addf(&d.Warnings, "%d record(s) and turn(s) can be found only by keyword; run `engrim doctor --fix`", model.Lacking)
+	default:
+		addf(&d.Fine, "Model: %s, %d record(s) embedded", model.Name, model.Embedded)
+	}
+}
+
+func (d *visit) readStore(s *store.Store) error {
+	db := &d.Database
+	health, err := s.Check()
+	if db.Integrity, db.JournalMode = health.Integrity, health.JournalMode; err != nil || db.Integrity != "ok" {
+		return err
+	}
+	tallies, err := s.Tallies(store.Filter{Stale: true})
+	if err != nil {
+		return err
+	}
+	for _, t := range tallies {
+		if db.Total += t.Count; t.Status == "active" {
+			db.Active += t.Count
+			db.ByType[t.Type] += t.Count
+		}
+	}
+	db.Turns, err = s.CountTurns(store.TurnFilter{})
+	return err
+}
+
+func (d *visit) checkHosts(ctx context.Context) {
+	checks, err := d.Hosts.Check(ctx)
+	if err != nil {
+		addf(&d.Issues, "cannot test the hooks: %v; check that the temporary folder is writable", err)
+		return
+	}
+	for _, c := range checks {
+		d.Environments[c.Key] = c
+		d.Issues, d.Warnings = append(d.Issues, c.Issues...), append(d.Warnings, c.Warnings...)
+		if !c.Wired || len(c.Issues) > 0 {
+			continue
+		}
+		works := []string{fmt.Sprintf("%d hooks run", len(c.Hooks))}[:min(len(c.Hooks), 1)]
+		for _, part := range slices.Sorted(maps.Keys(c.Working)) {
+			if c.Working[part] && part != "assistant_capture" {
+				works = append(works, part)
+			}
+		}
+		addf(&d.Fine, "%s: %s", c.Title, strings.Join(works, ", "))
+	}
+	if !slices.ContainsFunc(checks, func(c setup.Check) bool { return c.Detected || c.Wired }) {
+		addf(&d.Warnings, "no coding agent was found; start yours once, then run `engrim setup`")
+	}
+}
+
+func (d *visit) checkNode(home string) {
+	state, err := control.View(home)
+	d.Node.Wanted, d.Node.Running, d.Node.Peers = service.Wanted(home), state.Node != nil, len(state.Peers)
+	_, missing := control.Executable()
+	switch {
+	case err != nil:
+		addf(&d.Issues, "Node: %v", err)
+	case state.Node != nil:
+		addf(&d.Fine, "Node: running, knows %d peer(s)", len(state.Peers))
+		for _, problem := range state.Node.Problems {
+			addf(&d.Warnings, "Node: %s", problem)
+		}
+	case d.Node.Wanted && missing != nil:
+		addf(&d.Issues, "Node: %v", missing)
+	case d.Node.Wanted && !service.Disabled():
+		addf(&d.Issues, "the node is not running, so nothing syncs; run `engrim node start`")
+	case len(state.Peers) > 0:
+		addf(&d.Warnings, "no node runs in the background, so only `engrim sync` syncs; `engrim node install` changes that")
+	default:
+		addf(&d.Fine, "Node: not needed until you run `engrim pair`")
+	}
+	for _, peer := range state.Peers {
+		problem := peer.Error
+		for _, standing := range peer.Spaces {
+			problem = cmp.Or(problem, standing.Error)
+		}
+		if problem != "" && peer.Name != "" { // one without a name has never been ours
+			addf(&d.Warnings, "%s: %s", peer.Name, problem)
+		}
+	}
+}
+
+func (d *visit) checkFailures(home string) {
+	const shown = 5
+	failures := hook.Failures(home, time.Now().AddDate(0, 0, -7))
+	d.Failures = append([]hook.Failure{}, failures[max(len(failures)-shown, 0):]...)
+	if len(failures) > 0 {
+		addf(&d.Warnings, "hooks failed %d time(s) this week and let the agent carry on; the latest causes follow, and all are in %s",
+			len(failures), hook.FailureLog(home))
+	}
+}

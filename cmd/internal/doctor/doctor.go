@@ -1,0 +1,121 @@
+// Package doctor examines a machine's store, hosts and node, and mends what it can. Call [Run].
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"engrim/cmd/internal/version"
+	"engrim/hosts/hook"
+	"engrim/hosts/setup"
+	"engrim/node"
+	"engrim/node/control"
+	"engrim/node/service"
+)
+
+// A Report is what was found, and doctor's JSON. The Python engrim fixed most of its keys.
+type Report struct {
+	Platform map[string]any `json:"platform"`
+	Database struct {
+		Path        string         `json:"path"`
+		Integrity   string         `json:"integrity"`
+		JournalMode string         `json:"journal_mode"`
+		Active      int            `json:"active_records"`
+		Total       int            `json:"total_records"`
+		ByType      map[string]int `json:"by_type"`
+		Turns       int            `json:"log_turns"`
+		Queued      int            `json:"queued_captures"`
+	} `json:"database"`
+	Semantic struct {
+		Model    string `json:"model"`
+		Ready    bool   `json:"ready"`
+		Embedded int    `json:"embedded_count"`
+	} `json:"semantic"`
+	Node struct {
+		Wanted  bool `json:"wanted"`
+		Running bool `json:"running"`
+		Peers   int  `json:"peers"`
+	} `json:"node"`
+	Environments map[string]setup.Check `json:"environments"`
+	Failures     []hook.Failure         `json:"hook_failures"`
+
+	Issues   []string `json:"issues"`
+	Warnings []string `json:"warnings"`
+	Fixes    []string `json:"fixes"`
+
+	Fine []string `json:"-"` // for people: what was found in order
+}
+
+// An Exam says what to examine.
+type Exam struct {
+	Config  node.Config
+	Hosts   *setup.Machine
+	Open    func() (*node.Node, error) // gives the same node each time
+	Fix     bool
+	Confirm func(question string) error // before a fix that destroys something
+}
+
+// A visit is an exam under way.
+type visit struct {
+	Exam
+	Report
+	hooks *hook.Driver
+}
+
+// Run makes the fixes, if asked, and then every check.
+func Run(ctx context.Context, e Exam) Report {
+	d := &visit{Exam: e, hooks: &hook.Driver{Config: e.Config}, Report: Report{
+		Platform:     map[string]any{"system": systemName(), "machine": runtime.GOARCH, "python": nil, "engrim_bin": e.Hosts.Program(), "version": version.String()},
+		Environments: map[string]setup.Check{}, Issues: []string{}, Warnings: []string{}, Fixes: []string{},
+	}}
+	if e.Fix {
+		d.repair(ctx)
+	}
+	if n := d.checkStore(); n != nil {
+		d.checkModel(n)
+		d.checkSecrets(n)
+	}
+	d.checkHosts(ctx)
+	d.checkNode(e.Config.Home)
+	d.checkFailures(e.Config.Home)
+	return d.Report
+}
+
+func addf(list *[]string, format string, args ...any) {
+	*list = append(*list, strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " "))
+}
+
+func systemName() string { return strings.ToUpper(runtime.GOOS[:1]) + runtime.GOOS[1:] }
+
+// repair mends what it can. What it can't, the checks that follow report.
+func (d *visit) repair(ctx context.Context) {
+	home := d.Config.Home
+	for _, plan := range d.Hosts.Repair() {
+		for _, c := range plan.Changes {
+			if err := c.Apply(); err == nil {
+				addf(&d.Fixes, "%s: %sd %s", plan.Title, c.Action, c.Path)
+			} else if c.Conflict == nil {
+				addf(&d.Issues, "cannot write %s: %v; mend that and run `engrim doctor --fix` again", c.Path, err)
+			}
+		}
+	}
+	n, err := d.Open()
+	if err != nil {
+		return
+	}
+	if logged, _ := d.hooks.Flush(n); logged > 0 {
+		addf(&d.Fixes, "logged %d queued turn(s)", logged)
+	}
+	if embedded, _ := n.Embed(ctx, node.EmbedOptions{Download: true}); embedded > 0 {
+		addf(&d.Fixes, "embedded %d record(s) and turn(s)", embedded)
+	}
+	if state, err := control.View(home); err == nil && state.Node == nil && service.Wanted(home) && !service.Disabled() {
+		if err := control.StartService(ctx, home); err != nil {
+			addf(&d.Issues, "cannot start the node: %v", err)
+		} else {
+			addf(&d.Fixes, "started the node")
+		}
+	}
+}
