@@ -11,8 +11,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+
+	"engrim/cmd/internal/version"
 )
 
 func main() {
@@ -62,6 +65,10 @@ func run(args []string) int {
 	} else if !ok && started {
 		exit = exitError{1, err}
 	} else if !ok {
+		// Cobra takes a stray word for a subcommand, even where there is none.
+		if stray := cmd.Flags().Args(); len(stray) > 0 && !cmd.HasSubCommands() && strings.HasPrefix(err.Error(), "unknown command") {
+			err = fmt.Errorf("%q follows no flag; the form is `%s %s`, with quotes around text that has spaces", stray[0], cmd.Parent().CommandPath(), cmd.Use)
+		}
 		exit = exitError{2, fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 	}
 	if exit.cause != nil {
@@ -134,4 +141,8 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.transferCommands(),
 		a.storeCommands(),
 	)
+	root.AddCommand(&cobra.Command{Use: "version", Short: "Print the version", Example: "  engrim version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { a.printVersion() }})
 }
+
+func (a *app) printVersion() { a.printf("engrim %s\n", version.String()) }

@@ -38,7 +38,7 @@ func manPage(root *cobra.Command, date string) string {
 	p.text("engrim [--db FILE] COMMAND [flags]")
 	p.macro("SH", "DESCRIPTION")
 	p.describe(root)
-	for _, group := range append(root.Groups(), &cobra.Group{Title: "The shell"}) {
+	for _, group := range append(root.Groups(), &cobra.Group{Title: "Other commands"}) {
 		p.macro("SH", strings.ToUpper(strings.TrimSuffix(group.Title, ":")))
 		for _, cmd := range root.Commands() {
 			if cmd.GroupID == group.ID {

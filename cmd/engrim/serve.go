@@ -24,7 +24,7 @@ func (a *app) serveCommands() []*cobra.Command {
 // serveOrHelp is engrim without a command: a host that starts it so wants the MCP server.
 func (a *app) serveOrHelp(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("version") {
-		a.printf("engrim %s\n", version.String())
+		a.printVersion()
 		return nil
 	}
 	if isTerminal(a.stdin) {

@@ -1,17 +1,22 @@
 package main
 
 import (
+	"context"
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/setup"
 	"engrim/node"
+	"engrim/node/control"
+	"engrim/node/service"
 )
 
 func (a *app) upgradeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "upgrade",
 		Short:   "Bring the store and the agents' wiring up to this version",
-		Long:    "Migrate the store, and rewrite what an earlier engrim put into the agents' settings. Agents that\nwere never wired are left alone. Each file is backed up first.",
+		Long:    "Migrate the store, and rewrite what an earlier engrim put into the agents' settings. Agents that\nwere never wired are left alone. Each file is backed up first. A node in the background is restarted.",
 		Example: "  engrim upgrade --plan\n  engrim upgrade",
 		Args:    cobra.NoArgs,
 	}
@@ -44,7 +49,29 @@ func (a *app) upgradeCommand() *cobra.Command {
 		for _, step := range steps {
 			a.printf("  %s %s\n", did(*plan, "added", "add"), step)
 		}
-		return a.carryOut(m, cfg, m.Upgrade(), *plan, "up to date")
+		return errors.Join(a.carryOut(m, cfg, m.Upgrade(), *plan, "up to date"), a.restartNode(cmd.Context(), cfg.Home, *plan))
 	}
 	return cmd
+}
+
+// restartNode replaces a background node, which goes on running the program that it started as.
+func (a *app) restartNode(ctx context.Context, home string, plan bool) error {
+	state, _ := control.View(home) // without a state there is no node to restart
+	if state.Node == nil || state.Node.Temporary || !service.Wanted(home) || service.Disabled() {
+		return nil
+	}
+	if !plan {
+		// A node that could not start again is better left running.
+		if _, err := control.Executable(); err != nil {
+			return err
+		}
+		if _, err := service.Stop(ctx, home); err != nil {
+			return err
+		}
+		if err := service.Start(ctx, home, state.Node.Store); err != nil {
+			return err
+		}
+	}
+	a.printf("%s: %s\n", a.paint(bold, "Node"), did(plan, "restarted", "restart"))
+	return nil
 }

@@ -78,6 +78,19 @@ func TestPairingLeavesANodeThatHooksRevive(t *testing.T) {
 	assert.NotNil(t, b.Status().Node)
 }
 
+func TestUpgradeRestartsABackgroundNode(t *testing.T) {
+	_, m := machines(t, "a")
+	a := m[0]
+	a.Env = append(a.Env, "ENGRIM_SERVICE=")
+	assert.NotContains(t, a.Run("upgrade"), "Node")
+	a.Run("node", "start")
+	before := a.Status().Node.PID
+	assert.Contains(t, a.Run("upgrade", "--plan"), "Node: would restart")
+	assert.Equal(t, before, a.Status().Node.PID)
+	assert.Contains(t, a.Run("upgrade"), "Node: restarted")
+	assert.NotEqual(t, before, a.Status().Node.PID)
+}
+
 func TestInstallUnderAServiceManager(t *testing.T) {
 	_, m := machines(t, "a")
 	a := m[0]

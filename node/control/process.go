@@ -27,7 +27,7 @@ func Executable() (string, error) {
 	}
 	path, err := exec.LookPath("engrimd")
 	if err != nil {
-		return "", errors.New("engrimd, which does the syncing, is neither beside engrim nor on the PATH; install both with `go install ./cmd/...`")
+		return "", errors.New("engrimd, which does the syncing, is neither beside engrim nor on the PATH; put it beside engrim, from the same archive or with `go install ./cmd/...`")
 	}
 	return path, nil
 }

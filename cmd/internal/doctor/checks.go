@@ -127,6 +127,8 @@ func (d *visit) checkNode(home string) {
 		}
 	case d.Node.Wanted && missing != nil:
 		addf(&d.Issues, "Node: %v", missing)
+	case missing != nil:
+		addf(&d.Warnings, "%v", missing)
 	case d.Node.Wanted && !service.Disabled():
 		addf(&d.Issues, "the node is not running, so nothing syncs; run `engrim node start`")
 	case len(state.Peers) > 0:
