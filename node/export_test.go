@@ -107,3 +107,10 @@ func TestAnExportFromANewerEngrimIsRefused(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, newer, string(text))
 }
+
+func TestASheetWithoutATitleIsNamed(t *testing.T) {
+	m := newMachine(t)
+	m.file("out/a.md", "---\nengrim: 1\ntype: fact\n---\n\nUse queues\n")
+	_, err := m.ImportFolder(m.named("shop"), m.path("out"), node.ImportOptions{})
+	require.ErrorContains(t, err, "a.md: it has no title")
+}

@@ -121,8 +121,8 @@ func load(home string) (file hujson.Value, sections map[string]json.RawMessage, 
 	written := version
 	if err == nil && sections == nil {
 		err = errors.New("it holds no object")
-	} else if err == nil && sections["version"] != nil {
-		err = json.Unmarshal(sections["version"], &written)
+	} else if err == nil && sections["version"] != nil && json.Unmarshal(sections["version"], &written) != nil {
+		err = errors.New(`"version" must be a whole number, such as 1`)
 	}
 	if err != nil {
 		return file, nil, fmt.Errorf("%s: %w; correct it or delete it", Path(home), err)

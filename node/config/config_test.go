@@ -47,3 +47,9 @@ func TestSetWritesThroughALinkAndOverNull(t *testing.T) {
 	require.NoError(t, err)
 	require.JSONEq(t, `{"version": 1, "events": {"keep_days": 3, "tools": false}}`, string(text))
 }
+
+func TestAMisspeltVersionIsNamed(t *testing.T) {
+	home := t.TempDir()
+	require.NoError(t, os.WriteFile(config.Path(home), []byte(`{"version": "1"}`), 0o600))
+	require.ErrorContains(t, config.Read(home, "events", new(any)), `"version" must be a whole number`)
+}

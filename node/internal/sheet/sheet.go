@@ -90,6 +90,8 @@ func Parse(text string) (r jsonl.Record, ok bool, err error) {
 		return r, true, errors.New("a newer engrim wrote it; upgrade this one")
 	case errors.Is(err, markdown.ErrNoFrontMatter) || err == nil && m.Format == 0:
 		return r, false, nil
+	case err == nil && doc.Title == "" && m.Summary == "":
+		return r, true, errors.New(`it has no title; put "# " and the summary on the first line after the front matter`)
 	}
 	r = jsonl.Record{
 		UID: jsonl.Scalar(m.UID), Project: m.Project, KeepProject: m.Project != "", Type: m.Type, Status: m.Status, TS: jsonl.Scalar(m.TS), Tick: m.Tick,
