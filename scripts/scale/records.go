@@ -54,16 +54,16 @@ func storePath(m *lab.Machine) string { return filepath.Join(m.Home, ".engrim", 
 
 func (r *run) measure(keep string) {
 	r.fill(keep)
-	r.command(job{"`add`", flat}, repeats, "+ #", func(i int) (string, []string) {
+	r.command(job{"`add`", search}, repeats, "+ #", func(i int) (string, []string) {
 		return "", []string{"add", "-t", "fact", "-s", r.prompts[repeats+i]}
 	})
-	r.command(job{"`recall`", flat}, repeats, "#", func(i int) (string, []string) { return "", []string{"recall", "-q", r.prompts[i]} })
+	r.command(job{"`recall`", search}, repeats, "#", func(i int) (string, []string) { return "", []string{"recall", "-q", r.prompts[i]} })
 	r.command(job{"`recall --as-of`", linear}, 3, "#", func(i int) (string, []string) {
 		return "", []string{"recall", "-q", r.prompts[i], "--as-of", "2024-06-01"}
 	})
 	r.command(job{"`list`", flat}, repeats, "#", plain("list"))
 	r.command(job{"Start hook", flat}, repeats, "- #", func(i int) (string, []string) { return r.payload("SessionStart", i), []string{"hook"} })
-	r.command(job{"Prompt hook", flat}, repeats, "- #", func(i int) (string, []string) { return r.payload("UserPromptSubmit", i), []string{"assist"} })
+	r.command(job{"Prompt hook", search}, repeats, "- #", func(i int) (string, []string) { return r.payload("UserPromptSubmit", i), []string{"assist"} })
 	r.sync()
 	r.command(job{"`status`", linear}, 3, "personal", plain("status"))
 	r.command(job{"`forget`", linear}, 3, "forgot", func(i int) (string, []string) { return "", []string{"forget", fmt.Sprint(100 + i)} })

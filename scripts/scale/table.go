@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -12,21 +13,14 @@ import (
 // ceiling is the most memory that any one process may use.
 const ceiling int64 = 300e6
 
-// A growth says how a job's work may depend on the store's size.
-type growth int
+// A growth is the power of the store's size that a job's bytes may grow with.
+type growth float64
 
 const (
-	flat   growth = iota // it visits a few paths of some trees, and at most the search cards
-	linear               // it visits every record
+	flat   growth = 0.3 // it walks a few paths of trees, which get deeper
+	search growth = 0.8 // it reads a card of every record, and a bounded number of whole ones
+	linear growth = 1.5 // it visits every record, and each batch touches more pages of a larger index
 )
-
-// allowed returns by what factor the bytes moved may grow when the store grows by a factor.
-func (g growth) allowed(factor float64) float64 {
-	if g == flat {
-		return 1 + factor/5
-	}
-	return 2 * factor // deeper trees, and a batch that touches more of their pages
-}
 
 type job struct {
 	name   string
@@ -85,7 +79,7 @@ func faults(t *table[usage]) (faults []string) {
 		if to.peak > ceiling {
 			faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, volume(to.peak), large, volume(ceiling)))
 		}
-		allowed := r.growth.allowed(float64(large) / float64(small))
+		allowed := math.Pow(float64(large)/float64(small), float64(r.growth))
 		if grown := float64(to.moved) / float64(from.moved); from.moved > 0 && grown > allowed {
 			faults = append(faults, fmt.Sprintf("%s moves %.1f times the bytes at %d records as at %d; %.1f is allowed", r.name, grown, large, small, allowed))
 		}
