@@ -37,7 +37,7 @@ func (n *Node) wanted(events []Event) []Event {
 
 const day = 24 * 60 * 60 * 1e6 // microseconds
 
-// cutoff moves a day at a time, because deleting a shared event rewrites the file.
+// cutoff moves a day at a time, because the scrub after each deletion reads the whole file.
 func (n *Node) cutoff(days int) int64 {
 	return max(1, n.now().AddDate(0, 0, -min(days, 1e5)).UnixMicro()/day*day)
 }

@@ -278,7 +278,7 @@ func (tx *Tx) rejudge(project string) error {
 		"SELECT r.space, r.uid, r.project FROM records r WHERE EXISTS (SELECT 1 FROM spaces WHERE id != ?1) AND r.space != ?1", Personal)
 	for _, r := range records {
 		if err == nil && (project == "" || names.same(r.Project, project)) {
-			err = tx.Derive(r.Space, r.UID)
+			err = tx.rederive(r.Space, r.UID)
 		}
 	}
 	return err

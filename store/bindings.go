@@ -65,7 +65,7 @@ func (tx *Tx) deriveBound(space Space) error {
 		`SELECT uid FROM ops WHERE space = ?1 AND uid NOT IN (SELECT uid FROM records JOIN bindings USING (project, space) WHERE space = ?1)
 		GROUP BY uid ORDER BY min(seq)`, space)
 	for i := 0; i < len(uids) && err == nil; i++ {
-		err = tx.Derive(space, uids[i])
+		err = tx.rederive(space, uids[i])
 	}
 	return err
 }

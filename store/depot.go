@@ -40,8 +40,8 @@ END;`
 	headSize = 128
 )
 
-// ErrEvicted means that the relay's operator has shut a space out.
-var ErrEvicted = errors.New("the space was evicted")
+// errEvicted means that the relay's operator has shut a space out.
+var errEvicted = errors.New("the space was evicted")
 
 // A Depot is a relay's database: the sealed entries and roster records of the
 // spaces it serves. It is a file of its own, and safe for concurrent use.
@@ -79,7 +79,7 @@ func OpenDepot(path string) (*Depot, error) {
 // Close releases the file.
 func (d *Depot) Close() error { return d.s.Close() }
 
-// Scrub is [Store.Scrub]. It rewrites the file, so call it seldom.
+// Scrub is [Store.Scrub]. It reads the whole file, so call it seldom.
 func (d *Depot) Scrub() error { return d.s.Scrub() }
 
 // Value returns one of the relay's own values, or "".
@@ -140,7 +140,7 @@ func (d *Depot) Admit(space [32]byte, limit int) error {
 func (d *Depot) Evict(t Tenant) error {
 	return d.s.Write(func(tx *Tx) error {
 		return errors.Join(tx.run("UPDATE tenants SET evicted = 1 WHERE num = ?", t.Num),
-			tx.run("DELETE FROM parcels WHERE tenant = ?", t.Num), tx.needScrub())
+			tx.run("DELETE FROM parcels WHERE tenant = ?", t.Num), tx.needVacuum()) // to give the disk back
 	})
 }
 
@@ -196,7 +196,7 @@ func (s Shelf) Update(records, entries [][]byte, erase [][32]byte) error {
 		if n, err := tx.exec("UPDATE tenants SET changed = unixepoch() WHERE num = ? AND NOT evicted", s.tenant); err != nil {
 			return err
 		} else if n == 0 {
-			return ErrEvicted
+			return errEvicted
 		}
 		for isEntry, bodies := range [][][]byte{records, entries} {
 			for _, body := range bodies {

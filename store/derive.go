@@ -59,8 +59,8 @@ func Notable(field string) bool {
 	return slices.Contains([]string{FieldSummary, FieldDetail, FieldType, FieldStatus, FieldSupersededBy}, field)
 }
 
-// Derive makes a record's rows agree with its ops again.
-func (tx *Tx) Derive(space Space, uid crdt.UID) error {
+// rederive makes a record's rows agree with its ops again.
+func (tx *Tx) rederive(space Space, uid crdt.UID) error {
 	ops, err := tx.Ops(space, uid)
 	if err != nil {
 		return err

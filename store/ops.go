@@ -125,10 +125,10 @@ func (tx *Tx) Change(space Space, uid crdt.UID, set map[string]string, now time.
 	return err
 }
 
-// Withdraw takes an op out again, as if it had never arrived.
+// Withdraw takes an op out again, as if it had never arrived. Follow the transaction with [Store.Scrub].
 func (tx *Tx) Withdraw(space Space, uid crdt.UID, id crdt.OpID) error {
 	if err := tx.run("DELETE FROM ops WHERE uid = ? AND space = ? AND id = ?", uid[:], space, id[:]); err != nil {
 		return err
 	}
-	return tx.Derive(space, uid)
+	return errors.Join(tx.rederive(space, uid), tx.needScrub())
 }

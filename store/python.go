@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"engrim/crdt"
 )
@@ -174,7 +173,10 @@ func (tx *Tx) erasePython(uid crdt.UID) error {
 		return err
 	}
 	const rows = " IN (SELECT row FROM python_rows WHERE uid = ?)"
-	if deleted, err := tx.exec("DELETE FROM memories WHERE id"+rows, uid[:]); err != nil || deleted == 0 {
+	if held, err := scalar[bool](tx.view, "SELECT 1 FROM python_rows WHERE uid = ?", uid[:]); err != nil || !held {
+		return err
+	}
+	if err := tx.run("DELETE FROM memories WHERE id"+rows, uid[:]); err != nil {
 		return err
 	}
 	if has, _ := tx.has("embedding"); has {
@@ -182,7 +184,7 @@ func (tx *Tx) erasePython(uid crdt.UID) error {
 			return err
 		}
 	}
-	return errors.Join(tx.rebuildPythonIndex(), tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.needScrub())
+	return errors.Join(tx.rebuildPythonIndex(), tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.needVacuum())
 }
 
 // rebuildPythonIndex drops the deleted words that FTS5 keeps until it merges. Its
@@ -215,20 +217,4 @@ func (tx *Tx) DeletePythonTurns(f TurnFilter) error {
 		w.add("unixepoch(ts) * 1000000 < ?", f.Before)
 	}
 	return tx.run("DELETE FROM log"+w.String(), w.args...)
-}
-
-// OpenOther opens someone else's store, ours or Python's, without changing it. native reports that it has our tables.
-func OpenOther(path string) (s *Store, native bool, err error) {
-	s = connect(path, 5*time.Second, "&mode=ro")
-	native, err = s.current()
-	if err == nil && !native {
-		if has, _ := s.has("memories"); !has {
-			err = errors.New("it has none of the tables")
-		}
-	}
-	if err != nil {
-		_ = s.Close()
-		return nil, false, fmt.Errorf("cannot read %s as an engrim store: %w", path, err)
-	}
-	return s, native, nil
 }

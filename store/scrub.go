@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"database/sql/driver"
 	"encoding/binary"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -13,9 +15,13 @@ import (
 // reader and zeroes them through the sqlite_dbpage table, so other writers hardly wait, where
 // VACUUM would lock them out while it writes the whole file twice.
 
-// scrubKey is set while erased text may remain in the files. Its value
-// changes with every erasure.
-const scrubKey = "scrub"
+// These local values are set while erased text may remain in the files, and change with every erasure.
+const (
+	scrubKey = "scrub"
+	// vacuumKey is set as well if the file must be rewritten, as when the Python
+	// engrim has held the text: it deletes without zeroing, so copies can be anywhere.
+	vacuumKey = "scrub/vacuum"
+)
 
 const (
 	pagesPerWipe = 1000
@@ -27,39 +33,40 @@ func (tx *Tx) needScrub() error {
 	return tx.SetLocal(scrubKey, time.Now().Format(time.RFC3339Nano))
 }
 
+func (tx *Tx) needVacuum() error {
+	return errors.Join(tx.needScrub(), tx.SetLocal(vacuumKey, time.Now().Format(time.RFC3339Nano)))
+}
+
 // Scrub clears erased text out of the files. That costs one look-up when there is none, and
 // otherwise a reading or two of the whole file, however much was erased. If a reader stays in the
 // way it returns [ErrLocked]; the work is then still pending for the next call, from any process.
 func (s *Store) Scrub() error {
-	pending, err := s.Local(scrubKey)
-	if pending == "" {
+	pending, err := s.Locals(scrubKey)
+	if len(pending) == 0 {
 		return err
 	}
 	if err := s.checkpoint(); err != nil {
 		return err
 	}
-	ours, err := s.ownsEveryPage()
+	// With auto_vacuum there are pages of another kind, and from 2^25 pages on a
+	// page number can start like a b-tree's header. Either would mislead gap.
+	plain, err := scalar[bool](s.view, "SELECT auto_vacuum = 0 AND page_count < 1 << 25 FROM pragma_auto_vacuum, pragma_page_count")
 	if err != nil {
 		return s.explain(err)
 	}
 	wipe := s.Vacuum
-	if ours {
+	if plain && pending[strings.TrimPrefix(vacuumKey, scrubKey)] == "" {
 		wipe = s.wipeGaps
 	}
 	if err := wipe(); err != nil {
 		return err
 	}
-	return s.Write(func(tx *Tx) error {
-		return tx.run("DELETE FROM local_state WHERE key = ? AND value = ?", scrubKey, pending)
+	return s.Write(func(tx *Tx) (err error) {
+		for suffix, value := range pending {
+			err = errors.Join(err, tx.run("DELETE FROM local_state WHERE key = ? AND value = ?", scrubKey+suffix, value))
+		}
+		return err
 	})
-}
-
-// ownsEveryPage reports whether the gaps are the only place where erased text can be, and whether
-// [gap] can tell a page's kind. The Python engrim deletes without zeroing, a file with auto_vacuum
-// has pages of another kind, and from 2^25 pages on a page number can start like a b-tree's header.
-func (v view) ownsEveryPage() (bool, error) {
-	return scalar[bool](v, `SELECT NOT EXISTS (SELECT 1 FROM sqlite_schema WHERE name IN ('memories', 'python_rows'))
-		AND auto_vacuum = 0 AND page_count < 1 << 25 FROM pragma_auto_vacuum, pragma_page_count`)
 }
 
 // wipeGaps ends only once it has seen a state of the file with every gap blank, because a

@@ -76,7 +76,14 @@ func TestForgottenTextLeavesEveryFile(t *testing.T) {
 		s, err := store.Open(s.Path())
 		require.NoError(t, err)
 		defer s.Close()
+		size := func() int64 {
+			info, err := os.Stat(s.Path())
+			require.NoError(t, err)
+			return info.Size()
+		}
+		sizeBefore := size()
 		require.NoError(t, s.Scrub())
+		require.Equal(t, sizeBefore, size(), "the file was rewritten")
 		require.Equal(t, before, all(t, s))
 		health, err := s.Check()
 		require.NoError(t, err)

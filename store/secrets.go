@@ -16,7 +16,11 @@ func (tx *Tx) Replace(old, uid crdt.UID, fields map[string]string, now time.Time
 	if has, err := tx.has("python_rows"); err != nil {
 		return err
 	} else if has {
-		if err := tx.run("UPDATE python_rows SET uid = ? WHERE uid = ?", uid[:], old[:]); err != nil {
+		moved, err := tx.exec("UPDATE python_rows SET uid = ? WHERE uid = ?", uid[:], old[:])
+		if moved > 0 {
+			err = tx.needVacuum()
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -79,6 +83,3 @@ func (tx *Tx) Plug(leaks []Leak) error {
 	}
 	return errors.Join(err, tx.rebuildPythonIndex())
 }
-
-// OpenCopy opens a backup as it is, to take secrets out of it.
-func OpenCopy(path string) *Store { return connect(path, DefaultWait, "&mode=rw") }

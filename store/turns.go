@@ -238,6 +238,7 @@ func (v view) CountTurns(f TurnFilter) (int, error) {
 
 // DeleteTurns deletes the events that pass f and returns how many there were.
 // Those that were shared get a tombstone, which deletes them on the other devices too.
+// Follow the transaction with [Store.Scrub].
 func (tx *Tx) DeleteTurns(f TurnFilter) (int, error) {
 	w := f.where()
 	uids, err := collect(tx.view, func(u *crdt.UID) []any { return []any{(*uidColumn)(u)} }, "SELECT uid FROM turns"+w.String(), w.args...)
@@ -252,7 +253,10 @@ func (tx *Tx) DeleteTurns(f TurnFilter) (int, error) {
 			return 0, err
 		}
 	}
-	return len(uids), nil
+	if len(uids) == 0 {
+		return 0, nil
+	}
+	return len(uids), tx.needScrub()
 }
 
 func (tx *Tx) deleteEvent(uid crdt.UID) error {

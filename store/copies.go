@@ -1,0 +1,89 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// CopyTo writes a consistent copy of the store to dest, for its owner's eyes
+// only. An earlier file there is replaced only once the copy is whole.
+func (s *Store) CopyTo(dest string) error {
+	partial := dest + ".partial"
+	_ = os.Remove(partial)
+	defer os.Remove(partial)
+	if err := createPrivate(partial); err != nil {
+		return err
+	}
+	partial, err := filepath.Abs(partial)
+	if err != nil {
+		return err
+	}
+	if _, err := s.readers.Exec("VACUUM INTO ?", partial); err != nil {
+		return fmt.Errorf("cannot copy the store to %s: %w", dest, s.explain(err))
+	}
+	f, err := os.OpenFile(partial, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	// A log left by an earlier database of that name would be replayed into the copy.
+	_ = os.Remove(dest + "-wal")
+	return os.Rename(partial, dest)
+}
+
+// CopyVerified is [Store.CopyTo], followed by a check that the copy is sound and
+// has every op and event. The caller holds the write lock.
+func (s *Store) CopyVerified(dest string) error {
+	if err := s.CopyTo(dest); err != nil {
+		return err
+	}
+	twin := OpenCopy(dest)
+	defer twin.Close()
+	const contents = "SELECT (SELECT count(*) || ' ' || total(length(body)) FROM ops) || ' ' || (SELECT count(*) FROM turns)"
+	want, err := scalar[string](s.view, contents)
+	if err != nil {
+		return err
+	}
+	got, _ := scalar[string](twin.view, contents)
+	if health, err := twin.Check(); err != nil || health.Integrity != "ok" || got != want {
+		return errors.Join(fmt.Errorf("the copy %s differs from the store", dest), err)
+	}
+	return nil
+}
+
+// Retire makes the file refuse further ops and events, for the sake of a process
+// that still has it open when the store moves.
+func (tx *Tx) Retire(movedTo string) error {
+	message := strings.ReplaceAll("the store has moved to "+movedTo+"; start this program again", "'", "''")
+	for _, table := range []string{"ops", "turns"} {
+		if err := tx.run(fmt.Sprintf("CREATE TRIGGER retired_%[1]s BEFORE INSERT ON %[1]s BEGIN SELECT raise(ABORT, '%[2]s'); END", table, message)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// OpenCopy opens a backup as it is, to take secrets out of it.
+func OpenCopy(path string) *Store { return connect(path, DefaultWait, "&mode=rw") }
+
+// OpenOther opens someone else's store, ours or Python's, without changing it. native reports that it has our tables.
+func OpenOther(path string) (s *Store, native bool, err error) {
+	s = connect(path, 5*time.Second, "&mode=ro")
+	native, err = s.current()
+	if err == nil && !native {
+		if has, _ := s.has("memories"); !has {
+			err = errors.New("it has none of the tables")
+		}
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, false, fmt.Errorf("cannot read %s as an engrim store: %w", path, err)
+	}
+	return s, native, nil
+}
