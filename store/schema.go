@@ -15,7 +15,12 @@ var schemaFiles embed.FS
 // migrate brings the file to schemaVersion. A current file takes no lock, and a
 // newer one is not touched.
 func (s *Store) migrate() error {
-	if current, err := s.current(); current || err != nil {
+	current, err := s.current()
+	if err != nil {
+		return err
+	}
+	// A backup, and so a restored or moved store, has the rollback journal, under which a reader fails a write.
+	if mode, err := scalar[string](s.view, "PRAGMA journal_mode"); err != nil || current && mode == "wal" {
 		return err
 	}
 	// Switching to WAL does not honour a busy timeout when processes race to create the file.

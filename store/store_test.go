@@ -172,3 +172,16 @@ func TestBulkWriteEqualsSingleWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyThatBecomesTheStoreIsWrittenBesideAReader(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "restored.db")
+	require.NoError(t, open(t).CopyTo(path))
+	s, err := store.Open(path)
+	require.NoError(t, err)
+	defer s.Close()
+	require.NoError(t, s.Read(func(tx *store.Tx) error {
+		_, err := tx.OpsAfter(0, 1)
+		apply(t, s, crdt.Next(crdt.NewUID(), nil, fact("written meanwhile"), 1))
+		return err
+	}))
+}
