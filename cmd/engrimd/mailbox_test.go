@@ -202,3 +202,14 @@ func TestSyncClaimsNoMoreThanItDid(t *testing.T) {
 	laptop.Run("unpair", "desktop")
 	assert.Contains(t, notes(desktop), "acme: this device is no longer one of")
 }
+
+func TestReplacedSpaceIsNotFetchedAgain(t *testing.T) {
+	_, m := machines(t, "old", "a")
+	old, a := m[0], m[1]
+	old.Fill("fact", 30)
+	old.Run("mailbox", "add", t.TempDir())
+	old.Pair(a)
+	a.Run("unpair", "old", "--yes")
+	a.Run("sync")
+	assert.Regexp(t, `^Synced with .*: nothing new\.\n$`, a.Run("sync"))
+}

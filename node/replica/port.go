@@ -89,6 +89,15 @@ func (p *port) access(c *circle) roster.Access {
 // carries reports whether entries may move.
 func (p *port) carries(c *circle) bool { return p.r.member(c) && p.access(c) == roster.Member }
 
+// TakesEntries implements [reconcile.Picky].
+func (p *port) TakesEntries() (takes bool) {
+	err := p.read(func(c *circle) error {
+		takes = p.carries(c)
+		return nil
+	})
+	return takes || err != nil // the round's next step reports it
+}
+
 func (p *port) gate() error {
 	return p.read(func(c *circle) error {
 		me, in := c.roster.SeatOf(p.r.Device())

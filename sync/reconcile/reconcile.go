@@ -46,6 +46,10 @@ type Store interface {
 	Put(kind Kind, items [][]byte) error
 }
 
+// Picky is a Store that at times holds a roster alone, as of a space that it has
+// left. [Run] then fetches no entries, which would be dropped at every round.
+type Picky interface{ TakesEntries() bool }
+
 // Gate says whether the peer belongs to the space, by the roster as it is now:
 // nil, [ErrStranger] or [ErrRemoved]. It is asked before each step, because a
 // round can itself bring the record that admits or removes the peer. A peer

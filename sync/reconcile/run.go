@@ -36,6 +36,9 @@ func (r *round) run(space ID) error {
 	// from the hello prove nothing.
 	stale := false
 	for _, kind := range []Kind{Roster, Entries} {
+		if s, ok := r.store.(Picky); ok && kind == Entries && !s.TakesEntries() {
+			break
+		}
 		set, err := r.store.Set(kind)
 		if err != nil {
 			return err
