@@ -32,9 +32,10 @@ type T interface {
 // Patience is how long a Lab waits for anything, allowing for a loaded machine.
 const Patience = 2 * time.Minute
 
-// Build compiles engrim and engrimd into dir.
-func Build(dir string) error {
-	out, err := exec.Command("go", "build", "-o", dir+string(filepath.Separator), "engrim/cmd/engrim", "engrim/cmd/engrimd").CombinedOutput()
+// Build compiles engrim and engrimd into dir, with any further flags of go build.
+func Build(dir string, flags ...string) error {
+	args := slices.Concat([]string{"build"}, flags, []string{"-o", dir + string(filepath.Separator), "engrim/cmd/engrim", "engrim/cmd/engrimd"})
+	out, err := exec.Command("go", args...).CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, out)
 	}
@@ -105,6 +106,13 @@ func (l *Lab) check(err error) {
 	if err != nil {
 		l.t.Fatalf("%v", err)
 	}
+}
+
+// Mount puts the home on a disk of its own, a tmpfs of a size such as 64m. That needs root.
+func (m *Machine) Mount(size string) {
+	m.lab.t.Helper()
+	m.lab.system("mount", "-t", "tmpfs", "-o", "mode=700,size="+size, "engrim-lab", m.Home)
+	m.lab.t.Cleanup(func() { _ = exec.Command("umount", "--lazy", m.Home).Run() })
 }
 
 // Checkout makes a git checkout of remote at path, under the home, and has
@@ -183,8 +191,9 @@ func (m *Machine) Import(count int, text func(i int) (summary, detail string)) {
 
 // Status is the part of `engrim status --json` that scripts need.
 type Status struct {
-	Device string
-	Node   *struct {
+	Device   string
+	DeviceID string `json:"device_id"`
+	Node     *struct {
 		PID   int
 		Addrs []string
 	}

@@ -57,7 +57,9 @@ type Bridge struct{ *Namespace }
 func (l *Lab) Bridge() Bridge {
 	l.t.Helper()
 	b := Bridge{l.Namespace()}
-	b.Exec("ip", "link", "add", "br0", "up", "type", "bridge", "mcast_snooping", "0")
+	for _, name := range []string{"br0", "br1"} {
+		b.Exec("ip", "link", "add", name, "up", "type", "bridge", "mcast_snooping", "0")
+	}
 	return b
 }
 
@@ -85,7 +87,15 @@ func (n *Namespace) Plug(b Bridge, address string) Cable {
 // Cut drops all traffic, without either end seeing its link go down.
 func (c Cable) Cut() { c.bridge.Exec("ip", "link", "set", c.port, "nomaster") }
 
-// Mend undoes [Cable.Cut].
+// Divert leaves the cable in reach of only those that are diverted too.
+func (c Cable) Divert() { c.bridge.Exec("ip", "link", "set", c.port, "master", "br1") }
+
+// Isolate keeps the cable from reaching those that are isolated too, or ends that.
+func (c Cable) Isolate(on bool) {
+	c.bridge.Exec("ip", "link", "set", c.port, "type", "bridge_slave", "isolated", map[bool]string{true: "on", false: "off"}[on])
+}
+
+// Mend undoes [Cable.Cut] and [Cable.Divert].
 func (c Cable) Mend() { c.bridge.Exec("ip", "link", "set", c.port, "master", "br0") }
 
 // Unplug removes the cable, and with it the namespace's address.

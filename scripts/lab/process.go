@@ -47,14 +47,22 @@ func (l *Lab) start(cmd *exec.Cmd) *Process {
 	l.t.Helper()
 	p := &Process{lab: l, cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
-	l.check(cmd.Start())
+	// Another goroutine may be ending the run. Then nothing must start after the cleanup.
+	started := make(chan struct{})
+	l.t.Cleanup(func() {
+		if <-started; cmd.Process != nil {
+			p.Stop()
+		}
+	})
+	err := cmd.Start()
+	close(started)
+	l.check(err)
 	go func() {
 		defer close(p.exited)
 		if err := cmd.Wait(); err != nil {
 			p.err = fmt.Errorf("%s: %w\n%s", cmd, err, p.stderr.String())
 		}
 	}()
-	l.t.Cleanup(p.Stop)
 	return p
 }
 

@@ -7,13 +7,14 @@ import (
 	"os/signal"
 	"slices"
 	"sync"
+	"syscall"
 )
 
 // Script is the main function of a program that uses a Lab. It gives run a
 // stand-in for a test, cleans up however that ends, and exits.
 func Script(run func(T)) {
 	s := &script{}
-	interrupted, _ := signal.NotifyContext(context.Background(), os.Interrupt)
+	interrupted, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(interrupted, func() { s.Fatalf("interrupted") })
 	run(s)
 	s.exit(0)

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"errors"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+
+	"filippo.io/age"
+)
+
+// fillDisk leaves a machine a few pages of room, until a write has been refused and a while beyond.
+func (w *world) fillDisk(r *rand.Rand) {
+	m := pick(r, w.inUse())
+	defer m.claim.Unlock()
+	w.notef("the disk of %s is full", m.Name)
+	m.cramped.Store(true)
+	defer m.cramped.Store(false)
+	filler, err := os.OpenFile(filepath.Join(m.Home, "filler"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	w.must(err)
+	fill := func(spare int) {
+		for block := make([]byte, 1<<20); ; {
+			if _, err := filler.Write(block); errors.Is(err, syscall.ENOSPC) {
+				break
+			} else {
+				w.must(err)
+			}
+		}
+		info, err := filler.Stat()
+		w.must(err)
+		w.must(filler.Truncate(info.Size() - int64(spare)*4096))
+	}
+	fill(r.IntN(30))
+	time.Sleep(w.outage(r))
+	w.Await("a write is refused", func() bool {
+		// The log reuses its room. A forget rewrites the whole store, and so needs more.
+		fill(0)
+		born := w.write(m, newRecord(r, true), nil)
+		if born.Outcome == acknowledged {
+			w.write(m, change(r, born), nil)
+		}
+		return born.Cause == fullDisk
+	})
+	w.must(errors.Join(filler.Close(), os.Remove(filler.Name())))
+}
+
+type backup struct {
+	file, identity string
+	holds          holdings
+}
+
+func (w *world) backUp(m *machine) *backup {
+	identity, err := age.GenerateX25519Identity()
+	w.must(err)
+	dir := w.t.TempDir()
+	b := &backup{file: filepath.Join(dir, "engrim.age"), identity: filepath.Join(dir, "key.txt")}
+	w.must(os.WriteFile(b.identity, []byte(identity.String()+"\n"), 0o600))
+	// This is read first, so that the backup must hold it.
+	b.holds = w.holdings(m)
+	m.Run("backup", "--recipient", identity.Recipient().String(), b.file)
+	return b
+}
+
+// restore loses a machine's store, and puts back its last backup, which may be many faults old.
+func (w *world) restore(r *rand.Rand) {
+	m := pick(r, w.machines[:5])
+	defer m.claim.Unlock()
+	old := m.backup
+	if m.backup = w.backUp(m); old == nil || r.IntN(2) == 0 {
+		old = m.backup
+	}
+	time.Sleep(between(r, 0.5, 2))
+
+	m.use.Lock()
+	defer m.use.Unlock()
+	w.notef("%s is restored from a backup of %d writes", m.Name, len(old.holds.Writes))
+	w.lose(m, "restore", old.holds)
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		w.must(os.RemoveAll(m.store() + suffix))
+	}
+	m.Run("restore", old.file, "--identity", old.identity)
+	w.start(m)
+}
+
+// lose kills a machine whose store is about to be deleted, and excuses what is nowhere else. It needs m.use.
+func (w *world) lose(m *machine, excuse string, survivors ...holdings) {
+	w.crash(m)
+	at := time.Now()
+	for _, other := range w.inUse() {
+		if other != m {
+			survivors = append(survivors, w.holdings(other))
+		}
+	}
+	w.history.destroyed(excuse, at, w.holdings(m), survivors)
+}
+
+// wipe takes a machine out of use, and deletes its home folder.
+func (w *world) wipe(m *machine, excuse string) {
+	m.use.Lock()
+	defer m.use.Unlock()
+	w.lose(m, excuse)
+	w.must(os.RemoveAll(m.folder()))
+	m.key, m.backup = "", nil
+}
+
+// clone copies a home as a crash left it, and runs both from then on. It takes the last clone's place.
+func (w *world) clone(r *rand.Rand) {
+	twin := w.spare()
+	if twin.key != "" {
+		w.wipe(twin, "discarded clone")
+	}
+	m := pick(r, w.machines[:5])
+	defer m.claim.Unlock()
+	w.notef("%s is cloned", m.Name)
+	m.use.Lock()
+	w.crash(m)
+	w.must(exec.Command("cp", "-a", m.folder(), twin.folder()).Run())
+	m.use.Unlock()
+	w.start(m)
+
+	twin.use.Lock()
+	defer twin.use.Unlock()
+	twin.key, twin.person = m.key, m.person
+	w.start(twin)
+}

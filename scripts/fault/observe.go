@@ -1,0 +1,152 @@
+package main
+
+import (
+	"database/sql"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	_ "modernc.org/sqlite"
+
+	"engrim/scripts/lab"
+)
+
+// heal waits for the nodes to agree by themselves, with no `engrim sync`. If
+// they never do, the checker says how they differ.
+func (w *world) heal() {
+	within(lab.Patience, w.agree)
+	for _, m := range append(w.inUse(), w.server) {
+		w.alive(m)
+	}
+}
+
+// digests returns a machine's digest of each space, and how many entries it could not apply.
+func digests(m *machine) (bySpace map[string]string, unapplied int) {
+	bySpace = map[string]string{}
+	for _, s := range m.Status().Spaces {
+		bySpace[spaceOf(m, s.Name)] = s.Digest
+		unapplied += s.Unapplied
+	}
+	return bySpace, unapplied
+}
+
+func spaceOf(m *machine, name string) string {
+	if name == "personal" {
+		return personal(m.person)
+	}
+	return name
+}
+
+// agree reports whether every space has had one digest for two looks at all machines.
+func (w *world) agree() bool {
+	first := map[string]string{}
+	for range 2 {
+		for _, m := range w.inUse() {
+			mine, unapplied := digests(m)
+			for _, space := range []string{team, personal(m.person)} {
+				if first[space] == "" {
+					first[space] = mine[space]
+				}
+				if mine[space] == "" || mine[space] != first[space] || unapplied > 0 {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// news matches the line of a pack that says what others have changed, which is each machine's own.
+var news = regexp.MustCompile(`(?m)^↻ .*\n`)
+
+func (w *world) views() (views []view) {
+	for _, m := range w.inUse() {
+		v := view{Machine: m.Name, Person: m.person, Stored: w.holdings(m), Pack: news.ReplaceAllString(m.Run("context"), "")}
+		v.Digests, v.Unapplied = digests(m)
+		var listed []struct{ UID, Space, Summary, Detail string }
+		m.JSON(&listed, "list", "--include-stale", "-k", "1000000")
+		for _, r := range listed {
+			v.Records = append(v.Records, record{r.UID, spaceOf(m, r.Space), map[string]string{"summary": r.Summary, "detail": r.Detail}})
+		}
+		w.query(m, "PRAGMA integrity_check(1)", func(rows *sql.Rows) error { return rows.Scan(&v.Integrity) })
+		// A node that met a reader or a full disk erases text some seconds later.
+		commands := w.history.all()
+		within(25*time.Second, func() bool {
+			v.Readable = w.readable(m.folder())
+			for n := range v.Readable {
+				if n < len(commands) && v.Stored.Tombstones[commands[n].UID] {
+					return false
+				}
+			}
+			return true
+		})
+		views = append(views, v)
+	}
+	for _, file := range w.readable(w.server.folder()) {
+		w.t.Fatalf("VIOLATION %s: the relay has text in %s", ruleLeaked, file)
+	}
+	return views
+}
+
+// readable returns the records whose marks are in the files under dir.
+func (w *world) readable(dir string) map[int]string {
+	files := map[int]string{}
+	w.must(filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+		if err != nil || !d.Type().IsRegular() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		if os.IsNotExist(err) {
+			return nil
+		}
+		records, _ := marksIn(data)
+		for _, n := range records {
+			files[n] = d.Name()
+		}
+		return err
+	}))
+	return files
+}
+
+// holdings reads a machine's ops without decoding them: every write of the run
+// has a mark, so an op without one is a tombstone, or else a setting.
+func (w *world) holdings(m *machine) holdings {
+	h, known := holdings{map[int]bool{}, map[string]bool{}}, map[string]bool{}
+	w.query(m, "SELECT lower(hex(uid)), body FROM ops", func(rows *sql.Rows) error {
+		var uid string
+		var body []byte
+		err := rows.Scan(&uid, &body)
+		_, commands := marksIn(body)
+		for _, n := range commands {
+			h.Writes[n] = true
+		}
+		if len(commands) == 0 {
+			h.Tombstones[uid] = true
+		}
+		return err
+	})
+	for _, c := range w.history.all() {
+		known[c.UID] = true
+	}
+	for uid := range h.Tombstones {
+		if !known[uid] {
+			delete(h.Tombstones, uid)
+		}
+	}
+	return h
+}
+
+func (w *world) query(m *machine, query string, row func(*sql.Rows) error) {
+	db, err := sql.Open("sqlite", "file:"+m.store()+"?mode=ro&_pragma=busy_timeout(60000)")
+	w.must(err)
+	defer db.Close()
+	rows, err := db.Query(query)
+	w.must(err)
+	defer rows.Close()
+	for rows.Next() {
+		w.must(row(rows))
+	}
+	w.must(rows.Err())
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// writers is how many commands may run at once, besides those that a fault runs.
+const writers = 4
+
+// A fault strikes, lasts a while, and repairs what would not heal by itself.
+type fault struct {
+	name   string
+	strike func(r *rand.Rand)
+}
+
+// lanes lists the faults. Those of one lane follow each other, and the lanes overlap.
+func (w *world) lanes() [][]fault {
+	return [][]fault{{
+		{"partition", w.partition},
+		{"only the relay in reach", w.isolate},
+		{"packet loss", w.losePackets},
+		{"address change", w.move},
+	}, {
+		{"command killed in mid-write", w.killCommand},
+		{"node killed in mid-sync", w.killNode},
+		{"relay killed in mid-sync", w.killRelay},
+	}, {
+		{"full disk", w.fillDisk},
+		{"restored backup", w.restore},
+		{"cloned home", w.clone},
+		{"device removed for good", w.replaceDevice},
+		{"device removed, paired again", w.readmitDevice},
+		{"member removed, invited again", w.readmitMember},
+	}}
+}
+
+// storm writes and strikes until the time is up and every fault has happened.
+func (w *world) storm(seed uint64, length time.Duration, rate float64) {
+	deadline := time.Now().Add(length)
+	var calm atomic.Bool
+	var writing, striking sync.WaitGroup
+	for i := range writers {
+		r := rand.New(rand.NewPCG(seed, uint64(i)))
+		writing.Go(func() {
+			for !calm.Load() {
+				time.Sleep(time.Duration(r.Float64() * 2 * writers / rate * float64(time.Second)))
+				w.writeSomething(r)
+			}
+		})
+	}
+	for i, lane := range w.lanes() {
+		r := rand.New(rand.NewPCG(seed, uint64(writers+i)))
+		striking.Go(func() {
+			for round := 0; round == 0 || time.Now().Before(deadline); round++ {
+				for _, j := range r.Perm(len(lane)) {
+					if round > 0 {
+						// With some peace between faults, machines also get to catch up.
+						if time.Sleep(min(between(r, 0, 6), time.Until(deadline))); time.Now().After(deadline) {
+							return
+						}
+					}
+					lane[j].strike(r)
+					w.notef("%s: over", lane[j].name)
+					w.mu.Lock()
+					w.faults[lane[j].name]++
+					w.mu.Unlock()
+				}
+			}
+		})
+	}
+	striking.Wait()
+	calm.Store(true)
+	writing.Wait()
+}
+
+// between returns a time from least to most seconds.
+func between(r *rand.Rand, least, most float64) time.Duration {
+	return time.Duration((least + r.Float64()*(most-least)) * float64(time.Second))
+}
+
+// outage returns how long a fault lasts. A fault that has happened before is now
+// and then longer than every timeout of a connection.
+func (w *world) outage(r *rand.Rand) time.Duration {
+	short, long, rare := between(r, 1, 3), between(r, 10, 45), r.IntN(5) == 0
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	kinds := 0
+	for _, lane := range w.lanes() {
+		kinds += len(lane)
+	}
+	if rare && len(w.faults) == kinds && w.faults["partition"] > 2 {
+		return long
+	}
+	return short
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"engrim/scripts/lab"
+)
+
+// A world is two people's machines and a relay, on one switch. Alice has three
+// machines and Bob two, and they are a team. A sixth machine stands by for a cloned home.
+type world struct {
+	*lab.Lab
+	t        lab.T
+	machines []*machine // the first founds the team, and the last is for the clone
+	server   *machine
+	address  string // the relay's
+	history  history
+
+	// wires is held by a fault of the network, or by a step that needs it whole.
+	wires     sync.Mutex
+	addresses int
+
+	mu      sync.Mutex
+	faults  map[string]int
+	log     strings.Builder
+	verbose bool
+}
+
+type machine struct {
+	*lab.Machine
+	person    string
+	namespace *lab.Namespace
+	cable     lab.Cable
+
+	// claim is held by the fault that has picked it, and guards what follows.
+	claim   sync.Mutex
+	process *lab.Process // the node or the relay
+	backup  *backup
+	// use is shared by commands, and exclusive for a fault that needs none to run.
+	use sync.RWMutex
+	key string // its device key; empty while it has no home
+	// cramped is set while a write may find the disk full.
+	cramped atomic.Bool
+	logs    []*lab.Process // guarded by the world's mu
+}
+
+func (m *machine) folder() string { return filepath.Join(m.Home, ".engrim") }
+func (m *machine) store() string  { return filepath.Join(m.folder(), "memory.db") }
+
+func newWorld(t lab.T, bin string, verbose bool) *world {
+	w := &world{Lab: lab.New(t, bin), t: t, faults: map[string]int{}, verbose: verbose}
+	bridge := w.Bridge()
+	host := func(name, person string) *machine {
+		m := &machine{person: person, namespace: w.Namespace()}
+		m.Machine, m.cable = w.Host(name, m.namespace), m.namespace.Plug(bridge, w.freshAddress())
+		m.Mount("128m")
+		m.Env = append(m.Env, "ENGRIM_SERVICE=off", "USER="+person, "TMPDIR="+t.TempDir())
+		m.Checkout("shop", "git@example.com:acme/shop.git")
+		return m
+	}
+	w.server = host("relay", "")
+	for _, name := range []string{"alice1", "alice2", "alice3", "bob1", "bob2", "clone0"} {
+		w.machines = append(w.machines, host(name, name[:len(name)-1]))
+	}
+	return w
+}
+
+func (w *world) founder() *machine { return w.machines[0] }
+func (w *world) spare() *machine   { return w.machines[len(w.machines)-1] }
+
+// freshAddress counts through the subnet. It needs wires.
+func (w *world) freshAddress() string {
+	w.addresses++
+	return fmt.Sprintf("10.9.%d.%d/16", w.addresses/250%250, 1+w.addresses%250)
+}
+
+// found pairs each person's machines, and makes the team.
+func (w *world) found() {
+	w.start(w.server)
+	alice, bob := w.machines[0], w.machines[3]
+	for _, m := range w.machines[:5] {
+		w.start(m)
+	}
+	alice.Run("mailbox", "add", w.address)
+	alice.Run("team", "create", team, "--as", alice.person)
+	alice.Run("team", "share", team)
+	alice.Run("mailbox", "add", w.address, "--team", team)
+	bob.Run("mailbox", "add", w.address)
+	bob.Run("team", "join", alice.Ticket(team, bob.person))
+	alice.Pair(w.machines[1].Machine)
+	alice.Pair(w.machines[2].Machine)
+	bob.Pair(w.machines[4].Machine)
+	for _, m := range w.machines[:5] {
+		m.key = m.Status().DeviceID
+	}
+	w.Await("the machines agree", w.agree)
+}
+
+// start runs the machine's node, or the relay.
+func (w *world) start(m *machine) {
+	if m == w.server {
+		relay := m.Relay()
+		m.process, w.address = relay.Process, relay.Address
+	} else {
+		m.process = m.Node()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	m.logs = append(m.logs, m.process)
+}
+
+// crash kills the machine's node, or the relay. No fault may have ended it before.
+func (w *world) crash(m *machine) {
+	w.alive(m)
+	m.process.Kill()
+}
+
+func (w *world) alive(m *machine) {
+	if m.process.Exited() {
+		w.t.Fatalf("VIOLATION %s: %s ended by itself: %v", ruleDamaged, m.Name, m.process.Wait())
+	}
+}
+
+// inUse returns the machines that have a home. Only the lane of the disks changes that.
+func (w *world) inUse() []*machine {
+	return slices.DeleteFunc(slices.Clone(w.machines), func(m *machine) bool { return m.key == "" })
+}
+
+// pick claims one of the machines, for the caller to unlock.
+func pick(r *rand.Rand, among []*machine) *machine {
+	m := among[r.IntN(len(among))]
+	m.claim.Lock()
+	return m
+}
+
+func (w *world) must(err error) {
+	if err != nil {
+		w.t.Fatalf("%v", err)
+	}
+}
+
+func (w *world) notef(format string, args ...any) {
+	line := time.Now().UTC().Format("15:04:05.000 ") + fmt.Sprintf(format, args...) + "\n"
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.log.WriteString(line); w.verbose {
+		fmt.Print(line)
+	}
+}
+
+// dump saves what it takes to understand a failure.
+func (w *world) dump(dir string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var commands strings.Builder
+	for _, c := range w.history.all() {
+		c.Set = nil
+		_ = json.NewEncoder(&commands).Encode(c) // strings and numbers always marshal
+	}
+	files := map[string]string{"faults.log": w.log.String(), "history.jsonl": commands.String()}
+	_ = os.MkdirAll(dir, 0o700) // the writes below report it
+	for _, m := range append(w.machines, w.server) {
+		for _, p := range m.logs {
+			files[m.Name+".log"] += p.Stderr()
+		}
+		_ = exec.Command("cp", "-aT", m.folder(), filepath.Join(dir, m.Name)).Run() // it may have none
+	}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+		}
+	}
+}
