@@ -34,8 +34,9 @@ type SyncStatus struct {
 
 // RunningNode describes the engrimd process.
 type RunningNode struct {
-	PID   int      `json:"pid"`
-	Addrs []string `json:"addrs"`
+	PID     int      `json:"pid"`
+	Release string   `json:"release"`
+	Addrs   []string `json:"addrs"`
 }
 
 // SpaceStatus describes one space.
@@ -45,7 +46,7 @@ type SpaceStatus struct {
 	// Digest is equal on two machines only if they hold the same of this space.
 	Digest string `json:"digest"`
 	// InSync is set when all entries are applied, a peer or mailbox is known to
-	// hold the same, and none that answers holds anything else.
+	// hold the same, and none held anything else when it was last heard of.
 	InSync    bool              `json:"in_sync"`
 	Unapplied int               `json:"unapplied"`
 	Problems  []replica.Problem `json:"problems"`
@@ -74,6 +75,9 @@ type PeerStatus struct {
 	// Note is about files that a folder holds and that cannot be used.
 	Note string `json:"note,omitempty"`
 }
+
+// Differs reports that the peer has been met, and held something else when it was last heard of.
+func (p PeerStatus) Differs() bool { return !p.InSync && (p.LastSync != nil || p.Route != "") }
 
 // SyncStatus seals what is not sealed yet, and compares the store with what the
 // node knows, or last knew, of its peers. It starts no node and dials nobody.
@@ -113,7 +117,7 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 
 	switch running := state.Node; {
 	case running != nil:
-		status.Node = &RunningNode{PID: running.PID, Addrs: []string{}}
+		status.Node = &RunningNode{PID: running.PID, Release: running.Release, Addrs: []string{}}
 		if running.Listening {
 			status.Node.Addrs = state.Self.Addrs
 		}
@@ -156,7 +160,7 @@ func (n *Node) spaceStatus(r *replica.Replica, s replica.Status, state control.S
 	differs := s.Unsealed > 0 || s.Trouble != "" || len(s.Unapplied) > 0
 	for _, p := range space.Peers {
 		agreed = agreed || p.InSync
-		differs = differs || p.Route != "" && !p.InSync
+		differs = differs || p.Differs()
 	}
 	space.InSync = agreed && !differs
 	return space, nil

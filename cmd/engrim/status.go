@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"engrim/cmd/internal/version"
 	"engrim/node"
 )
 
@@ -22,6 +23,10 @@ func (a *app) statusCommands() []*cobra.Command {
 			status, err := n.SyncStatus()
 			if err != nil {
 				return err
+			}
+			if running := status.Node; running != nil && running.Release != version.String() {
+				status.Problems = append(status.Problems,
+					fmt.Sprintf("the node is from engrim %s, and this is %s; `engrim node install` replaces it", running.Release, version.String()))
 			}
 			return show(status)
 		})
@@ -38,17 +43,7 @@ func (a *app) printStatus(s node.SyncStatus) error {
 	if a.json {
 		return a.printJSON(s)
 	}
-	switch {
-	case !s.Paired:
-		a.printf("%s Run `engrim pair` here and on another machine to share this memory.\n", a.paint(bold, "Not paired."))
-	case s.InSync && !slices.ContainsFunc(s.Spaces, func(space node.SpaceStatus) bool { return len(space.Peers) > 0 }):
-		a.printf("%s No other machine or mailbox shares this memory; add one with `engrim pair`, `team invite` or `mailbox add`.\n",
-			a.paint(bold, "Nobody to sync with."))
-	case s.InSync:
-		a.printf("%s\n", a.paint(green, "In sync."))
-	default:
-		a.printf("%s\n", a.paint(yellow, "Not in sync."))
-	}
+	a.printf("%s\n", a.headline(s))
 	running := "the node is not running"
 	if s.Node != nil {
 		running = fmt.Sprintf("the node is running (process %d)", s.Node.PID)
@@ -92,12 +87,47 @@ func (a *app) printStatus(s node.SyncStatus) error {
 	return nil
 }
 
+// headline says no more than is known.
+func (a *app) headline(s node.SyncStatus) string {
+	var peers int
+	var differ, unmet []string
+	shared := true // someone else holds what this machine does, of every space
+	for _, space := range s.Spaces {
+		peers += len(space.Peers)
+		held := slices.ContainsFunc(space.Peers, func(p node.PeerStatus) bool { return p.InSync })
+		shared = shared && (space.InSync || len(space.Peers) == 0 || held && space.Trouble == "" && space.Unapplied == 0)
+		for _, p := range space.Peers {
+			if p.Differs() {
+				differ = append(differ, oneLine(p.Name))
+			} else if !p.InSync {
+				unmet = append(unmet, oneLine(p.Name))
+			}
+		}
+	}
+	names := func(all []string) string {
+		return clip(strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), ", "), 80)
+	}
+	switch {
+	case !s.Paired:
+		return a.paint(bold, "Not paired.") + " Run `engrim pair` here and on another machine to share this memory."
+	case s.InSync && peers == 0:
+		return a.paint(bold, "Nobody to sync with.") + " No other machine or mailbox shares this memory; add one with `engrim pair`, `team invite` or `mailbox add`."
+	case s.InSync && len(unmet) > 0:
+		return a.paint(green, "In sync, as far as is known.") + " Never met directly: " + names(unmet) + "."
+	case s.InSync:
+		return a.paint(green, "In sync.")
+	case shared && len(differ) > 0:
+		return a.paint(yellow, "Partly in sync.") + " Your changes have been passed on, but " + names(differ) + " differed when last heard of."
+	}
+	return a.paint(yellow, "Not in sync.")
+}
+
 func (a *app) standing(p node.PeerStatus) string {
 	var parts []string
 	switch {
 	case p.InSync:
 		parts = append(parts, a.paint(green, "in sync"))
-	case p.LastSync != nil:
+	case p.Differs():
 		parts = append(parts, a.paint(yellow, "differs"))
 	}
 	if parts = append(parts, lastSync(p)); p.Route != "" {

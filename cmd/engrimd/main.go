@@ -76,6 +76,8 @@ func runNode(ctx context.Context, args []string) error {
 		os.Stderr = file
 	}
 	cfg := daemon.Config{
+		Release:   version.String(),
+		Upgraded:  watchProgram(ctx),
 		Jobs:      map[string]node.Job{"bootstrap": bootstrap.Follower(), "consolidate": node.Consolidator(), "retention": node.Retention},
 		Listen:    strings.TrimSpace(os.Getenv("ENGRIM_LISTEN")),
 		Discovery: !service.IsOff("ENGRIM_DISCOVERY"),
@@ -98,6 +100,10 @@ func runNode(ctx context.Context, args []string) error {
 	}
 
 	err = daemon.Run(ctx, cfg)
+	if errors.Is(err, daemon.ErrUpgraded) && ctx.Err() == nil {
+		cfg.Log.Info("engrimd has been replaced; starting the new one")
+		return control.Become(args...)
+	}
 	if errors.Is(err, control.ErrRunning) && (*temporary || *background) {
 		return nil // whoever wanted a node has one
 	}

@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"engrim/node/control"
 	"engrim/scripts/lab"
 )
 
@@ -161,4 +163,39 @@ func TestLargeRecordsTravel(t *testing.T) {
 	a.Import(2, func(i int) (string, string) { return fmt.Sprint("big ", i), strings.Repeat("long text ", 80_000) })
 	a.Pair(b)
 	assert.ElementsMatch(t, []string{"big 0", "big 1"}, summaries(b))
+}
+
+func TestStatusNamesAPeerThatIsAwayAndBehind(t *testing.T) {
+	_, m := machines(t, "a", "b", "c")
+	a, b, c := m[0], m[1], m[2]
+	a.Pair(b)
+	a.Pair(c)
+	b.Node()
+	a.Add("c has not got this")
+	a.Run("sync")
+	assert.Regexp(t, `^Partly in sync\. .*, but c differed`, a.Run("status"))
+	assert.Contains(t, a.Run("status", "--json"), `"paired":true,"in_sync":false`)
+}
+
+func TestWordOfARemovedDeviceIsDropped(t *testing.T) {
+	l, m := machines(t, "a", "b")
+	a, b := m[0], m[1]
+	a.Pair(b)
+	// As a card from a member who had not heard of a removal leaves it.
+	home := filepath.Join(a.Home, ".engrim")
+	state, err := control.LoadState(home)
+	require.NoError(t, err)
+	rumour := control.Peer{Seen: time.Now(), Spaces: state.Peers[0].Spaces}
+	rumour.ID, rumour.Addrs = "12D3KooWRGPVoAZejyN6GdFCrRSrqpG2zTgPcJCVvH7z5c7XzJU6", state.Peers[0].Addrs
+	for key := range rumour.Spaces {
+		rumour.Spaces = map[string]control.Standing{key: {}}
+	}
+	state.Peers = append(state.Peers, rumour)
+	require.NoError(t, state.Save(home))
+
+	a.Node()
+	l.Await("only b is left, though it does not answer either", func() bool {
+		state, err := control.View(home)
+		return err == nil && len(state.Peers) == 1 && state.Peers[0].Name == "b"
+	})
 }

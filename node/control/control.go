@@ -23,7 +23,10 @@ import (
 	"engrim/sync/pairing"
 )
 
-// Version is the version of the control messages and of the state file.
+// Version is the version of the control messages and of the state file. A
+// command and a node may be of different releases, so messages only ever gain
+// fields and ops. A node serves every version up to its own, and [OpState] and
+// [OpStop] in any. Raise it only for a field that an older node must not ignore.
 const Version = 1
 
 // The node's files in the home folder.
@@ -116,8 +119,10 @@ type State struct {
 
 // Node describes a running node.
 type Node struct {
-	PID   int    `json:"pid"`
-	Store string `json:"store"`
+	PID int `json:"pid"`
+	// Release is the version of engrim that it is from.
+	Release string `json:"release"`
+	Store   string `json:"store"`
 	// Temporary marks a node that ends with the command that started it.
 	Temporary bool `json:"temporary"`
 	Listening bool `json:"listening"`

@@ -29,6 +29,8 @@ import (
 // Config describes a node.
 type Config struct {
 	Node node.Config
+	// Release is this program's version, which commands compare with theirs.
+	Release string
 	// Listen is HOST:PORT. If it is empty the node listens on every interface,
 	// and only once there is someone to sync with.
 	Listen string
@@ -40,7 +42,17 @@ type Config struct {
 	Log      *slog.Logger
 	// Jobs are done again and again, unless the node is temporary. Status shows a failure under the job's name.
 	Jobs map[string]node.Job
+	// Upgraded, if set, is asked every few seconds. Once it holds and no command is
+	// connected, Run returns [ErrUpgraded].
+	Upgraded func() bool
 }
+
+// ErrUpgraded means that the node has stopped for a new program to take its place.
+var ErrUpgraded = errors.New("engrimd has been replaced")
+
+// errAlone ends a node that listens for nobody. Starting afresh is the one sure
+// way to close all that listening opens.
+var errAlone = errors.New("there is nobody to sync with")
 
 const (
 	// tick paces the checks that nothing signals: sleep, a change of network, and
@@ -83,6 +95,15 @@ type daemon struct {
 // Run runs the home's node until ctx ends or a command stops it. It returns
 // [control.ErrRunning] if the home has one already.
 func Run(ctx context.Context, cfg Config) error {
+	for {
+		if err := run(ctx, cfg); !errors.Is(err, errAlone) {
+			return err
+		}
+		cfg.Log.Info("nothing is paired; no longer listening")
+	}
+}
+
+func run(ctx context.Context, cfg Config) error {
 	d := &daemon{
 		Config:      cfg,
 		written:     make(chan struct{}, 1),
@@ -167,6 +188,9 @@ func (d *daemon) loop(lock *control.Lock, watch *p2p.Watch) error {
 			d.Log.Info("the home folder is gone; stopping")
 			return nil
 		}
+		if err := d.reasonToRestart(); err != nil {
+			return err
+		}
 		if socket.Lost() {
 			_ = socket.Close()
 			replacement, err := d.serve(lock)
@@ -187,6 +211,22 @@ func (d *daemon) loop(lock *control.Lock, watch *p2p.Watch) error {
 			saved = time.Now()
 		}
 	}
+}
+
+// reasonToRestart returns one only while no command is using the node.
+func (d *daemon) reasonToRestart() error {
+	upgraded := d.Upgraded != nil && !d.temporary() && d.Upgraded()
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch {
+	case len(d.clients) > 0 || d.temporary():
+		return nil
+	case upgraded:
+		return ErrUpgraded
+	case d.host != nil && d.Listen == "" && len(d.spaces) == 0:
+		return errAlone
+	}
+	return nil
 }
 
 // followWrites seals and spreads each write as soon as it hears of one.
@@ -343,6 +383,7 @@ func (d *daemon) state() control.State {
 	}
 	state := control.State{Version: control.Version, Self: d.self, Port: d.port, Node: &control.Node{
 		PID:       os.Getpid(),
+		Release:   d.Release,
 		Store:     d.node.Store().Path(),
 		Temporary: d.temporary(),
 		Listening: host != nil,

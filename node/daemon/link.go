@@ -10,6 +10,7 @@ import (
 
 	"engrim/crypto/identity"
 	"engrim/node/control"
+	"engrim/node/replica"
 	"engrim/sync/mailbox"
 	"engrim/sync/p2p"
 	"engrim/sync/reconcile"
@@ -38,6 +39,8 @@ type link struct {
 	inbound        int  // rounds that the peer is running with us
 	sent, received int
 	greeted        time.Time // when cards were last swapped
+	dialed         []string  // the addresses of the last contact
+	unanswered     time.Time // when one last ended with no answer
 	// tried holds both summaries from before a space's last round, if that left
 	// them unequal. Another round would end the same way.
 	tried map[reconcile.ID][2]string
@@ -185,6 +188,22 @@ func (l *link) due(s *space) bool {
 // dormant reports a peer so long away that a write is no reason to dial it.
 func (l *link) dormant() bool { return l.failures > 0 && time.Since(l.Seen) > time.Hour }
 
+// rumour reports a peer that was only ever heard of, while every member is known
+// elsewhere. Most likely it is a removed device, named by someone who had not
+// heard of the removal yet. If not, it is named again.
+func (d *daemon) rumour(l *link) bool {
+	if l.Device != "" || l.Mailbox() {
+		return false
+	}
+	known := map[identity.ID]bool{d.device.ID(): true}
+	for _, other := range d.links {
+		known[other.device] = true
+	}
+	return !slices.ContainsFunc(d.spacesFor(l, true), func(s *space) bool {
+		return s.Transient || slices.ContainsFunc(s.Members, func(m replica.Member) bool { return !known[m.Device] })
+	})
+}
+
 // hurry has the peer contacted now, about every space.
 func (l *link) hurry() {
 	l.urgent = true
@@ -208,7 +227,7 @@ func (d *daemon) pause(l *link) time.Duration {
 	default:
 		// In a gossiping group each member polls about as often as in a pair.
 		for _, s := range d.spaces {
-			if s.gossip != nil {
+			if s.gossip != nil && l.shares(s) {
 				if peers := s.gossip.Peers(); peers[l.ID] {
 					pause = max(pause, pollEvery*time.Duration(len(peers)))
 				}

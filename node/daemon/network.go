@@ -107,6 +107,18 @@ func (d *daemon) networkChanged(cut bool) {
 // advertise has the beacon sent afresh. It needs mu.
 func (d *daemon) advertise() { signal(d.discovery.changed) }
 
+// tags returns what the beacon says of the spaces, which does not depend on
+// who is in them. It needs mu.
+func (d *daemon) tags() (tags []string) {
+	for _, s := range d.spaces {
+		if !s.Transient {
+			tags = append(tags, lan.Tag(s.Secret, d.self.ID))
+		}
+	}
+	slices.Sort(tags)
+	return tags
+}
+
 // discover runs mDNS, and starts it again whenever what it says or where it
 // says it has changed.
 func (d *daemon) discover(host *p2p.Host) {
@@ -114,12 +126,7 @@ func (d *daemon) discover(host *p2p.Host) {
 		beacon := lan.Beacon{Peer: host.ID(), IPs: host.IPs(), Port: host.Port()}
 		d.mu.Lock()
 		changed := d.discovery.changed
-		beacon.Pairing = len(d.invitations) > 0
-		for _, s := range d.spaces {
-			if !s.Transient {
-				beacon.Tags = append(beacon.Tags, lan.Tag(s.Secret, beacon.Peer))
-			}
-		}
+		beacon.Pairing, beacon.Tags = len(d.invitations) > 0, d.tags()
 		d.mu.Unlock()
 
 		ctx, cancel := context.WithCancel(d.ctx)

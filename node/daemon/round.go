@@ -20,12 +20,21 @@ const greetEvery = 5 * time.Minute
 // that is due.
 func (d *daemon) contact(ctx context.Context, l *link, everything bool) control.Outcome {
 	var outcome control.Outcome
+	asked := time.Now()
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
 	case <-ctx.Done():
 		return outcome
 	}
+	d.mu.Lock()
+	if l.Error != "" && l.unanswered.After(asked) && slices.Equal(l.dialed, l.Addrs) {
+		// The contact that this one has waited for was the very try that it would make.
+		defer d.mu.Unlock()
+		return control.Outcome{Name: l.name(), Error: l.Error}
+	}
+	l.dialed = l.Addrs
+	d.mu.Unlock()
 	host := d.listening()
 	wasConnected, _ := host.Connected(l.ID)
 	err := d.visit(ctx, host, l, everything, &outcome)
@@ -50,6 +59,11 @@ func (d *daemon) contact(ctx context.Context, l *link, everything bool) control.
 	}
 	if l.failures++; outcome.Error == "" {
 		l.failures = 0
+	}
+	if errors.Is(err, p2p.ErrUnreachable) {
+		if l.unanswered = time.Now(); l.failures > 1 && d.rumour(l) {
+			d.dropLink(l)
+		}
 	}
 	return outcome
 }

@@ -113,8 +113,8 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 		done.State = new(d.state())
 		return done, nil
 	}
-	mismatch := errors.New("the running node is from another version of engrim; run `engrim node stop`, then `engrim node start`")
-	if request.Version != control.Version {
+	mismatch := errors.New("the running node is from an older engrim; `engrim node install` replaces it")
+	if request.Version > control.Version {
 		return done, mismatch
 	}
 	d.appetite.work()

@@ -90,7 +90,7 @@ func (d *daemon) readSpaces(local bool) error {
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	regrouped := false
+	regrouped, tags := false, d.tags()
 	for id, s := range d.spaces {
 		if _, held := summaries[id]; !held {
 			delete(d.spaces, id)
@@ -119,6 +119,8 @@ func (d *daemon) readSpaces(local bool) error {
 			l.greeted = time.Time{}
 			d.rename(l)
 		}
+	}
+	if !slices.Equal(tags, d.tags()) {
 		d.advertise()
 	}
 	return nil

@@ -3,9 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -103,14 +101,16 @@ type visit struct {
 // run contacts the wanted peers, all at once, and again those with whom there
 // is then more to do. wanted is called with mu held.
 func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
+	host := t.listening()
+	var before []string
 	for pass := 0; pass < maxPasses && ctx.Err() == nil; pass++ {
 		var contacts sync.WaitGroup
+		ways := host.Addrs()
 		t.mu.Lock()
 		// A relay that has just come into use is a new way to every peer.
 		relayed := func(peer *link) bool {
-			return pass == 1 && !peer.Mailbox() && slices.ContainsFunc(slices.Collect(maps.Keys(t.visits)), func(l *link) bool {
-				tried := slices.ContainsFunc(peer.Addrs, func(addr string) bool { return strings.HasSuffix(addr, "/"+l.ID) })
-				return l.Relay && l.Error == "" && !tried
+			return pass > 0 && !peer.Mailbox() && slices.ContainsFunc(ways, func(way string) bool {
+				return !slices.Contains(before, way) && !slices.Contains(peer.Addrs, way)
 			})
 		}
 		for _, l := range t.links {
@@ -135,6 +135,7 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 		}
 		t.mu.Unlock()
 		contacts.Wait()
+		before = ways
 	}
 }
 

@@ -88,3 +88,18 @@ func TestCodeFindsItsOwnInviter(t *testing.T) {
 	assert.False(t, other.Exited())
 	assert.Contains(t, neighbour.Run("status"), "Not paired")
 }
+
+func TestAbandonedPairingLeavesNothingListening(t *testing.T) {
+	t.Parallel()
+	l := lab.New(t, bin)
+	namespace := l.Namespace()
+	namespace.Plug(l.Bridge(), "10.1.0.2/24")
+	a := l.Host("a", namespace)
+	node := a.Node()
+	sockets := func() string { return namespace.Exec("ss", "--no-header", "--listening", "--tcp", "--udp") }
+	_, waiting := a.Invite()
+	require.NotEmpty(t, sockets())
+	waiting.Stop()
+	l.Await("no port is open", func() bool { return sockets() == "" && a.Status().Node != nil })
+	assert.False(t, node.Exited())
+}
