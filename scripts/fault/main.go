@@ -24,7 +24,7 @@ import (
 func main() {
 	seed := flag.Uint64("seed", 1, "seeds the choice of commands and faults")
 	length := flag.Duration("for", 20*time.Second, "how long to go on; longer if a kind of fault has not happened yet")
-	rate := flag.Float64("rate", 6, "writes a second")
+	rate := flag.Float64("rate", 6, "writes a second, at most")
 	bug := flag.String("plant", "", "build the binaries with a `bug`: "+strings.Join(slices.Sorted(maps.Keys(plants)), ", "))
 	keep := flag.String("keep", "", "at the end, copy the history, the logs and the homes to this `folder`")
 	bin := flag.String("bin", "", "use the binaries in this `folder`, given by its absolute path, and build none")

@@ -89,7 +89,7 @@ func (w *world) move(r *rand.Rand) {
 // within polls until done holds or the time is up, and reports which.
 func within(limit time.Duration, done func() bool) bool {
 	for start := time.Now(); !done(); time.Sleep(50*time.Millisecond + time.Since(start)/10) {
-		if time.Since(start) > limit {
+		if time.Since(start) >= limit {
 			return false
 		}
 	}

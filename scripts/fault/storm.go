@@ -10,6 +10,9 @@ import (
 // writers is how many commands may run at once, besides those that a fault runs.
 const writers = 4
 
+// brisk is the longest that a write takes, with its look at the history, on a machine with time to spare.
+const brisk = 100 * time.Millisecond
+
 // A fault strikes, lasts a while, and repairs what would not heal by itself.
 type fault struct {
 	name   string
@@ -47,7 +50,10 @@ func (w *world) storm(seed uint64, length time.Duration, rate float64) {
 		writing.Go(func() {
 			for !calm.Load() {
 				time.Sleep(time.Duration(r.Float64() * 2 * writers / rate * float64(time.Second)))
+				started := time.Now()
 				w.writeSomething(r)
+				// On a loaded machine the writers give way, or the nodes would never catch up.
+				within(10*(time.Since(started)-brisk), calm.Load)
 			}
 		})
 	}
