@@ -126,9 +126,10 @@ func (n *Node) Archive(id, reason string, byAgent bool) (Written, error) {
 // Forgotten says what forgetting a record left behind on this machine.
 type Forgotten struct {
 	store.Record
-	Unscrubbed bool     // a reader kept its text in the write-ahead log; the next write clears it
-	Turns      int      // how many transcript turns quote its summary
-	Backups    []string // the copies that engrim made and that still hold it
+	Unscrubbed bool           // a reader kept its text in the write-ahead log; the next write clears it
+	Turns      int            // how many transcript turns quote its summary
+	Backups    []string       // the copies that engrim made and that still hold it
+	Copies     []store.Record // its copy in a team, or the original that it is a copy of
 }
 
 // Forget erases a record for good, here and on every replica.
@@ -138,6 +139,9 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 			return err
 		}
 		if f.Backups, err = backupsOf(tx, f.Record); err != nil {
+			return err
+		}
+		if f.Copies, err = copiesOf(tx, f.Record); err != nil {
 			return err
 		}
 		if err := cmp.Or(keepReplaced(tx, f.Record, n.now()), settle(tx, f.Record)); err != nil {

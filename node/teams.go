@@ -146,3 +146,14 @@ func teamCopy(r store.Record, fields map[string]string, project string) map[stri
 	maps.DeleteFunc(f.set, func(_, value string) bool { return value == "" })
 	return f.set
 }
+
+// copiesOf returns the records that [Node.ShareRecords] made from r, or made r from.
+func copiesOf(tx *store.Tx, r store.Record) ([]store.Record, error) {
+	copies, err := tx.RecordsByUID(r.SupersededBy)
+	if r.Space != store.Personal {
+		copies, err = tx.PointingAt(r.UID)
+		copies = slices.DeleteFunc(copies, func(o store.Record) bool { return o.SupersededBy != r.UID.String() })
+	}
+	// A copy keeps the time, unlike any other record that supersedes.
+	return slices.DeleteFunc(copies, func(o store.Record) bool { return o.Space == r.Space || o.At != r.At }), err
+}

@@ -168,6 +168,9 @@ func (a *app) forgetCommand() *cobra.Command {
 		if f.Turns > 0 {
 			a.notef("%d turn(s) of the transcript log quote it; `engrim prune` deletes turns", f.Turns)
 		}
+		for _, c := range f.Copies {
+			a.notef("#%d in %s may hold the same text, as sharing with a team makes a copy; `engrim forget %[1]d` erases that too", c.ID, c.SpaceName)
+		}
 		for _, backup := range f.Backups {
 			a.notef("the backup %s still holds it; delete that file when you no longer need it", backup)
 		}

@@ -238,9 +238,14 @@ type forgotten struct {
 	UID     string   `json:"uid"`
 	Events  int      `json:"events" doc:"How many events in this machine's log still quote its summary"`
 	Backups []string `json:"backups" doc:"The backups on this machine that still hold it"`
+	Copies  []string `json:"copies" doc:"The uids of its copy in a team, or of the original that it was copied from"`
 }
 
 func (s *server) forget(in *recordID) (forgotten, error) {
 	f, err := s.node.Forget(in.ID)
-	return forgotten{f.UID.String(), f.Turns, append([]string{}, f.Backups...)}, err
+	copies := []string{}
+	for _, c := range f.Copies {
+		copies = append(copies, c.UID.String())
+	}
+	return forgotten{f.UID.String(), f.Turns, append([]string{}, f.Backups...), copies}, err
 }
