@@ -2,12 +2,16 @@ package daemon
 
 import (
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 	"time"
 )
 
 // restAfter is how long after its last large job a node gives memory back.
 const restAfter = 5 * time.Second
+
+// headroom is how much garbage a large job may leave between collections.
+const headroom = 48 << 20
 
 // appetite trades memory for speed during large jobs only. The live heap is so
 // small that a first sync would otherwise spend a tenth of its time collecting.
@@ -20,9 +24,9 @@ type appetite struct {
 func (a *appetite) work() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.worked.IsZero() {
-		debug.SetGCPercent(400)
-	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(400, max(50, 100*headroom/max(1, live[0].Value.Uint64())))))
 	a.worked = time.Now()
 }
 

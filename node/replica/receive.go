@@ -91,6 +91,10 @@ func (p *port) receive(items [][]byte) error {
 	if len(seen) == 0 {
 		return err
 	}
+	// When both sides start a round at once, everything comes twice.
+	if live := seen[0].live; live != nil {
+		items = slices.DeleteFunc(slices.Clone(items), func(item []byte) bool { return live.Has(sha256.Sum256(item)) })
+	}
 	// Writing uses one core, so the next batch is opened meanwhile.
 	ahead := make(chan []arrival, 1)
 	inspect := func(from int) { ahead <- seen[0].inspect(items[from:min(from+batchSize, len(items))]) }

@@ -354,3 +354,13 @@ func TestJoinerFetchesARosterTooLargeToPut(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, result.Equal)
 }
+
+func TestWhatAnotherRoundHasBroughtIsNotFetched(t *testing.T) {
+	all := numbered(0, 5*maxBatch)
+	joiner, peer := newMemory("admit"), newMemory("admit").add(Entries, all...)
+	result, err := Run(ID{}, joiner, joiner.gate, Local(peer.responder()), func(Progress) { joiner.add(Entries, all[100:]...) })
+	require.NoError(t, err)
+	assert.True(t, result.Equal)
+	assert.Zero(t, result.Left)
+	assert.LessOrEqual(t, result.Received, maxBatch+100)
+}

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"bytes"
 	"errors"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -167,8 +168,27 @@ func readRange(prefix, description []byte) (split bool, ids []ID, err error) {
 
 func (r *round) fetch(kind Kind, ids []ID) error {
 	var roster heldRoster
+	// Other rounds may be bringing the same entries, as on a first sync with several
+	// peers. So each starts somewhere else, and passes over what has come meanwhile.
+	long := kind == Entries && len(ids) > maxBatch
+	if long {
+		start := rand.N(len(ids))
+		ids = slices.Concat(ids[start:], ids[:start])
+	}
 	for len(ids) > 0 {
 		batch := ids[:min(len(ids), maxBatch)]
+		if long {
+			held, err := r.store.Set(Entries)
+			if err != nil {
+				return err
+			}
+			if lacking := slices.DeleteFunc(slices.Clone(batch), held.Has); len(lacking) < len(batch) {
+				ids = ids[len(batch)-len(lacking):]
+				copy(ids, lacking)
+				r.advance(len(batch) - len(lacking))
+				continue
+			}
+		}
 		reply, err := r.ask(frame{verb: verbGet, kind: kind, n: r.Left, parts: [][]byte{packIDs(nil, batch)}})
 		if err != nil {
 			return err
