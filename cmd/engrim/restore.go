@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"filippo.io/age"
 	"github.com/spf13/cobra"
@@ -107,5 +107,14 @@ func (a *app) backupIdentities(file string) ([]age.Identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	return age.ParseIdentities(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	// A key that comes back from a password manager or from paper has margins, which age refuses.
+	lines := strings.FieldsFunc(strings.TrimPrefix(string(text), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' })
+	for i := range lines {
+		lines[i] = strings.TrimSpace(lines[i])
+	}
+	identities, err := age.ParseIdentities(strings.NewReader(strings.Join(lines, "\n")))
+	if err != nil {
+		return nil, fmt.Errorf("%s is no age identity file: %w", file, err)
+	}
+	return identities, nil
 }

@@ -50,7 +50,7 @@ func Parse(file []byte) (*Device, error) {
 	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(string(file), "\uFEFF"), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		line = strings.TrimSpace(line)
 		if rest, ok := strings.CutPrefix(line, fileTitle); ok && version == "" {
-			version = rest
+			version, _, _ = strings.Cut(strings.TrimSpace(rest), " ")
 		} else if !strings.HasPrefix(line, "#") {
 			keys = append(keys, strings.Fields(line)...)
 		}

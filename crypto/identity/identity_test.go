@@ -44,7 +44,8 @@ func TestRacingLoadsAgree(t *testing.T) {
 func TestKeyFile(t *testing.T) {
 	d := load(t, t.TempDir())
 	file := string(d.File())
-	for _, saved := range []string{"\uFEFF" + file, strings.ReplaceAll(file, "\n", "\r\n"), "\n" + file + "\n\n", strings.TrimSpace(file)} {
+	for _, saved := range []string{"\uFEFF" + file, strings.ReplaceAll(file, "\n", "\r\n"), "\n" + file + "\n\n", strings.TrimSpace(file),
+		"# my laptop\n" + strings.Replace(strings.ToLower(file), "\n", " (old laptop)\r  ", 1)} {
 		again, err := Parse([]byte(saved))
 		require.NoError(t, err)
 		assert.Equal(t, d.Card(), again.Card())

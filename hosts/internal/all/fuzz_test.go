@@ -55,10 +55,11 @@ func requireSound(t *testing.T, turns []transcript.Turn) {
 func FuzzTranscript(f *testing.F) {
 	seed(f, "file")
 	f.Add("\ufeff" + `{"type":"user","timestamp":1e15,"message":{"content":"from the year 33658"}}` + "\r\n\r\n{")
-	path := filepath.Join(f.TempDir(), "session.jsonl")
 	f.Fuzz(func(t *testing.T, text string) {
-		read := func(text string, h adapter.Historian, from int64) (turns []transcript.Turn, to int64) {
-			require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		dir := t.TempDir()
+		half, full := filepath.Join(dir, "half"), filepath.Join(dir, "full")
+		require.NoError(t, errors.Join(os.WriteFile(half, []byte(text[:len(text)/2]), 0o600), os.WriteFile(full, []byte(text), 0o600)))
+		read := func(path string, h adapter.Historian, from int64) (turns []transcript.Turn, to int64) {
 			r, err := transcript.Open(path, h.Turns, from)
 			require.NoError(t, err)
 			defer r.Close()
@@ -77,13 +78,13 @@ func FuzzTranscript(f *testing.F) {
 			}
 			var whole []transcript.Turn
 			var end int64
-			allocs.Within(t, 1000*len(text), func() { whole, end = read(text, h, 0) })
+			allocs.Within(t, 1000*len(text), func() { whole, end = read(full, h, 0) })
 			require.LessOrEqual(t, end, int64(len(text)))
 			if requireSound(t, whole); len(whole) == 0 {
 				continue
 			}
-			first, offset := read(text[:len(text)/2], h, 0)
-			rest, _ := read(text, h, offset)
+			first, offset := read(half, h, 0)
+			rest, _ := read(full, h, offset)
 			var said []string
 			for _, turn := range append(first, rest...) {
 				said = append(said, turn.Content(true))

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"engrim/node"
 )
 
 // The two speakers of a conversation.
@@ -77,8 +79,8 @@ func (t Turn) Content(thinking bool) string {
 	return strings.Join(lines, "\n")
 }
 
-// A Stamp decodes a time given as RFC 3339 text or as milliseconds since 1970.
-// Anything else is the zero time.
+// A Stamp decodes a time given as milliseconds since 1970, or as text that
+// [node.ParseTime] reads. Anything else is the zero time.
 type Stamp struct{ time.Time }
 
 // UnmarshalJSON implements [json.Unmarshaler].
@@ -88,8 +90,8 @@ func (s *Stamp) UnmarshalJSON(data []byte) error {
 		if f, _ := ms.Float64(); f > 0 {
 			s.Time = time.UnixMilli(int64(f)).UTC()
 		}
-	} else {
-		s.Time, _ = time.Parse(time.RFC3339, strings.Trim(string(data), `"`))
+	} else if text := strings.Trim(string(data), `"`); s.UnmarshalText([]byte(text)) != nil && data[0] == '"' && text != "" {
+		s.Time, _ = node.ParseTime(text, time.Now())
 	}
 	// A time that cannot be written again, as past the year 9999, would lose its turn.
 	if _, err := s.MarshalText(); err != nil {

@@ -241,7 +241,7 @@ func read(path string) ([]byte, error) {
 
 // newline is the line ending that data uses.
 func newline(data []byte) string {
-	if bytes.Contains(data, []byte("\r\n")) {
+	if bytes.Contains(data, []byte("\r\n")) || bytes.HasSuffix(data, []byte("\r")) {
 		return "\r\n"
 	}
 	return "\n"

@@ -34,14 +34,15 @@ func FuzzDocument(f *testing.F) {
 	f.Add(" # 1.0\r\n")
 	f.Add("---\nvalue: &a [*a]\n---\n# Title\n")
 	f.Fuzz(func(t *testing.T, value string) {
-		var got struct {
+		type meta struct {
 			Value string
-			List  markdown.Strings
+			List  markdown.Strings `yaml:",flow"` // as a sheet has its lists
 		}
+		var got meta
 		_, _ = markdown.Parse(value, &got)
 
 		want := markdown.Document{Title: "Title", Body: "Body"}
-		text, err := want.Format(map[string]any{"value": value, "list": []string{value}})
+		text, err := want.Format(meta{value, markdown.Strings{value}})
 		require.NoError(t, err)
 		doc, err := markdown.Parse(text, &got)
 		require.NoError(t, err, text)
