@@ -78,6 +78,7 @@ func (w *world) report(views []view) {
 			fmt.Printf("  %-30s %5d\n", f.name, w.faults[f.name])
 		}
 	}
+	fmt.Printf("  %-30s %5d\n", "pairings and joins repeated", w.retries)
 	fmt.Printf("  %-8s %12s %8s %7s\n", "", acknowledged, refused, killed)
 	commands := w.history.all()
 	count := func(is func(c command) bool) (n int) {

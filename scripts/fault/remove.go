@@ -59,7 +59,7 @@ func (w *world) replaceDevice(r *rand.Rand) {
 		junior.use.Lock()
 		defer junior.use.Unlock()
 		w.start(junior)
-		senior.Pair(junior.Machine)
+		w.pair(senior, junior)
 		junior.key = junior.Status().DeviceID
 	})
 }
@@ -67,7 +67,7 @@ func (w *world) replaceDevice(r *rand.Rand) {
 // readmitDevice unpairs a machine and pairs it again as it is. That excuses nothing.
 func (w *world) readmitDevice(r *rand.Rand) {
 	senior, junior, _, _ := w.unpair(r)
-	w.whole(senior, junior, func() { senior.Pair(junior.Machine) })
+	w.whole(senior, junior, func() { w.pair(senior, junior) })
 }
 
 // readmitMember removes Bob from the team and invites him again. That excuses nothing.
@@ -79,5 +79,5 @@ func (w *world) readmitMember(r *rand.Rand) {
 	alice.Run("team", "remove", team, bob.person, "--yes")
 	alice.claim.Unlock()
 	w.writeOn(r, w.machines[3+r.IntN(2)])
-	w.whole(alice, bob, func() { bob.Run("team", "join", alice.Ticket(team, bob.person), "--yes") })
+	w.whole(alice, bob, func() { w.invite(alice, bob) })
 }

@@ -32,6 +32,7 @@ type world struct {
 
 	mu      sync.Mutex
 	faults  map[string]int
+	retries int
 	log     strings.Builder
 	verbose bool
 }
@@ -91,19 +92,53 @@ func (w *world) found() {
 	for _, m := range w.machines[:5] {
 		w.start(m)
 	}
-	alice.Run("mailbox", "add", w.address)
+	w.insist(alice, "mailbox", "add", w.address)
 	alice.Run("team", "create", team, "--as", alice.person)
 	alice.Run("team", "share", team)
-	alice.Run("mailbox", "add", w.address, "--team", team)
-	bob.Run("mailbox", "add", w.address)
-	bob.Run("team", "join", alice.Ticket(team, bob.person))
-	alice.Pair(w.machines[1].Machine)
-	alice.Pair(w.machines[2].Machine)
-	bob.Pair(w.machines[4].Machine)
+	w.insist(alice, "mailbox", "add", w.address, "--team", team)
+	w.insist(bob, "mailbox", "add", w.address)
+	w.invite(alice, bob)
+	w.pair(alice, w.machines[1])
+	w.pair(alice, w.machines[2])
+	w.pair(bob, w.machines[4])
 	for _, m := range w.machines[:5] {
 		m.key = m.Status().DeviceID
 	}
 	w.Await("the machines agree", w.agree)
+}
+
+// again repeats a step that needs the network, as a person would: on a loaded
+// machine, or just after a fault, a dial can time out.
+func (w *world) again(step func() error) {
+	var err error
+	for range 5 {
+		if err = step(); err == nil {
+			return
+		}
+		w.notef("trying again: %v", err)
+		w.mu.Lock()
+		w.retries++
+		w.mu.Unlock()
+		time.Sleep(2 * time.Second)
+	}
+	w.must(err)
+}
+
+func (w *world) insist(m *machine, args ...string) {
+	w.again(func() error { _, err := m.Try(args...); return err })
+}
+
+func (w *world) pair(inviter, joiner *machine) {
+	w.again(func() error {
+		invitation, waiting := inviter.Invite()
+		defer waiting.Stop()
+		_, err := joiner.Try("pair", invitation.Ticket)
+		return err
+	})
+}
+
+func (w *world) invite(admin, joiner *machine) {
+	w.insist(joiner, "team", "join", admin.Ticket(team, joiner.person), "--yes")
 }
 
 // start runs the machine's node, or the relay.
