@@ -165,5 +165,5 @@ func (c *Client) call(ctx context.Context, request Request, show func(Invitation
 	if ctx.Err() != nil {
 		return Event{}, ctx.Err()
 	}
-	return Event{}, fmt.Errorf("%w; see %s, then try again", errGone, filepath.Join(c.home, LogFile))
+	return Event{}, fmt.Errorf("%w; see %s, then try again", errGone, filepath.Join(c.home, logFile))
 }

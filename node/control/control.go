@@ -31,7 +31,7 @@ const Version = 1
 
 // The node's files in the home folder.
 const (
-	LogFile   = "node.log"
+	logFile   = "node.log"
 	lockFile  = "node.lock"
 	addrFile  = "node.addr"
 	stateFile = "peers.json"

@@ -38,7 +38,7 @@ func OpenLog(home string) (*os.File, error) {
 	if err := os.MkdirAll(home, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(home, LogFile)
+	path := filepath.Join(home, logFile)
 	if info, err := os.Stat(path); err == nil && info.Size() > 1<<20 {
 		_ = os.Rename(path, path+".1") // Windows refuses while a node has it open
 	}
@@ -153,7 +153,7 @@ func start(ctx context.Context, home string, temporary bool, args ...string) (*C
 		select {
 		case <-ctx.Done():
 			p.release()
-			return nil, fmt.Errorf("the node did not start (%w); see %s", ctx.Err(), filepath.Join(home, LogFile))
+			return nil, fmt.Errorf("the node did not start (%w); see %s", ctx.Err(), filepath.Join(home, logFile))
 		case <-p.exited:
 			// A clean exit means that it gave way to another node, which has gone too.
 			if err = p.failure; err == nil && !Wake(home) {

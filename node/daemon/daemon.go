@@ -9,11 +9,7 @@ package daemon
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
-	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -229,59 +225,6 @@ func (d *daemon) reasonToRestart() error {
 	return nil
 }
 
-// followWrites seals and spreads each write as soon as it hears of one.
-func (d *daemon) followWrites() {
-	for {
-		if d.refresh() == nil && d.hasSpaces() {
-			_, err := d.online()
-			d.problem("listen", err)
-		}
-		select {
-		case <-d.ctx.Done():
-			return
-		case <-d.written:
-		}
-	}
-}
-
-func (d *daemon) upkeep() {
-	for {
-		d.problem("upkeep", d.replica.Upkeep())
-		// Entries get their vectors as they are applied; these are the ones from
-		// before a model was installed. Doctor reports a model's problems.
-		_, _ = d.node.Embed(d.ctx, node.EmbedOptions{})
-		d.prune()
-		for range upkeepEvery / choresEvery {
-			select {
-			case <-d.ctx.Done():
-				return
-			case <-time.After(choresEvery):
-				// A reader may have blocked the scrub that follows a forget.
-				_ = d.node.Store().Scrub()
-				d.problem("python", d.node.CatchUp())
-				if d.appetite.rest() {
-					d.node.Store().Shrink()
-				}
-			}
-		}
-	}
-}
-
-func (d *daemon) repeat(name string, job node.Job) {
-	for {
-		pause, err := job(d.ctx, d.node)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", name, err)
-		}
-		d.problem(name, err)
-		select {
-		case <-d.ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
-}
-
 func (d *daemon) shutDown(lock *control.Lock) {
 	d.mu.Lock()
 	d.stop()
@@ -339,69 +282,6 @@ func (d *daemon) problem(topic string, err error) {
 		d.problems[topic] = err.Error()
 		d.Log.Warn(topic, "error", err)
 	}
-}
-
-// restore reads what the last node saved.
-func (d *daemon) restore() {
-	state, err := control.LoadState(d.Node.Home)
-	if err != nil {
-		d.Log.Warn("starting without remembered peers", "error", err)
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.self, d.port = state.Self, state.Port
-	for _, peer := range state.Peers {
-		if p2p.ValidID(peer.ID) || peer.Folder != "" {
-			d.addLink(peer)
-		}
-	}
-}
-
-func (d *daemon) save() {
-	d.saving.Lock()
-	defer d.saving.Unlock()
-	d.mu.Lock()
-	d.unsaved = false
-	d.mu.Unlock()
-	if err := d.state().Save(d.Node.Home); err != nil {
-		d.problem("save", fmt.Errorf("cannot remember peers' addresses: %w; check that the disk has room", err))
-	} else {
-		d.problem("save", nil)
-	}
-}
-
-func (d *daemon) state() control.State {
-	host := d.listening()
-	var addrs []string
-	if host != nil {
-		addrs = host.Addrs()
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if host != nil {
-		d.self.Addrs = addrs
-	}
-	state := control.State{Version: control.Version, Self: d.self, Port: d.port, Node: &control.Node{
-		PID:       os.Getpid(),
-		Release:   d.Release,
-		Store:     d.node.Store().Path(),
-		Temporary: d.temporary(),
-		Listening: host != nil,
-		Problems:  slices.Sorted(maps.Values(d.problems)),
-	}}
-	for _, id := range slices.Sorted(maps.Keys(d.links)) {
-		peer := d.links[id].Peer
-		peer.Spaces = maps.Clone(peer.Spaces)
-		if host != nil {
-			if connected, direct := host.Connected(id); direct {
-				peer.Route = "direct"
-			} else if connected {
-				peer.Route = "relayed"
-			}
-		}
-		state.Peers = append(state.Peers, peer)
-	}
-	return state
 }
 
 // signal wakes whoever waits on c, which has room for one.

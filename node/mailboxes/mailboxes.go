@@ -23,8 +23,8 @@ import (
 	"engrim/sync/mailbox"
 )
 
-// MaxRelays is the most relays that a space uses.
-const MaxRelays = 8
+// maxRelays is the most relays that a space uses.
+const maxRelays = 8
 
 const (
 	settingRelay = "mailbox/relay/"   // of a space, + the relay's id: its address, in a team without the secret
@@ -115,7 +115,7 @@ func (b Book) Of(s replica.Space) ([]Mailbox, error) {
 	}
 	var all []Mailbox
 	relay := func(text string) {
-		if a, err := mailbox.ParseAddress(text); err == nil && len(all) < MaxRelays {
+		if a, err := mailbox.ParseAddress(text); err == nil && len(all) < maxRelays {
 			a.Secret = cmp.Or(secrets[a.ID], a.Secret)
 			all = append(all, Mailbox{Relay: a, State: InUse})
 		}
@@ -237,8 +237,8 @@ func (b Book) Add(s replica.Space, m Mailbox) error {
 			}
 		}
 		old, err := mailbox.ParseAddress(relays[a.ID])
-		if err != nil && len(relays) >= MaxRelays {
-			return fmt.Errorf("%s has %d relays already; drop one with `engrim mailbox remove`", s.Name, MaxRelays)
+		if err != nil && len(relays) >= maxRelays {
+			return fmt.Errorf("%s has %d relays already; drop one with `engrim mailbox remove`", s.Name, maxRelays)
 		}
 		if s.Local == store.Personal {
 			a.Secret = cmp.Or(a.Secret, old.Secret)

@@ -20,8 +20,9 @@ import (
 	"engrim/node/control"
 )
 
-// ErrDisabled is returned for a start while ENGRIM_SERVICE is off.
-var ErrDisabled = errors.New("ENGRIM_SERVICE is off, so no node runs in the background; unset it, or use `engrim node run`")
+var errDisabled = errors.New("ENGRIM_SERVICE is off, so no node runs in the background; unset it, or use `engrim node run`")
+
+var errNewer = errors.New("a newer engrim has set this home's node up; upgrade this one, or run `engrim node uninstall` first")
 
 // IsOff reports whether an environment variable is set to off, 0, false or no.
 func IsOff(name string) bool {
@@ -36,8 +37,9 @@ func IsOff(name string) bool {
 func Disabled() bool { return IsOff("ENGRIM_SERVICE") }
 
 const (
-	settingsFile = "service.json"
-	attemptFile  = "service.attempt"
+	settingsVersion = 1
+	settingsFile    = "service.json"
+	attemptFile     = "service.attempt"
 	// reviveEvery keeps a node that cannot start from costing every hook a process.
 	reviveEvery = 10 * time.Second
 )
@@ -60,6 +62,9 @@ func load(home string) (s settings, err error) {
 	if err == nil {
 		err = json.Unmarshal(data, &s)
 	}
+	if s.Version > settingsVersion {
+		return settings{}, errNewer
+	}
 	return s, err
 }
 
@@ -81,8 +86,11 @@ func writeFile(path string, data []byte) error {
 // remember saves this process's variables for the background node, on top of
 // those saved before. One that is set but empty clears its saved value.
 func remember(home, storePath string) error {
-	before, _ := load(home) // missing or damaged settings are replaced
-	s := settings{Version: 1, Wanted: true, Env: map[string]string{}}
+	before, err := load(home) // missing or damaged settings are replaced
+	if errors.Is(err, errNewer) {
+		return err
+	}
+	s := settings{Version: settingsVersion, Wanted: true, Env: map[string]string{}}
 	for _, name := range carried() {
 		value, set := os.LookupEnv(name)
 		if !set {
@@ -142,7 +150,7 @@ func Revive(home string) error {
 // answers. The store's path must be absolute.
 func Start(ctx context.Context, home, storePath string) error {
 	if Disabled() {
-		return ErrDisabled
+		return errDisabled
 	}
 	if err := remember(home, storePath); err != nil {
 		return err
@@ -171,7 +179,7 @@ func lasting(home string) bool {
 // and it is left to [Revive].
 func Install(ctx context.Context, home, storePath string) (manager string, err error) {
 	if Disabled() {
-		return "", ErrDisabled
+		return "", errDisabled
 	}
 	program, err := control.Executable()
 	if err != nil {

@@ -66,3 +66,15 @@ func TestBackgroundNodeKeepsItsSettings(t *testing.T) {
 	assert.False(t, stopped)
 	assert.False(t, Wanted(home))
 }
+
+func TestNewerSettingsAreLeftAlone(t *testing.T) {
+	home := t.TempDir()
+	const newer = `{"version": 2, "wanted": true, "env": []}`
+	require.NoError(t, os.WriteFile(filepath.Join(home, settingsFile), []byte(newer), 0o600))
+	require.ErrorIs(t, remember(home, filepath.Join(home, "memory.db")), errNewer)
+	_, err := Stop(t.Context(), home)
+	require.NoError(t, err)
+	kept, err := os.ReadFile(filepath.Join(home, settingsFile))
+	require.NoError(t, err)
+	assert.Equal(t, newer, string(kept))
+}

@@ -1,0 +1,74 @@
+package daemon
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"engrim/node/control"
+	"engrim/sync/p2p"
+)
+
+// restore reads what the last node saved.
+func (d *daemon) restore() {
+	state, err := control.LoadState(d.Node.Home)
+	if err != nil {
+		d.Log.Warn("starting without remembered peers", "error", err)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.self, d.port = state.Self, state.Port
+	for _, peer := range state.Peers {
+		if p2p.ValidID(peer.ID) || peer.Folder != "" {
+			d.addLink(peer)
+		}
+	}
+}
+
+func (d *daemon) save() {
+	d.saving.Lock()
+	defer d.saving.Unlock()
+	d.mu.Lock()
+	d.unsaved = false
+	d.mu.Unlock()
+	if err := d.state().Save(d.Node.Home); err != nil {
+		d.problem("save", fmt.Errorf("cannot remember peers' addresses: %w; check that the disk has room", err))
+	} else {
+		d.problem("save", nil)
+	}
+}
+
+func (d *daemon) state() control.State {
+	host := d.listening()
+	var addrs []string
+	if host != nil {
+		addrs = host.Addrs()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if host != nil {
+		d.self.Addrs = addrs
+	}
+	state := control.State{Version: control.Version, Self: d.self, Port: d.port, Node: &control.Node{
+		PID:       os.Getpid(),
+		Release:   d.Release,
+		Store:     d.node.Store().Path(),
+		Temporary: d.temporary(),
+		Listening: host != nil,
+		Problems:  slices.Sorted(maps.Values(d.problems)),
+	}}
+	for _, id := range slices.Sorted(maps.Keys(d.links)) {
+		peer := d.links[id].Peer
+		peer.Spaces = maps.Clone(peer.Spaces)
+		if host != nil {
+			if connected, direct := host.Connected(id); direct {
+				peer.Route = "direct"
+			} else if connected {
+				peer.Route = "relayed"
+			}
+		}
+		state.Peers = append(state.Peers, peer)
+	}
+	return state
+}
