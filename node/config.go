@@ -29,10 +29,6 @@ type Config struct {
 	Getenv func(string) string
 	// Now replaces the wall clock.
 	Now func() time.Time
-
-	// ConfigFromEnv found this home in place at this time, so a hook need not look again.
-	followed   string
-	followedAt time.Time
 }
 
 // ConfigFromEnv reads the ENGRIM_ variables.
@@ -60,10 +56,7 @@ func ConfigFromEnv() (Config, error) {
 	if err != nil {
 		return cfg, err
 	}
-	if cfg, err = cfg.followMove(); err == nil {
-		cfg.followed, cfg.followedAt = cfg.Home, time.Now()
-	}
-	return cfg, err
+	return cfg.followMove()
 }
 
 // EnvTrue reports whether a variable is 1, true, yes or on, in any case.

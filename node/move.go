@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/natefinch/atomic"
 
@@ -26,9 +25,6 @@ import (
 const movedFile = "moved-to"
 
 func (c Config) followMove() (Config, error) {
-	if c.Home == c.followed && time.Since(c.followedAt) < 20*time.Millisecond {
-		return c, nil
-	}
 	for range 8 {
 		target, _ := os.ReadFile(filepath.Join(c.Home, movedFile))
 		next, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(string(target), "\ufeff")), "\n")

@@ -28,9 +28,10 @@ function forget(r) {
   const whose = r.space === "personal" ? "all your devices" : `every device of the team ${r.space}`;
   const note = h("p", "muted", `It is erased with its history, here and on ${whose}. This cannot be undone.`);
   ask({ title: "Forget this record?", verb: "Forget", danger: true }, [h("p", "cited", r.summary), note], async () => {
-    /** @type {{events: number, backups: string[]}} */
+    /** @type {{events: number, backups: string[], copies: string[]}} */
     const left = await send("DELETE", `records/${r.uid}`);
-    const holders = [left.events > 0 && `${plural(left.events, "event")} of the log`, ...left.backups].filter(Boolean);
+    const copies = left.copies.map((uid) => `record ${uid.slice(0, 8)}`);
+    const holders = [left.events > 0 && `${plural(left.events, "event")} of the log`, ...copies, ...left.backups].filter(Boolean);
     notify(holders.length > 0 ? `Forgotten. Its text is still in ${holders.join(", ")}.` : "Forgotten.");
     go({ id: "" }, true);
     changed();
