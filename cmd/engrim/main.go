@@ -9,6 +9,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -43,6 +44,10 @@ func run(args []string) int {
 		root.AddCommand(a.hookCommands()...)
 	} else {
 		a.addCommands(root)
+	}
+	// Cobra ends each completion with a note for debugging, which PowerShell would show.
+	if len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) {
+		root.SetErr(io.Discard)
 	}
 	args = expandPrefixes(root, args)
 	root.SetArgs(args)
