@@ -28,7 +28,8 @@ func TestDelegateOutlastsItsAgent(t *testing.T) {
 		pid, err := strconv.Atoi(p.Line())
 		require.NoError(t, err)
 		require.Eventually(t, func() bool { return p.Exited() || syscall.Kill(p.PID(), signal) != nil }, time.Minute, 100*time.Millisecond)
-		assert.ErrorContains(t, p.Wait(), "exit status 1", signal)
+		// One of the repeated signals may come between the end of the agent and the exit.
+		assert.Regexp(t, "task: (exit status 1|signal: )", p.Wait(), signal)
 		assert.ErrorIs(t, syscall.Kill(pid, 0), syscall.ESRCH, signal)
 	}
 }

@@ -59,7 +59,8 @@ func dial(home string) (net.Conn, error) {
 	if path == "" {
 		return nil, ErrNotRunning
 	}
-	conn, err := net.DialTimeout("unix", path, 50*time.Millisecond)
+	// Connecting never waits, and on a busy machine a deadline could pass before it is tried.
+	conn, err := net.Dial("unix", path)
 	if err != nil {
 		return nil, ErrNotRunning
 	}
