@@ -22,7 +22,7 @@ import (
 func main() {
 	records := flag.String("records", "1000,10000,100000", "the sizes of store to measure")
 	keep := flag.String("keep", "", "a folder that keeps the generated stores between runs; their import is then not measured again")
-	check := flag.Bool("check", false, "fail if memory passes its ceiling, or the bytes read and written grow faster than they may")
+	check := flag.Bool("check", false, "fail if memory passes its ceiling, or a job's bytes read and written pass their budget")
 	devices := flag.String("devices", "", "the sizes of team to simulate instead, in ascending order")
 	each := flag.Int("each", 4, "with -devices, how many of them a person has")
 	flag.Parse()

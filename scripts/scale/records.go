@@ -58,16 +58,16 @@ func (r *run) measure(keep string) {
 		return "", []string{"add", "-t", "fact", "-s", r.prompts[repeats+i]}
 	})
 	r.command(job{"`recall`", search}, repeats, "#", func(i int) (string, []string) { return "", []string{"recall", "-q", r.prompts[i]} })
-	r.command(job{"`recall --as-of`", linear}, 3, "#", func(i int) (string, []string) {
+	r.command(job{"`recall --as-of`", wholeList}, 3, "#", func(i int) (string, []string) {
 		return "", []string{"recall", "-q", r.prompts[i], "--as-of", "2024-06-01"}
 	})
 	r.command(job{"`list`", flat}, repeats, "#", plain("list"))
 	r.command(job{"Start hook", flat}, repeats, "- #", func(i int) (string, []string) { return r.payload("SessionStart", i), []string{"hook"} })
 	r.command(job{"Prompt hook", search}, repeats, "- #", func(i int) (string, []string) { return r.payload("UserPromptSubmit", i), []string{"assist"} })
 	r.sync()
-	r.command(job{"`status`", linear}, 3, "personal", plain("status"))
-	r.command(job{"`forget`", linear}, 3, "forgot", func(i int) (string, []string) { return "", []string{"forget", fmt.Sprint(100 + i)} })
-	r.command(job{"`rebuild`", linear}, 1, "", plain("rebuild"))
+	r.command(job{"`status`", wholeList}, 3, "personal", plain("status"))
+	r.command(job{"`forget`", wholeFile}, 3, "forgot", func(i int) (string, []string) { return "", []string{"forget", fmt.Sprint(100 + i)} })
+	r.command(job{"`rebuild`", bulk}, 1, "", plain("rebuild"))
 	must(r.t, os.RemoveAll(r.first.Home))
 	must(r.t, os.RemoveAll(r.second.Home))
 }
@@ -84,7 +84,7 @@ func (r *run) fill(keep string) {
 	}
 	file := filepath.Join(r.first.Home, "records.jsonl")
 	must(r.t, os.WriteFile(file, text.Records(0, r.size), 0o600))
-	r.command(job{"`import`", linear}, 1, fmt.Sprint(r.size), plain("import", file))
+	r.command(job{"`import`", bulk}, 1, fmt.Sprint(r.size), plain("import", file))
 	if keep != "" {
 		must(r.t, os.MkdirAll(keep, 0o700))
 		r.copy(kept, storePath(r.first))
@@ -138,8 +138,8 @@ func (r *run) sync() {
 	sent, received := r.process(sender).watch(), r.process(receiver).watch()
 	invitation, waiting := r.first.Invite()
 	spend(r.t, r.second.Command(context.Background(), "pair", invitation.Ticket))
-	r.results.add(job{"First sync, sender", linear}, r.size, sent())
-	r.results.add(job{"First sync, receiver", linear}, r.size, received())
+	r.results.add(job{"First sync, sender", bulk}, r.size, sent())
+	r.results.add(job{"First sync, receiver", bulk}, r.size, received())
 	must(r.t, waiting.Wait())
 	r.lab.Converge("personal", r.first, r.second)
 
@@ -147,7 +147,7 @@ func (r *run) sync() {
 	sender.Stop()
 	sender, started := r.start(r.first)
 	defer sender.Stop()
-	r.results.add(job{"Node start", linear}, r.size, started)
+	r.results.add(job{"Node start", wholeList}, r.size, started)
 	receiver, _ = r.start(r.second)
 	defer receiver.Stop()
 	r.second.Run("sync")

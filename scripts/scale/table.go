@@ -4,7 +4,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -13,18 +12,21 @@ import (
 // ceiling is the most memory that any one process may use.
 const ceiling int64 = 300e6
 
-// A growth is the power of the store's size that a job's bytes may grow with.
-type growth float64
+// A budget is how many bytes a job may read and write.
+type budget struct{ fixed, perRecord int64 }
 
-const (
-	flat   growth = 0.3 // it walks a few paths of trees, which get deeper
-	search growth = 0.8 // it reads a card of every record, and a bounded number of whole ones
-	linear growth = 1.5 // it visits every record, and each batch touches more pages of a larger index
+// A record's row takes about 500 bytes, so a scan of the table breaks any of the first three.
+var (
+	flat      = budget{500e3, 0}     // a few paths through trees
+	search    = budget{5e6, 200}     // a card of every record, and a bounded number of whole ones
+	wholeList = budget{5e6, 400}     // an index or two from end to end
+	wholeFile = budget{1e6, 8e3}     // two readings of the file
+	bulk      = budget{1e6, 120_000} // for every record, a page of each index through the write-ahead log
 )
 
 type job struct {
-	name   string
-	growth growth
+	name string
+	budget
 }
 
 type row[Cell any] struct {
@@ -68,20 +70,17 @@ func (t *table[Cell]) markdown(cell func(Cell) string) string {
 	return b.String()
 }
 
-// faults lists what passes the ceiling, or grows too fast from the smallest size to the largest.
+// faults lists what passes the ceiling or its budget.
 func faults(t *table[usage]) (faults []string) {
-	small, large := slices.Min(t.sizes), slices.Max(t.sizes)
-	if small == large {
-		return []string{"-check needs two sizes"}
-	}
 	for _, r := range t.rows {
-		from, to := r.bySize[small], r.bySize[large]
-		if to.peak > ceiling {
-			faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, volume(to.peak), large, volume(ceiling)))
-		}
-		allowed := math.Pow(float64(large)/float64(small), float64(r.growth))
-		if grown := float64(to.moved) / float64(from.moved); from.moved > 0 && grown > allowed {
-			faults = append(faults, fmt.Sprintf("%s moves %.1f times the bytes at %d records as at %d; %.1f is allowed", r.name, grown, large, small, allowed))
+		for _, size := range t.sizes {
+			u := r.bySize[size]
+			if u.peak > ceiling {
+				faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, volume(u.peak), size, volume(ceiling)))
+			}
+			if allowed := r.fixed + r.perRecord*int64(size); u.moved > allowed {
+				faults = append(faults, fmt.Sprintf("%s reads and writes %s at %d records, over its budget of %s", r.name, volume(u.moved), size, volume(allowed)))
+			}
 		}
 	}
 	return faults

@@ -8,27 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestCheckFindsWhatGrowsWrongly(t *testing.T) {
-	for _, c := range []struct {
-		growth growth
-		large  usage
-		fault  string
-	}{
-		{flat, usage{moved: 120}, ""},
-		{flat, usage{moved: 400}, "moves 4.0 times"},
-		{search, usage{moved: 400}, "moves 4.0 times"},
-		{linear, usage{moved: 500}, ""},
-		{linear, usage{moved: 1600}, "moves 16.0 times"},
-		{flat, usage{moved: 100, peak: ceiling + 1}, "over the ceiling"},
-	} {
-		results := &table[usage]{sizes: []int{1000, 4000}}
-		results.add(job{"job", c.growth}, 1000, usage{moved: 100})
-		results.add(job{"job", c.growth}, 4000, c.large)
-		if found := faults(results); c.fault == "" {
-			require.Empty(t, found)
-		} else {
-			require.Len(t, found, 1)
-			require.Contains(t, found[0], c.fault)
-		}
-	}
+func TestCheckFindsWhatIsOverItsLimit(t *testing.T) {
+	const size = 40_000
+	results := &table[usage]{sizes: []int{size}}
+	results.add(job{"cards", search}, size, usage{moved: 100 * size, peak: ceiling})
+	results.add(job{"scan", search}, size, usage{moved: 500 * size})
+	results.add(job{"hoard", flat}, size, usage{peak: 2 * ceiling})
+	require.Equal(t, []string{
+		"scan reads and writes 20.0 MB at 40000 records, over its budget of 13.0 MB",
+		"hoard takes 600.0 MB at 40000 records, over the ceiling of 300.0 MB",
+	}, faults(results))
 }
