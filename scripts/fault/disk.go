@@ -35,7 +35,7 @@ func (w *world) fillDisk(r *rand.Rand) {
 	}
 	fill(r.IntN(30))
 	time.Sleep(w.outage(r))
-	w.Await("a write is refused", func() bool {
+	w.until("a write is refused", func() bool {
 		// The log reuses its room. A forget rewrites the whole store, and so needs more.
 		fill(0)
 		born := w.write(m, newRecord(r, true), nil)
@@ -85,6 +85,31 @@ func (w *world) restore(r *rand.Rand) {
 	w.start(m)
 }
 
+// replaceDisk loses a machine's whole home, and restores a backup into a new one,
+// which makes it a new device.
+func (w *world) replaceDisk(r *rand.Rand) {
+	senior, m := w.seniorAndJunior(r)
+	m.claim.Lock()
+	b, former := w.backUp(m), m.key
+	m.claim.Unlock()
+	time.Sleep(between(r, 0.5, 2))
+	w.whole(senior, m, func() {
+		w.notef("%s is restored as a new device", m.Name)
+		w.wipe(m, "restore", b.holds)
+		m.use.Lock()
+		defer m.use.Unlock()
+		m.Run("restore", b.file, "--identity", b.identity)
+		m.key = m.Status().DeviceID
+		// What the backup held unsealed goes out under the new key.
+		w.history.amend(time.Now(), func(c *command) {
+			if c.Machine == m.Name && c.Key == former && b.holds.has(*c) {
+				c.Key = m.key
+			}
+		})
+		w.start(m)
+	})
+}
+
 // lose kills a machine whose store is about to be deleted, and excuses what is nowhere else. It needs m.use.
 func (w *world) lose(m *machine, excuse string, survivors ...holdings) {
 	w.crash(m)
@@ -98,10 +123,10 @@ func (w *world) lose(m *machine, excuse string, survivors ...holdings) {
 }
 
 // wipe takes a machine out of use, and deletes its home folder.
-func (w *world) wipe(m *machine, excuse string) {
+func (w *world) wipe(m *machine, excuse string, survivors ...holdings) {
 	m.use.Lock()
 	defer m.use.Unlock()
-	w.lose(m, excuse)
+	w.lose(m, excuse, survivors...)
 	w.must(os.RemoveAll(m.folder()))
 	m.key, m.backup = "", nil
 }

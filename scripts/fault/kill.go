@@ -31,10 +31,21 @@ func onWrite(r *rand.Rand, db string) assassin {
 	}
 }
 
+// until tries until it hits. It counts tries, not time, since each may wait for another fault.
+func (w *world) until(what string, hit func() bool) {
+	for range 300 {
+		if hit() {
+			return
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	w.t.Fatalf("gave up trying until %s", what)
+}
+
 // killCommand kills commands as they write, until it has hit three.
 func (w *world) killCommand(r *rand.Rand) {
 	hits := 0
-	w.Await("three commands are killed in mid-write", func() bool {
+	w.until("three commands are killed in mid-write", func() bool {
 		for range 3 {
 			m := w.machines[r.IntN(len(w.machines))]
 			if c := w.write(m, w.someCommand(r), onWrite(r, m.store())); c.Outcome == killed {
@@ -48,7 +59,7 @@ func (w *world) killCommand(r *rand.Rand) {
 
 // killNode kills a node as it stores what a peer sends, or as the relay stores what it sends.
 func (w *world) killNode(r *rand.Rand) {
-	w.Await("a node is killed in mid-sync", func() bool {
+	w.until("a node is killed in mid-sync", func() bool {
 		m := pick(r, w.machines[:5])
 		defer m.claim.Unlock()
 		if r.IntN(3) == 0 {
@@ -62,7 +73,7 @@ func (w *world) killNode(r *rand.Rand) {
 }
 
 func (w *world) killRelay(r *rand.Rand) {
-	w.Await("the relay is killed in mid-sync", func() bool {
+	w.until("the relay is killed in mid-sync", func() bool {
 		w.server.claim.Lock()
 		defer w.server.claim.Unlock()
 		return w.killInSync(r, w.server, w.machines[r.IntN(5)], w.relayStore())

@@ -9,11 +9,15 @@ import (
 // A removal is made by the person's first machine: it outranks the others, so
 // no space is founded anew. It may fall into any fault of the network.
 
+func (w *world) seniorAndJunior(r *rand.Rand) (senior, junior *machine) {
+	i := []int{1, 2, 4}[r.IntN(3)]
+	return w.machines[i/3*3], w.machines[i]
+}
+
 // unpair removes one of the junior machines, and lets it write on for a while.
 // It returns both ends, what had arrived beforehand, and when the removal was done.
 func (w *world) unpair(r *rand.Rand) (senior, junior *machine, arrived holdings, done time.Time) {
-	i := []int{1, 2, 4}[r.IntN(3)]
-	senior, junior = w.machines[i/3*3], w.machines[i]
+	senior, junior = w.seniorAndJunior(r)
 	// A restore may have taken the senior back to before it knew the other.
 	w.Await(senior.Name+" knows "+junior.Name, func() bool { return strings.Contains(senior.Run("devices", "--json"), junior.key) })
 	senior.claim.Lock()

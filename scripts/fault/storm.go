@@ -33,6 +33,7 @@ func (w *world) lanes() [][]fault {
 	}, {
 		{"full disk", w.fillDisk},
 		{"restored backup", w.restore},
+		{"restored as a new device", w.replaceDisk},
 		{"cloned home", w.clone},
 		{"device removed for good", w.replaceDevice},
 		{"device removed, paired again", w.readmitDevice},
@@ -87,17 +88,13 @@ func between(r *rand.Rand, least, most float64) time.Duration {
 	return time.Duration((least + r.Float64()*(most-least)) * float64(time.Second))
 }
 
-// outage returns how long a fault lasts. A fault that has happened before is now
-// and then longer than every timeout of a connection.
+// outage returns how long a fault lasts. In a long run it is now and then longer
+// than the timeouts of a connection.
 func (w *world) outage(r *rand.Rand) time.Duration {
 	short, long, rare := between(r, 1, 3), between(r, 10, 45), r.IntN(5) == 0
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	kinds := 0
-	for _, lane := range w.lanes() {
-		kinds += len(lane)
-	}
-	if rare && len(w.faults) == kinds && w.faults["partition"] > 2 {
+	if rare && w.faults["partition"] > 2 {
 		return long
 	}
 	return short
