@@ -123,7 +123,8 @@ func (t *trial) compareRank(a, b *seat) int {
 func (t *trial) give(n node, person ID) {
 	s := &seat{node: n, Seat: Seat{ID: n.id, Card: n.card, Person: person, Sponsor: n.seat}}
 	if n.kind == kindInvite {
-		s.Ticket, s.Expires = true, time.Unix(int64(n.expires), 0)
+		const latest = 253_402_000_000 // in the year 9999, past which a time cannot be printed as JSON
+		s.Ticket, s.Expires = true, time.Unix(int64(min(n.expires, latest)), 0)
 	}
 	t.queue = append(t.queue, s)
 }
