@@ -33,7 +33,7 @@ type record struct {
 const (
 	ruleLost      = "lost"      // an acknowledged write is missing
 	ruleWinner    = "winner"    // a field has a value that should have lost
-	ruleForgotten = "forgotten" // a forgotten record is listed, or its text is in a file
+	ruleForgotten = "forgotten" // a forgotten record is listed, has no tombstone, or its text is in a file
 	ruleInvented  = "invented"  // something is there that no command may have written
 	ruleLeaked    = "leaked"    // a machine has text of a space that it is not in
 	ruleDiffers   = "differs"   // two members of a space disagree
@@ -114,9 +114,11 @@ func (k *checker) record(v view, commands []command, r *record) {
 	switch erased := v.Stored.Tombstones[born.UID]; {
 	case r != nil && mustGo >= 0:
 		k.fail(ruleForgotten, v, "record %d is listed after %v", born.N, commands[mustGo])
+	case !erased && mustGo >= 0:
+		k.fail(ruleForgotten, v, "no tombstone keeps record %d away after %v", born.N, commands[mustGo])
 	case erased && !mayGo:
 		k.fail(ruleLost, v, "record %d is erased, and no forget may have done that", born.N)
-	case erased || mustGo >= 0:
+	case erased:
 		if readable {
 			k.fail(ruleForgotten, v, "the text of record %d is in %s", born.N, file)
 		}

@@ -109,6 +109,7 @@ func TestOneMachineAgainstTheHistory(t *testing.T) {
 			s.erased()
 			s.Readable = map[int]string{0: "memory.db-wal"}
 		}},
+		{"a forget has left no tombstone", ruleForgotten, func(s *story) { s.did(forget, acknowledged, 2, 3); s.empty() }},
 		{"a killed forget did nothing", "", func(s *story) { s.did(forget, killed, 2, 3) }},
 		{"a refused forget holds", ruleLost, func(s *story) { s.did(forget, refused, 2, 3); s.erased() }},
 

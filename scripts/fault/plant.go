@@ -19,9 +19,9 @@ var plants = map[string]bug{
 		if from.Device != "" && len(ops) > 1 && !op.Forget && !slices.Contains(op.Parents, ops[len(ops)-1].ID) {
 			return false, nil
 		}`},
-	// A tombstone from elsewhere is dropped if the record was last changed here.
-	"edit-beats-forget": {"store/ops.go", "fresh := len(ops) == 0", `fresh := len(ops) == 0
-		if from.Device != "" && op.Forget && !fresh && ops[len(ops)-1].Device == "" {
+	// A tombstone from elsewhere is not stored.
+	"drop-tombstone": {"store/ops.go", "fresh := len(ops) == 0", `fresh := len(ops) == 0
+		if from.Device != "" && op.Forget {
 			return false, nil
 		}`},
 }
