@@ -1,0 +1,82 @@
+//go:build history
+
+package main
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"engrim/scripts/lab"
+)
+
+func run(t *testing.T, dir string, argv ...string) string {
+	var stderr strings.Builder
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	out, err := cmd.Output()
+	require.NoError(t, err, "%s: %s", argv, &stderr)
+	return strings.TrimSpace(string(out))
+}
+
+// checkout returns the source of a release: that of the commit which kept its folder.
+func checkout(t *testing.T, dir string) string {
+	commit := run(t, dir, "git", "log", "-1", "--format=%H", "--", ".")
+	require.NotEmpty(t, commit, "%s is not committed", dir)
+	source := t.TempDir()
+	run(t, source, "git", "clone", "--quiet", "--shared", "--no-checkout", run(t, dir, "git", "rev-parse", "--show-toplevel"), ".")
+	run(t, source, "git", "checkout", "--quiet", commit)
+	return source
+}
+
+func TestReleasedGoAPIStillCompiles(t *testing.T) {
+	releases(t, func(t *testing.T, dir string) {
+		apidiff := func(dir string, args ...string) string {
+			return run(t, dir, append([]string{"go", "run", "golang.org/x/exp/cmd/apidiff@v0.0.0-20261113113407-e3970619a1a4", "-m"}, args...)...)
+		}
+		released := filepath.Join(t.TempDir(), "api")
+		apidiff(checkout(t, dir), "-w", released, "engrim")
+		require.Empty(t, apidiff("../..", "-incompatible", released, "engrim"))
+	})
+}
+
+// Each version takes each part in turn: inviter or joiner, admin or member, relay or client.
+func TestReleasedBinariesSyncWithThese(t *testing.T) {
+	releases(t, func(t *testing.T, dir string) {
+		old := t.TempDir()
+		run(t, checkout(t, dir), "go", "build", "-o", old+string(filepath.Separator), "./cmd/...")
+		t.Run("released first", func(t *testing.T) { meet(t, lab.New(t, old), lab.New(t, bin)) })
+		t.Run("current first", func(t *testing.T) { meet(t, lab.New(t, bin), lab.New(t, old)) })
+	})
+}
+
+func meet(t *testing.T, first, second *lab.Lab) {
+	laptop, server := release{t: t, lab: first}.blank("laptop"), first.Machine("server")
+	desktop, teammate := release{t: t, lab: second}.blank("desktop"), release{t: t, lab: second}.blank("teammate")
+
+	forgotten := laptop.Add(doomed)
+	desktop.Add(onWire)
+	node := laptop.Node()
+	laptop.Pair(desktop)
+	desktop.Run("forget", forgotten)
+	desktop.Run("sync")
+	require.Contains(t, laptop.Run("list"), onWire)
+	require.NotContains(t, laptop.Run("list"), doomed)
+
+	laptop.Run("team", "create", team, "--as", "admin")
+	laptop.Run("team", "share", team)
+	laptop.Add(onLaptop)
+	laptop.Run("mailbox", "add", server.Relay().Address, "--team", team)
+	ticket := laptop.Ticket(team, "teammate")
+	laptop.Run("sync")
+	node.Stop()
+	teammate.Run("team", "join", ticket)
+	require.Contains(t, teammate.Run("list"), onLaptop)
+	teammate.Add(onRelay)
+	teammate.Run("sync")
+	laptop.Run("sync")
+	require.Contains(t, laptop.Run("list"), onRelay)
+}
