@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func main() { lab.Script(demo) }

@@ -18,7 +18,7 @@ import (
 	"strings"
 	"time"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func main() {

@@ -10,7 +10,7 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // heal waits for the nodes to agree by themselves, with no `engrim sync`. If

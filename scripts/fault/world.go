@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // A world is two people's machines and a relay, on one switch. Alice has three

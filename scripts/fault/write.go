@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // hot is how many of the newest records most edits and forgets go to, so that they collide.

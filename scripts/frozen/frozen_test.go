@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 var bin string

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func run(t *testing.T, dir string, argv ...string) string {

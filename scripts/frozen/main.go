@@ -13,7 +13,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func main() {

@@ -6,7 +6,7 @@ import (
 
 	"filippo.io/age"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 const (

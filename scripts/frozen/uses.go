@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // uses are the ways in which a release's files are opened. What each returned

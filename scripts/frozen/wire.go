@@ -7,7 +7,7 @@ import (
 
 	"engrim/crypto/identity"
 	"engrim/node/replica"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 	"engrim/store"
 	"engrim/sync/reconcile"
 )

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/crypto/identity"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 	"engrim/sync/pairing"
 	"engrim/sync/reconcile"
 )

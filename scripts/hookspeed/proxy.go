@@ -20,8 +20,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"engrim/scripts/internal/lab"
 	"engrim/scripts/internal/prose"
-	"engrim/scripts/lab"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/node"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // fill imports records of about 400 bytes, in words of a made-up language.

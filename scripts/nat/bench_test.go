@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func BenchmarkPairThroughTheRelay(b *testing.B) {

@@ -15,7 +15,7 @@ import (
 	"engrim/crypto/identity"
 	"engrim/crypto/roster"
 	"engrim/node/replica"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 	"engrim/store"
 	"engrim/sync/reconcile"
 )

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func main() {

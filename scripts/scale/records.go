@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"engrim/scripts/internal/lab"
 	"engrim/scripts/internal/prose"
-	"engrim/scripts/lab"
 	"engrim/store"
 )
 

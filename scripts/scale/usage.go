@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // usage is what one process spent on a job.

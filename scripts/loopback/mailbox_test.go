@@ -1,4 +1,4 @@
-package main
+package loopback
 
 import (
 	"io"
@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func folderIn(t *testing.T, parent, name string) string {

@@ -1,4 +1,4 @@
-package main
+package loopback
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/node/control"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 // These tests run the real binaries, as several machines on loopback.

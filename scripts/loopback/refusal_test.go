@@ -1,4 +1,4 @@
-package main
+package loopback
 
 import (
 	"bytes"
@@ -17,7 +17,7 @@ import (
 	"engrim/crypto/identity"
 	"engrim/node"
 	"engrim/node/replica"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 	"engrim/sync/p2p"
 	"engrim/sync/pairing"
 	"engrim/sync/reconcile"

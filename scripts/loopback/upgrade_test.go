@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package loopback
 
 import (
 	"bufio"
@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"engrim/node/control"
-	"engrim/scripts/lab"
+	"engrim/scripts/internal/lab"
 )
 
 func TestNodeBecomesTheProgramThatReplacesIt(t *testing.T) {

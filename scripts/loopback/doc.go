@@ -1,0 +1,3 @@
+// Package loopback tests the real binaries as several machines on loopback: the
+// node, the relay and the servers. It needs no root, and is part of go test ./...
+package loopback
