@@ -154,6 +154,11 @@ func (n *Node) spaceStatus(r *replica.Replica, s replica.Status, state control.S
 	if err != nil {
 		return space, err
 	}
+	// A team knows the user's devices only by the user's name.
+	own := n.deviceNames()
+	for i, m := range s.Members {
+		s.Members[i].Name = cmp.Or(own[m.Device.String()], m.Name)
+	}
 	space.Peers = peersOf(s.Space, hex.EncodeToString(summary[:]), state.Peers)
 
 	agreed := len(space.Peers) == 0

@@ -199,3 +199,12 @@ func TestWordOfARemovedDeviceIsDropped(t *testing.T) {
 		return err == nil && len(state.Peers) == 1 && state.Peers[0].Name == "b"
 	})
 }
+
+func TestStatusOfATeamNamesMyOwnDevices(t *testing.T) {
+	_, m := machines(t, "laptop", "desktop")
+	m[0].Run("team", "create", "acme", "--as", "admin")
+	m[0].Pair(m[1])
+	team := m[0].Status().Spaces[1]
+	require.Len(t, team.Peers, 1)
+	assert.Equal(t, "desktop", team.Peers[0].Name)
+}

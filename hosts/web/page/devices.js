@@ -14,13 +14,13 @@ const POLL = 3000;
 /** @param {Icon} picture @param {string} name @param {Child} about @param {Child} state */
 const holder = (picture, name, about, state) => h("li", "holder", h("span", "emblem", icon(picture)), h("div", "", h("strong", "", name), about), state);
 
-/** @param {Peer} p @param {Peer[]} mine In a team, a device goes by its person's name unless it is one of these. */
+/** @param {Peer} p @param {Peer[]} mine The user's own devices. */
 function peer(p, mine) {
-  const own = p.kind === "device" ? mine.find((other) => other.device_id === p.device_id) : mine.find((other) => other === p);
+  const own = mine.some((other) => other.device_id === p.device_id);
   const picture = p.kind === "mailbox" ? "mailbox" : own ? "devices" : "person";
   const about = facts(p.last_sync ? ["Synced ", when(p.last_sync)] : "Never synced directly", p.route ? `online, ${p.route}` : p.kind === "mailbox" ? "mailbox" : "offline");
   const state = p.in_sync ? badge("Up to date", "good") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
-  return holder(picture, (own ?? p).name, [about, !p.in_sync && p.error && h("p", "muted", prose(capital(p.error)))], state);
+  return holder(picture, p.name, [about, !p.in_sync && p.error && h("p", "muted", prose(capital(p.error)))], state);
 }
 
 /** @param {string} text */
