@@ -22,7 +22,8 @@ func (s *Store) CopyTo(dest string) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.readers.Exec("VACUUM INTO ?", partial); err != nil {
+	// The copy may become a store, and a scrub counts on secure_delete having zeroed what was freed within a page.
+	if _, err := s.readers.Exec("PRAGMA secure_delete = ON; VACUUM INTO ?", partial); err != nil {
 		return fmt.Errorf("cannot copy the store to %s: %w", dest, s.explain(err))
 	}
 	f, err := os.OpenFile(partial, os.O_RDWR, 0)

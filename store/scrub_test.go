@@ -124,3 +124,30 @@ func TestScrubBesideAWriter(t *testing.T) {
 	require.Equal(t, "ok", health.Integrity)
 	require.Zero(t, readable(t, s, gone))
 }
+
+// A restored or moved store is a copy, which another connection has written.
+func TestForgottenTextLeavesACopy(t *testing.T) {
+	const count = 3000
+	s := open(t)
+	r := rand.New(rand.NewPCG(1, 2))
+	var ops, tombstones []crdt.Op
+	var gone []int
+	for i := range count {
+		uid, fields := crdt.DeriveUID(fmt.Sprint(i)), fact(word(i)+strings.Repeat(" filler", r.IntN(60)))
+		fields[store.FieldTopic] = word(i) + strings.Repeat(" x", r.IntN(75))
+		fields[store.SetLinks+":"+word(i)+strings.Repeat("y", r.IntN(200))] = "0"
+		ops = append(ops, crdt.Next(uid, nil, fields, 1))
+		if i%5 == 0 {
+			gone, tombstones = append(gone, i), append(tombstones, crdt.Tombstone(uid))
+		}
+	}
+	apply(t, s, ops...)
+	path := filepath.Join(t.TempDir(), "copy.db")
+	require.NoError(t, s.CopyTo(path))
+	s, err := store.Open(path)
+	require.NoError(t, err)
+	defer s.Close()
+	apply(t, s, tombstones...)
+	require.NoError(t, s.Scrub())
+	require.Zero(t, readable(t, s, gone))
+}
