@@ -36,7 +36,7 @@ func (w *world) fillDisk(r *rand.Rand) {
 	fill(r.IntN(30))
 	time.Sleep(w.outage(r))
 	w.until("a write is refused", func() bool {
-		// The log reuses its room. A forget rewrites the whole store, and so needs more.
+		// The log reuses its room. A forget truncates it, and the filler then takes that room.
 		fill(0)
 		born := w.write(m, newRecord(r, true), nil)
 		if born.Outcome == acknowledged {
