@@ -100,7 +100,12 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 	}
 
 	status.InSync = true
+	own := n.deviceNames()
 	for _, s := range spaces {
+		// A team knows the user's devices only by the user's name.
+		for i, m := range s.Members {
+			s.Members[i].Name = cmp.Or(own[m.Device.String()], m.Name)
+		}
 		space, err := n.spaceStatus(r, s, state)
 		if err != nil {
 			return status, err
@@ -153,11 +158,6 @@ func (n *Node) spaceStatus(r *replica.Replica, s replica.Status, state control.S
 	summary, err := reconcile.Summary(sets)
 	if err != nil {
 		return space, err
-	}
-	// A team knows the user's devices only by the user's name.
-	own := n.deviceNames()
-	for i, m := range s.Members {
-		s.Members[i].Name = cmp.Or(own[m.Device.String()], m.Name)
 	}
 	space.Peers = peersOf(s.Space, hex.EncodeToString(summary[:]), state.Peers)
 

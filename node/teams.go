@@ -148,9 +148,10 @@ func teamCopy(r store.Record, fields map[string]string, project string) map[stri
 }
 
 // copiesOf returns the records that [Node.ShareRecords] made from r, or made r from.
-func copiesOf(tx *store.Tx, r store.Record) ([]store.Record, error) {
-	copies, err := tx.RecordsByUID(r.SupersededBy)
-	if r.Space != store.Personal {
+func copiesOf(tx *store.Tx, r store.Record) (copies []store.Record, err error) {
+	if r.Space == store.Personal {
+		copies, err = tx.RecordsByUID(r.SupersededBy)
+	} else {
 		copies, err = tx.PointingAt(r.UID)
 		copies = slices.DeleteFunc(copies, func(o store.Record) bool { return o.SupersededBy != r.UID.String() })
 	}
