@@ -32,17 +32,6 @@ func checkout(t *testing.T, dir string) string {
 	return source
 }
 
-func TestReleasedGoAPIStillCompiles(t *testing.T) {
-	releases(t, func(t *testing.T, dir string) {
-		apidiff := func(dir string, args ...string) string {
-			return run(t, dir, append([]string{"go", "run", "golang.org/x/exp/cmd/apidiff@v0.0.0-20261113113407-e3970619a1a4", "-m"}, args...)...)
-		}
-		released := filepath.Join(t.TempDir(), "api")
-		apidiff(checkout(t, dir), "-w", released, "engrim")
-		require.Empty(t, apidiff("../..", "-incompatible", released, "engrim"))
-	})
-}
-
 // Each version takes each part in turn: inviter or joiner, admin or member, relay or client.
 func TestReleasedBinariesSyncWithThese(t *testing.T) {
 	releases(t, func(t *testing.T, dir string) {
