@@ -7,20 +7,25 @@ import (
 )
 
 // schemaVersion is kept in SQLite's user_version. A new or Python store has 0.
-const schemaVersion = 1
+const schemaVersion = 2
 
-//go:embed schema/*.sql
+// schema/N holds the scripts that lead from version N-1 to N, run in the order of their names. A new
+// store goes through them all, so it cannot differ from a migrated one. A script that outdates a
+// record's rows inserts its space and uid into the table "outdated", and only those are derived
+// again: a hook may be the first to open the store.
+//
+//go:embed schema/*/*.sql
 var schemaFiles embed.FS
 
 // migrate brings the file to schemaVersion. A current file takes no lock, and a
 // newer one is not touched.
 func (s *Store) migrate() error {
-	current, err := s.current()
+	version, err := s.version()
 	if err != nil {
 		return err
 	}
 	// A backup, and so a restored or moved store, has the rollback journal, under which a reader fails a write.
-	if mode, err := scalar[string](s.view, "PRAGMA journal_mode"); err != nil || current && mode == "wal" {
+	if mode, err := scalar[string](s.view, "PRAGMA journal_mode"); err != nil || version == schemaVersion && mode == "wal" {
 		return err
 	}
 	// Switching to WAL does not honour a busy timeout when processes race to create the file.
@@ -30,31 +35,56 @@ func (s *Store) migrate() error {
 	}); err != nil {
 		return err
 	}
-	return s.Write(func(tx *Tx) error {
-		if current, err := tx.current(); current || err != nil {
+	return s.Write((*Tx).upgrade)
+}
+
+func (tx *Tx) upgrade() error {
+	version, err := tx.version()
+	if version == schemaVersion || err != nil {
+		return err
+	}
+	tx.InBulk()
+	if err := tx.run("CREATE TEMP TABLE outdated (space INTEGER NOT NULL, uid BLOB NOT NULL)"); err != nil {
+		return err
+	}
+	for version < schemaVersion {
+		version++
+		if err := tx.runScripts(fmt.Sprintf("schema/%d/*.sql", version)); err != nil {
 			return err
 		}
-		files, err := fs.Glob(schemaFiles, "schema/*.sql")
+	}
+	outdated, err := collect(tx.view, func(r *Record) []any { return []any{&r.Space, (*uidColumn)(&r.UID)} }, "SELECT DISTINCT space, uid FROM outdated")
+	for i := 0; i < len(outdated) && err == nil; i++ {
+		err = tx.rederive(outdated[i].Space, outdated[i].UID)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.run(fmt.Sprint("DROP TABLE outdated; PRAGMA user_version = ", schemaVersion))
+}
+
+func (tx *Tx) runScripts(pattern string) error {
+	files, err := fs.Glob(schemaFiles, pattern)
+	if err != nil {
+		return err
+	}
+	for _, name := range files {
+		script, err := schemaFiles.ReadFile(name)
 		if err != nil {
 			return err
 		}
-		for _, name := range files {
-			script, err := schemaFiles.ReadFile(name)
-			if err != nil {
-				return err
-			}
-			if err := tx.run(string(script)); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
+		if err := tx.run(string(script)); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
-		return tx.run(fmt.Sprint("PRAGMA user_version = ", schemaVersion))
-	})
+	}
+	return nil
 }
 
-func (v view) current() (bool, error) {
+// version returns the file's schema version, or [ErrNewer].
+func (v view) version() (int, error) {
 	version, err := scalar[int](v, "PRAGMA user_version")
 	if version > schemaVersion {
-		return false, fmt.Errorf("%w (format %d, and this one reads up to %d) and was left as it is; upgrade engrim, and restart whatever still runs the old one", ErrNewer, version, schemaVersion)
+		return 0, fmt.Errorf("%w (format %d, and this one reads up to %d) and was left as it is; upgrade engrim, and restart whatever still runs the old one", ErrNewer, version, schemaVersion)
 	}
-	return version == schemaVersion, err
+	return version, err
 }

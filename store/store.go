@@ -118,7 +118,7 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	defer func() { _ = raw.Rollback() }()
 	tx := newTx(raw)
 	// A server can outlive an upgrade, and must not write to what a newer engrim has migrated.
-	if _, err := tx.current(); err != nil {
+	if _, err := tx.version(); err != nil {
 		return s.explain(err)
 	}
 	tx.index.model = sync.OnceValue(s.model)
