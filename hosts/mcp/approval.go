@@ -106,11 +106,19 @@ func (c call) confirm(p node.Proposal) error {
 	for _, old := range p.Replaces {
 		text += "\nIt replaces: " + old.Summary
 	}
-	answer, err := c.session.Elicit(c, &sdk.ElicitParams{Message: text, RequestedSchema: map[string]any{"type": "object", "properties": map[string]any{}}})
+	answer, err := c.session.Elicit(c, &sdk.ElicitParams{Message: text, RequestedSchema: approvalForm})
 	if err != nil {
 		return fmt.Errorf("the user could not be asked (%w); they can approve it with `engrim inbox`", err)
-	} else if answer.Action != "accept" {
-		return errors.New("the user did not confirm it, so it stays in the inbox")
+	} else if answer.Action != "accept" || answer.Content["approve"] != true {
+		return errors.New("the user did not confirm it, or this host answered without asking them; it stays in the inbox, where they can approve it with `engrim inbox`")
 	}
 	return nil
+}
+
+// approvalForm has a required field without a default, because "accept" alone need not come from a
+// person: Codex in full-access mode gives it for any form that asks for nothing.
+var approvalForm = map[string]any{
+	"type":       "object",
+	"properties": map[string]any{"approve": map[string]any{"type": "boolean", "title": "Approve", "description": "Yes lets exactly this text take effect."}},
+	"required":   []string{"approve"},
 }

@@ -41,19 +41,26 @@ func TestAHostThatCanAskTheUserDoes(t *testing.T) {
 	clientIn, serverOut := io.Pipe()
 	done := make(chan error)
 	go func() { done <- mcp.Serve(t.Context(), mcp.Options{Config: cfg}, serverIn, serverOut) }()
-	actions, messages := make(chan string, 1), make(chan string, 1)
+	answers, messages := make(chan sdk.ElicitResult, 1), make(chan string, 1)
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "host"}, &sdk.ClientOptions{
 		ElicitationHandler: func(_ context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
 			messages <- req.Params.Message
-			return &sdk.ElicitResult{Action: <-actions}, nil
+			return new(<-answers), nil
 		},
 	}).Connect(t.Context(), &sdk.IOTransport{Reader: clientIn, Writer: clientOut}, nil)
 	require.NoError(t, err)
-	for _, action := range []string{"decline", "accept"} {
-		actions <- action
+	script := []sdk.ElicitResult{
+		{Action: "decline"},
+		{Action: "accept"}, // a host that accepts by itself fills nothing in
+		{Action: "accept", Content: map[string]any{}},
+		{Action: "accept", Content: map[string]any{"approve": false}},
+		{Action: "accept", Content: map[string]any{"approve": true}},
+	}
+	for i, answer := range script {
+		answers <- answer
 		result, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: "engrim_decide", Arguments: map[string]any{"id": 1, "version": version, "answer": "yes"}})
 		require.NoError(t, err)
-		require.Equal(t, action == "decline", result.IsError, result.Content[0])
+		require.Equal(t, i < len(script)-1, result.IsError, result.Content[0])
 		require.Len(t, messages, 1)
 		require.Contains(t, <-messages, "Retry three times\nThen give up.")
 	}
