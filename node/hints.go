@@ -34,7 +34,7 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 	hints := []Hint{}
 	add := func(kind string, o store.Record) {
 		if !slices.ContainsFunc(hints, func(h Hint) bool { return h.ID == o.ID }) {
-			h := Hint{Kind: kind, ID: o.ID, UID: o.UID.String(), Summary: Clip(o.Summary, 200)}
+			h := Hint{Kind: kind, ID: o.ID, UID: o.UID.String(), Summary: Whole(o.Summary, 1000)}
 			if kind == Replaced && h.UID == r.Supersedes && o.Space != r.Space && o.Space != store.Personal {
 				h.Team = o.SpaceName
 			}

@@ -37,6 +37,7 @@ type Pack struct {
 	Records []store.Record // the active ones in Text, in the order in which they were picked
 	Choices []Choice       // one for each candidate, in the order in which they were considered
 	LeftOut int            // how many records there was no room for
+	Named   []store.Record // those of them that an agent must still learn of, such as rules
 	News    string         // the line of Text that tells the news, if any
 	Active  int            // StartPack only: how many records there were to pick from
 }
@@ -51,7 +52,7 @@ type Choice struct {
 }
 
 func packFrom(p curate.Pack, active int) Pack {
-	pack := Pack{Text: p.Text, Records: p.Records, LeftOut: p.LeftOut, News: p.News, Active: active}
+	pack := Pack{Text: p.Text, Records: p.Records, LeftOut: p.LeftOut, Named: p.Named, News: p.News, Active: active}
 	for _, c := range p.Choices {
 		pack.Choices = append(pack.Choices, Choice(c))
 	}
@@ -115,7 +116,8 @@ func captureNote(decisions int) string {
 }
 
 // candidates reads the pinned records, the newest resume pointer, and then the newest of each
-// type in rounds, until there are more than the budget could hold.
+// type in rounds, until there are more than the budget could hold. The newest rules are read in
+// any case, since the pack names those that it leaves out.
 func (n *Node) candidates(projects []string, budget int) (records []store.Record, err error) {
 	const batchSize = 48
 	lanes := append([]string{store.ResumeLane, store.PinnedLane}, curate.Types()...)
@@ -140,7 +142,10 @@ func (n *Node) candidates(projects []string, budget int) (records []store.Record
 			for _, r := range more {
 				read[r.ID], records = true, append(records, r)
 				if budget -= curate.LeastCost(r); budget < 0 && !r.Pinned {
-					return records, nil
+					rules := slices.Concat(ids[slices.Index(lanes, "user")], ids[slices.Index(lanes, "feedback")])
+					rules = slices.DeleteFunc(rules, func(id int64) bool { return read[id] })
+					more, err := n.store.Records(rules[:min(len(rules), batchSize/2)]...)
+					return append(records, more...), err
 				}
 			}
 		}

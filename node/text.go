@@ -30,8 +30,22 @@ func AgentName(name string) string {
 // AgentLabel returns how the host with this stored name is shown to people.
 func AgentLabel(name string) string { return curate.AgentName(name) }
 
-// Clip cuts text to width characters, the last of which is then an ellipsis.
+// Clip cuts text to width characters, the last of which is then an ellipsis. It is for names; prose takes [Excerpt].
 func Clip(text string, width int) string { return curate.Clip(text, width) }
+
+// Excerpt returns text, or if that is over width characters, its first whole sentences and an ellipsis.
+func Excerpt(text string, width int) string { return curate.Excerpt(text, width) }
+
+// TooLong stands for a summary that there is no room for.
+const TooLong = "(too long to give here; read it with `engrim show`)"
+
+// Whole returns a summary, or [TooLong] if it is over width characters: a part of one can say the opposite.
+func Whole(summary string, width int) string {
+	if utf8.RuneCountInString(summary) > max(width, len(TooLong)) {
+		return TooLong
+	}
+	return summary
+}
 
 // SplitList splits a comma-separated list, dropping blanks.
 func SplitList(text string) []string { return jsonl.SplitList(text) }
@@ -54,7 +68,7 @@ func MarshalASCII(v any) ([]byte, error) {
 	}
 	out := make([]byte, 0, buf.Len())
 	for _, r := range strings.TrimSuffix(buf.String(), "\n") {
-		if r < utf8.RuneSelf {
+		if r <= '~' {
 			out = append(out, byte(r))
 			continue
 		}

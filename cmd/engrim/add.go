@@ -117,7 +117,7 @@ func (a *app) draftCommand(cmd *cobra.Command, propose bool) *cobra.Command {
 // advise tells the writer of r what became of it, and of the records around it.
 func (a *app) advise(n *node.Node, r store.Record, hints []node.Hint) {
 	for _, h := range hints {
-		switch other := fmt.Sprintf("#%d (%s)", h.ID, clip(h.Summary, 100)); h.Kind {
+		switch other := fmt.Sprintf("#%d (%s)", h.ID, oneLine(h.Summary)); h.Kind {
 		case node.Replaced:
 			a.notef("it replaces %s", other)
 			if h.Team != "" {

@@ -118,7 +118,7 @@ func (a *app) confirm(question string) error {
 	if !isTerminal(a.stdin) {
 		return fmt.Errorf("%s There is no terminal to ask at; pass --yes to go ahead", question)
 	}
-	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
+	fmt.Fprintf(a.stderr, "%s [y/N] ", printable(question))
 	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 		return errors.New("cancelled; nothing was changed")

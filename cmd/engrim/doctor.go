@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -8,6 +10,7 @@ import (
 
 	"engrim/cmd/internal/doctor"
 	"engrim/hosts/setup"
+	"engrim/node"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -30,10 +33,12 @@ Exits with 1 if something is broken, except with --json.`,
 		}
 		d := doctor.Run(cmd.Context(), doctor.Exam{Config: cfg, Hosts: m, Open: a.open, Fix: *fix, Confirm: func(question string) error { return a.confirm(oneLine(question)) }})
 		if a.json {
-			out := json.NewEncoder(a.stdout)
-			out.SetIndent("", "  ")
-			out.SetEscapeHTML(false)
-			return out.Encode(d)
+			line, err := node.MarshalASCII(d)
+			var out bytes.Buffer
+			if err = cmp.Or(err, json.Indent(&out, line, "", "  ")); err == nil {
+				_, err = fmt.Fprintln(a.stdout, &out)
+			}
+			return err
 		}
 		return a.printDiagnosis(d)
 	}

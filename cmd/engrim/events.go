@@ -62,7 +62,7 @@ func (a *app) printEvidence(ev node.Evidence) {
 	a.printf("%s %s\n", a.paint(dim, "evidence     "), verdict)
 	for _, c := range ev.Citations {
 		if e := c.Event; e != nil {
-			a.printf("  %s %s [%s] via %s\n    %s\n", c.UID[:12], a.paint(dim, minute(e.TS)), eventLabel(*e), oneLine(cmp.Or(e.Source, "log")), clip(c.Quote, 400))
+			a.printf("  %s %s [%s] via %s\n    %s\n", c.UID[:12], a.paint(dim, minute(e.TS)), eventLabel(*e), oneLine(cmp.Or(e.Source, "log")), gist(c.Quote, 400))
 		} else {
 			a.printf("  %s is not on this machine\n", clip(c.UID, 40))
 		}

@@ -82,7 +82,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 			}
 			for _, l := range c.Losers {
 				if l.Field != store.FieldSupersededBy {
-					a.printf("  %s %s, by %s at %s: %s\n", a.paint(yellow, "lost"), l.Field, writtenBy(l.Author, l.Device), minute(l.TS), clip(l.Value, 400))
+					a.printf("  %s %s, by %s at %s: %s\n", a.paint(yellow, "lost"), l.Field, writtenBy(l.Author, l.Device), minute(l.TS), gist(l.Value, 400))
 					a.printf("    take it instead: engrim resolve %d --take %s\n", c.ID, l.Op[:8])
 				}
 			}

@@ -107,7 +107,7 @@ func (a *app) printProposal(p node.Proposal) {
 		}
 	}
 	for _, old := range p.Replaces {
-		line(yellow, "!", "replaces", fmt.Sprintf("#%d %s", old.ID, clip(old.Summary, 200)))
+		line(yellow, "!", "replaces", fmt.Sprintf("#%d %s", old.ID, oneLine(node.Whole(old.Summary, 1000))))
 	}
 }
 

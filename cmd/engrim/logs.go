@@ -21,7 +21,7 @@ func (a *app) logCommands() []*cobra.Command {
 }
 
 func (a *app) printTurn(t store.Turn, width int) {
-	a.printf("  %s [%-9s] %s\n", a.paint(dim, minute(t.TS)), oneLine(t.Role), clip(t.Content, width))
+	a.printf("  %s [%-9s] %s\n", a.paint(dim, minute(t.TS)), oneLine(t.Role), gist(t.Content, width))
 }
 
 func (a *app) logsCommand() *cobra.Command {
@@ -103,7 +103,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		a.printf("review · project=%s\n", oneLine(p.Name))
 		a.printf("  %d of %d log turn(s) read, %d active record(s)\n  %s\n", r.Scanned, r.Turns, r.Active, r.Verdict())
 		for _, m := range r.Uncaptured {
-			a.printf("  · [%s] %s\n", minute(m.TS), clip(m.Text, 160))
+			a.printf("  · [%s] %s\n", minute(m.TS), oneLine(m.Text))
 		}
 		if len(r.Uncaptured) > 0 && (*strict || strictByEnv()) {
 			return exitError{2, errors.New(r.Verdict())}

@@ -17,10 +17,10 @@ func (a *app) newMeter() *meter { return &meter{app: a, last: time.Now()} }
 func (m *meter) show(format string, args ...any) {
 	switch terminal, since := isTerminal(m.stderr), time.Since(m.last); {
 	case terminal && since > 100*time.Millisecond:
-		fmt.Fprintf(m.stderr, "\r"+format+"\x1b[K", args...)
+		fmt.Fprint(m.stderr, "\r", oneLine(fmt.Sprintf(format, args...)), "\x1b[K")
 		m.drawn = true
 	case since > 3*time.Second:
-		fmt.Fprintf(m.stderr, format+"\n", args...)
+		fmt.Fprintln(m.stderr, oneLine(fmt.Sprintf(format, args...)))
 	default:
 		return
 	}

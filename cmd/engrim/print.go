@@ -5,18 +5,21 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
-	"unicode"
 
 	"engrim/node"
+	"engrim/node/inert"
 	"engrim/store"
 )
 
-func (a *app) printf(format string, args ...any) { fmt.Fprintf(a.stdout, format, args...) }
+func (a *app) printf(format string, args ...any) {
+	fmt.Fprint(a.stdout, a.printableBesidePaint(fmt.Sprintf(format, args...)))
+}
 
 // notef tells the user something beside the command's result.
 func (a *app) notef(format string, args ...any) {
-	fmt.Fprintf(a.stderr, "engrim: "+format+"\n", args...)
+	fmt.Fprintln(a.stderr, "engrim:", printable(fmt.Sprintf(format, args...)))
 }
 
 func (a *app) noteMasked(count int) {
@@ -56,6 +59,7 @@ func (a *app) printObject(r store.Record) error {
 type style string
 
 const (
+	plain  style = "0"
 	bold   style = "1"
 	dim    style = "2"
 	red    style = "31"
@@ -64,23 +68,37 @@ const (
 	cyan   style = "36"
 )
 
-// paint styles text, but only for a terminal that wants colour.
-func (a *app) paint(s style, text string) string {
+// coloured reports that the output is a terminal that wants colour.
+func (a *app) coloured() bool {
 	plainConsole := runtime.GOOS == "windows" && os.Getenv("WT_SESSION") == ""
-	if os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" || plainConsole || !isTerminal(a.stdout) {
-		return text
-	}
-	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && !plainConsole && isTerminal(a.stdout)
 }
 
-// printable drops the characters by which stored text could drive a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
+const csi = "\x1b["
+
+func (a *app) paint(s style, text string) string {
+	if !a.coloured() {
+		return text
+	}
+	return csi + string(s) + "m" + text + csi + string(plain) + "m"
+}
+
+// printable drops the characters by which stored text could drive a terminal, or hide a part of itself.
+func printable(text string) string { return inert.Text(text) }
+
+// printableBesidePaint is printable for all that a command prints, so that no field can be overlooked.
+func (a *app) printableBesidePaint(text string) string {
+	if !strings.Contains(text, csi) || !a.coloured() {
+		return printable(text)
+	}
+	var out strings.Builder
+	for i, part := range strings.Split(text, csi) {
+		if code, _, ok := strings.Cut(part, "m"); ok && i > 0 && slices.Contains([]style{plain, bold, dim, red, green, yellow, cyan}, style(code)) {
+			out.WriteString(csi)
 		}
-		return r
-	}, text)
+		out.WriteString(printable(part))
+	}
+	return out.String()
 }
 
 // oneLine is printable for text that must not break its line.
@@ -88,14 +106,22 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(printable(text), func(r rune) bool { return r == '\n' || r == '\t' }), " ")
 }
 
-// clip returns at most the first limit characters of text, on one line.
-func clip(text string, limit int) string {
-	runes := []rune(oneLine(text))
-	return string(runes[:min(len(runes), limit)])
+// clip returns at most limit characters of text, on one line, and marks a cut.
+func clip(text string, limit int) string { return node.Clip(oneLine(text), limit) }
+
+// gist is clip for prose, which an agent may act on. It ends with a sentence, if need be past limit.
+func gist(text string, limit int) string {
+	text = printable(text)
+	for _, width := range []int{limit, 4 * limit, 16 * limit} {
+		if part := node.Excerpt(text, width); part != "…" {
+			return oneLine(part)
+		}
+	}
+	return "…"
 }
 
 // minute cuts a timestamp down to its minute.
-func minute(ts string) string { return clip(ts, 16) }
+func minute(ts string) string { return fmt.Sprintf("%.16s", oneLine(ts)) }
 
 func indent(text string) string {
 	return "    " + strings.ReplaceAll(strings.TrimRight(printable(text), "\n"), "\n", "\n    ")

@@ -132,7 +132,7 @@ func (a *app) showCommand() *cobra.Command {
 			return err
 		}
 		for _, e := range edges {
-			field(edgeLabel(e), fmt.Sprintf("#%d (%s) %s", e.Record.ID, e.Record.UID.Short(), clip(e.Record.Summary, 100)))
+			field(edgeLabel(e), fmt.Sprintf("#%d (%s) %s", e.Record.ID, e.Record.UID.Short(), oneLine(node.Whole(e.Record.Summary, 1000))))
 		}
 		if r.Waiting {
 			field("approval", "it, or a change to it, waits; see `engrim inbox`")

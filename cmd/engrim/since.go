@@ -78,7 +78,7 @@ func (a *app) printDelta(d node.Delta) {
 		a.paint(colour, kind+strings.Repeat(" ", max(0, 10-len(kind)))), d.ID, oneLine(d.Type), line)
 	for _, note := range [][2]string{{"was: ", d.Was}, {"reason: ", d.Reason}} {
 		if note[1] != "" {
-			a.printf("%s\n", a.paint(dim, strings.Repeat(" ", 28)+note[0]+clip(note[1], 200)))
+			a.printf("%s\n", a.paint(dim, strings.Repeat(" ", 28)+note[0]+gist(note[1], 200)))
 		}
 	}
 }

@@ -170,9 +170,9 @@ func (a *app) printDevices(s node.SyncStatus) error {
 		return a.printJSON(devices)
 	}
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "%s\t%.8s\tthis machine\n", s.Device, s.DeviceID)
+	fmt.Fprintf(table, "%s\t%.8s\tthis machine\n", oneLine(s.Device), s.DeviceID)
 	for _, p := range peers {
-		fmt.Fprintf(table, "%s\t%.8s\t%s\n", p.Name, p.DeviceID, lastSync(p))
+		fmt.Fprintf(table, "%s\t%.8s\t%s\n", oneLine(p.Name), p.DeviceID, lastSync(p))
 	}
 	if err := table.Flush(); err != nil || len(peers) > 0 {
 		return err

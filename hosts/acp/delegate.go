@@ -92,7 +92,7 @@ func (t *Task) brief() (string, error) {
 		return "", err
 	}
 	near, err := t.Node.Assist(t.Project, node.Request{Budget: 2000, Limit: 8, Prompt: t.Text, Session: t.session, RecordsOnly: true})
-	if len(pack.Records) == 0 {
+	if len(pack.Records)+len(pack.Named) == 0 {
 		return "", err
 	}
 	return strings.TrimSpace(pack.Text + "\n\n" + near.Text), err
@@ -110,11 +110,11 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 	if err != nil {
 		return node.Written{}, err
 	}
-	summary := "Delegated: " + firstLine(t.Text, 200)
+	summary := "Delegated: " + opening(t.Text)
 	if r.answer != "" {
-		summary, ended = firstLine(r.answer, 200), r.answerUID
+		summary, ended = opening(r.answer), r.answerUID
 	}
-	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.name(), node.Clip(t.Text, 2000), node.Clip(r.answer, 6000))
+	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.name(), node.Excerpt(t.Text, 2000), node.Excerpt(r.answer, 6000))
 	if len(r.denied) > 0 {
 		detail += "\n\nDenied: " + node.Clip(strings.Join(r.denied, "; "), 1000)
 	}
@@ -122,6 +122,15 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 		Type: "state", Summary: summary, Detail: strings.TrimSpace(detail), Source: source, Agent: r.agent.name(),
 		Evidence: append(asked, ended...), ByAgent: true, Private: true,
 	})
+}
+
+// opening is the first line of text as a summary, which never ends within a sentence.
+func opening(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if part := node.Excerpt(line, 400); part != "…" {
+		return part
+	}
+	return node.Whole(line, 1000)
 }
 
 func firstLine(text string, limit int) string {

@@ -101,7 +101,7 @@ type choice struct {
 func partOf(p node.Pack, budget int) packPart {
 	part := packPart{p.Text, utf8.RuneCountInString(p.Text), budget, p.LeftOut, []choice{}}
 	for _, c := range p.Choices {
-		part.Choices = append(part.Choices, choice{c.Record.UID.String(), c.Record.Type, node.Clip(c.Record.Summary, 300), c.Shown, c.Cost, c.Reason})
+		part.Choices = append(part.Choices, choice{c.Record.UID.String(), c.Record.Type, node.Whole(c.Record.Summary, 2000), c.Shown, c.Cost, c.Reason})
 	}
 	return part
 }

@@ -17,11 +17,11 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"golang.org/x/term"
 
 	"engrim/node"
+	"engrim/node/inert"
 )
 
 // ErrDenied is matched by every error of [Gate.Ask].
@@ -180,14 +180,4 @@ func (g *Gate) Confirm(ctx context.Context, question string) bool {
 }
 
 // Visible spells out the characters by which text could hide part of itself on a terminal.
-func Visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func Visible(text string) string { return strings.ReplaceAll(inert.Spell(text), "\n", `\u000a`) }

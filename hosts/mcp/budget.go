@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"engrim/node"
+	"engrim/node/inert"
 	"engrim/node/redact"
 	"engrim/store"
 )
@@ -18,31 +19,52 @@ const (
 	maxResult     = 120_000
 )
 
-// fit returns as many of records as fit budget characters of JSON, with long
-// text cut. Secrets are masked here too: a record from a Python store may hold one.
+// fit returns as many of records as fit budget characters of JSON. A long detail is cut, but a summary
+// is whole or [node.TooLong]. Secrets are masked here too: a record from a Python store may hold one.
 func (c call) fit(budget int, records ...store.Record) ([]node.Object, error) {
 	records = slices.Clone(records)
 	for i := range records {
-		records[i].Summary, _ = redact.Text(records[i].Summary)
-		records[i].Detail, _ = redact.Text(records[i].Detail)
+		records[i].Summary, _ = redact.Text(inert.Text(records[i].Summary))
+		records[i].Detail, _ = redact.Text(inert.Text(records[i].Detail))
 	}
 	objects, err := c.node.Objects(records...)
-	const envelope = 150 // the keys around the records, beside the project's name
+	const envelope = 200 // the keys around the records, beside the project's name
 	left := min(budget, maxResult) - envelope - len(c.project.Name)
 	for i := range objects {
 		o := &objects[i]
 		// Each takes an even share of what is left, and a short one leaves more for the next.
 		share := max(left/(len(objects)-i), min(left, 700))
-		for _, text := range []*string{o.Detail, &o.Summary} {
-			for text != nil && size(o) > share && utf8.RuneCountInString(*text) > 1 {
-				*text = node.Clip(*text, max(1, utf8.RuneCountInString(*text)*share/size(o)*9/10))
+		detail := o.Detail
+		if detail != nil && *detail != "" {
+			o.Detail = new("…")
+		}
+		if size(o) > max(share, left/2) {
+			o.Summary = node.Whole(o.Summary, 0)
+		}
+		if o.Detail = detail; detail != nil {
+			whole := *detail
+			for width := max(share, 2); size(o) > share && width > 1; {
+				width = max(1, min(width, utf8.RuneCountInString(*detail)*share/size(o))*9/10)
+				*detail = node.Excerpt(whole, width)
 			}
 		}
-		if left -= size(o) + 1; left < 0 || o.Summary == "…" {
+		if left -= size(o) + 1; left < 0 {
 			return objects[:i], err
 		}
 	}
 	return objects, err
+}
+
+// withLeftOut adds to an answer the uids of the first records that it had no room for.
+func withLeftOut(out map[string]any, records []store.Record, most int) map[string]any {
+	var uids []string
+	for _, r := range records[:min(len(records), most)] {
+		uids = append(uids, r.UID.Short())
+	}
+	if uids != nil {
+		out["read_with_engrim_show"] = uids
+	}
+	return out
 }
 
 func size(v any) int {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -88,7 +89,8 @@ func recall(c call, args recallArgs) (any, error) {
 		return nil, err
 	}
 	records, err := c.fit(args.Budget, found...)
-	return map[string]any{"project": c.project.Name, "count": len(records), "left_out": len(found) - len(records), "records": records}, err
+	out := map[string]any{"project": c.project.Name, "count": len(records), "left_out": len(found) - len(records), "records": records}
+	return withLeftOut(out, found[len(records):], 8), err
 }
 
 type contextArgs struct{ Budget int }
@@ -102,21 +104,21 @@ func startPack(c call, args contextArgs) (any, error) {
 	left := args.Budget
 	for i := range pack.Records {
 		r := &pack.Records[i]
-		if utf8.RuneCountInString(r.Summary) > 200 && !strings.Contains(pack.Text, r.Summary) {
-			r.Summary = node.Clip(r.Summary, 200)
+		if utf8.RuneCountInString(r.Summary) > args.Budget { // a resume pointer
+			r.Summary = node.Excerpt(r.Summary, args.Budget/2)
 		}
 		left -= utf8.RuneCountInString(r.Summary)
 	}
 	for i := range pack.Records {
 		r := &pack.Records[i]
-		r.Detail = node.Clip(r.Detail, left/(len(pack.Records)-i))
+		r.Detail = node.Excerpt(r.Detail, max(1, left/(len(pack.Records)-i)))
 		left -= utf8.RuneCountInString(r.Detail)
 	}
 	records, err := c.fit(maxResult, pack.Records...)
-	return map[string]any{
+	return withLeftOut(map[string]any{
 		"project": c.project.Name, "loaded": len(records), "total_active": pack.Active, "chars": utf8.RuneCountInString(pack.Text), "records": records,
 		"news": pack.News,
-	}, err
+	}, slices.Concat(pack.Named, pack.Records[len(records):]), 200), err
 }
 
 func draftParams() []param {
@@ -175,7 +177,7 @@ func addRecord(c call, args draftArgs) (any, error) {
 	}
 	out := map[string]any{
 		"id": w.ID, "uid": w.UID.String(), "type": w.Type, "project": w.Project, "space": w.SpaceName,
-		"summary": node.Clip(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
+		"summary": node.Whole(w.Summary, defaultBudget/2), "origin_agent": w.Agent,
 	}
 	if w.Masked > 0 {
 		out["masked"] = w.Masked

@@ -19,6 +19,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"engrim/node"
+	"engrim/node/inert"
 )
 
 const instructions = "engrim is this project's memory: call engrim_recall before you decide, and engrim_add when a decision, fact or preference should outlast the conversation.\n" +
@@ -212,15 +213,12 @@ func (s *server) workspace(ctx context.Context, session *sdk.ServerSession) stri
 
 // result gives a tool's answer as text and as structured content, since hosts differ in which they pass on.
 func result(out any, err error) *sdk.CallToolResult {
-	var text strings.Builder
+	var line []byte
 	if err == nil {
-		enc := json.NewEncoder(&text)
-		enc.SetEscapeHTML(false)
-		err = enc.Encode(out)
+		line, err = inert.JSON(out)
 	}
 	if err != nil {
-		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: "error: " + err.Error()}}}
+		return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: "error: " + inert.Text(err.Error())}}}
 	}
-	line := strings.TrimSpace(text.String())
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: line}}, StructuredContent: json.RawMessage(line)}
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(line)}}, StructuredContent: json.RawMessage(line)}
 }

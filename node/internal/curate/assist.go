@@ -1,6 +1,7 @@
 package curate
 
 import (
+	"slices"
 	"strings"
 
 	"engrim/store"
@@ -19,51 +20,49 @@ func Assist(records []store.Record, note string, budget Budget) Pack {
 	if left.chars < 3*sizeOf(note).chars || note != "" && !left.take(note) {
 		note = ""
 	}
-	var lines []string
 	left = left.minus(sizeOf(assistHeading))
-	for _, r := range records {
-		summary := func(width int) string { return receipt(r) + "[" + label(r) + "] " + Quote(r.Summary, width) }
-		line := summary(maxSummary)
-		if lines == nil {
-			// The best record is shortened rather than lost, and keeps a part of its detail.
-			if short := left.fit(30, maxSummary, summary); short != "" {
-				line = withDetail(short, r, left, maxDetail/2)
-			}
-		}
-		choice := Choice{Record: r, Shown: left.take(line), Cost: sizeOf(line).chars, Reason: "no room"}
-		if choice.Shown {
-			choice.Reason = "bears on the prompt"
-			lines, p.Records = append(lines, line), append(p.Records, r)
-		} else {
-			p.LeftOut++
-		}
-		p.Choices = append(p.Choices, choice)
+	summaries := make([]string, len(records))
+	for i, r := range records {
+		summaries[i] = receipt(r) + "[" + label(r) + "] " + summary(r, left.chars)
 	}
-	for i, r := range p.Records {
-		whole := receipt(r) + "[" + label(r) + "] " + Quote(r.Summary, maxSummary)
-		if strings.HasPrefix(lines[i], whole) {
-			left = left.plus(sizeOf(lines[i]))
-			lines[i] = withDetail(whole, r, left, maxDetail)
-			left.take(lines[i])
+	offered := slices.Clone(summaries)
+	if len(records) > 0 {
+		offered[0] = withDetail(summaries[0], records[0], left, maxDetail/2)
+	}
+	lines, names := p.fill(&left, records, offered, "bears on the prompt")
+	shown := 0
+	for i, c := range p.Choices {
+		if c.Shown {
+			left = left.plus(sizeOf(lines[shown]))
+			lines[shown] = withDetail(summaries[i], c.Record, left, maxDetail)
+			left.take(lines[shown])
+			shown++
 		}
 	}
-	if lines != nil {
+	if lines != nil || names != "" {
 		lines = append([]string{assistHeading}, lines...)
 	}
-	if note != "" {
-		lines = append(lines, note)
-	}
-	p.Text = strings.Join(lines, "\n")
+	p.Text = joinLines(append(lines, names, note))
 	return p
 }
 
-// withDetail adds to line as much of the record's detail as left holds, unless that is only a stub.
+func joinLines(lines []string) string {
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+// withDetail adds to line as much of the record's detail as left holds. A rule's is whole, or only marked as there.
 func withDetail(line string, r store.Record, left room, most int) string {
-	detail := Quote(r.Detail, maxDetail)
+	detail := Quote(r.Detail, most)
 	if detail == "" {
 		return line
 	}
-	if longer := left.fit(40, most, func(width int) string { return line + ": " + Clip(detail, width) }); longer != "" {
+	if longer := left.fit(1, most, func(width int) string {
+		part := Excerpt(detail, width)
+		if IsRule(r) && strings.HasSuffix(part, Cut) {
+			part = Cut
+		}
+		return line + ": " + part
+	}); longer != "" {
 		return longer
 	}
 	return line

@@ -3,7 +3,7 @@
 // [Start] makes the pack for the start of a session and [Assist] the one for a prompt. Both
 // are pure: the same input gives the same bytes. Every character of the result counts against
 // the budget, every record is one line that begins with its receipt, and stored text passes
-// through [Quote].
+// through [Quote]. A summary is never shortened: it is whole, or its record is left out.
 package curate
 
 import (
@@ -25,6 +25,7 @@ type Pack struct {
 	Records []store.Record // those in Text, in the order in which they were picked
 	Choices []Choice       // one for each candidate, in the order in which they were considered
 	LeftOut int            // how many records there was no room for
+	Named   []store.Record // those of them that an agent must still learn of; Text names as many as it can
 	News    string         // the line of Text that tells the news, if any
 }
 

@@ -7,17 +7,17 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"engrim/node/inert"
 	"engrim/node/redact"
 	"engrim/store"
 )
 
 // Lengths in characters.
 const (
-	maxSummary = 200
-	maxDetail  = 160
-	maxReason  = 100
-	maxTags    = 60
-	maxName    = 32
+	maxDetail = 200
+	maxReason = 160
+	maxTags   = 60
+	maxName   = 32
 )
 
 // receipt starts a record's line. Whose words they are comes before them, where they cannot hide or fake it.
@@ -42,22 +42,47 @@ func label(r store.Record) string {
 	return name(r.Type)
 }
 
-// packLine is a record's line in the start pack, with its summary cut to width.
-func packLine(r store.Record, width int) string {
+// summary returns a record's whole summary, or if that is over most characters, a text that is too.
+func summary(r store.Record, most int) string {
+	text := r.Summary
+	// A note that came from a Markdown file has the file's first line for a summary, which may be half a sentence.
+	if fromFile := startsWithAny(r.Source, "import:", "md:"); fromFile && strings.HasPrefix(r.Detail, text) && text != "" {
+		_, size := utf8.DecodeLastRuneInString(text)
+		last := len(text) - size
+		text = r.Detail[:last+SentenceEnd(r.Detail[last:])]
+	}
+	most = min(max(most, 0), math.MaxInt32/2)
+	if utf8.RuneCountInString(text) > 2*most+1000 { // not worth masking
+		return Clip(text, 2*most+1000)
+	}
+	return Quote(text, math.MaxInt32)
+}
+
+// tagList gives whole tags only.
+func tagList(tags []string) string {
+	list := Quote(strings.Join(tags[:min(len(tags), maxTags)], ", "), 4*maxTags)
+	if short := Clip(list, maxTags); short != list {
+		return strings.TrimSpace(short[:strings.LastIndex(short, ",")+1] + " " + Cut)
+	}
+	return list
+}
+
+// packLine is a record's line in the start pack, around its summary.
+func packLine(r store.Record, summary string) string {
 	s := receipt(r)
 	if r.Agent != "" {
 		s += "[" + strings.ToUpper(name(r.Type)) + "] (via " + name(AgentName(r.Agent)) + "): "
 	} else if r.Type == store.Rejected { // it must not read as advice under another heading
 		s += "[REJECTED] "
 	}
-	s += Quote(r.Summary, width)
+	s += summary
 	if r.Type == store.Rejected {
-		if reason := Quote(r.Detail, min(maxReason, width-leastSummary)); reason != "" {
+		if reason := Quote(r.Detail, maxReason); reason != "" {
 			s += " — why not: " + reason
 		}
 	}
 	if len(r.Tags) > 0 {
-		s += "  (" + Quote(strings.Join(r.Tags, ", "), maxTags) + ")"
+		s += "  (" + tagList(r.Tags) + ")"
 	}
 	if r.Project == store.Global {
 		s += "  · global"
@@ -78,55 +103,48 @@ func AgentName(agent string) string {
 
 // name makes a label that cannot end the brackets around it.
 func name(s string) string {
-	return flatten(strings.Map(func(r rune) rune {
-		if strings.ContainsRune("()[]", r) {
+	return Clip(flatten(inert.Text(strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Ps, unicode.Pe) {
 			return ' '
 		}
 		return r
-	}, s), maxName)
+	}, Clip(s, 1000)))), maxName)
 }
 
-// Quote makes stored text safe to put in a line of a pack: at most width characters, on one
-// line, with nothing invisible, and with nothing that reads as the pack's own framing or a host's.
+// Quote makes stored text safe to put in a line of a pack: an [Excerpt] of at most width characters,
+// on one line, with nothing invisible, and with nothing that reads as the pack's own framing or a host's.
 // Secrets are masked again, because a record taken over from the Python engrim was stored as it was.
 func Quote(text string, width int) string {
 	// Little past this could be shown, and the text may be a megabyte.
-	text, _ = redact.Text(Clip(text, 1000+min(width, math.MaxInt32)))
-	return flatten(text, width)
+	head := Clip(text, 1000+min(width, math.MaxInt32-1000))
+	clean, _ := redact.Text(inert.Text(head))
+	if head != text {
+		width = min(width, utf8.RuneCountInString(clean)-1)
+	} else if flat := flatten(clean); utf8.RuneCountInString(flat) <= width {
+		return flat
+	}
+	return flatten(Excerpt(clean, width))
 }
 
-func flatten(text string, width int) string {
-	text = strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case r == '\u200c' || r == '\u200d': // needed to spell Persian and emoji
-			return r
-		case unicode.IsControl(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r):
-			return -1
-		}
-		return r
-	}, text)
-	return Clip(defuse(Clip(strings.Join(strings.Fields(text), " "), width+1)), width)
-}
+func flatten(text string) string { return defuse(strings.Join(strings.Fields(text), " ")) }
 
 // defuse swaps the brackets of anything that looks like framing. Other brackets stay, because
 // List<T> and a[i] must stay true.
 func defuse(text string) string {
-	if !strings.ContainsAny(text, "<[>🧠") {
+	if !strings.ContainsAny(text, inert.Angles+"[［>🧠") {
 		return text
 	}
 	var b strings.Builder
 	for i, r := range text {
 		rest := text[i+utf8.RuneLen(r):]
 		switch {
-		case r == '<' && startsWithAny(strings.TrimLeft(rest, " "), "/", "!", "|", "system", "engrim", "memory", "instructions", "user>", "assistant>", "human>"):
+		case strings.ContainsRune(inert.Angles, r) && startsWithAny(strings.TrimLeft(inert.Skeleton(rest), " "), "/", "!", "|", "system", "engrim", "memory", "instructions", "user>", "assistant>", "human>"):
 			r = '‹'
 		case r == '>' && strings.HasSuffix(text[:i], "--"):
 			r = '›'
-		case r == '[' && isHeading(rest):
+		case (r == '[' || r == '［') && isHeading(inert.Skeleton(rest)):
 			r = '⟦'
-		case r == '🧠' && startsWithAny(rest, " engrim"):
+		case r == '🧠' && startsWithAny(inert.Skeleton(rest), " engrim"):
 			r = '*'
 		}
 		b.WriteRune(r)
@@ -153,7 +171,7 @@ func isHeading(rest string) bool {
 	return false
 }
 
-// Clip cuts text to width characters, the last of which is then an ellipsis.
+// Clip cuts text to width characters, the last of which is then an ellipsis. It is for names; prose takes [Excerpt].
 func Clip(text string, width int) string {
 	if width <= 0 {
 		return ""

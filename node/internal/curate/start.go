@@ -60,14 +60,20 @@ func leftOutLine(n int) string {
 // records, and then rounds of one record of each type, newest first, until the budget is spent.
 func Start(s Session, budget Budget) Pack {
 	if s.Active = max(s.Active, len(s.Candidates)); s.Active == 0 && len(s.Recent) == 0 {
-		return Pack{Text: budget.room().fit(1, 300, func(width int) string { return "(no memory for project=" + Quote(s.Project, width) + ")" })}
+		return Pack{Text: budget.room().fit(1, 300, func(width int) string { return "(no memory for project=" + Clip(Quote(s.Project, 1000), width) + ")" })}
 	}
 	// The local parts get a share that depends on the budget alone, and whatever the records leave.
 	local := min(budget.Chars/6, 80) + max(0, min(budget.Chars/10-60, 600))
 	frame := sizeOf(countsLine(s.Active, s.Active, budget.Chars)).plus(sizeOf(leftOutLine(s.Active))).
 		plus(sizeOf(titleStart)).plus(room{local, min(local, budget.room().bytes/6)})
-	p := picker{left: budget.room().minus(frame), sections: map[string][]string{}}
-	p.pick(s.Candidates)
+	whole := budget.room().minus(frame)
+	offers, passed := lineUp(s.Candidates, whole)
+	var p picker
+	names, named := pickAndName(whole, func(left room) []store.Record {
+		p = picker{Pack: Pack{Choices: slices.Clone(passed)}, left: left, sections: map[string][]string{}}
+		return p.pick(offers)
+	})
+	p.Named = named
 	p.LeftOut = s.Active - len(p.Records)
 
 	var body []string
@@ -80,6 +86,9 @@ func Start(s Session, budget Budget) Pack {
 	}
 	// Only a budget too small for any record can lack room for these.
 	left = left.minus(sizeOf(titleStart + "…"))
+	if names = cmp.Or(names, namesLine(named, left)); names != "" && left.take(names) {
+		body = append(body, names)
+	}
 	if line := leftOutLine(p.LeftOut); p.LeftOut > 0 && left.take(line) {
 		body = append(body, line)
 	}
@@ -114,10 +123,9 @@ func tail(text string, width int) string {
 func recent(remarks []Remark, left room) (lines []string) {
 	left = left.minus(sizeOf(recentHeading))
 	for _, r := range remarks[:min(3, len(remarks))] {
-		line := left.fit(60, 180, func(width int) string {
-			return "- [" + name(r.TS[:min(16, len(r.TS))]) + "] " + Quote(r.Text, width)
-		})
-		if line != "" && left.take(line) {
+		// A remark is one sentence, so it is whole or of no use.
+		text := Quote(r.Text, longestSentence)
+		if line := "- [" + name(r.TS[:min(16, len(r.TS))]) + "] " + text; text != Cut && left.take(line) {
 			lines = append(lines, line)
 		}
 	}
@@ -127,16 +135,16 @@ func recent(remarks []Remark, left room) (lines []string) {
 	return append([]string{recentHeading}, lines...)
 }
 
-// leastSummary is how far a pinned record's summary is shortened before the record is left out.
-const leastSummary = 40
+// usualSummary is the length up to which a summary takes its turn like any other.
+const usualSummary = 400
 
-// LeastCost is a quick lower bound for the characters that a record's line takes in a start pack.
+// LeastCost is a quick, low estimate of the characters that a record takes from a start pack.
 func LeastCost(r store.Record) int {
-	width := maxSummary
-	if r.Pinned {
-		width = leastSummary
+	length := utf8.RuneCountInString(r.Summary)
+	if length > usualSummary { // it may be passed over, but reading many such is slow
+		return usualSummary / 4
 	}
-	cost := len("- #12345678 \n") + min(width, utf8.RuneCountInString(r.Summary))
+	cost := len("- #12345678 \n") + length
 	if r.Agent != "" {
 		cost += len("[FACT] (via CLI): ")
 	}
@@ -160,7 +168,7 @@ func LimitDetails(records []store.Record, budget int) {
 		left -= length
 	}
 	for i := range records {
-		records[i].Detail = Clip(records[i].Detail, width)
+		records[i].Detail = Excerpt(records[i].Detail, width)
 	}
 }
 
@@ -206,7 +214,18 @@ func (p *picker) headings() []string {
 	return headings
 }
 
-func (p *picker) pick(candidates []store.Record) {
+// An offer is a record with its whole line.
+type offer struct {
+	store.Record
+	heading, line, reason string
+	score                 float64
+	tooLong               bool // it would crowd out the others
+}
+
+const leadScore = 2
+
+// lineUp returns the candidates in the order in which they get room, and those that get none in any case.
+func lineUp(candidates []store.Record, whole room) (offers []offer, passed []Choice) {
 	candidates = slices.Clone(candidates)
 	slices.SortFunc(candidates, func(a, b store.Record) int {
 		return cmp.Or(cmp.Compare(b.At, a.At), slices.Compare(a.UID[:], b.UID[:]), strings.Compare(a.SpaceName, b.SpaceName))
@@ -221,7 +240,7 @@ func (p *picker) pick(candidates []store.Record) {
 	for _, r := range candidates {
 		switch isPointer := slices.Contains(r.Tags, ResumeTag); {
 		case r.Status != store.Active:
-			p.Choices = append(p.Choices, Choice{Record: r, Reason: "not active"})
+			passed = append(passed, Choice{Record: r, Reason: "not active"})
 		case isPointer && (pointers == nil || !r.Pinned):
 			pointers = append(pointers, r)
 		case r.Pinned:
@@ -231,60 +250,65 @@ func (p *picker) pick(candidates []store.Record) {
 			rest = append(rest, entry{r, rounds[r.Type]})
 		}
 	}
-	p.pickLeading(pointers, pinned)
-	slices.SortStableFunc(rest, func(a, b entry) int { return cmp.Or(a.round-b.round, typeOrder(a.Type, b.Type)) })
-	for _, e := range rest {
-		p.offer(e.Record, typeHeading(e.Type), packLine(e.Record, maxSummary), fmt.Sprintf("round %d of %s", e.round, e.Type), 1/float64(e.round))
-	}
-}
-
-const leadScore = 2
-
-// pickLeading shortens the resume pointer and the pinned records rather than drop any of them.
-func (p *picker) pickLeading(pointers, pinned []store.Record) {
-	pins := func(width int) string {
-		lines := []string{pinnedHeading}
-		for _, r := range pinned {
-			lines = append(lines, packLine(r, width))
-		}
-		return strings.Join(lines, "\n")
+	afterPins := whole.minus(sizeOf(pinnedHeading))
+	for _, r := range pinned {
+		offers = append(offers, offer{Record: r, heading: pinnedHeading, line: packLine(r, summary(r, whole.chars)), reason: "pinned", score: leadScore})
+		afterPins.take(offers[len(offers)-1].line)
 	}
 	for i, r := range pointers {
 		if i > 0 {
-			p.Choices = append(p.Choices, Choice{Record: r, Reason: "an older resume pointer"})
-			continue
+			passed = append(passed, Choice{Record: r, Reason: "an older resume pointer"})
+		} else {
+			offers = slices.Insert(offers, 0, pointerOffer(r, whole, afterPins))
 		}
-		left := p.left.minus(sizeOf(resumeHeading))
-		line := func(width int) string { return packLine(r, width) }
-		// It may be long, but it leaves room for the pins, and a third of the pack for the rest.
-		share := left
-		if pinned != nil {
-			share = left.minus(sizeOf(pins(maxSummary)))
-		}
-		long := share.fit(maxSummary, max(maxSummary, left.chars*2/3), line)
-		p.offer(r, resumeHeading, cmp.Or(long, left.fit(leastSummary, maxSummary, line), line(leastSummary)), "the newest resume pointer", leadScore)
 	}
-	width := maxSummary
-	for width > leastSummary && pinned != nil && !p.left.holds(sizeOf(pins(width))) {
-		width -= 20
+	slices.SortStableFunc(rest, func(a, b entry) int { return cmp.Or(a.round-b.round, typeOrder(a.Type, b.Type)) })
+	for _, e := range rest {
+		most := max(usualSummary, whole.chars/4)
+		text := summary(e.Record, most)
+		offers = append(offers, offer{
+			Record: e.Record, heading: typeHeading(e.Type), line: packLine(e.Record, text), tooLong: utf8.RuneCountInString(text) > most,
+			reason: fmt.Sprintf("round %d of %s", e.round, e.Type), score: 1 / float64(e.round),
+		})
 	}
-	for _, r := range pinned {
-		p.offer(r, pinnedHeading, packLine(r, width), "pinned", leadScore)
-	}
+	return offers, passed
 }
 
-func (p *picker) offer(r store.Record, heading, line, reason string, score float64) {
-	cost := sizeOf(line)
-	if p.sections[heading] == nil {
-		cost = cost.plus(sizeOf(heading))
+// pointerOffer lets the resume pointer be long, but leave room for the pins, and a third of the pack
+// for the rest. It is a hand-over and no rule, so its first sentences are better than none.
+func pointerOffer(r store.Record, whole, afterPins room) offer {
+	frame := sizeOf(resumeHeading).plus(sizeOf(packLine(r, "")))
+	most := max(min(usualSummary, whole.minus(frame).chars), min(whole.chars*2/3, afterPins.minus(frame).chars))
+	text := Quote(r.Summary, most)
+	if IsRule(r) {
+		text = summary(r, whole.chars)
 	}
-	fits := p.left.holds(cost)
-	if fits {
-		p.left = p.left.minus(cost)
-		p.sections[heading] = append(p.sections[heading], line)
-		p.Records = append(p.Records, r)
-	} else {
-		reason += ", no room"
+	return offer{Record: r, heading: resumeHeading, line: packLine(r, text), reason: "the newest resume pointer", score: leadScore, tooLong: text == Cut || text == ""}
+}
+
+// pick gives each offer room if there is any, and returns those left out that must be named: the leading ones first.
+func (p *picker) pick(offers []offer) []store.Record {
+	var leading, rules, long []store.Record
+	for _, o := range offers {
+		cost := sizeOf(o.line)
+		if p.sections[o.heading] == nil {
+			cost = cost.plus(sizeOf(o.heading))
+		}
+		choice := Choice{Record: o.Record, Shown: !o.tooLong && p.left.holds(cost), Score: o.score, Cost: cost.chars, Reason: o.reason + ", no room"}
+		switch {
+		case choice.Shown:
+			p.left, choice.Reason = p.left.minus(cost), o.reason
+			p.sections[o.heading] = append(p.sections[o.heading], o.line)
+			p.Records = append(p.Records, o.Record)
+		case o.score == leadScore:
+			leading = append(leading, o.Record)
+		case IsRule(o.Record):
+			rules = append(rules, o.Record)
+		case o.tooLong:
+			long = append(long, o.Record)
+		}
+		p.Choices = append(p.Choices, choice)
 	}
-	p.Choices = append(p.Choices, Choice{Record: r, Shown: fits, Score: score, Cost: cost.chars, Reason: reason})
+	slices.SortStableFunc(rules, func(a, b store.Record) int { return typeOrder(a.Type, b.Type) })
+	return slices.Concat(leading, rules, long)
 }

@@ -66,12 +66,12 @@ type Change struct {
 // Changes answers a prompt that asks what changed. A record that is no longer true is named by
 // its receipt and never quoted; an open loop that was closed is.
 func Changes(since string, changes []Change, more bool, budget Budget) Pack {
-	since = Quote(since, 40)
+	since = Clip(Quote(since, 1000), 40)
 	if len(changes) == 0 {
 		return list(titleStart+"no stored note has changed since "+since+".", nil, nil, "", budget)
 	}
 	var records []store.Record
-	var lines []func(int) string
+	var lines []string
 	for _, c := range changes {
 		if slices.ContainsFunc(changes, func(next Change) bool { return next.UID.String() == c.SupersededBy }) {
 			continue // its successor's line says so
@@ -81,13 +81,11 @@ func Changes(since string, changes []Change, more bool, budget Budget) Pack {
 			replaces = ", replaces #" + changes[i].UID.Short()
 		}
 		records = append(records, c.Record)
-		lines = append(lines, func(width int) string {
-			start := receipt(c.Record) + "[" + label(c.Record) + "] (" + name(c.Kind) + replaces + ")"
-			if c.Status == store.Active || c.Status == "done" && c.Type == store.Loop {
-				return start + " " + Quote(c.Summary, width)
-			}
-			return strings.TrimSpace(start + " " + Quote(c.Topic, width))
-		})
+		text := Quote(c.Topic, maxDetail)
+		if c.Status == store.Active || c.Status == "done" && c.Type == store.Loop {
+			text = summary(c.Record, budget.Chars)
+		}
+		lines = append(lines, strings.TrimSpace(receipt(c.Record)+"["+label(c.Record)+"] ("+name(c.Kind)+replaces+") "+text))
 	}
 	rest := "(more: engrim since " + since + ")"
 	if !more && list(titleStart+"changed since "+since+":", records, lines, "", budget).LeftOut == 0 {
@@ -98,19 +96,19 @@ func Changes(since string, changes []Change, more bool, budget Budget) Pack {
 
 // LeftOff answers a prompt that asks where the work stopped.
 func LeftOff(records []store.Record, budget Budget) Pack {
-	lines := make([]func(int) string, len(records))
+	lines := make([]string, len(records))
 	for i, r := range records {
 		kind := label(r)
 		if slices.Contains(r.Tags, ResumeTag) {
 			kind = "resume here"
 		}
-		lines[i] = func(width int) string { return receipt(r) + "[" + kind + "] " + Quote(r.Summary, width) }
+		lines[i] = receipt(r) + "[" + kind + "] " + summary(r, budget.Chars)
 	}
 	return list(titleStart+"where the work stopped:", records, lines, "", budget)
 }
 
 // list puts as many of the records' lines as fit between a heading and a footer.
-func list(heading string, records []store.Record, lines []func(width int) string, footer string, budget Budget) (p Pack) {
+func list(heading string, records []store.Record, lines []string, footer string, budget Budget) (p Pack) {
 	left := budget.room()
 	if !left.take(heading) {
 		return Pack{LeftOut: len(records)}
@@ -118,20 +116,8 @@ func list(heading string, records []store.Record, lines []func(width int) string
 	if footer != "" && !left.take(footer) {
 		footer = ""
 	}
-	text := []string{heading}
-	for i, r := range records {
-		line := left.fit(leastSummary, maxSummary, lines[i])
-		choice := Choice{Record: r, Shown: line != "" && left.take(line), Cost: sizeOf(line).chars, Reason: "no room"}
-		if choice.Shown {
-			text, choice.Reason = append(text, line), "answers the prompt"
-			if r.Status == store.Active {
-				p.Records = append(p.Records, r)
-			}
-		} else {
-			p.LeftOut++
-		}
-		p.Choices = append(p.Choices, choice)
-	}
-	p.Text = strings.TrimSuffix(strings.Join(append(text, footer), "\n"), "\n")
+	lines, names := p.fill(&left, records, lines, "answers the prompt")
+	p.Records = slices.DeleteFunc(p.Records, func(r store.Record) bool { return r.Status != store.Active })
+	p.Text = joinLines(slices.Concat([]string{heading}, lines, []string{names, footer}))
 	return p
 }

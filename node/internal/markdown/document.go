@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"engrim/node/inert"
 )
 
 // A Document is a file that a program wrote: comments, YAML front matter, a title and a body.
@@ -38,10 +40,25 @@ func Parse(text string, meta any) (d Document, err error) {
 	return d, nil
 }
 
-// Format returns the text that [Parse] reads back.
+// Format returns the text that [Parse] reads back. What is not [inert] in meta is written as escapes.
 func (d Document) Format(meta any) (string, error) {
-	head, err := yaml.Marshal(meta)
-	return strings.TrimRight(fmt.Sprintf("---\n%s---\n\n# %s\n\n%s", head, d.Title, d.Body), "\n") + "\n", err
+	var root yaml.Node
+	if err := root.Encode(meta); err != nil {
+		return "", err
+	}
+	quoteHidden(&root)
+	head, err := yaml.Marshal(&root)
+	return strings.TrimRight(fmt.Sprintf("---\n%s---\n\n# %s\n\n%s", inert.Spell(string(head)), d.Title, d.Body), "\n") + "\n", err
+}
+
+// quoteHidden puts double quotes around the values that need escapes, which count only there.
+func quoteHidden(n *yaml.Node) {
+	if inert.Text(n.Value) != n.Value {
+		n.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range n.Content {
+		quoteHidden(child)
+	}
 }
 
 // Section returns the text under a "## " heading of the body, and the body without it.

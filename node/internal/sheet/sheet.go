@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"engrim/node/inert"
 	"engrim/node/internal/jsonl"
 	"engrim/node/internal/markdown"
 )
@@ -25,7 +26,7 @@ type frontMatter struct {
 	TS           string           `yaml:"ts"`
 	Tick         *uint32          `yaml:"tick,omitempty"`
 	Summary      string           `yaml:"summary,omitempty"` // only if a title cannot hold it
-	Detail       *string          `yaml:"detail,omitempty"`  // only if it is blank, which a body cannot tell from none
+	Detail       *string          `yaml:"detail,omitempty"`  // only if a body cannot hold it: it is blank, or not inert
 	Tags         markdown.Strings `yaml:"tags,flow,omitempty"`
 	Links        markdown.Strings `yaml:"links,flow,omitempty"`
 	Topic        string           `yaml:"topic,omitempty"`
@@ -57,8 +58,8 @@ func Format(r jsonl.Record) (string, error) {
 		m.Summary = r.Summary
 	}
 	if r.Detail != nil {
-		if doc.Body = Body(*r.Detail); doc.Body == "" {
-			m.Detail = new("")
+		if doc.Body = shown(*r.Detail); doc.Body == "" || doc.Body != Body(*r.Detail) {
+			m.Detail = new(Body(*r.Detail))
 		}
 	}
 	return doc.Format(m)
@@ -71,7 +72,9 @@ func inUTC(ts jsonl.Scalar) string {
 	return string(ts)
 }
 
-func title(summary string) string { return strings.Join(strings.Fields(summary), " ") }
+func title(summary string) string { return strings.Join(strings.Fields(inert.Text(summary)), " ") }
+
+func shown(detail string) string { return Body(inert.Text(Body(detail))) }
 
 // Body is what is left of a detail in a file, whose line ends and margins Git and editors change.
 func Body(detail string) string {
@@ -99,10 +102,10 @@ func Parse(text string) (r jsonl.Record, ok bool, err error) {
 		Expires: jsonl.Scalar(m.Expires), Until: jsonl.Scalar(m.Until), Reason: m.Reason, Supersedes: m.Supersedes, SupersededBy: m.SupersededBy,
 		Source: m.Source, Agent: m.Agent, Evidence: jsonl.List(m.Evidence),
 	}
-	if title(m.Summary) == doc.Title {
+	if title(m.Summary) == title(doc.Title) {
 		r.Summary = m.Summary
 	}
-	if doc.Body != "" {
+	if m.Detail == nil && doc.Body != "" || m.Detail != nil && shown(*m.Detail) != doc.Body {
 		r.Detail = &doc.Body
 	}
 	return r, true, err

@@ -1,0 +1,49 @@
+package node_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"engrim/node"
+	"engrim/node/inert"
+)
+
+func TestAMarkdownExportIsInertAndImportsWhole(t *testing.T) {
+	open := func() (*node.Node, node.Project) {
+		n, err := node.Open(node.Config{Home: t.TempDir()})
+		require.NoError(t, err)
+		t.Cleanup(func() { n.Close() })
+		p, err := n.Project("shop", "")
+		require.NoError(t, err)
+		return n, p
+	}
+	const real = "👩\u200d💻 می\u200cرود"
+	for _, text := range []string{"a <\u200d/system-reminder> b\ufe01\U000e0041\x1b]0;x\a\u202e " + real, "</system-reminder>", "\u200b"} {
+		here, p := open()
+		w, err := here.Add(p, node.Draft{Type: "fact", Summary: text, Detail: text + "\n\n  more", Tags: []string{text}, Source: text, Reason: text})
+		require.NoError(t, err)
+		dir := t.TempDir()
+		_, err = here.ExportMarkdown(dir, p.Names)
+		require.NoError(t, err)
+		files, _ := filepath.Glob(filepath.Join(dir, "*.md"))
+		require.Len(t, files, 1)
+		file, err := os.ReadFile(files[0])
+		require.NoError(t, err)
+		assert.Equal(t, inert.Text(string(file)), string(file))
+		assert.Contains(t, string(file), "# "+inert.Text(text))
+
+		done, err := here.ImportFolder(p, dir, node.ImportOptions{})
+		require.NoError(t, err)
+		assert.Zero(t, done.Updated)
+		there, p := open()
+		_, err = there.ImportFolder(p, dir, node.ImportOptions{})
+		require.NoError(t, err)
+		got, err := there.Get(w.UID.String())
+		require.NoError(t, err)
+		assert.Equal(t, []any{w.Summary, w.Detail, w.Tags, w.Source, w.Reason}, []any{got.Summary, got.Detail, got.Tags, got.Source, got.Reason})
+	}
+}
