@@ -77,15 +77,15 @@ func (n *Node) eachObject(names []string, visit func(store.Record, exported) err
 // Exported counts the files of a Markdown export.
 type Exported struct {
 	Written, Unchanged, Removed int
-	Private                     int // records that got no file
+	Private                     int // records that got no file, since they are no team's business
 }
 
 // ExportMarkdown keeps a file in dir for each record of the projects with these
 // names, or of all if names is nil. A record keeps its file, whatever that is
 // called by now, and the file of a forgotten record is removed. A file with edits
 // that have not been imported is left alone and named in the error. Since the folder
-// is meant to be shared, private records are left out, and secrets that came with a
-// Python store are masked.
+// is meant to be shared, what never goes to a team gets no file and loses the one that it had,
+// unless it is the global layer and was asked for by name. Secrets that came with a Python store are masked.
 func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return done, err
@@ -112,9 +112,11 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 		broken[strings.TrimSuffix(name[strings.LastIndexAny(name, "-/")+1:], ".md")] = name
 	}
 	err = n.eachObject(names, func(r store.Record, o exported) error {
-		if o.Private {
-			done.Private++
-			return nil
+		mine := o.Private || r.Type == "user" || r.Project == store.Global && names == nil
+		if mine {
+			if done.Private++; files[o.UID] == "" {
+				return nil
+			}
 		}
 		line := maskedLine(r, o)
 		name := cmp.Or(files[o.UID], strings.TrimPrefix(markdown.Slug(line.Summary, 50)+"-"+r.UID.Short()+".md", "-"))
@@ -128,6 +130,10 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 		} else if file, unreadable := broken[r.UID.Short()]; unreadable {
 			leftOut[file] = s.leftOut[file]
 			return nil
+		}
+		if mine {
+			done.Removed++
+			return os.Remove(filepath.Join(s.root, name))
 		}
 		text, err := sheet.Format(line)
 		if err != nil {
@@ -145,7 +151,7 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 
 func maskedLine(r store.Record, o exported) jsonl.Record {
 	return jsonl.Record{
-		UID: jsonl.Scalar(o.UID), Project: o.Project, KeepProject: o.KeepProject, Type: o.Type, Status: o.Status, TS: jsonl.Scalar(o.TS), Tick: &o.Tick,
+		Space: o.Space, UID: jsonl.Scalar(o.UID), Project: o.Project, KeepProject: o.KeepProject, Type: o.Type, Status: o.Status, TS: jsonl.Scalar(o.TS), Tick: &o.Tick,
 		Summary: mask(r.Summary), Detail: orNull(mask(r.Detail), r.HasDetail), Tags: maskEach(r.Tags), Links: maskEach(r.Links), Source: mask(r.Source),
 		Topic: o.Topic, Pinned: o.Pinned, Pending: o.Pending, Expires: jsonl.Scalar(o.Expires), Until: jsonl.Scalar(o.Until),
 		Reason: o.Reason, Supersedes: o.Supersedes, SupersededBy: o.SupersededBy, Agent: r.Agent, Evidence: o.Evidence,

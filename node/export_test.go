@@ -114,3 +114,22 @@ func TestASheetWithoutATitleIsNamed(t *testing.T) {
 	_, err := m.ImportFolder(m.named("shop"), m.path("out"), node.ImportOptions{})
 	require.ErrorContains(t, err, "a.md: it has no title")
 }
+
+func TestWhatNoTeamMayReadGetsNoFileAndLosesTheOneItHad(t *testing.T) {
+	m := newMachine(t)
+	p := m.named("shop")
+	r := m.remember(p, "Likes tea")
+	m.draft(node.Draft{Type: "user", Summary: "Has a bad back"})
+	m.draft(node.Draft{Summary: "My bank is slow", Global: true})
+	export := func(names []string) node.Exported {
+		done, err := m.ExportMarkdown(m.path("out"), names)
+		require.NoError(t, err)
+		return done
+	}
+	require.Equal(t, node.Exported{Written: 1, Private: 2}, export(nil))
+	_, err := m.Edit(r.UID.String(), node.Change{Type: new("user")})
+	require.NoError(t, err)
+	m.importFolder(p, "out")
+	require.Equal(t, node.Exported{Removed: 1, Private: 2}, export(p.Names))
+	require.Equal(t, node.Exported{Written: 1}, export(m.named("__global__").Names))
+}

@@ -31,7 +31,7 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 		if f.Copies, err = copiesOf(tx, f.Record); err != nil {
 			return err
 		}
-		if err := cmp.Or(keepReplaced(tx, f.Record, n.now()), settle(tx, f.Record)); err != nil {
+		if err := cmp.Or(keepReplaced(tx, f.Record, n.now()), settle(tx, f.Record), tx.ForgetTwins(f.Record)); err != nil {
 			return err
 		}
 		_, err = tx.Apply(f.Space, crdt.Tombstone(f.UID).Encode(), store.Origin{})

@@ -20,6 +20,8 @@ type Imported struct {
 
 	Updated  int      // records that were edited in their exported file, or that their source has superseded since
 	Turns    int      // log turns that came along with the records
+	Shared   int      // those of Added that went to a team
+	Personal int      // those of Added that stay personal, though their project is shared
 	Projects []string // where the records went, if the source holds several projects
 }
 
@@ -29,6 +31,8 @@ func (i *Imported) add(more Imported) {
 	i.Masked += more.Masked
 	i.Updated += more.Updated
 	i.Turns += more.Turns
+	i.Shared += more.Shared
+	i.Personal += more.Personal
 }
 
 // ImportOptions say how to read a folder.
@@ -57,6 +61,7 @@ func (n *Node) ImportFolder(p Project, path string, opts ImportOptions) (Importe
 // An arrival is a record to import.
 type arrival struct {
 	personal bool // it is from the personal space or an agent's own notes, and goes to no team unasked
+	teams    bool // it is from a team's export
 	project  Project
 	uid      crdt.UID
 	*fields
@@ -107,13 +112,11 @@ func (n *Node) importAll(p Project, arrivals []arrival) (Imported, error) {
 		err := n.write(p, func(tx *store.Tx) error {
 			tx.InBulk()
 			for _, a := range batch {
-				if added, err := n.importOne(tx, a); err != nil {
+				done, err := n.importOne(tx, a)
+				if err != nil {
 					return err
-				} else if added {
-					sum.Added, sum.Masked = sum.Added+1, sum.Masked+a.masked
-				} else {
-					sum.Skipped++
 				}
+				sum.add(done)
 			}
 			return nil
 		})
@@ -129,17 +132,29 @@ func (n *Node) importAll(p Project, arrivals []arrival) (Imported, error) {
 	return total, nil
 }
 
-func (n *Node) importOne(tx *store.Tx, a arrival) (bool, error) {
+func (n *Node) importOne(tx *store.Tx, a arrival) (Imported, error) {
 	if known, err := tx.Known(a.uid); err != nil || known {
-		return false, err
+		return Imported{Skipped: 1}, err
 	}
-	space := store.Personal
+	team, _, err := n.teamOf(tx, a.project)
+	if err != nil {
+		return Imported{}, err
+	}
+	done, space := Imported{Added: 1, Masked: a.masked}, store.Personal
 	if !a.personal {
-		var err error
 		if space, err = n.route(tx, a.project, a.fields); err != nil {
-			return false, err
+			return Imported{}, err
 		}
 	}
+	if space != store.Personal {
+		done.Shared++
+	} else if team != store.Personal {
+		done.Personal++
+	}
+	if a.teams && space == store.Personal {
+		a.set[store.FieldFromTeam] = "1"
+	}
 	// With the lowest stamp, it loses to any edit made where the same import came earlier.
-	return tx.Apply(space, crdt.Op{UID: a.uid, Time: n.now().UnixMilli(), Set: a.set}.Encode(), store.Origin{})
+	_, err = tx.Apply(space, crdt.Op{UID: a.uid, Time: n.now().UnixMilli(), Set: a.set}.Encode(), store.Origin{})
+	return done, err
 }

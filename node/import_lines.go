@@ -52,7 +52,9 @@ func (n *Node) newLineBatch(p Project, force bool) (*lineBatch, error) {
 }
 
 func (b *lineBatch) add(line jsonl.Record) (err error) {
-	a := arrival{project: b.into, personal: line.Space == "personal"}
+	space := strings.TrimSpace(line.Space)
+	a := arrival{project: b.into, personal: strings.EqualFold(space, jsonl.Personal)}
+	a.teams = space != "" && !a.personal
 	if !b.force && line.Project != "" && (line.KeepProject || line.Project == store.Global) {
 		if b.projects[line.Project].Name == "" {
 			b.projects[line.Project] = b.naming.project(line.Project, "")
@@ -77,8 +79,8 @@ func (b *lineBatch) add(line jsonl.Record) (err error) {
 // uidIn returns uid, or one for a copy if the record lives in a project other than p.
 func (n *Node) uidIn(p Project, uid crdt.UID) (crdt.UID, error) {
 	here, err := n.store.RecordsByUID(uid.String())
-	if len(here) > 0 && !slices.Contains(p.Names, here[0].Project) {
-		return n.uidUnder(p, func(name string) crdt.UID { return crdt.DeriveUID("copy", uid.String(), name) })
+	if len(here) > 0 && !slices.ContainsFunc(here, func(r store.Record) bool { return slices.Contains(p.Names, r.Project) }) {
+		return n.uidUnder(p, func(name string) crdt.UID { return store.CopyUID(uid, name) })
 	}
 	return uid, err
 }

@@ -67,8 +67,12 @@ func (n *Node) mergeNative(tx *store.Tx, other *store.Store, names []string, don
 	}
 	tags := map[string]bool{}
 	for _, r := range slices.Backward(records) {
+		gone, err := tx.Forgotten(r.UID) // in a team too, whose export the other store may have imported
+		if err != nil {
+			return err
+		}
 		var ops []store.StoredOp
-		if r.Space == store.Personal { // a team's records come from the team
+		if r.Space == store.Personal && !gone { // a team's records come from the team
 			if ops, err = other.Ops(r.Space, r.UID); err != nil {
 				return err
 			}

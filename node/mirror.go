@@ -127,9 +127,9 @@ func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg pag
 		if r.UID, err = n.contentUID(p, pg.fields, "", nil); err != nil {
 			return err
 		}
-		if added, err := n.importOne(tx, arrival{project: p, uid: r.UID, fields: pg.fields, personal: true}); err != nil {
+		if imported, err := n.importOne(tx, arrival{project: p, uid: r.UID, fields: pg.fields, personal: true}); err != nil {
 			return err
-		} else if added {
+		} else if imported.Added > 0 {
 			done.Added, done.Masked = append(done.Added, summary), done.Masked+pg.masked
 		} else {
 			done.Skipped++

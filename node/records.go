@@ -129,6 +129,7 @@ func (n *Node) Get(id string) (store.Record, error) { return find(n.store, id) }
 type finder interface {
 	Records(ids ...int64) ([]store.Record, error)
 	RecordsByUID(prefix string) ([]store.Record, error)
+	TwinOf(id int64) ([]store.Record, error)
 }
 
 func find(in finder, id string) (store.Record, error) {
@@ -139,6 +140,10 @@ func find(in finder, id string) (store.Record, error) {
 	found, err := in.RecordsByUID(strings.ReplaceAll(id, "-", ""))
 	if err == nil && len(found) == 0 {
 		found, err = in.RecordsByUID(importedUID(id).String())
+	}
+	// Where twins show in different projects, their uid names the team's.
+	if len(found) > 1 && found[0].Space == store.Personal && found[0].UID == found[1].UID {
+		found = found[1:]
 	}
 	switch {
 	case err != nil:
@@ -153,6 +158,9 @@ func find(in finder, id string) (store.Record, error) {
 
 func byID(in finder, id int64) (store.Record, error) {
 	found, err := in.Records(id)
+	if err == nil && len(found) == 0 {
+		found, err = in.TwinOf(id)
+	}
 	if err != nil {
 		return store.Record{}, err
 	}

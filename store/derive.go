@@ -65,7 +65,10 @@ func (tx *Tx) rederive(space Space, uid crdt.UID) error {
 	if err != nil {
 		return err
 	}
-	return tx.derive(space, uid, ops, false)
+	if err := tx.derive(space, uid, ops, false); err != nil {
+		return err
+	}
+	return tx.joinTwins(space, uid, false)
 }
 
 // derive replaces the rows of one record. fresh promises that it has none yet.
@@ -227,6 +230,9 @@ func (tx *Tx) Rebuild() (int, error) {
 		if err := tx.derive(k.space, k.uid, ops, true); err != nil {
 			return 0, err
 		}
+	}
+	if err := tx.joinAllTwins(); err != nil {
+		return 0, err
 	}
 	return scalar[int](tx.view, "SELECT count(*) FROM records")
 }

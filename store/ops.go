@@ -100,7 +100,10 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return true, tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq}), fresh)
+	if err := tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq}), fresh); err != nil {
+		return false, err
+	}
+	return true, tx.joinTwins(space, op.UID, op.Forget)
 }
 
 // erase deletes what a record said, and notes that the file needs scrubbing.

@@ -55,6 +55,9 @@ func (tx *Tx) settingChanged(space Space, key string) error {
 			return err
 		}
 	}
+	if err := tx.joinAllTwins(); err != nil {
+		return err
+	}
 	topics, err := column[string](tx.view, "SELECT topic FROM records WHERE topic != '' GROUP BY topic HAVING min(project) != max(project)")
 	for _, topic := range topics {
 		err = cmp.Or(err, tx.settle(topic))

@@ -33,7 +33,7 @@ func (a *app) transferCommands() []*cobra.Command {
 			a.printf("wrote %d file(s), left %d unchanged, removed %d -> %s\n", done.Written, done.Unchanged, done.Removed, *dir)
 		}
 		if done.Private > 0 {
-			a.printf("left out %d private record(s); `engrim export` prints them too\n", done.Private)
+			a.printf("left out %d record(s) that are private, global or about you; `engrim export` prints them too\n", done.Private)
 		}
 		return err
 	})
@@ -93,6 +93,12 @@ by their files. Importing the same thing again adds nothing.`,
 				what += fmt.Sprintf(", updated %d", done.Updated)
 			}
 			a.printf("imported %d %s, skipped %d -> project=%s\n", done.Added, what, done.Skipped, oneLine(cmp.Or(strings.Join(done.Projects, ", "), p.Name)))
+			if done.Shared > 0 {
+				a.printf("%d went to the project's team\n", done.Shared)
+			}
+			if done.Personal > 0 {
+				a.printf("%d stay personal, not shared; `engrim share ID` gives one to the team, and `engrim team share NAME --existing` all that may go\n", done.Personal)
+			}
 			a.noteMasked(done.Masked)
 		}
 		return err

@@ -6,6 +6,9 @@ import "strconv"
 // since readers pass over those that they do not know.
 const Format = 1
 
+// Personal is the Space of a record that was in no team.
+const Personal = "personal"
+
 // A Record is a record as a file gives it. Only Summary is required.
 type Record struct {
 	Format                        Scalar `json:"engrim"`
