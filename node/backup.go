@@ -1,6 +1,8 @@
 package node
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"engrim/node/config"
 	"engrim/node/internal/archive"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // backupPrefix keys the copies that engrim has made, so that forget can name them.
@@ -26,7 +29,7 @@ func (n *Node) Backup(dest string) error {
 	if err := n.store.CopyTo(dest); err != nil {
 		return err
 	}
-	return n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
+	return n.backedUp(dest)
 }
 
 // BackupEncrypted writes the store, the device key and the settings to one age
@@ -36,23 +39,36 @@ func (n *Node) BackupEncrypted(dest string, to ...age.Recipient) error {
 	if err != nil {
 		return err
 	}
-	device, err := n.Device()
-	if err != nil {
+	files := archive.Files{}
+	// A machine that has no key yet, and no room to make one, is in no space either.
+	if device, err := n.Device(); err == nil {
+		files[archive.Key] = device.File()
+	} else if _, missing := os.Stat(filepath.Join(n.cfg.Home, archive.Key)); missing == nil || !durable.Full(n.cfg.Home) {
 		return err
 	}
-	// The plain copy stays beside the store, never on the backup's disk.
-	scratch, err := archive.Scratch(n.store.Path())
-	if err != nil {
+	for _, name := range archive.Settings() {
+		if data, err := os.ReadFile(filepath.Join(n.cfg.Home, name)); err == nil {
+			files[name] = data
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if err := archive.Pack(dest, files, n.store.Snapshot, to); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
-	if err := n.store.CopyTo(filepath.Join(scratch, archive.Store)); err != nil {
+	return n.backedUp(dest)
+}
+
+// backedUp notes a finished backup. That it cannot be noted does not undo a rescue from a full disk.
+func (n *Node) backedUp(dest string) error {
+	err := n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
+	if !errors.Is(err, durable.ErrFull) {
 		return err
 	}
-	if err := archive.Pack(dest, scratch, device.File(), n.cfg.Home, to); err != nil {
-		return err
+	if n.cfg.Notify != nil {
+		n.cfg.Notify("the disk that holds " + n.store.Path() + " is full. The backup is whole, but `engrim forget` will not know of it")
 	}
-	return n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
+	return nil
 }
 
 func (n *Node) backupPath(dest string) (string, error) {

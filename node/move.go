@@ -13,11 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"engrim/node/config"
 	"engrim/node/internal/project"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // movedFile is all that stays of a home that was moved. Its first line is the new path, so
@@ -72,6 +71,7 @@ func (n *Node) MoveHome(dest string) error {
 	if err := os.MkdirAll(dest, 0o700); err != nil {
 		return err
 	}
+	durable.Sweep(dest)
 	present, err := os.ReadDir(dest)
 	if err != nil {
 		return err
@@ -83,10 +83,21 @@ func (n *Node) MoveHome(dest string) error {
 	if err := n.expectBackupsIn(dest); err != nil {
 		return err
 	}
+	scratch, remove, err := durable.Scratch(dest, home)
+	if err != nil {
+		return err
+	}
+	defer remove()
 	var copied []string
+	done := func() {}
+	defer func() { done() }()
 	// The write lock is held from the copy until the old store refuses writes, so none falls between.
 	err = n.store.Write(func(tx *store.Tx) (err error) {
-		if copied, err = n.copyHome(dest); err != nil {
+		if copied, err = n.copyHome(filepath.Join(scratch, "home")); err != nil {
+			return err
+		}
+		done = durable.Finish()
+		if err := moveContents(filepath.Join(scratch, "home"), dest); err != nil {
 			return err
 		}
 		if slices.ContainsFunc(copied, func(path string) bool { return config.SameFile(n.store.Path(), path) }) {
@@ -95,11 +106,11 @@ func (n *Node) MoveHome(dest string) error {
 			}
 		}
 		_ = os.Remove(filepath.Join(dest, movedFile)) // the way back to an earlier home
-		return atomic.WriteFile(filepath.Join(home, movedFile), strings.NewReader(dest+"\n"))
+		return durable.WriteFile(filepath.Join(home, movedFile), []byte(dest+"\n"))
 	})
 	if err != nil {
 		_ = os.Remove(filepath.Join(home, movedFile))
-		return fmt.Errorf("the home stays in %s, and the partial copy in %s can be deleted: %w", home, dest, err)
+		return fmt.Errorf("the home stays in %s, and whatever is in %s can be deleted: %w", home, dest, err)
 	}
 	err = n.Close()
 	for i := len(copied) - 1; i >= 0; i-- { // a folder comes after what it holds
@@ -107,6 +118,17 @@ func (n *Node) MoveHome(dest string) error {
 			err = cmp.Or(err, fmt.Errorf("the home was moved, but an old file remains: %w", problem))
 		}
 	}
+	return err
+}
+
+// moveContents moves what one folder holds into another on the same disk.
+func moveContents(from, to string) error {
+	entries, err := os.ReadDir(from)
+	for _, e := range entries {
+		err = cmp.Or(err, os.Rename(filepath.Join(from, e.Name()), filepath.Join(to, e.Name())))
+	}
+	durable.SyncDir(to)
+	durable.SyncDir(filepath.Dir(to))
 	return err
 }
 
@@ -130,8 +152,12 @@ func (n *Node) copyHome(dest string) (copied []string, err error) {
 		return nil, err
 	}
 	err = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || path == root {
+		if err != nil {
 			return err
+		} else if path == root {
+			return os.Mkdir(dest, 0o700)
+		} else if durable.IsScratch(d.Name()) && !d.IsDir() {
+			return nil
 		}
 		copied = append(copied, path)
 		to := filepath.Join(dest, path[len(root):])
@@ -160,7 +186,7 @@ func copyVerified(from, to string) error {
 	}
 	defer src.Close()
 	written, read := sha256.New(), sha256.New()
-	if err := atomic.WriteFile(to, io.TeeReader(src, written)); err != nil {
+	if err := durable.Write(to, func(w io.Writer) error { _, err := io.Copy(io.MultiWriter(w, written), src); return err }); err != nil {
 		return err
 	}
 	back, err := os.Open(to)

@@ -10,6 +10,7 @@ import (
 	"engrim/node/internal/invalid"
 	"engrim/node/replica"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // A Node is one machine's memory. It is safe for concurrent use.
@@ -40,6 +41,9 @@ func Open(cfg Config) (*Node, error) {
 		return nil, err
 	}
 	n := &Node{cfg: cfg, store: s}
+	if !n.hurried() {
+		durable.Sweep(cfg.Home)
+	}
 	s.UseModel(n.localModel)
 	if err := n.takeOver(); err != nil {
 		_ = n.Close()

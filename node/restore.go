@@ -14,6 +14,7 @@ import (
 	"engrim/node/internal/archive"
 	"engrim/node/replica"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // Restored says what [Restore] did.
@@ -40,22 +41,25 @@ func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity,
 	if occupied && !force {
 		return done, refuse("%s is not empty; pass --force to move it aside, or restore into another ENGRIM_HOME", path)
 	}
-	scratch, err := archive.Scratch(path)
+	durable.Sweep(cfg.Home)
+	scratch, remove, err := durable.Scratch(filepath.Dir(path), cfg.Home)
 	if err != nil {
 		return done, err
 	}
-	defer os.RemoveAll(scratch)
-	if err := archive.Unpack(file, scratch, unlock); err != nil {
+	defer remove()
+	files, err := archive.Unpack(file, scratch, unlock)
+	if err != nil {
 		return done, fmt.Errorf("cannot restore %s: %w", file, err)
 	}
 	displaced := ""
 	if occupied {
 		displaced = filepath.Join(filepath.Dir(path), "before-restore-"+crdt.NewUID().Short()+".db")
 	}
-	if done, err = revive(cfg, scratch, file, displaced); err != nil {
+	if done, err = revive(cfg, scratch, files[archive.Key], file, displaced); err != nil {
 		return done, fmt.Errorf("cannot restore %s: %w", file, err)
 	}
 
+	defer durable.Finish()()
 	done.Displaced = displaced
 	for _, suffix := range []string{"-wal", "-shm", ""} {
 		if occupied {
@@ -68,33 +72,24 @@ func Restore(cfg Config, file string, force bool, unlock func() ([]age.Identity,
 		}
 	}
 	for _, name := range archive.Settings() {
-		data, err := os.ReadFile(filepath.Join(scratch, name))
-		if _, here := os.Stat(filepath.Join(cfg.Home, name)); err == nil && here != nil {
-			if err := os.WriteFile(filepath.Join(cfg.Home, name), data, 0o600); err != nil {
+		if _, here := os.Stat(filepath.Join(cfg.Home, name)); files[name] != nil && here != nil {
+			if err := durable.WriteFile(filepath.Join(cfg.Home, name), files[name]); err != nil {
 				return done, err
 			}
 		}
 	}
-	return done, os.Rename(filepath.Join(scratch, archive.Store), path)
+	return done, durable.Rename(filepath.Join(scratch, archive.Store), path)
 }
 
 // BackupKey returns the key of the device that made an encrypted backup.
 func BackupKey(cfg Config, file string, unlock func() ([]age.Identity, error)) (*identity.Device, error) {
-	scratch, err := archive.Scratch(cfg.StorePath())
+	files, err := archive.Unpack(file, "", unlock)
 	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(scratch)
-	if err := archive.Unpack(file, scratch, unlock); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", file, err)
-	}
-	key, err := os.ReadFile(filepath.Join(scratch, archive.Key))
-	if errors.Is(err, fs.ErrNotExist) {
+	} else if files[archive.Key] == nil {
 		return nil, refuse("%s holds no keys; give a file that `engrim backup --encrypt` wrote", file)
-	} else if err != nil {
-		return nil, err
 	}
-	return identity.Parse(key)
+	return identity.Parse(files[archive.Key])
 }
 
 // holdsMemory reports whether replacing the store could lose anything.
@@ -116,7 +111,7 @@ func holdsMemory(cfg Config) bool {
 
 // revive checks the unpacked store, and lets this machine into its spaces. It notes
 // the copies, of which the store cannot know, for [Node.Forget] to name.
-func revive(cfg Config, dir string, copies ...string) (done Restored, err error) {
+func revive(cfg Config, dir string, key []byte, copies ...string) (done Restored, err error) {
 	s, err := store.Open(filepath.Join(dir, archive.Store))
 	if err != nil {
 		return done, err
@@ -134,17 +129,10 @@ func revive(cfg Config, dir string, copies ...string) (done Restored, err error)
 		return done, err
 	}
 	mine, err := identity.Load(cfg.Home)
-	if err != nil {
+	if err != nil || key == nil { // a plain backup has no key
 		return done, err
 	}
-	file, err := os.ReadFile(filepath.Join(dir, archive.Key))
-	if errors.Is(err, fs.ErrNotExist) {
-		return done, nil // a plain backup has no key
-	}
-	if err != nil {
-		return done, err
-	}
-	former, err := identity.Parse(file)
+	former, err := identity.Parse(key)
 	if err != nil || former.ID() == mine.ID() {
 		return done, err
 	}

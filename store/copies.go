@@ -3,39 +3,29 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"engrim/store/durable"
 )
 
 // CopyTo writes a consistent copy of the store to dest, for its owner's eyes
 // only. An earlier file there is replaced only once the copy is whole.
 func (s *Store) CopyTo(dest string) error {
-	partial := dest + ".partial"
-	_ = os.Remove(partial)
-	defer os.Remove(partial)
-	if err := createPrivate(partial); err != nil {
+	if err := os.MkdirAll(filepath.Dir(dest), 0o700); err != nil {
 		return err
 	}
-	partial, err := filepath.Abs(partial)
-	if err != nil {
+	return durable.Write(dest, func(w io.Writer) error {
+		err := s.Snapshot(func(int64) (io.Writer, error) { return w, nil })
+		if err == nil {
+			// A log left by an earlier database of that name would be replayed into the copy.
+			_ = os.Remove(dest + "-wal")
+		}
 		return err
-	}
-	// The copy may become a store, and a scrub counts on secure_delete having zeroed what was freed within a page.
-	if _, err := s.readers.Exec("PRAGMA secure_delete = ON; VACUUM INTO ?", partial); err != nil {
-		return fmt.Errorf("cannot copy the store to %s: %w", dest, s.explain(err))
-	}
-	f, err := os.OpenFile(partial, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	// A log left by an earlier database of that name would be replayed into the copy.
-	_ = os.Remove(dest + "-wal")
-	return os.Rename(partial, dest)
+	})
 }
 
 // CopyVerified is [Store.CopyTo], followed by a check that the copy is sound and

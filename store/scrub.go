@@ -48,9 +48,7 @@ func (s *Store) Scrub() error {
 	if err := s.checkpoint(); err != nil {
 		return err
 	}
-	// With auto_vacuum there are pages of another kind, and from 2^25 pages on a
-	// page number can start like a b-tree's header. Either would mislead gap.
-	plain, err := scalar[bool](s.view, "SELECT auto_vacuum = 0 AND page_count < 1 << 25 FROM pragma_auto_vacuum, pragma_page_count")
+	plain, err := s.plainPages()
 	if err != nil {
 		return s.explain(err)
 	}
@@ -67,6 +65,12 @@ func (s *Store) Scrub() error {
 		}
 		return err
 	})
+}
+
+// plainPages reports whether [gap] can tell this file's pages apart. With auto_vacuum there are pages
+// of another kind, and from 2^25 pages on a page number can start like a b-tree's header.
+func (v view) plainPages() (bool, error) {
+	return scalar[bool](v, "SELECT auto_vacuum = 0 AND page_count < 1 << 25 FROM pragma_auto_vacuum, pragma_page_count")
 }
 
 // wipeGaps ends only once it has seen a state of the file with every gap blank, because a

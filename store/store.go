@@ -17,11 +17,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"engrim/store/durable"
 	"engrim/store/embed"
 )
 
@@ -43,6 +45,8 @@ type Store struct {
 	readers *sql.DB
 	writer  *sql.DB // one connection, opened by the first write
 	model   func() *embed.Model
+
+	unmigrated atomic.Bool // the disk was too full for that when the store was opened
 }
 
 // Open opens the store at path, creating it and its folder if need be.
@@ -58,9 +62,15 @@ func OpenWaiting(path string, wait time.Duration) (*Store, error) {
 		return nil, fmt.Errorf("cannot create the store: %w", err)
 	}
 	s := connect(path, wait, "")
-	if err := s.migrate(); err != nil {
+	if err = s.explain(s.migrate()); errors.Is(err, durable.ErrFull) {
+		if version, _ := s.version(); version > 0 { // it can still be read and rescued
+			s.unmigrated.Store(true)
+			return s, nil
+		}
+	}
+	if err != nil {
 		_ = s.Close()
-		return nil, s.explain(err)
+		return nil, err
 	}
 	return s, nil
 }
@@ -68,12 +78,12 @@ func OpenWaiting(path string, wait time.Duration) (*Store, error) {
 func connect(path string, wait time.Duration, options string) *Store {
 	s := &Store{path: path, wait: wait, model: func() *embed.Model { return nil }}
 	registerLend()
-	// sql.Open fails only for an unknown driver. Readers keep few pages: reading one again from the
-	// system's cache costs a hook less than fresh memory to hold it.
-	s.readers, _ = sql.Open("sqlite", dsn(path, fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(48)%s", wait.Milliseconds(), options)))
-	s.readers.SetMaxIdleConns(4) // a server that reads side by side would keep opening new ones
+	// Without this, macOS leaves a write in the drive's cache. Readers need it too: the last to close makes a checkpoint.
+	options += "&_pragma=fullfsync(ON)&_pragma=checkpoint_fullfsync(ON)"
+	// Readers keep few pages: reading one again from the system's cache costs a hook less than fresh memory to hold it.
+	s.readers = openReaders(path, fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(48)%s", wait.Milliseconds(), options))
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
-	// busy process starves the others. It polls instead.
+	// busy process starves the others. It polls instead. sql.Open fails only for an unknown driver.
 	s.writer, _ = sql.Open("sqlite", dsn(path,
 		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-8192)&_pragma=journal_size_limit(8388608)"+options))
 	s.writer.SetMaxOpenConns(1)
@@ -96,6 +106,7 @@ func createPrivate(path string) error {
 	if err != nil {
 		return err
 	}
+	durable.SyncDir(filepath.Dir(path))
 	return f.Close()
 }
 
@@ -111,6 +122,12 @@ func (s *Store) Write(change func(*Tx) error) error { return s.WriteWithin(s.wai
 
 // WriteWithin is [Store.Write], but returns [ErrLocked] once it has waited this long.
 func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
+	if s.unmigrated.Swap(false) {
+		if err := s.migrate(); err != nil {
+			s.unmigrated.Store(true)
+			return s.explain(err)
+		}
+	}
 	var raw *sql.Tx
 	if err := whileBusy(wait, func() (err error) { raw, err = s.writer.Begin(); return err }); err != nil {
 		return s.explain(err)
@@ -176,13 +193,14 @@ func code(err error) int {
 
 // explain turns SQLite's failures into ones that a person can act on.
 func (s *Store) explain(err error) error {
+	if code(err) == sqlite3.SQLITE_FULL || cannotWrite(err) && durable.Full(filepath.Dir(s.path)) {
+		return durable.FullError(s.path)
+	}
 	switch code(err) {
 	case sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("%w (%s); try again", ErrLocked, s.path)
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
 		return fmt.Errorf("%w: %s: %v; it was left as it is: move it aside, then restore a backup or sync from another device", ErrDamaged, s.path, err.Error())
-	case sqlite3.SQLITE_FULL:
-		return fmt.Errorf("the disk that holds %s is full, and nothing was written; free some space and try again", s.path)
 	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
 		return fmt.Errorf("cannot use %s: %w; check that the file and its folder are yours and writable", s.path, err)
 	}

@@ -16,7 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"engrim/cmd/internal/signals"
 	"engrim/cmd/internal/version"
+	"engrim/store/durable"
 )
 
 func main() {
@@ -57,6 +59,9 @@ func run(args []string) int {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		started = err == nil
+		if slices.Contains([]string{"backup", "restore", "export", "move"}, cmd.Name()) {
+			signals.BeforeEnding(durable.Abandon)
+		}
 		return err
 	}
 	cmd, err := root.ExecuteC()

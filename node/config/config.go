@@ -18,8 +18,9 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"github.com/natefinch/atomic"
 	"github.com/tailscale/hujson"
+
+	"engrim/store/durable"
 )
 
 const version = 1
@@ -82,7 +83,7 @@ func patch(home, section, name string, v any) error {
 		file.Standardize()
 	}
 	dest, _ := filepath.EvalSymlinks(Path(home))                                    // a link into someone's dotfiles stays one
-	return atomic.WriteFile(cmp.Or(dest, Path(home)), bytes.NewReader(file.Pack())) // a new file has mode 0600
+	return durable.WriteFile(cmp.Or(dest, Path(home)), file.Pack())
 }
 
 // repeatedName returns a name that an object holds twice. A patch would change

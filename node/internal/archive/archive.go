@@ -2,7 +2,7 @@
 // member holds the version. A member can be added without raising that, since readers pass over
 // those that they do not know.
 //
-// Make a folder with [Scratch], then [Pack] from it or [Unpack] into it.
+// [Pack] writes one and [Unpack] reads it. Neither puts the key in a file.
 package archive
 
 import (
@@ -14,16 +14,16 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"filippo.io/age"
-	"github.com/natefinch/atomic"
 
 	"engrim/crypto/identity"
+	"engrim/store/durable"
 )
 
 // The members that every backup has.
@@ -38,113 +38,94 @@ const (
 // Settings returns the files of the home folder that ride along if they exist.
 func Settings() []string { return []string{"config.json", "peers.json"} }
 
-const scratchPrefix = "engrim-scratch-"
+// Files are a backup's members other than the [Store], by name: the [Key] and the [Settings].
+type Files map[string][]byte
 
-// Scratch makes a private folder on the store's disk. It clears away those
-// that interrupted runs have left, since they hold a plain copy of the store.
-func Scratch(path string) (string, error) {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	entries, _ := os.ReadDir(dir) // the clearing is a courtesy
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil && strings.HasPrefix(e.Name(), scratchPrefix) && time.Since(info.ModTime()) > time.Hour {
-			_ = os.RemoveAll(filepath.Join(dir, e.Name()))
-		}
-	}
-	return os.MkdirTemp(dir, scratchPrefix)
+// maxFile bounds one of the [Files], in bytes.
+const maxFile = 64 << 20
+
+// A Snapshot writes a store to the writer that open returns for its size.
+type Snapshot func(open func(size int64) (io.Writer, error)) error
+
+// Pack writes a backup to dest. Nothing reaches any disk unencrypted.
+func Pack(dest string, files Files, store Snapshot, to []age.Recipient) error {
+	return durable.Write(dest, func(w io.Writer) error { return write(w, version, files, store, to) })
 }
 
-// Pack writes to dest a backup of the [Store] in dir, the device's key file, and the [Settings] in home.
-func Pack(dest, dir string, key []byte, home string, to []age.Recipient) error {
-	for name, data := range map[string][]byte{mark: []byte(version), Key: key} {
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
-			return err
-		}
-	}
-	paths := []string{filepath.Join(dir, mark), filepath.Join(dir, Key), filepath.Join(dir, Store)}
-	for _, name := range Settings() {
-		paths = append(paths, filepath.Join(home, name))
-	}
-	r, w := io.Pipe()
-	defer r.Close()
-	go func() { w.CloseWithError(write(w, paths, to)) }()
-	if err := atomic.WriteFile(dest, r); err != nil {
-		return fmt.Errorf("cannot write %s: %w", dest, err)
-	}
-	return nil
-}
-
-func write(w io.Writer, paths []string, to []age.Recipient) error {
+func write(w io.Writer, version string, files Files, store Snapshot, to []age.Recipient) error {
 	encrypted, err := age.Encrypt(w, to...)
 	if err != nil {
 		return err
 	}
 	archive := tar.NewWriter(encrypted)
-	for _, path := range paths {
-		if err := addFile(archive, path); err != nil {
-			return err
+	open := func(name string, size int64) (io.Writer, error) {
+		return archive, archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: size, ModTime: time.Now()})
+	}
+	add := func(name string, data []byte) {
+		if err == nil {
+			_, err = open(name, int64(len(data)))
+		}
+		if err == nil {
+			_, err = archive.Write(data)
 		}
 	}
-	return errors.Join(archive.Close(), encrypted.Close())
+	add(mark, []byte(version))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		add(name, files[name])
+	}
+	if err == nil {
+		err = store(func(size int64) (io.Writer, error) { return open(Store, size) })
+	}
+	return cmp.Or(err, archive.Close(), encrypted.Close())
 }
 
-func addFile(archive *tar.Writer, path string) error {
-	f, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if err := archive.WriteHeader(&tar.Header{Name: info.Name(), Mode: 0o600, Size: info.Size(), ModTime: info.ModTime()}); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, f)
-	return err
-}
-
-// Unpack puts the files of a backup, encrypted or plain, into dir. A plain one has only the [Store].
-// unlock is called only for an encrypted one.
-func Unpack(file, dir string, unlock func() ([]age.Identity, error)) error {
+// Unpack puts the [Store] of a backup, encrypted or plain, into dir unless that is "", and returns the
+// other files, of which a plain one has none. unlock is called only for an encrypted one.
+func Unpack(file, dir string, unlock func() ([]age.Identity, error)) (Files, error) {
 	f, err := os.Open(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer f.Close()
 	in := bufio.NewReader(f)
 	head, _ := in.Peek(32) // a short file matches neither kind
 	if bytes.HasPrefix(head, []byte("SQLite format 3\x00")) {
-		return cmp.Or(atomic.WriteFile(filepath.Join(dir, Store), in), copyLog(file, dir))
+		return nil, cmp.Or(save(dir, Store, in), copyLog(file, dir))
 	} else if !bytes.HasPrefix(head, []byte("age-encryption.org/")) {
-		return errors.New("it is not a file that `engrim backup` wrote")
+		return nil, errors.New("it is not a file that `engrim backup` wrote")
 	}
 	identities, err := unlock()
 	if err != nil {
-		return err
+		return nil, err
 	}
+	files := Files{}
 	plain, err := age.Decrypt(in, identities...)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {
-		return errors.New("the passphrase or identity is not the one that it was encrypted for")
+		return nil, errors.New("the passphrase or identity is not the one that it was encrypted for")
 	} else if err == nil {
-		err = extract(plain, dir)
+		err = extract(plain, dir, files)
 	}
-	if err != nil {
-		return fmt.Errorf("it is damaged or incomplete: %w", err)
+	_, hasStore := files[Store]
+	switch written := string(files[mark]); {
+	case errors.Is(err, durable.ErrFull):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("it is damaged or incomplete: %w", err)
+	case written != "" && written != version:
+		return nil, errors.New("a newer engrim wrote it; upgrade this one")
+	case written == "" || !hasStore:
+		return nil, errors.New("it is an age file, but no engrim backup")
 	}
-	switch written, _ := os.ReadFile(filepath.Join(dir, mark)); string(written) {
-	case version:
-		_, err := os.Stat(filepath.Join(dir, Store))
-		return err
-	case "":
-		return errors.New("it is an age file, but no engrim backup")
+	delete(files, mark)
+	delete(files, Store)
+	return files, nil
+}
+
+func save(dir, name string, r io.Reader) error {
+	if dir == "" {
+		return nil
 	}
-	return errors.New("a newer engrim wrote it; upgrade this one")
+	return durable.Write(filepath.Join(dir, name), func(w io.Writer) error { _, err := io.Copy(w, r); return err })
 }
 
 // copyLog brings along the write-ahead log of a store that was copied by hand, since it may hold the latest writes.
@@ -156,18 +137,20 @@ func copyLog(file, dir string) error {
 		return err
 	}
 	defer log.Close()
-	return atomic.WriteFile(filepath.Join(dir, Store+"-wal"), log)
+	return save(dir, Store+"-wal", log)
 }
 
-func extract(plain io.Reader, dir string) error {
-	wanted := append([]string{mark, Key, Store}, Settings()...)
+func extract(plain io.Reader, dir string, files Files) error {
+	wanted := append([]string{mark, Key}, Settings()...)
 	for archive := tar.NewReader(plain); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			_, err = io.Copy(io.Discard, plain) // age notices a cut only at the very end
 			return err
+		} else if err == nil && header.Name == Store {
+			files[Store], err = nil, save(dir, Store, archive)
 		} else if err == nil && slices.Contains(wanted, header.Name) {
-			err = atomic.WriteFile(filepath.Join(dir, header.Name), archive)
+			files[header.Name], err = io.ReadAll(io.LimitReader(archive, maxFile))
 		}
 		if err != nil {
 			return err

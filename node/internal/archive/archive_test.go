@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -14,21 +15,19 @@ func TestVersions(t *testing.T) {
 	require.NoError(t, err)
 	unpack := func(written string) (string, error) {
 		dir, into := t.TempDir(), t.TempDir()
-		var paths []string
-		for _, member := range [][2]string{{mark, written}, {"a-later-member", "x"}, {Store, "the store"}} {
-			paths = append(paths, filepath.Join(dir, member[0]))
-			require.NoError(t, os.WriteFile(paths[len(paths)-1], []byte(member[1]), 0o600))
-		}
+		store := func(open func(int64) (io.Writer, error)) error { _, err := open(0); return err }
 		f, err := os.Create(filepath.Join(dir, "backup"))
 		require.NoError(t, err)
-		require.NoError(t, write(f, paths, []age.Recipient{id.Recipient()}))
+		require.NoError(t, write(f, written, Files{"a-later-member": {1}, Key: {2}}, store, []age.Recipient{id.Recipient()}))
 		require.NoError(t, f.Close())
-		return into, Unpack(f.Name(), into, func() ([]age.Identity, error) { return []age.Identity{id}, nil })
+		files, err := Unpack(f.Name(), into, func() ([]age.Identity, error) { return []age.Identity{id}, nil })
+		require.True(t, err != nil || len(files) == 1 && files[Key][0] == 2)
+		return into, err
 	}
 	dir, err := unpack(version)
 	require.NoError(t, err)
 	require.FileExists(t, filepath.Join(dir, Store))
-	require.NoFileExists(t, filepath.Join(dir, "a-later-member"))
+	require.NoFileExists(t, filepath.Join(dir, Key))
 	_, err = unpack("2\n")
 	require.ErrorContains(t, err, "a newer engrim wrote it")
 }
