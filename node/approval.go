@@ -47,30 +47,20 @@ func (n *Node) SetHold(p Project, hold string) error {
 	})
 }
 
-func isAgent(name string) bool { return !slices.Contains([]string{"", "cli", "user"}, AgentName(name)) }
-
-// holdForApproval makes an agent's op wait if any of these projects wants that.
-func (f *fields) holdForApproval(tx *store.Tx, projects ...string) error {
-	for _, project := range projects {
-		if hold, err := tx.Hold(project); err != nil {
-			return err
-		} else if hold != store.HoldNone {
-			f.set[store.FieldProposed] = "1"
-		}
-	}
-	return nil
-}
-
 // A Proposal is a new record, or a change to one, that waits for approval. Its Object is what
 // would stand once it is approved.
 type Proposal struct {
 	Object
-	// Version stands for exactly this text. [Node.Approve] takes it back.
+	// Version stands for exactly this text and destination. [Node.Approve] takes it back.
 	Version  string   `json:"version"`
 	By       []string `json:"by"`                 // who wrote what waits
 	Current  *Object  `json:"current,omitempty"`  // for a change, the record as it stands
 	Changed  []string `json:"changed,omitempty"`  // for a change, the fields that it sets
 	Replaces []Object `json:"replaces,omitempty"` // the active records that approval would retire
+	// Destination is "personal" or a team's name: the space that it is in once approved.
+	Destination string `json:"destination"`
+	Private     bool   `json:"private,omitempty"` // it stays out of every team
+	Shares      bool   `json:"shares,omitempty"`  // it is personal for now, and approval gives it to the team
 }
 
 // Propose writes a record that waits for approval.
@@ -129,8 +119,22 @@ func notWaiting(r store.Record) error {
 }
 
 func (n *Node) proposal(r store.Record) (Proposal, error) {
-	waiting, err := n.store.Proposal(r)
-	if err != nil {
+	var waiting store.Proposal
+	var to destination
+	if err := n.store.Read(func(tx *store.Tx) (err error) {
+		if waiting, err = tx.Proposal(r); err != nil {
+			return err
+		}
+		if to, err = n.destinationOf(tx, waiting); err != nil || !to.moves {
+			return err
+		}
+		waiting.Space, waiting.SpaceName = to.space, to.name
+		theirs, err := replacedInTeam(tx, waiting.Record, to.space)
+		for _, old := range theirs {
+			waiting.Supersedes = old.UID.String()
+		}
+		return err
+	}); err != nil {
 		return Proposal{}, err
 	}
 	replaced, err := n.replacedBy(waiting.Record)
@@ -141,14 +145,15 @@ func (n *Node) proposal(r store.Record) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	p := Proposal{Object: objects[0], Version: waiting.Version, By: []string{}, Replaces: objects[2:]}
+	p := Proposal{Object: objects[0], Version: to.version(waiting.Version), By: []string{}, Replaces: objects[2:]}
+	p.Destination, p.Private, p.Shares = to.name, to.private, to.moves
 	set := map[string]string{}
 	for _, op := range waiting.Ops {
 		for field := range op.Set {
 			set[field] = ""
 		}
 		by := op.Author
-		if by == "" && waiting.Current == nil && isAgent(r.Agent) {
+		if by == "" && waiting.Current == nil && IsAgent(r.Agent) {
 			by = r.Agent
 		}
 		if by != "" && !slices.Contains(p.By, by) {
@@ -195,6 +200,7 @@ func (n *Node) Revise(id string, c Change) (w Written, err error) {
 
 // Approve lets what waits of a record take effect, provided that version is still that of its
 // [Proposal]; otherwise it returns [ErrChanged]. An edit, if given, is made and approved with it.
+// The record goes to the proposal's Destination, unless the edit keeps it personal.
 func (n *Node) Approve(id, version string, edit *Change) (Written, error) {
 	return n.decide(id, version, true, edit)
 }
@@ -210,12 +216,16 @@ func (n *Node) decide(id, version string, approve bool, edit *Change) (w Written
 			return err
 		}
 		p, err := tx.Proposal(r)
+		if err != nil {
+			return err
+		}
+		to, err := n.destinationOf(tx, p)
 		switch {
 		case err != nil:
 			return err
 		case len(p.Ops) == 0:
 			return notWaiting(r)
-		case version != p.Version && (approve || version != ""):
+		case version != to.version(p.Version) && (approve || version != ""):
 			return fmt.Errorf("#%d has %w; read it again with `engrim inbox`", r.ID, ErrChanged)
 		}
 		if edit != nil && *edit != (Change{}) {
@@ -225,31 +235,40 @@ func (n *Node) decide(id, version string, approve bool, edit *Change) (w Written
 			if p, err = tx.Proposal(r); err != nil {
 				return err
 			}
+			if edited, err := n.destinationOf(tx, p); err != nil {
+				return err
+			} else if !edited.moves { // an edit can keep it back, but never send it where it was not shown to go
+				to = edited
+			}
 		}
 		if err := tx.Judge(r, p.Ops, approve, n.now()); err != nil {
 			return err
 		}
 		if p.Current == nil || p.Current.Supersedes != p.Supersedes {
-			if err := n.decideSuccession(tx, p.Record, approve); err != nil {
+			if err := n.decideSuccession(tx, p.Record, approve, to); err != nil {
 				return err
 			}
 		}
 		if err := tx.SetLocal(shownPrefix+r.UID.String(), ""); err != nil {
 			return err
 		}
-		w.Record, err = byID(tx, r.ID)
+		if w.Record, err = byID(tx, r.ID); err == nil && approve && p.Current == nil && r.Space == store.Personal {
+			w.Record, err = n.release(tx, w.Record, to)
+		}
 		return err
 	})
 	return w, err
 }
 
 // decideSuccession carries a verdict on r over to the record that it would supersede.
-func (n *Node) decideSuccession(tx *store.Tx, r store.Record, approve bool) error {
+func (n *Node) decideSuccession(tx *store.Tx, r store.Record, approve bool, to destination) error {
 	found, err := tx.RecordsByUID(r.Supersedes)
 	if len(found) == 0 {
 		return err
 	}
-	if approve {
+	if approve && to.moves && found[0].Space == to.space {
+		return nil // the team's copy will replace it
+	} else if approve {
 		// The user's own op, since a teammate's might change more than the status.
 		r.Status = store.Active
 		return supersede(tx, r, n.now())

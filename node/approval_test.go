@@ -35,7 +35,7 @@ func (m machine) approveOnly() {
 
 func (m machine) rewrite(r store.Record, summary string, byAgent bool) {
 	m.t.Helper()
-	_, err := m.Edit(r.UID.String(), node.Change{Summary: &summary, ByAgent: byAgent})
+	_, err := m.As(node.Caller{Agent: byAgent}).Edit(r.UID.String(), node.Change{Summary: &summary})
 	require.NoError(m.t, err)
 }
 
@@ -125,7 +125,7 @@ func TestHoldingAgents(t *testing.T) {
 	assert.Equal(t, []string{store.Declined, "CI runs on Buildkite", "CI runs on Travis"}, []string{history[1].Held, history[1].Summary, history[2].Summary})
 
 	assert.Equal(t, store.Pending, b.draft(node.Draft{Summary: "x", Agent: "codex"}).Status)
-	assert.Equal(t, store.Pending, b.draft(node.Draft{Summary: "x", Agent: "user", ByAgent: true, Global: true}).Status)
+	assert.Equal(t, store.Pending, b.agentIn("shop").draft(node.Draft{Summary: "x", Agent: "user", Global: true}).Status)
 	assert.Equal(t, store.Active, b.draft(node.Draft{Summary: "x", Agent: "cli"}).Status)
 	w, err := b.Add(b.named("blog"), node.Draft{Type: "fact", Summary: "x", Agent: "codex"})
 	require.NoError(t, err)

@@ -23,7 +23,7 @@ type Consolidation struct {
 	Settings ConsolidateSettings // which model to ask; if they name none, cues alone count
 	DryRun   bool                // write nothing, and leave the turns unread
 	Approve  bool                // write records, not proposals
-	Share    bool                // in a team's project, write to the team
+	Share    bool                // with Approve: they go where Add would put them, and are not private
 	Again    bool                // read the turns that were read before, too
 	Limit    int                 // stop after about this many turns; 0 for no limit
 	// Progress is called after each batch.

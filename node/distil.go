@@ -28,6 +28,9 @@ type Distilled struct {
 	Replaces string   `json:"replaces,omitempty"` // the short uid of the record that it replaces or closes
 	Evidence []string `json:"evidence"`
 	By       string   `json:"by"` // the model's name, or "cues"
+	// Destination is "personal" or a team's name: where the record is, or goes once approved. A dry run has none.
+	Destination string `json:"destination,omitempty"`
+	Private     bool   `json:"private,omitempty"`
 }
 
 // The verdicts on a candidate.
@@ -177,13 +180,24 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 	if known, err := b.store.Known(uid); known || err != nil {
 		return errDistilled, err
 	}
-	teams := target.ID != 0 && target.Space != store.Personal && !b.Consolidation.Share
-	if c.Op == consolidate.Close && (teams || target.Waiting) {
+	touched := []string{b.project.Name}
+	if c.Global {
+		touched = append(touched, store.Global)
+	}
+	held, err := b.by.held(b.store, touched...)
+	if err != nil {
+		return nil, err
+	}
+	// Nobody has read the text yet, so only both flags together let it reach or change a team.
+	teams := target.ID != 0 && target.Space != store.Personal
+	approve := b.Consolidation.Approve && !held && (!teams || b.Consolidation.Share)
+	if c.Op == consolidate.Close && (teams && !approve || target.Waiting) {
+		f.ID = target.ID
 		return consolidate.Known("#" + c.Target + " is left for you to close"), nil
 	}
 	f.Verdict, f.Replaces = Proposed, c.Target
 	f.Detail, _ = redact.Text(c.Detail)
-	if b.Consolidation.Approve && !teams {
+	if approve {
 		f.Verdict = Approved
 	}
 	if c.Global {
@@ -195,6 +209,9 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 		b.planned = append(b.planned, consolidate.Record{ID: uid.Short(), Type: c.Op.Type(), Summary: c.Summary, Waiting: true})
 	case c.Op == consolidate.Close:
 		change := Change{Status: new(Done), Reason: &c.Summary, Evidence: new(slices.Concat(target.Evidence, f.Evidence))}
+		if teams {
+			change.Evidence = nil
+		}
 		err = b.write(b.project, func(tx *store.Tx) (err error) {
 			w, err = b.edit(tx, target, change, f.Verdict == Proposed)
 			return err
@@ -202,7 +219,7 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 	default:
 		draft := Draft{
 			Type: c.Op.Type(), Summary: c.Summary, Detail: c.Detail, Topic: c.Topic, Global: c.Global, Evidence: f.Evidence,
-			Source: "consolidate:" + f.By, Pending: f.Verdict == Proposed, Private: !b.Consolidation.Share,
+			Source: distilledSource + f.By, Pending: !approve || b.Consolidation.Share, Private: true,
 		}
 		if c.Time.Before(b.now()) {
 			draft.At = c.Time
@@ -210,10 +227,24 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 		if target.ID != 0 {
 			draft.Supersedes = target.UID.String()
 		}
-		w, err = b.add(b.project, draft, uid)
+		if w, err = b.add(b.project, draft, uid); err == nil {
+			err = b.deliver(w.Record, approve, f)
+		}
 	}
 	if f.ID = w.ID; errors.Is(err, ErrInvalid) {
 		return err, nil
 	}
 	return nil, err
+}
+
+// deliver notes where a new record belongs, and approves it if it waits only in order to get there.
+func (b batch) deliver(r store.Record, approve bool, f *Distilled) error {
+	if f.Destination, f.Private = r.SpaceName, true; !r.Waiting {
+		return nil
+	}
+	p, err := b.proposal(r)
+	if f.Destination, f.Private = p.Destination, p.Private; err == nil && approve {
+		_, err = b.Node.Approve(p.UID, p.Version, nil)
+	}
+	return err
 }

@@ -50,7 +50,6 @@ type Draft struct {
 	Reason                string    // why it is not active
 	Related               []string  // links to records, each ID or RELATION:ID; [Node.Add] adds them to Links
 	Pending               bool      // it waits for approval, whatever the project's setting
-	ByAgent               bool      // an agent writes it, even if Agent does not say so
 }
 
 // A Change names the fields of a record to change. A nil field stays as it is.
@@ -62,8 +61,7 @@ type Change struct {
 	At, Expires                   *time.Time // a zero Expires means never
 	Related                       *[]string  // links to add, as in [Draft]
 	Evidence                      *[]string
-
-	ByAgent bool // the change waits for approval if the project holds agents' writes
+	Private                       bool // keep a personal record out of every team
 }
 
 // fields builds the fields of an op, checking and masking what goes in. It keeps the first error.
@@ -235,6 +233,9 @@ func (f *fields) change(old store.Record, c Change) {
 	}
 	if c.Expires != nil {
 		f.expires(*c.Expires)
+	}
+	if c.Private {
+		f.set[store.FieldPrivate] = keptPrivate
 	}
 	if c.Evidence != nil {
 		f.elements(store.SetEvidence, old.Evidence, *c.Evidence)

@@ -41,6 +41,18 @@ type Evidence struct {
 // Evidence checks a record against the events that it cites, as both stand now.
 func (n *Node) Evidence(r store.Record) (Evidence, error) {
 	ev := Evidence{Citations: []Citation{}}
+	if r.Space != store.Personal && r.Evidence == nil {
+		// A team never gets the evidence of what it is given. That stays with the original.
+		if err := n.store.Read(func(tx *store.Tx) error {
+			originals, err := copiesOf(tx, r)
+			for _, o := range originals {
+				r.Evidence = append(r.Evidence, o.Evidence...)
+			}
+			return err
+		}); err != nil {
+			return Evidence{}, err
+		}
+	}
 	for _, uid := range r.Evidence {
 		c := Citation{UID: uid}
 		found, err := n.store.EventsByUID(uid)

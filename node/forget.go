@@ -25,6 +25,9 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 		if f.Record, err = find(tx, id); err != nil {
 			return err
 		}
+		if err := n.by.needPerson(tx, "forgetting a record", f.Project); err != nil {
+			return err
+		}
 		if f.Backups, err = backupsOf(tx, f.Record); err != nil {
 			return err
 		}

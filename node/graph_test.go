@@ -204,7 +204,7 @@ func TestAProjectOverridesTheGlobalLayer(t *testing.T) {
 	m.reads("Indent with four spaces", false)
 	m.reads("Go files follow gofmt", true)
 	assert.Equal(t, []string{"Indent with four spaces"}, m.active(m.named("blog")))
-	_, err := m.Archive(own.UID.String(), "No Go is left", false)
+	_, err := m.Archive(own.UID.String(), "No Go is left")
 	require.NoError(t, err)
 	m.reads("Indent with four spaces", true)
 	assert.Equal(t, "No Go is left", m.now(own).Reason)
@@ -260,7 +260,7 @@ func TestTheGraphSurvivesExport(t *testing.T) {
 	a.draft(node.Draft{Summary: "Waits", Pending: true})
 	_, err := a.Reject(a.draft(node.Draft{Summary: "Declined", Pending: true}).UID.String(), "")
 	require.NoError(t, err)
-	_, err = a.Archive(a.draft(node.Draft{Type: "loop", Summary: "Gone"}).UID.String(), "Cancelled", false)
+	_, err = a.Archive(a.draft(node.Draft{Type: "loop", Summary: "Gone"}).UID.String(), "Cancelled")
 	require.NoError(t, err)
 	var first, second bytes.Buffer
 	require.NoError(t, a.Export(&first, nil))

@@ -22,6 +22,7 @@ type Imported struct {
 	Turns    int      // log turns that came along with the records
 	Shared   int      // those of Added that went to a team
 	Personal int      // those of Added that stay personal, though their project is shared
+	Waiting  int      // those of Added that wait for approval
 	Projects []string // where the records went, if the source holds several projects
 }
 
@@ -31,6 +32,7 @@ func (i *Imported) add(more Imported) {
 	i.Masked += more.Masked
 	i.Updated += more.Updated
 	i.Turns += more.Turns
+	i.Waiting += more.Waiting
 	i.Shared += more.Shared
 	i.Personal += more.Personal
 }
@@ -150,6 +152,11 @@ func (n *Node) importOne(tx *store.Tx, a arrival) (Imported, error) {
 		done.Shared++
 	} else if team != store.Personal {
 		done.Personal++
+	}
+	if err := n.by.hold(tx, a.set, a.project.Name); err != nil {
+		return Imported{}, err
+	} else if a.set[store.FieldProposed] != "" {
+		done.Waiting++
 	}
 	if a.teams && space == store.Personal {
 		a.set[store.FieldFromTeam] = "1"

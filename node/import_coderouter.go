@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"engrim/crdt"
 	"engrim/node/internal/coderouter"
@@ -119,10 +120,12 @@ func (n *Node) retireOvertaken(p Project, facts []coderouter.Fact, arrivals []ar
 				found, err := tx.RecordsByUID(older.String())
 				if err != nil {
 					return err
-				} else if len(found) == 0 || found[0].Status != store.Active || last[older] > pair[1] {
+				} else if len(found) == 0 || found[0].Status != store.Active && found[0].Status != store.Pending || last[older] > pair[1] {
 					continue
 				}
-				if err := retire(tx, found[0], newer, facts[pair[1]].At.UnixMicro(), n.now()); err != nil {
+				if err := n.change(tx, found[0], map[string]string{
+					store.FieldStatus: Superseded, store.FieldSupersededBy: newer.String(), store.FieldUntil: facts[pair[1]].At.Format(time.RFC3339Nano),
+				}); err != nil {
 					return err
 				} else if known[older] {
 					updated++

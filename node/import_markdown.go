@@ -182,14 +182,14 @@ func (n *Node) followSuccession(p Project, s shelf, had map[string]bool) (update
 	err = n.write(p, func(tx *store.Tx) error {
 		for _, pg := range s.pages {
 			successor, superseded := successors[pg.file()]
-			if !superseded || recordOf(&pg) < 0 || records[recordOf(&pg)].Status != store.Active {
+			if !superseded || recordOf(&pg) < 0 || !slices.Contains([]string{store.Active, store.Pending}, records[recordOf(&pg)].Status) {
 				continue
 			}
 			old, set := records[recordOf(&pg)], map[string]string{store.FieldStatus: Superseded}
 			if i := recordOf(successor); i >= 0 {
 				set[store.FieldSupersededBy] = records[i].UID.String()
 			}
-			if err := tx.Change(old.Space, old.UID, set, n.now()); err != nil {
+			if err := n.change(tx, old, set); err != nil {
 				return err
 			}
 			if had[old.Summary] {

@@ -30,6 +30,14 @@ func (n *Node) Merge(path string, names []string, dryRun bool) (done Merged, err
 	if config.SameFile(n.store.Path(), path) {
 		return done, refuse("%s is this store; name the other one", path)
 	}
+	if into := names; !dryRun {
+		if into == nil {
+			into = []string{store.Global}
+		}
+		if err := n.by.needPerson(n.store, "merging a store", into...); err != nil {
+			return done, err
+		}
+	}
 	other, native, err := store.OpenOther(path)
 	if err != nil {
 		return done, err

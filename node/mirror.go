@@ -100,7 +100,7 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 			}
 			done.Retired = append(done.Retired, r.Summary)
 			if err := errors.Join(
-				tx.Change(r.Space, r.UID, map[string]string{store.FieldStatus: Superseded}, n.now()),
+				n.change(tx, r, map[string]string{store.FieldStatus: Superseded}),
 				tx.SetLocal(mirrorKey(s.root, r.UID.String()), crdt.UID{}.String()+name), // any text differs, should the file return
 			); err != nil {
 				return err
@@ -141,7 +141,7 @@ func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg pag
 		for _, field := range []string{store.FieldType, store.FieldSummary, store.FieldDetail, store.FieldTS, store.FieldTick} {
 			set[field] = pg.set[field]
 		}
-		if err := tx.Change(r.Space, r.UID, set, n.now()); err != nil {
+		if err := n.change(tx, r, set); err != nil {
 			return err
 		}
 		done.Updated, done.Masked = append(done.Updated, summary), done.Masked+pg.masked

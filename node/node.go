@@ -13,8 +13,14 @@ import (
 	"engrim/store/durable"
 )
 
-// A Node is one machine's memory. It is safe for concurrent use.
+// A Node is one machine's memory, as one caller uses it. It is safe for concurrent use.
 type Node struct {
+	*opened
+	by Caller
+}
+
+// opened is what all callers of a node share.
+type opened struct {
 	cfg   Config
 	store *store.Store
 	model modelSlot
@@ -40,7 +46,7 @@ func Open(cfg Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{cfg: cfg, store: s}
+	n := &Node{opened: &opened{cfg: cfg, store: s}}
 	if !n.hurried() {
 		durable.Sweep(cfg.Home)
 	}

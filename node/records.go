@@ -37,12 +37,18 @@ func (n *Node) add(p Project, d Draft, uid crdt.UID) (Written, error) {
 		if err != nil {
 			return err
 		}
-		if d.ByAgent || isAgent(d.Agent) {
-			if err := f.holdForApproval(tx, p.Name, f.set[store.FieldProject]); err != nil {
-				return err
-			}
-		}
 		if err := f.place(tx, p, d, now); err != nil {
+			return err
+		}
+		replaced, err := tx.RecordsByUID(f.set[store.FieldSupersedes])
+		if err != nil {
+			return err
+		}
+		by, touched := Caller{n.by.Agent || IsAgent(d.Agent), n.by.In}, []string{p.Name, f.set[store.FieldProject]}
+		for _, old := range replaced {
+			touched = append(touched, old.Project)
+		}
+		if err := by.hold(tx, f.set, touched...); err != nil {
 			return err
 		}
 		if err := tx.Change(space, uid, f.set, now); err != nil {
@@ -91,6 +97,9 @@ func (n *Node) edit(tx *store.Tx, old store.Record, c Change, propose bool) (w W
 	if old.Space != store.Personal && f.set[store.FieldType] == "user" {
 		return w, refuse("records of type user never enter a team; add a new one instead")
 	}
+	if old.Space != store.Personal && c.Private {
+		return w, refuse("#%d is with the team %s already; `engrim unshare %[1]d` takes it back", old.ID, old.SpaceName)
+	}
 	if c.At != nil {
 		if err := checkTimes(Draft{At: *c.At, Topic: *cmp.Or(c.Topic, &old.Topic)}, n.now()); err != nil {
 			return w, err
@@ -98,12 +107,8 @@ func (n *Node) edit(tx *store.Tx, old store.Record, c Change, propose bool) (w W
 	}
 	if propose {
 		f.set[store.FieldProposed] = "1"
-	} else if c.ByAgent {
-		if err := f.holdForApproval(tx, old.Project); err != nil {
-			return w, err
-		}
 	}
-	if err := tx.Change(old.Space, old.UID, f.set, n.now()); err != nil {
+	if err := n.change(tx, old, f.set); err != nil {
 		return w, err
 	}
 	w.Masked = f.masked
@@ -114,11 +119,11 @@ func (n *Node) edit(tx *store.Tx, old store.Record, c Change, propose bool) (w W
 }
 
 // Archive takes a record out of use, and keeps the reason with it.
-func (n *Node) Archive(id, reason string, byAgent bool) (Written, error) {
+func (n *Node) Archive(id, reason string) (Written, error) {
 	if reason = strings.TrimSpace(reason); reason == "" {
 		return Written{}, refuse("the reason is empty; say why the record no longer applies")
 	}
-	return n.Edit(id, Change{Status: new(Archived), Reason: &reason, ByAgent: byAgent})
+	return n.Edit(id, Change{Status: new(Archived), Reason: &reason})
 }
 
 // Get returns the record, of any status, that id names: an integer id of this
@@ -200,7 +205,7 @@ func (n *Node) List(p Project, q Query) ([]store.Record, error) {
 const ResumePointer = curate.ResumeTag
 
 // Retire marks the active resume pointers of the projects with these names, or
-// of all if names is nil, as done. It returns them as they were.
+// of all if names is nil, as done. It returns them as they were, but for Waiting.
 func (n *Node) Retire(names []string, dryRun bool) ([]store.Record, error) {
 	pointers, err := n.store.List(store.Filter{Projects: names, Tags: []string{ResumePointer}}, -1)
 	pointers = slices.DeleteFunc(pointers, func(r store.Record) bool { return !slices.Contains(r.Tags, ResumePointer) })
@@ -208,10 +213,12 @@ func (n *Node) Retire(names []string, dryRun bool) ([]store.Record, error) {
 		return pointers, err
 	}
 	return pointers, n.write(Project{}, func(tx *store.Tx) error {
-		for _, r := range pointers {
-			if err := tx.Change(r.Space, r.UID, map[string]string{store.FieldStatus: Done}, n.now()); err != nil {
+		for i, r := range pointers {
+			set := map[string]string{store.FieldStatus: Done}
+			if err := n.change(tx, r, set); err != nil {
 				return err
 			}
+			pointers[i].Waiting = set[store.FieldProposed] != ""
 		}
 		return nil
 	})

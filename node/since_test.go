@@ -40,7 +40,7 @@ func TestTwoTimeAxes(t *testing.T) {
 	m.draft(node.Draft{Summary: "Staging is frozen", Expires: daysAgo(8)})
 	m.rewrite(typo, "The office is in Berlin", false)
 	ago = 5
-	_, err := m.Archive(typo.UID.String(), "We all work from home", false)
+	_, err := m.Archive(typo.UID.String(), "We all work from home")
 	require.NoError(t, err)
 
 	then := []string{"CI runs on Travis", "Mail goes through Mailgun"}

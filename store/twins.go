@@ -52,12 +52,19 @@ func (v view) TwinOf(id int64) ([]Record, error) {
 	return v.records("JOIN record_ids i ON i.id = r.id WHERE i.uid = (SELECT uid FROM record_ids WHERE id = ?)", id)
 }
 
-// PassID gives r's integer id to a record that is about to be written. r gets a new one.
+// PassID gives r's integer id to a record that is about to be changed or written. r gets a new one.
 func (tx *Tx) PassID(r Record, space Space, uid crdt.UID) error {
 	if err := tx.dropDerived(r.Space, r.UID, r.ID); err != nil {
 		return err
 	}
-	if err := tx.run("UPDATE OR IGNORE record_ids SET space = ?, uid = ? WHERE id = ?", space, uid[:], r.ID); err != nil {
+	rows, err := tx.rowIn(space, uid)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = tx.hide(rows[i])
+	}
+	if err != nil {
+		return err
+	}
+	if err := tx.run("UPDATE OR REPLACE record_ids SET space = ?, uid = ? WHERE id = ?", space, uid[:], r.ID); err != nil {
 		return err
 	}
 	ops, err := tx.Ops(r.Space, r.UID)

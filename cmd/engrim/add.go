@@ -86,7 +86,9 @@ func (a *app) draftCommand(cmd *cobra.Command, propose bool) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		d.Pending, d.ByAgent = propose, a.unattended() && d.Agent != "user"
+		if d.Pending = propose; d.Agent == "user" {
+			n = n.As(node.Caller{})
+		}
 		w, err := n.Add(p, d)
 		if err != nil {
 			return err

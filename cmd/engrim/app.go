@@ -60,14 +60,17 @@ func (a *app) close() {
 	}
 }
 
-// project opens the node and resolves -p.
+// project opens the node for whoever runs the command, and resolves -p.
 func (a *app) project() (*node.Node, node.Project, error) {
 	n, err := a.open()
 	if err != nil {
 		return nil, node.Project{}, err
 	}
 	p, err := n.Project(a.projectName, "")
-	return n, p, err
+	// Without a terminal nobody is at the keyboard, unless a script says that it speaks for the user.
+	name := node.AgentName(os.Getenv("ENGRIM_ORIGIN_AGENT"))
+	unattended := !isTerminal(a.stdin) && !isTerminal(a.stdout) && name != "user"
+	return n.As(node.Caller{Agent: unattended || node.IsAgent(name), In: p.Name}), p, err
 }
 
 // onNode makes cmd run on the opened node.
@@ -125,6 +128,3 @@ func (a *app) confirm(question string) error {
 	}
 	return nil
 }
-
-// unattended reports that no person is at the keyboard, as when an agent runs the command.
-func (a *app) unattended() bool { return !isTerminal(a.stdin) && !isTerminal(a.stdout) }

@@ -21,7 +21,11 @@ func (a *app) approveCommand() *cobra.Command {
 		Example: "  engrim approve 12 13\n  engrim approve 12@5d41402abc4b2a76",
 		Args:    cobra.MinimumNArgs(1),
 	}
+	private := cmd.Flags().Bool("private", false, "keep them out of the project's team")
 	return a.verdictCommand(cmd, func(n *node.Node, p node.Proposal, version string) (node.Written, error) {
+		if *private && p.Shares {
+			p.Destination, p.Shares, p.Private = "personal", false, true
+		}
 		shown, err := n.Shown(p)
 		if err != nil {
 			return node.Written{}, err
@@ -37,7 +41,7 @@ func (a *app) approveCommand() *cobra.Command {
 		default:
 			version = cmp.Or(shown, p.Version)
 		}
-		return n.Approve(fmt.Sprint(p.ID), version, nil)
+		return n.Approve(fmt.Sprint(p.ID), version, &node.Change{Private: *private})
 	}, "approved")
 }
 
@@ -98,4 +102,7 @@ func (a *app) printVerdict(verb string, p node.Proposal, r store.Record) {
 		verb += " the change to"
 	}
 	a.printf("%s #%d [%s] %s\n", verb, r.ID, oneLine(r.Type+"/"+r.Status), oneLine(r.Summary))
+	if p.Shares && r.Space != store.Personal {
+		a.printf("  shared with team %s; `engrim unshare %d` takes it back\n", oneLine(r.SpaceName), r.ID)
+	}
 }

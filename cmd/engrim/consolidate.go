@@ -28,7 +28,7 @@ func (a *app) consolidateCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&c.DryRun, "dry-run", false, "only show what it finds")
 	f.BoolVar(&c.Approve, "approve", false, "write records at once, instead of proposals")
-	f.BoolVar(&c.Share, "share", false, "let a team or a Markdown export have them; otherwise they are private")
+	f.BoolVar(&c.Share, "share", false, "with --approve: give them to the project's team unread; otherwise they are private")
 	f.BoolVar(&c.Again, "again", false, "also the turns that were read before")
 	f.IntVarP(&c.Limit, "limit", "k", 0, "at most this `many` turns of a project")
 	every := f.Bool("all", false, "in every project")
@@ -94,6 +94,9 @@ func (a *app) printConsolidated(r node.Consolidated, c node.Consolidation, where
 	for _, f := range r.Findings {
 		switch count[f.Verdict]++; f.Verdict {
 		case node.Known:
+			if f.ID != 0 {
+				a.printf("  #%d seems to be done; to close it: engrim supersede --id %[1]d --status done\n", f.ID)
+			}
 		case node.Refused:
 			a.printf("%s\n", a.paint(dim, fmt.Sprintf("  refused: %s (%s)", clip(f.Summary, 80), oneLine(f.Why))))
 		default:
@@ -112,6 +115,11 @@ func (a *app) printConsolidated(r node.Consolidated, c node.Consolidation, where
 			} else if every {
 				line += " · " + oneLine(f.Project)
 			}
+			if f.Private {
+				line += " · private"
+			} else if f.Destination != "" && f.Destination != "personal" {
+				line += " · " + did(f.Verdict == node.Proposed, "went", "go") + " to team " + oneLine(f.Destination)
+			}
 			a.printf("+ %s\n", line)
 		}
 	}
@@ -120,6 +128,9 @@ func (a *app) printConsolidated(r node.Consolidated, c node.Consolidation, where
 		a.printf(" · %s %d", did(c.DryRun, "approved", "approve"), count[node.Approved])
 	}
 	a.printf(" · %d known · %d refused · project=%s\n", count[node.Known], count[node.Refused], where)
+	if !c.DryRun && !c.Share && count[node.Approved] > 0 {
+		a.printf("Nobody has read what --approve wrote, so it is private; `engrim share ID` gives one to the project's team.\n")
+	}
 	if !c.DryRun && (count[node.Proposed] > 0 || c.Approve && r.Read == 0) {
 		a.printf("`engrim inbox` has what waits for your approval.\n")
 	}

@@ -81,7 +81,7 @@ func (a *app) printProposal(p node.Proposal) {
 		about += " from " + strings.Join(p.By, ", ")
 	}
 	a.printf("%s %s %s\n", a.paint(bold, fmt.Sprint("#", p.ID)), a.paint(cyan, "["+oneLine(p.Type)+"]"),
-		a.paint(dim, oneLine(about+" · "+p.Project+" · "+p.Space+" · version "+p.Version)))
+		a.paint(dim, oneLine(about+" · "+p.Project+" · "+p.Destination+" · version "+p.Version)))
 	fields := func(o node.Object) [][2]string {
 		list := func(text string) string { return strings.TrimPrefix(text, "[]") }
 		return [][2]string{
@@ -109,6 +109,9 @@ func (a *app) printProposal(p node.Proposal) {
 	for _, old := range p.Replaces {
 		line(yellow, "!", "replaces", fmt.Sprintf("#%d %s", old.ID, oneLine(node.Whole(old.Summary, 1000))))
 	}
+	if p.Current == nil {
+		line(yellow, ">", "goes to", p.Audience())
+	}
 }
 
 func (a *app) holdCommand() *cobra.Command {
@@ -118,7 +121,8 @@ func (a *app) holdCommand() *cobra.Command {
 		Long: `Show or choose whose writes to this project wait for your approval, on all your machines.
 
   none       only what is proposed waits (the default)
-  agents     so does what an agent adds or edits, and any add or edit made without a terminal
+  agents     so does what an agent writes, here or in the global layer, and any write made without a terminal;
+             forget, resolve, merge, share and unshare are then for a person alone
   teammates  so does what a teammate writes from now on`,
 		Example:   "  engrim hold agents",
 		Args:      cobra.MaximumNArgs(1),

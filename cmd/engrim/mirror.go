@@ -71,6 +71,9 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 	if m.verbose {
 		a.printChanges(done.Added, done.Updated, done.Retired)
 	}
+	if waiting, _ := n.Store().CountWaiting(p.Names); waiting > 0 { // only a remark
+		a.notef("%d wait for a person's approval: engrim inbox", waiting)
+	}
 	a.noteMasked(done.Masked)
 	return err
 }

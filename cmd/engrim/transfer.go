@@ -99,6 +99,9 @@ by their files. Importing the same thing again adds nothing.`,
 			if done.Personal > 0 {
 				a.printf("%d stay personal, not shared; `engrim share ID` gives one to the team, and `engrim team share NAME --existing` all that may go\n", done.Personal)
 			}
+			if done.Waiting > 0 {
+				a.notef("%d wait for a person's approval: engrim inbox", done.Waiting)
+			}
 			a.noteMasked(done.Masked)
 		}
 		return err

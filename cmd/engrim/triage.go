@@ -50,11 +50,18 @@ func (a *app) triageOne(n *node.Node, in *bufio.Reader, p node.Proposal) error {
 	for id := fmt.Sprint(p.ID); ; {
 		a.printf("\n")
 		a.printProposal(p)
-		answer, err := a.ask(in, "[a]ccept, [e]dit, [r]eject, [s]kip, [q]uit?")
+		choices := "[a]ccept, [e]dit, [r]eject, [s]kip, [q]uit?"
+		if p.Shares {
+			choices = "[a]ccept, accept as [p]rivate, [e]dit, [r]eject, [s]kip, [q]uit?"
+		}
+		answer, err := a.ask(in, choices)
 		if err != nil {
 			return err
 		}
 		switch strings.ToLower(answer) {
+		case "p", "private":
+			edit.Private = true
+			fallthrough
 		case "a", "accept", "y", "yes":
 			w, err := n.Approve(id, p.Version, &edit)
 			if err == nil {

@@ -1,16 +1,19 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"engrim/node"
+	"engrim/store"
 )
 
 func (a *app) writeCommands() []*cobra.Command {
-	return []*cobra.Command{a.addCommand(), a.editCommand(), a.supersedeCommand(), a.archiveCommand(), a.retireCommand(), a.forgetCommand()}
+	return []*cobra.Command{a.addCommand(), a.editCommand(), a.supersedeCommand(), a.archiveCommand(), a.retireCommand(), a.forgetCommand(),
+		a.shareCommand(), a.unshareCommand()}
 }
 
 // printChanged prints a record after an edit.
@@ -38,7 +41,7 @@ func (a *app) archiveCommand() *cobra.Command {
 	_ = cmd.MarkFlagRequired("reason")
 	a.jsonFlag(cmd)
 	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
-		w, err := n.Archive(args[0], *reason, a.unattended())
+		w, err := n.Archive(args[0], *reason)
 		if err != nil {
 			return err
 		}
@@ -62,6 +65,7 @@ func (a *app) editCommand() *cobra.Command {
 	pin := f.Bool("pin", false, "keep it in every start pack")
 	topic := f.String("topic", "", "its new `subject`; empty for none")
 	at, expires := f.String("at", "", "the `time` when it became true"), f.String("expires", "", "the `time` when it stops being true, or never")
+	private := f.Bool("private", false, "the same as unshare; --private=false is share")
 	related := f.StringSlice("relates", nil, "add a link to a record: `ID`, or RELATION:ID")
 	complete(cmd, "type", node.Types())
 	complete(cmd, "status", node.Statuses())
@@ -84,10 +88,16 @@ func (a *app) editCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if c == (node.Change{}) {
-			return usage("nothing to change; give -s, -d, -t, --tags, --links, --status, --pin, --topic, --at, --expires or --relates")
+		switch moves := f.Changed("private"); {
+		case moves && c != (node.Change{}):
+			return usage("--private changes who can read the record, so give it in a command of its own")
+		case moves && *private:
+			return a.unshareRecord(n, args[0])
+		case moves:
+			return a.shareRecord(n, args[0], false)
+		case c == (node.Change{}):
+			return usage("nothing to change; give -s, -d, -t, --tags, --links, --status, --pin, --topic, --at, --expires, --relates or --private")
 		}
-		c.ByAgent = a.unattended()
 		w, err := n.Edit(args[0], c)
 		if err != nil {
 			return err
@@ -106,11 +116,11 @@ func (a *app) supersedeCommand() *cobra.Command {
 	id := cmd.Flags().String("id", "", "the record's `ID`")
 	status := cmd.Flags().String("status", node.Superseded, strings.Join(node.Statuses(), ", "))
 	complete(cmd, "status", node.Statuses())
-	return a.onNode(cmd, func(n *node.Node, args []string) error {
+	return a.inProject(cmd, func(n *node.Node, _ node.Project, args []string) error {
 		if (*id == "") == (len(args) == 0) {
 			return usage("name one record, with --id")
 		}
-		w, err := n.Edit(*id+strings.Join(args, ""), node.Change{Status: status, ByAgent: a.unattended()})
+		w, err := n.Edit(*id+strings.Join(args, ""), node.Change{Status: status})
 		if err == nil && w.Waiting && !strings.EqualFold(w.Status, *status) {
 			return a.printChanged(w)
 		} else if err == nil {
@@ -129,6 +139,14 @@ func (a *app) retireCommand() *cobra.Command {
 		pointers, err := n.Retire(namesOrAll(p, *all), *dryRun)
 		if err != nil {
 			return err
+		}
+		if !*dryRun {
+			for _, r := range pointers {
+				if r.Waiting {
+					a.notef("retiring #%d waits for a person's approval: engrim inbox", r.ID)
+				}
+			}
+			pointers = slices.DeleteFunc(pointers, func(r store.Record) bool { return r.Waiting })
 		}
 		var project *string
 		if !*all {

@@ -120,7 +120,7 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 	}
 	return t.Node.Propose(t.Project, node.Draft{
 		Type: "state", Summary: summary, Detail: strings.TrimSpace(detail), Source: source, Agent: r.agent.name(),
-		Evidence: append(asked, ended...), ByAgent: true, Private: true,
+		Evidence: append(asked, ended...), Private: true,
 	})
 }
 

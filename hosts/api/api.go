@@ -167,9 +167,9 @@ func (s *server) names(project string, global bool) ([]string, error) {
 	return p.Names, err
 }
 
-// writer returns the name under which a request writes, and whether that is an agent's.
+// writer returns the name under which a request writes, and the node for that writer.
 // Unless it says that a person is behind it, a client is taken for an agent.
-func writer(agent string) (name string, isAgent bool) {
+func (s *server) writer(agent string) (name string, n *node.Node) {
 	name = cmp.Or(node.AgentName(agent), "http")
-	return name, name != "user"
+	return name, s.node.As(node.Caller{Agent: name != "user"})
 }

@@ -170,7 +170,8 @@ func (s *server) add(in *struct{ Body addRequest }) (out written, err error) {
 		Type: req.Type, Summary: req.Summary, Detail: req.Detail, Tags: req.Tags, Links: req.Links, Topic: req.Topic, Related: req.Relates,
 		Supersedes: req.Supersedes, Source: req.Source, Pin: req.Pin, Global: req.Global, Private: req.Private, Pending: req.Propose,
 	}
-	d.Agent, d.ByAgent = writer(req.Agent)
+	name, n := s.writer(req.Agent)
+	d.Agent = name
 	if d.At, err = pastOf(req.At); err != nil {
 		return out, err
 	}
@@ -184,7 +185,7 @@ func (s *server) add(in *struct{ Body addRequest }) (out written, err error) {
 	if err != nil {
 		return out, err
 	}
-	w, err := s.node.Add(p, d)
+	w, err := n.Add(p, d)
 	if out, err = s.written(w, err); err == nil {
 		out.Hints, _ = s.node.Hints(p, w.Record) // the record is stored either way
 	}
@@ -201,11 +202,12 @@ type editRequest struct {
 	Topic   *string   `json:"topic,omitempty"`
 	Expires *string   `json:"expires,omitempty" doc:"A time, or never"`
 	Pin     *bool     `json:"pin,omitempty"`
+	Private bool      `json:"private,omitempty" doc:"Keep a personal record, or a proposal that has not reached its team, out of every team"`
 	Agent   string    `json:"agent,omitempty" maxLength:"100" doc:"As for adding"`
 }
 
 func (e editRequest) change() (c node.Change, err error) {
-	c = node.Change{Type: e.Type, Summary: e.Summary, Detail: e.Detail, Status: e.Status, Tags: e.Tags, Links: e.Links, Topic: e.Topic, Pin: e.Pin}
+	c = node.Change{Type: e.Type, Summary: e.Summary, Detail: e.Detail, Status: e.Status, Tags: e.Tags, Links: e.Links, Topic: e.Topic, Pin: e.Pin, Private: e.Private}
 	if e.Expires != nil {
 		c.Expires = new(time.Time)
 		*c.Expires, err = node.ParseExpiry(*e.Expires, time.Now())
@@ -220,8 +222,8 @@ func (s *server) edit(in *onRecord[editRequest]) (written, error) {
 	} else if c == (node.Change{}) {
 		return written{}, invalid("the body names no field to change")
 	}
-	_, c.ByAgent = writer(in.Body.Agent)
-	return s.written(s.node.Edit(in.ID, c))
+	_, n := s.writer(in.Body.Agent)
+	return s.written(n.Edit(in.ID, c))
 }
 
 type archiveRequest struct {
@@ -230,8 +232,8 @@ type archiveRequest struct {
 }
 
 func (s *server) archive(in *onRecord[archiveRequest]) (written, error) {
-	_, byAgent := writer(in.Body.Agent)
-	return s.written(s.node.Archive(in.ID, in.Body.Reason, byAgent))
+	_, n := s.writer(in.Body.Agent)
+	return s.written(n.Archive(in.ID, in.Body.Reason))
 }
 
 type forgotten struct {
@@ -241,8 +243,12 @@ type forgotten struct {
 	Copies  []string `json:"copies" doc:"The uids of its copy in a team, or of the original that it was copied from"`
 }
 
-func (s *server) forget(in *recordID) (forgotten, error) {
-	f, err := s.node.Forget(in.ID)
+func (s *server) forget(in *struct {
+	ID    string `path:"id" maxLength:"200" doc:"A uid, a unique start of one, or this machine's number"`
+	Agent string `query:"agent" maxLength:"100" doc:"As for adding. An agent whose writes are held is refused"`
+}) (forgotten, error) {
+	_, n := s.writer(in.Agent)
+	f, err := n.Forget(in.ID)
 	copies := []string{}
 	for _, c := range f.Copies {
 		copies = append(copies, c.UID.String())

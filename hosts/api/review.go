@@ -97,13 +97,15 @@ func (s *server) conflicts(in *queueInput) (conflicts, error) {
 }
 
 type resolveRequest struct {
-	Take string `json:"take,omitempty" doc:"The op of a loser, whose changes come back; without it the winners stay"`
+	Take  string `json:"take,omitempty" doc:"The op of a loser, whose changes come back; without it the winners stay"`
+	Agent string `json:"agent,omitempty" maxLength:"100" doc:"As for adding. An agent whose writes are held is refused"`
 }
 
 func (s *server) resolve(in *onRecord[*resolveRequest]) (written, error) {
 	if in.Body == nil {
 		in.Body = &resolveRequest{}
 	}
-	r, _, err := s.node.Resolve(in.ID, in.Body.Take)
+	_, n := s.writer(in.Body.Agent)
+	r, _, err := n.Resolve(in.ID, in.Body.Take)
 	return s.written(node.Written{Record: r}, err)
 }

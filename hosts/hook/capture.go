@@ -63,7 +63,7 @@ func (r *run) capture(own *job) (logged int, err error) {
 // last hook never ran, and the host's own notes.
 func (r *run) catchUp() error {
 	w := &worker{run: r, deadline: time.Now().Add(startBudget)}
-	_, _, err := r.node.SeedMarkdown(r.place, r.event.Markdown, node.MarkdownOptions{NoPrune: true}, false)
+	_, _, err := r.node.As(node.Caller{Agent: true}).SeedMarkdown(r.place, r.event.Markdown, node.MarkdownOptions{NoPrune: true}, false)
 	r.fail(err)
 	for _, file := range r.event.Earlier {
 		source := ingest.Source{Host: r.host, Path: file}

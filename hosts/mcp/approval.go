@@ -11,7 +11,7 @@ import (
 	"engrim/node"
 )
 
-const askUser = "Show the user this exact text and ask: yes, audit or cancel. Then pass their answer, with id and version, to engrim_decide."
+const askUser = "Show the user this exact text and its destination, and ask: yes, audit or cancel. Then pass their answer, with id and version, to engrim_decide."
 
 func (s *server) addApprovalTools() {
 	add(s, tool{name: "engrim_propose", about: "Suggest a record that you are not sure should be kept. It takes effect only once the user approves it.",
@@ -91,7 +91,7 @@ func decide(c call, args decideArgs) (any, error) {
 	default:
 		return nil, fmt.Errorf("unknown answer %q; use yes, audit or cancel", args.Answer)
 	}
-	return map[string]any{"id": p.ID, "uid": p.UID, "status": w.Status, "approved": answer == "yes"}, err
+	return map[string]any{"id": p.ID, "uid": w.UID.String(), "space": w.SpaceName, "status": w.Status, "approved": answer == "yes"}, err
 }
 
 // confirm puts the text before the user directly, past the model, in a host that can do that.
@@ -106,6 +106,7 @@ func (c call) confirm(p node.Proposal) error {
 	for _, old := range p.Replaces {
 		text += "\nIt replaces: " + old.Summary
 	}
+	text += "\nIt goes to " + p.Audience() + "."
 	answer, err := c.session.Elicit(c, &sdk.ElicitParams{Message: text, RequestedSchema: approvalForm})
 	if err != nil {
 		return fmt.Errorf("the user could not be asked (%w); they can approve it with `engrim inbox`", err)

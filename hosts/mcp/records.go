@@ -155,7 +155,7 @@ type draftArgs struct {
 func (args draftArgs) draft(c call) node.Draft {
 	return node.Draft{
 		Type: args.Type, Summary: args.Summary, Detail: args.Detail, Tags: args.Tags,
-		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()), ByAgent: true, Private: args.Private,
+		Supersedes: string(args.Supersedes), Global: args.Global, Agent: cmp.Or(args.Agent, c.agent()), Private: args.Private,
 	}
 }
 
@@ -261,7 +261,6 @@ func supersede(c call, args supersedeArgs) (any, error) {
 }
 
 func (c call) change(record id, change node.Change) (any, error) {
-	change.ByAgent = true
 	w, err := c.node.Edit(string(record), change)
 	if err != nil {
 		return nil, err

@@ -186,6 +186,7 @@ func (s *server) inProject(ctx context.Context, project, dir string, run func(ca
 	if c.project, err = c.node.Project(project, dir); err != nil {
 		return nil, err
 	}
+	c.node = c.node.As(node.Caller{Agent: true, In: c.project.Name})
 	return run(c)
 }
 

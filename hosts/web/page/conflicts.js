@@ -15,7 +15,7 @@ const AT_ONCE = 20;
 
 /** @param {Conflict} c @param {string} [take] */
 async function resolve(c, take) {
-  report("Resolved", await send("POST", `conflicts/${c.uid}/resolve`, { take }));
+  report("Resolved", await send("POST", `conflicts/${c.uid}/resolve`, { take, agent: "user" }));
 }
 
 /** @param {number} i @param {Child} title @param {Child} body @param {string} verb @param {() => Promise<void>} choose */

@@ -39,6 +39,13 @@ function evidence(p) {
   return el;
 }
 
+/** @param {Proposal} p Who can read it once it is approved. */
+function audience(p) {
+  if (p.shares) return `Goes to the team ${p.destination}, which sees it only once you approve it. The evidence stays with you.`;
+  if (p.destination !== "personal") return `Goes to the team ${p.destination}.`;
+  return `Stays with you alone (${p.private ? "private" : "personal"}).`;
+}
+
 /** @param {Proposal} p */
 function proposal(p) {
   return card(p.uid,
@@ -52,8 +59,10 @@ function proposal(p) {
     ],
     p.replaces?.map((r) => recordLink(r, "Would replace")),
     p.evidence && evidence(p),
+    !p.current && h("p", "muted", audience(p)),
     h("div", "actions",
       button("Approve", () => approve(p), { style: "primary", shortcut: "a", key: `approve ${p.version}` }),
+      p.shares && button("Approve as private", () => approve(p, { private: true }), { key: `private ${p.version}` }),
       button("Edit", () => editor({ title: "Edit and approve", verb: "Approve" }, p, (edit) => approve(p, edit)), { shortcut: "e", key: `edit ${p.uid}` }),
       button("Reject", () => reject(p), { style: "quiet", shortcut: "r", key: `reject ${p.version}` }),
     ),

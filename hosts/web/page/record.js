@@ -29,7 +29,7 @@ function forget(r) {
   const note = h("p", "muted", `It is erased with its history, here and on ${whose}. This cannot be undone.`);
   ask({ title: "Forget this record?", verb: "Forget", danger: true }, [h("p", "cited", r.summary), note], async () => {
     /** @type {{events: number, backups: string[], copies: string[]}} */
-    const left = await send("DELETE", `records/${r.uid}`);
+    const left = await send("DELETE", `records/${r.uid}?agent=user`);
     const copies = left.copies.map((uid) => `record ${uid.slice(0, 8)}`);
     const holders = [left.events > 0 && `${plural(left.events, "event")} of the log`, ...copies, ...left.backups].filter(Boolean);
     notify(holders.length > 0 ? `Forgotten. Its text is still in ${holders.join(", ")}.` : "Forgotten.");

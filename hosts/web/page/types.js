@@ -31,7 +31,7 @@
 /** @typedef {{relation: string, incoming: boolean, record: Memory}} Edge */
 /** @typedef {{record: Memory, history: Version[], evidence: Evidence, edges: Edge[], conflicted: boolean}} Dossier */
 /** @typedef {{record: Memory, masked: number}} Written */
-/** @typedef {Memory & {version: string, by: string[], current?: Memory, changed?: string[], replaces?: Memory[]}} Proposal */
+/** @typedef {Memory & {version: string, by: string[], destination: string, private?: boolean, shares?: boolean, current?: Memory, changed?: string[], replaces?: Memory[]}} Proposal */
 /** @typedef {{id: string, project: string, source: string, summary: string, detail: string, expires: string}} Action */
 /** @typedef {Signed & {field: string, value: string}} Loser */
 /** @typedef {Memory & {losers: Loser[] | null, successors?: Memory[]}} Conflict */

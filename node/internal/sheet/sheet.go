@@ -5,6 +5,7 @@
 package sheet
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -21,6 +22,7 @@ type frontMatter struct {
 	Format       int              `yaml:"engrim"`
 	UID          string           `yaml:"uid"`
 	Project      string           `yaml:"project,omitempty"` // only in an export of every project
+	Space        string           `yaml:"space,omitempty"`   // only for a team's record, so a sheet that does not say is personal
 	Type         string           `yaml:"type"`
 	Status       string           `yaml:"status"`
 	TS           string           `yaml:"ts"`
@@ -49,6 +51,9 @@ func Format(r jsonl.Record) (string, error) {
 		Tags: markdown.Strings(r.Tags), Links: markdown.Strings(r.Links), Topic: r.Topic, Pinned: r.Pinned, Pending: r.Pending,
 		Expires: inUTC(r.Expires), Until: inUTC(r.Until), Reason: r.Reason, Supersedes: r.Supersedes, SupersededBy: r.SupersededBy,
 		Source: r.Source, Agent: r.Agent, Evidence: markdown.Strings(r.Evidence),
+	}
+	if r.Space != jsonl.Personal {
+		m.Space = "team" // its name differs between machines
 	}
 	if r.KeepProject {
 		m.Project = r.Project
@@ -100,7 +105,7 @@ func Parse(text string) (r jsonl.Record, ok bool, err error) {
 		UID: jsonl.Scalar(m.UID), Project: m.Project, KeepProject: m.Project != "", Type: m.Type, Status: m.Status, TS: jsonl.Scalar(m.TS), Tick: m.Tick,
 		Summary: doc.Title, Detail: m.Detail, Tags: jsonl.List(m.Tags), Links: jsonl.List(m.Links), Topic: m.Topic, Pinned: m.Pinned, Pending: m.Pending,
 		Expires: jsonl.Scalar(m.Expires), Until: jsonl.Scalar(m.Until), Reason: m.Reason, Supersedes: m.Supersedes, SupersededBy: m.SupersededBy,
-		Source: m.Source, Agent: m.Agent, Evidence: jsonl.List(m.Evidence),
+		Source: m.Source, Agent: m.Agent, Evidence: jsonl.List(m.Evidence), Space: cmp.Or(m.Space, jsonl.Personal),
 	}
 	if title(m.Summary) == title(doc.Title) {
 		r.Summary = m.Summary

@@ -1,0 +1,74 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+
+	"engrim/store"
+)
+
+// A Caller is who uses a node. The zero Caller is a person.
+type Caller struct {
+	Agent bool
+	In    string // the project that an agent works in, if that is known
+}
+
+// As returns the same node, used by someone else. It needs no Close of its own.
+func (n *Node) As(by Caller) *Node { return &Node{n.opened, by} }
+
+// IsAgent reports whether a writer's name is an agent's.
+func IsAgent(name string) bool { return !slices.Contains([]string{"", "cli", "user"}, AgentName(name)) }
+
+// A holder is a Store or a Tx.
+type holder interface {
+	Hold(project string) (string, error)
+	Settings(space store.Space, prefix string) (map[string]string, error)
+}
+
+// held reports whether a person must approve what the caller writes to these projects. An agent is
+// held wherever it writes if the project that it works in holds it. A global record is told in every
+// project, so any project's setting covers it.
+func (c Caller) held(in holder, projects ...string) (bool, error) {
+	if !c.Agent {
+		return false, nil
+	}
+	if slices.Contains(projects, store.Global) {
+		holds, err := in.Settings(store.Personal, store.ApprovalPrefix)
+		return len(holds) > 0, err
+	}
+	for _, project := range append([]string{c.In}, projects...) {
+		if hold, err := in.Hold(project); err != nil || hold != store.HoldNone {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+// hold makes an op wait if the caller is held.
+func (c Caller) hold(in holder, set map[string]string, projects ...string) error {
+	held, err := c.held(in, projects...)
+	if held {
+		set[store.FieldProposed] = "1"
+	}
+	return err
+}
+
+// needPerson refuses a held caller an act that has no way to wait.
+func (c Caller) needPerson(in holder, act string, projects ...string) error {
+	held, err := c.held(in, projects...)
+	if held {
+		return cmp.Or(err, refuse("agents' writes are held for approval, and %s cannot wait for it; nothing was changed, so ask the user to do it at a terminal", act))
+	}
+	return err
+}
+
+// change sets fields of a record in the caller's name. A change to a pending record waits along with it.
+func (n *Node) change(tx *store.Tx, r store.Record, set map[string]string) error {
+	if r.Status == store.Pending && r.Waiting {
+		set[store.FieldProposed] = "1"
+	}
+	if err := n.by.hold(tx, set, r.Project); err != nil {
+		return err
+	}
+	return tx.Change(r.Space, r.UID, set, n.now())
+}

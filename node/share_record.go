@@ -1,0 +1,281 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"engrim/crdt"
+	"engrim/store"
+)
+
+// A Move says what giving one record to a team, or taking it back, does.
+type Move struct {
+	store.Record                // as it stands afterwards; for a plan, as it stands now
+	Team         string         // empty if the record was or stays personal
+	Replaces     []store.Record // the team's records that it takes the place of, or gives the place back to
+}
+
+// PlanShare returns what [Node.ShareRecord] would do, for a person to agree to.
+func (n *Node) PlanShare(id string) (plan Move, err error) {
+	err = n.store.Read(func(tx *store.Tx) error {
+		plan, _, err = n.planShare(tx, id)
+		return err
+	})
+	return plan, err
+}
+
+func (n *Node) planShare(tx *store.Tx, id string) (plan Move, to destination, err error) {
+	r, err := find(tx, id)
+	if err != nil {
+		return plan, to, err
+	}
+	switch {
+	case r.Space != store.Personal:
+		err = refuse("#%d is with the team %s already", r.ID, r.SpaceName)
+	case r.Type == "user" || r.Project == store.Global:
+		err = refuse("#%d is global or about you, and such records never enter a team; add one for the project instead", r.ID)
+	case r.Waiting:
+		err = refuse("#%d, or a change to it, waits for approval; `engrim inbox` shows where it will go", r.ID)
+	case r.Status != store.Active:
+		err = refuse("#%d is %s, and only an active record can be shared", r.ID, r.Status)
+	default:
+		err = n.by.needPerson(tx, "sharing a record", r.Project)
+	}
+	if err != nil {
+		return plan, to, err
+	}
+	if to, err = n.teamFor(tx, r); err != nil {
+		return plan, to, err
+	}
+	if plan.Record = r; to.moves {
+		plan.Team = to.name
+		plan.Replaces, err = replacedInTeam(tx, r, to.space)
+	}
+	return plan, to, err
+}
+
+// ShareRecord carries out a plan, unless the record or its team has changed since. The record stops
+// being private, and goes to its project's team if there is one.
+func (n *Node) ShareRecord(plan Move) (done Move, err error) {
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		var to destination
+		if done, to, err = n.planShare(tx, fmt.Sprint(plan.ID)); err != nil {
+			return err
+		} else if done.Changed != plan.Changed || done.Summary != plan.Summary || done.Detail != plan.Detail || done.Team != plan.Team {
+			return fmt.Errorf("#%d has %w; run the command again", plan.ID, ErrChanged)
+		}
+		done.Record, err = n.release(tx, done.Record, to)
+		return err
+	})
+	return done, err
+}
+
+// release lets a personal record go where it belongs, and returns it as it stands there. A team
+// gets a copy, which takes over the integer id; the history and the evidence stay with the original.
+func (n *Node) release(tx *store.Tx, r store.Record, to destination) (store.Record, error) {
+	fields, err := tx.Fields(r.Space, r.UID)
+	if err != nil {
+		return r, err
+	}
+	if !to.moves {
+		if fields[store.FieldPrivate] != "" && !to.private {
+			err = tx.Change(r.Space, r.UID, map[string]string{store.FieldPrivate: ""}, n.now())
+		}
+		r, lookup := byID(tx, r.ID)
+		return r, cmp.Or(err, lookup)
+	}
+	replaced, err := replacedInTeam(tx, r, to.space)
+	if err != nil {
+		return r, err
+	}
+	set := teamCopy(r, fields, to.project)
+	if status := fields[store.FieldStatus]; status != "" { // it can be approved and archived in one go
+		set[store.FieldStatus] = status
+	}
+	for _, old := range replaced {
+		set[store.FieldSupersedes] = old.UID.String()
+	}
+	uid, err := unusedUID(tx, "shared", r.UID)
+	if err != nil {
+		return r, err
+	}
+	if err := tx.PassID(r, to.space, uid); err != nil {
+		return r, err
+	}
+	if err := tx.Change(to.space, uid, set, n.now()); err != nil {
+		return r, err
+	}
+	// From now on it is the copy that replaces others, and the original was never true beside it.
+	if err := tx.Change(r.Space, r.UID, map[string]string{
+		store.FieldStatus: Superseded, store.FieldSupersededBy: uid.String(), store.FieldUntil: r.TS, store.FieldSupersedes: "", store.FieldTopic: "",
+	}, n.now()); err != nil {
+		return r, err
+	}
+	shared, err := byID(tx, r.ID)
+	if err != nil {
+		return r, err
+	}
+	if err := supersede(tx, shared, n.now()); err != nil {
+		return r, err
+	}
+	return byID(tx, r.ID)
+}
+
+// unusedUID returns the first of a series of uids that has not been forgotten. Two devices that do
+// the same to one record therefore write one record.
+func unusedUID(tx *store.Tx, act string, uid crdt.UID) (crdt.UID, error) {
+	for {
+		uid = crdt.DeriveUID(act, uid.String())
+		if gone, err := tx.Forgotten(uid); err != nil || !gone {
+			return uid, err
+		}
+	}
+}
+
+// sharedAs returns the record with this uid, or its copy if it has been given to a team since.
+func sharedAs(tx *store.Tx, uid string) ([]store.Record, error) {
+	found, err := tx.RecordsByUID(uid)
+	if len(found) == 0 || found[0].Space != store.Personal {
+		return found, err
+	}
+	if copies, err := copiesOf(tx, found[0]); len(copies) > 0 || err != nil {
+		return copies, err
+	}
+	return found, nil
+}
+
+// replacedInTeam returns the team's record that r has replaced for its author, directly or by way of
+// other personal records, unless the team has retired it for a reason of its own.
+func replacedInTeam(tx *store.Tx, r store.Record, team store.Space) ([]store.Record, error) {
+	for seen := map[string]bool{}; !seen[r.UID.String()]; {
+		seen[r.UID.String()] = true
+		found, err := sharedAs(tx, r.Supersedes)
+		if len(found) == 0 {
+			return nil, err
+		}
+		if r = found[0]; r.Space == team {
+			theirs, err := tx.Fields(team, r.UID)
+			if cmp.Or(theirs[store.FieldStatus], store.Active) != store.Active && !seen[theirs[store.FieldSupersededBy]] {
+				return nil, err
+			}
+			return found[:1], err
+		}
+	}
+	return nil, nil
+}
+
+// PlanUnshare returns what [Node.UnshareRecord] would do, for a person to agree to.
+func (n *Node) PlanUnshare(id string) (plan Move, err error) {
+	err = n.store.Read(func(tx *store.Tx) error {
+		plan, err = n.planUnshare(tx, id)
+		return err
+	})
+	if err != nil || plan.Team == "" {
+		return plan, err
+	}
+	return plan, n.canReach(plan.Record)
+}
+
+// canReach refuses to take a record back from a team that would never hear of it.
+func (n *Node) canReach(r store.Record) error {
+	replica, err := n.Replica()
+	if err != nil {
+		return err
+	}
+	teams, err := replica.Teams()
+	for _, t := range teams {
+		if t.Local == r.Space && t.Trouble != "" {
+			return refuse("#%d cannot be taken from %s now: %s", r.ID, t.Name, t.Trouble)
+		}
+	}
+	return err
+}
+
+func (n *Node) planUnshare(tx *store.Tx, id string) (plan Move, err error) {
+	if plan.Record, err = find(tx, id); err != nil || plan.Space == store.Personal {
+		return plan, err
+	}
+	ops, err := tx.Ops(plan.Space, plan.UID)
+	if err != nil {
+		return plan, err
+	}
+	if i := slices.IndexFunc(ops, func(op store.StoredOp) bool { return op.Author != "" && op.Set[store.FieldProject] != "" }); i >= 0 {
+		return plan, refuse("#%d was added by %s, so it is not yours to take back; `engrim add --private --supersedes %[1]d` replaces it for you alone", plan.ID, ops[i].Author)
+	}
+	if plan.Waiting || plan.Status == store.Declined {
+		return plan, refuse("#%d has not been approved as it stands; decide on it with `engrim inbox`, or forget it", plan.ID)
+	}
+	if err := n.by.needPerson(tx, "taking a record back from a team", plan.Project); err != nil {
+		return plan, err
+	}
+	plan.Team = plan.SpaceName
+	plan.Replaces, err = tx.RecordsByUID(plan.Supersedes)
+	plan.Replaces = slices.DeleteFunc(plan.Replaces, func(o store.Record) bool {
+		return plan.Status != store.Active || o.Space != plan.Space || o.SupersededBy != plan.UID.String()
+	})
+	return plan, err
+}
+
+// UnshareRecord makes a record private. A team's is forgotten in the team, which gets back what it
+// had replaced, and lives on as a personal record with the same integer id.
+func (n *Node) UnshareRecord(id string) (done Move, err error) {
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		if done, err = n.planUnshare(tx, id); err != nil {
+			return err
+		}
+		if done.Team == "" {
+			err = n.change(tx, done.Record, map[string]string{store.FieldPrivate: keptPrivate})
+		} else {
+			err = n.takeBack(tx, done)
+		}
+		if err == nil {
+			done.Record, err = byID(tx, done.ID)
+		}
+		return err
+	})
+	return done, err
+}
+
+func (n *Node) takeBack(tx *store.Tx, plan Move) error {
+	r := plan.Record
+	set, err := tx.Fields(r.Space, r.UID)
+	if err != nil {
+		return err
+	}
+	// The original that it was copied from, if there is one, has the earlier history and the evidence.
+	originals, err := copiesOf(tx, r)
+	if err != nil {
+		return err
+	}
+	uid, err := unusedUID(tx, "unshared", r.UID)
+	if err != nil {
+		return err
+	}
+	if len(originals) > 0 {
+		old := originals[0]
+		uid = old.UID
+		for _, field := range []string{store.FieldStatus, store.FieldSupersededBy, store.FieldPinned, store.FieldTopic, store.FieldExpires} {
+			set[field] += "" // so that what the team's record lacks is cleared
+		}
+		if old.HasDetail {
+			set[store.FieldDetail] = r.Detail
+		}
+		crdt.SetElements(set, store.SetTags, old.Tags, r.Tags)
+		crdt.SetElements(set, store.SetLinks, old.Links, r.Links)
+	}
+	set[store.FieldPrivate] = keptPrivate
+	if err := cmp.Or(tx.ForgetTwins(r), tx.PassID(r, store.Personal, uid)); err != nil {
+		return err
+	}
+	if err := tx.Change(store.Personal, uid, set, n.now()); err != nil {
+		return err
+	}
+	for _, old := range plan.Replaces {
+		if err := tx.Change(old.Space, old.UID, map[string]string{store.FieldStatus: store.Active, store.FieldSupersededBy: ""}, n.now()); err != nil {
+			return err
+		}
+	}
+	_, err = tx.Apply(r.Space, crdt.Tombstone(r.UID).Encode(), store.Origin{})
+	return err
+}
