@@ -13,6 +13,7 @@ import (
 	"engrim/node/control"
 	"engrim/node/replica"
 	"engrim/node/service"
+	"engrim/store"
 	"engrim/sync/reconcile"
 )
 
@@ -24,6 +25,8 @@ type SyncStatus struct {
 	Paired bool `json:"paired"`
 	// InSync is set when every space is.
 	InSync bool `json:"in_sync"`
+	// Why says what keeps the spaces from being in sync.
+	Why []string `json:"why"`
 	// Node is nil when no node runs.
 	Node *RunningNode `json:"node"`
 	// Problems each give a cause and the next step.
@@ -53,6 +56,8 @@ type SpaceStatus struct {
 	SetAside  int               `json:"set_aside"`
 	Trouble   string            `json:"trouble,omitempty"`
 	Peers     []PeerStatus      `json:"peers"`
+
+	why []string
 }
 
 // The kinds of peer.
@@ -72,12 +77,16 @@ type PeerStatus struct {
 	Route    string     `json:"route,omitempty"`
 	// Error gives the cause and the next step.
 	Error string `json:"error,omitempty"`
-	// Note is about files that a folder holds and that cannot be used.
+	// Note is about what a mailbox holds that has not been read, or cannot be.
 	Note string `json:"note,omitempty"`
+
+	heard bool // of what it holds, if only through others
 }
 
-// Differs reports that the peer has been met, and held something else when it was last heard of.
-func (p PeerStatus) Differs() bool { return !p.InSync && (p.LastSync != nil || p.Route != "") }
+// Differs reports a device that held something else when it was last heard of, or a mailbox that is not known to hold the same.
+func (p PeerStatus) Differs() bool {
+	return !p.InSync && (p.heard || p.LastSync != nil || p.Route != "" || p.Kind == PeerMailbox)
+}
 
 // SyncStatus seals what is not sealed yet, and compares the store with what the
 // node knows, or last knew, of its peers. It starts no node and dials nobody.
@@ -86,7 +95,7 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 	if err != nil {
 		return SyncStatus{}, err
 	}
-	status := SyncStatus{Device: deviceName(), DeviceID: r.Device().String(), Problems: []string{}}
+	status := SyncStatus{Device: deviceName(), DeviceID: r.Device().String(), Why: []string{}, Problems: []string{}}
 	if _, err := r.Seal(); err != nil {
 		status.Problems = append(status.Problems, "new writes cannot be sent yet: "+err.Error())
 	}
@@ -116,6 +125,12 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 		}
 		if s.ID != (reconcile.ID{}) && !s.Left {
 			status.Paired, status.InSync = true, status.InSync && space.InSync
+			for _, why := range space.why {
+				if s.Local != store.Personal {
+					why = "team " + s.Name + ": " + why
+				}
+				status.Why = append(status.Why, why)
+			}
 		}
 	}
 	status.InSync = status.InSync && status.Paired
@@ -159,15 +174,13 @@ func (n *Node) spaceStatus(r *replica.Replica, s replica.Status, state control.S
 	if err != nil {
 		return space, err
 	}
-	space.Peers = peersOf(s.Space, hex.EncodeToString(summary[:]), state.Peers)
-
-	agreed := len(space.Peers) == 0
-	differs := s.Unsealed > 0 || s.Trouble != "" || len(s.Unapplied) > 0
-	for _, p := range space.Peers {
-		agreed = agreed || p.InSync
-		differs = differs || p.Differs()
+	known, err := n.withMailboxes(s.Space, state.Peers)
+	if err != nil {
+		return space, err
 	}
-	space.InSync = agreed && !differs
+	space.Peers = peersOf(s.Space, hex.EncodeToString(summary[:]), known)
+	space.why = whyNot(s, space.Peers)
+	space.InSync = space.why == nil
 	return space, nil
 }
 
@@ -178,8 +191,11 @@ func peersOf(s replica.Space, summary string, known []control.Peer) []PeerStatus
 		standing := p.Spaces[key]
 		status := PeerStatus{
 			Name: name, Kind: kind, DeviceID: p.Device, Route: p.Route,
-			InSync: standing.Summary == summary, Error: cmp.Or(p.Error, standing.Error), Note: standing.Note,
+			Error: cmp.Or(p.Error, standing.Error), Note: standing.Note, heard: standing.Summary != "",
 		}
+		// A device that is away is taken to hold what it held, but others write to a mailbox meanwhile.
+		unread := kind == PeerMailbox && (standing.Error != "" || standing.Note != "" || p.Error != "" && p.Route == "")
+		status.InSync = standing.Summary == summary && !unread
 		if !standing.LastSync.IsZero() {
 			status.LastSync = new(standing.LastSync.UTC().Truncate(time.Millisecond))
 		}

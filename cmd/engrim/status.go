@@ -98,6 +98,7 @@ func (a *app) headline(s node.SyncStatus) string {
 		shared = shared && (space.InSync || len(space.Peers) == 0 || held && space.Trouble == "" && space.Unapplied == 0)
 		for _, p := range space.Peers {
 			if p.Differs() {
+				shared = shared && p.Kind != node.PeerMailbox // it may hold what has not arrived here
 				differ = append(differ, oneLine(p.Name))
 			} else if !p.InSync {
 				unmet = append(unmet, oneLine(p.Name))
@@ -119,7 +120,11 @@ func (a *app) headline(s node.SyncStatus) string {
 	case shared && len(differ) > 0:
 		return a.paint(yellow, "Partly in sync.") + " Your changes have been passed on, but " + names(differ) + " differed when last heard of."
 	}
-	return a.paint(yellow, "Not in sync.")
+	line := a.paint(yellow, "Not in sync.")
+	for _, why := range s.Why[:min(len(s.Why), maxProblemsShown)] {
+		line += "\n- " + oneLine(why)
+	}
+	return line
 }
 
 func (a *app) standing(p node.PeerStatus) string {
@@ -127,6 +132,8 @@ func (a *app) standing(p node.PeerStatus) string {
 	switch {
 	case p.InSync:
 		parts = append(parts, a.paint(green, "in sync"))
+	case p.Differs() && p.Kind == node.PeerMailbox:
+		parts = append(parts, a.paint(yellow, "not in sync"))
 	case p.Differs():
 		parts = append(parts, a.paint(yellow, "differs"))
 	}

@@ -80,7 +80,12 @@ func (a *app) syncNow(ctx context.Context) error {
 		for _, failure := range append(failures, troubles...) {
 			a.notef("%s", failure)
 		}
-		return nil
+		// A round that ran to its end may still have had to pass over files.
+		status, err := n.SyncStatus()
+		if err == nil && !status.InSync && status.Paired {
+			a.printf("%s\n", a.headline(status))
+		}
+		return err
 	case len(failures) == 0 && len(troubles) > 0:
 		return errors.New(troubles[0])
 	case len(failures) == 0:

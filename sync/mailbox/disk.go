@@ -51,8 +51,8 @@ func Holds(folder string, space ID) bool {
 		return false
 	}
 	defer d.root.Close()
-	files, _, _ := d.list()
-	return len(files) > 0
+	found, _ := d.list()
+	return len(found.packs)+len(found.awaited) > 0
 }
 
 // A disk is one space's files in a folder. Others write there too, so no link
@@ -85,32 +85,44 @@ func openDisk(folder string, space ID) (disk, error) {
 	return disk{root, "engrim-" + hex.EncodeToString(space[:8])}, nil
 }
 
-// list returns the packs, sorted by name, and the abandoned temporary files. It
-// also looks in conflict copies of the space's own folder.
-func (d disk) list() (files []file, abandoned []string, err error) {
+// A listing is what a space has in a folder.
+type listing struct {
+	packs     []file   // sorted by name
+	awaited   []file   // what stands in for a pack, or for the space's folder, that is not here
+	abandoned []string // temporary files that a crash has left
+}
+
+// list also looks in conflict copies of the space's own folder.
+func (d disk) list() (found listing, err error) {
 	dirs, err := fs.ReadDir(d.root.FS(), ".")
 	for _, dir := range dirs {
-		if !dir.IsDir() || !strings.HasPrefix(strings.ToLower(dir.Name()), d.dir) {
+		if lower := strings.ToLower(dir.Name()); !dir.IsDir() && strings.HasPrefix(strings.TrimPrefix(lower, "."), d.dir) && strings.Contains(path.Ext(lower), "cloud") {
+			found.awaited = append(found.awaited, file{name: dir.Name()})
+			continue
+		} else if !dir.IsDir() || !strings.HasPrefix(lower, d.dir) {
 			continue
 		}
 		children, err := fs.ReadDir(d.root.FS(), dir.Name())
 		if err != nil {
-			return nil, nil, err
+			return listing{}, err
 		}
 		for _, child := range children {
 			info, err := child.Info()
-			if err != nil || !info.Mode().IsRegular() {
-				continue // gone since the listing, or no file
+			if errors.Is(err, fs.ErrNotExist) {
+				continue // gone since the listing
 			}
-			name := path.Join(dir.Name(), child.Name())
-			if hash, ok := hashIn(child.Name()); ok {
-				files = append(files, file{name, hash, info.Size(), info.ModTime().UnixNano()})
-			} else if strings.HasPrefix(child.Name(), tempPrefix) && time.Since(info.ModTime()) > abandonedAfter {
-				abandoned = append(abandoned, name)
+			// Windows shows a file that a cloud drive fetches on demand as irregular.
+			name, isFile := path.Join(dir.Name(), child.Name()), err == nil && info.Mode().Type()&^fs.ModeIrregular == 0
+			if hash, ok := hashIn(child.Name()); ok && isFile {
+				found.packs = append(found.packs, file{name, hash, info.Size(), info.ModTime().UnixNano()})
+			} else if hash, ok := standsFor(child.Name()); ok && !strings.HasPrefix(child.Name(), "._") { // macOS keeps attributes there
+				found.awaited = append(found.awaited, file{name: name, hash: hash})
+			} else if isFile && strings.HasPrefix(child.Name(), tempPrefix) && time.Since(info.ModTime()) > abandonedAfter {
+				found.abandoned = append(found.abandoned, name)
 			}
 		}
 	}
-	return files, abandoned, err
+	return found, err
 }
 
 func (d disk) read(f file) ([]byte, error) {

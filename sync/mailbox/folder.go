@@ -28,7 +28,8 @@ type Folder struct {
 	space  ID
 	device identity.ID
 
-	packs map[string]*pack // by name
+	packs   map[string]*pack // by name
+	awaited []file
 	ledger
 	home  map[ID]spot
 	stale bool // the ledger does not follow from packs alone
@@ -57,14 +58,17 @@ type FolderResult struct {
 }
 
 // Stamp returns a hash of the listing. It reads no file.
-func (f *Folder) Stamp() (string, error) {
-	d, err := openDisk(f.path, f.space)
+func (f *Folder) Stamp() (string, error) { return Stamp(f.path, f.space) }
+
+// Stamp is [Folder.Stamp] for a caller that will not sync.
+func Stamp(folder string, space ID) (string, error) {
+	d, err := openDisk(folder, space)
 	if err != nil {
 		return "", err
 	}
 	defer d.root.Close()
-	files, _, err := d.list()
-	return stamp(files), explain(f.path, err)
+	found, err := d.list()
+	return stamp(append(found.packs, found.awaited...)), explain(folder, err)
 }
 
 func stamp(files []file) string {
@@ -95,7 +99,7 @@ func (f *Folder) Sync(ctx context.Context, local reconcile.Store, progress func(
 			return result, err
 		}
 		if !s.disturbed {
-			result.Stamp = stamp(f.files())
+			result.Stamp = stamp(append(f.files(), f.awaited...))
 			break
 		}
 	}
@@ -114,17 +118,24 @@ func (f *Folder) files() (files []file) {
 
 func (f *Folder) note() string {
 	var unusable []*pack
+	whole := map[ID]bool{}
 	for _, name := range slices.Sorted(maps.Keys(f.packs)) {
 		if p := f.packs[name]; errors.Is(p.problem, errNewer) {
 			return "it holds files from a newer engrim; upgrade this one to read them"
 		} else if p.problem != nil {
 			unusable = append(unusable, p)
+		} else {
+			whole[p.hash] = true
 		}
 	}
+	for _, stand := range f.awaited {
+		unusable = append(unusable, &pack{file: stand, problem: errAwaited})
+	}
+	unusable = slices.DeleteFunc(unusable, func(p *pack) bool { return whole[p.hash] })
 	if len(unusable) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("skipped %d file(s), such as %q (%v); they are read once whole, and can be deleted if they stay that way",
+	return fmt.Sprintf("skipped %d file(s), such as %q (%v); they are read once whole: keep the folder available offline, and delete those that stay broken",
 		len(unusable), filepath.FromSlash(unusable[0].name), unusable[0].problem)
 }
 
@@ -170,10 +181,12 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 
 // scan reads the files that are new or changed, and forgets those that are gone.
 func (s *session) scan() (abandoned []string, err error) {
-	files, abandoned, err := s.disk.list()
+	found, err := s.disk.list()
 	if err != nil {
 		return nil, explain(s.path, err)
 	}
+	files, abandoned := found.packs, found.abandoned
+	s.awaited = found.awaited
 	verified, err := s.local.Set(reconcile.Entries)
 	if err != nil {
 		return nil, err

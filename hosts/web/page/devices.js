@@ -19,8 +19,9 @@ function peer(p, mine) {
   const own = mine.some((other) => other.device_id === p.device_id);
   const picture = p.kind === "mailbox" ? "mailbox" : own ? "devices" : "person";
   const about = facts(p.last_sync ? ["Synced ", when(p.last_sync)] : "Never synced directly", p.route ? `online, ${p.route}` : p.kind === "mailbox" ? "mailbox" : "offline");
-  const state = p.in_sync ? badge("Up to date", "good") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
-  return holder(picture, p.name, [about, !p.in_sync && p.error && h("p", "muted", prose(capital(p.error)))], state);
+  const state = p.in_sync ? badge("Up to date", "good") : p.kind === "mailbox" ? badge("Not in sync", "warn") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
+  const cause = p.error ?? p.note;
+  return holder(picture, p.name, [about, !p.in_sync && cause && h("p", "muted", prose(capital(cause)))], state);
 }
 
 /** @param {string} text */
@@ -47,7 +48,8 @@ export function devices() {
     /** @type {Status} */
     const s = await get("status");
     draw(el, s, () => [
-      heading("Devices", !s.paired ? `This is \`${s.device}\`.` : s.in_sync ? "This machine is in sync." : "This machine is not known to be in sync."),
+      heading("Devices", !s.paired ? `This is \`${s.device}\`.` : s.in_sync ? "This machine is in sync." : "This machine is not in sync."),
+      s.why.map(problem),
       s.problems.map(problem),
       s.paired ? s.spaces.map((one) => space(one, s))
         : empty("devices", "This memory is on one machine", "Run `engrim pair` here and on another to share it, encrypted. `engrim team create` starts a team."),

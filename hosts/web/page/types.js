@@ -40,9 +40,9 @@
 /** @typedef {{uid: string, type: string, summary: string, shown: boolean, cost: number, reason: string}} Choice */
 /** @typedef {{text: string, chars: number, budget: number, left_out: number, choices: Choice[]}} PackPart */
 /** @typedef {{project: string, text: string, start: PackPart, prompt: PackPart}} Pack */
-/** @typedef {{name: string, kind: string, device_id?: string, last_sync: string | null, in_sync: boolean, route?: string, error?: string}} Peer */
+/** @typedef {{name: string, kind: string, device_id?: string, last_sync: string | null, in_sync: boolean, route?: string, error?: string, note?: string}} Peer */
 /** @typedef {{name: string, entries: number, digest: string, in_sync: boolean, unapplied: number, set_aside: number, trouble?: string, peers: Peer[]}} Space */
-/** @typedef {{device: string, paired: boolean, in_sync: boolean, problems: string[], spaces: Space[]}} Status */
+/** @typedef {{device: string, paired: boolean, in_sync: boolean, why: string[], problems: string[], spaces: Space[]}} Status */
 
 /**
  * @typedef {object} View One of the page's screens.

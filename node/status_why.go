@@ -1,0 +1,88 @@
+package node
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"engrim/node/control"
+	"engrim/node/mailboxes"
+	"engrim/node/replica"
+	"engrim/sync/mailbox"
+)
+
+// whyNot returns what keeps a space from being in sync, which is nothing if it is.
+func whyNot(s replica.Status, peers []PeerStatus) (why []string) {
+	if s.Trouble != "" {
+		why = append(why, s.Trouble)
+	}
+	if s.Unsealed > 0 {
+		why = append(why, fmt.Sprintf("%d write(s) of this machine have not been sent", s.Unsealed))
+	}
+	if len(s.Unapplied) > 0 {
+		why = append(why, fmt.Sprintf("%d entries could not be applied", len(s.Unapplied)))
+	}
+	for _, p := range peers {
+		if p.Differs() && p.Kind == PeerMailbox {
+			why = append(why, p.Name+": "+cmp.Or(p.Error, p.Note, "it held something else when it was last read; run `engrim sync`"))
+		} else if p.Differs() {
+			why = append(why, p.Name+" held something else when it was last heard of")
+		}
+	}
+	if why == nil && len(peers) > 0 && !slices.ContainsFunc(peers, func(p PeerStatus) bool { return p.InSync }) {
+		why = append(why, "no other machine is known to hold what is here; run `engrim sync`")
+	}
+	return why
+}
+
+// withMailboxes returns what the node knows of its peers, with a space's mailboxes as they are now:
+// one that it has never read is among them, and a folder that has changed since has a note.
+func (n *Node) withMailboxes(s replica.Space, known []control.Peer) ([]control.Peer, error) {
+	boxes, err := n.Mailboxes().Of(s)
+	key, known := hex.EncodeToString(s.ID[:]), slices.Clone(known)
+	for _, m := range boxes {
+		if m.State != mailboxes.InUse {
+			continue
+		}
+		peer := control.Peer{Folder: m.Folder, Name: m.String()}
+		if peer.ID, peer.Relay = control.FolderID(m.Folder), m.Folder == ""; peer.Relay {
+			peer.ID = m.Relay.ID
+		}
+		i := slices.IndexFunc(known, func(p control.Peer) bool { return p.ID == peer.ID })
+		if i < 0 {
+			i, known = len(known), append(known, peer)
+		}
+		standing := known[i].Spaces[key]
+		if standing.LastSync.IsZero() && standing.Error == "" {
+			standing.Note = "it has not been read yet; run `engrim sync`"
+		}
+		if m.Folder != "" {
+			if stamp, err := stampOf(m.Folder, s); err != nil {
+				standing.Error = err.Error()
+			} else if stamp != standing.Stamp && standing.Note == "" {
+				standing.Note = "its files have changed since they were last read; run `engrim sync`"
+			}
+		}
+		known[i].Spaces = map[string]control.Standing{key: standing}
+	}
+	return known, err
+}
+
+// stampOf lists a folder, unless its drive hangs.
+func stampOf(folder string, s replica.Space) (string, error) {
+	var stamp string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		stamp, err = mailbox.Stamp(folder, s.ID)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return stamp, err
+	case <-time.After(3 * time.Second):
+		return "", fmt.Errorf("the folder %s does not answer; check its drive", folder)
+	}
+}
