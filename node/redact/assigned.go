@@ -5,190 +5,192 @@ import (
 	"strings"
 )
 
-// secretNames lists how the name of a secret ends. Only the end counts, so that
-// API_TOKEN is one and max_tokens, token_url and author are not.
-var secretNames = []string{
-	"password", "passwd", "passphrase", "pwd", "pass", "secret", "token", "key", "key_base", "credential", "credentials", "auth",
-	"pw", "psk", "pat", "salt", "passwort", "senha", "contraseña", "mot de passe", "пароль", "パスワード", "密码", "密碼", "비밀번호",
-}
+// The words in which the name of a secret ends. A password may be short, or a plain word.
+var (
+	passwordNames = []string{
+		"password", "passwd", "passphrase", "passcode", "pwd", "pass", "pw", "psk",
+		"passwort", "kennwort", "wachtwoord", "senha", "contraseña", "mot de passe", "пароль", "Пароль", "パスワード", "密码", "密碼", "비밀번호",
+	}
+	otherNames = []string{"secret", "token", "key", "credential", "creds", "auth", "pat", "salt", "pepper", "sessionid", "session_id", "sessid"}
+)
 
-// otherSecrets are the secretNames that are no password. A password may be short, or a plain word.
-var otherSecrets = []string{"secret", "token", "key", "key_base", "credential", "credentials", "auth", "pat", "salt"}
-
-// qualifiers may follow such a name, as may a number: DB_PASSWORD_PROD, client-key-data.
-var qualifiers = []string{"", "prod", "production", "staging", "dev", "test", "live", "old", "new", "data", "value", "b", "base", "hex"}
+const (
+	// qualifiers may follow such a word, as may a number: DB_PASSWORD_PROD, client-key-data.
+	qualifiers = " prod production staging dev test live old new data value b base hex string plain confirmation confirm wo "
+	// properties say that a name is about a secret: token_url, SECRET_KEY_ID.
+	properties = " id ids name names url uri endpoint file path dir arn ref hash digest sha checksum fingerprint type version prefix header field pattern regex " +
+		"format length count address uuid etag commit rev chars charset alphabet "
+)
 
 // keyOwners lists what makes a key a secret one, unlike a cache key or a primary key.
 var keyOwners = []string{
-	"api", "access", "secret", "private", "auth", "account", "signing", "encryption", "master", "license", "client", "app", "service", "role", "admin", "subscription", "shared",
+	"api", "access", "secret", "private", "priv", "auth", "account", "signing", "encryption", "master", "license", "client", "app", "service", "role", "admin",
+	"subscription", "shared", "tls", "ssl", "ssh", "hmac", "jwt", "aes", "deploy", "consumer", "unseal", "recovery", "functions", "application",
 }
 
-// tokenOwners lists what makes a token a place in a list or a text.
-var tokenOwners = []string{"page", "next", "continuation", "unexpected", "eos", "bos", "pad"}
+// otherOwners lists what makes a key or a token public, or a place in a list or a text.
+var otherOwners = []string{"public", "pub", "publishable", "cache", "idempotency", "partition", "gpg", "page", "next", "progress", "continuation", "sync", "unexpected", "eos", "bos", "pad"}
 
-// predicates end a sentence or a line of a schema about a password.
-var predicates = []string{
-	"string", "optional", "secretstr", "varchar", "hidden", "always", "invalid", "incorrect", "correct", "mandatory", "unknown", "forgotten", "different", "secure", "insecure",
-}
-
-// A name is a word that ends in one of secretNames.
+// A name is a word that holds one of those above.
 type name struct {
 	span
-	word  string
-	kind  string // which of secretNames
-	owner string // what comes before that, in lower case
+	word     string
+	kind     string // which of them
+	password bool
+	vague    bool // it often names other things
 }
 
-// assigned finds the values given to such names: NAME=value, "name": "value",
-// --name value, or "the password is value".
-func assigned(text, lower string) (found []span) {
-	for _, kind := range secretNames {
-		for end := 0; ; {
-			at := strings.Index(lower[end:], kind)
-			if at < 0 {
-				break
+func nameCues() (all []cue) {
+	for _, kind := range slices.Concat(passwordNames, otherNames) {
+		password := slices.Contains(passwordNames, kind)
+		all = append(all, cue{kind, func(s *scan, at int) int {
+			if n, ok := s.nameAt(at, kind, password); ok {
+				return s.assigned(n)
 			}
-			at += end
-			end = at + len(kind)
-			if n, ok := nameAt(text, lower, at, kind); ok {
-				if s, ok := valueOf(text, lower, n); ok {
-					found = append(found, s)
-					end = s.to
-				}
-			}
-		}
+			return at
+		}})
 	}
-	return found
+	return all
 }
 
 // nameAt returns the word around kind, which stands at at, if it names a secret.
-func nameAt(text, lower string, at int, kind string) (name, bool) {
+func (s *scan) nameAt(at int, kind string, password bool) (name, bool) {
 	end := at + len(kind)
-	n := name{span: span{at, skip(text[:min(len(text), end+16)], end, isWord)}, kind: kind}
-	if !slices.Contains(qualifiers, strings.Trim(lower[end:n.to], "_-0123456789")) {
+	if kind == "credential" && byteAt(s.lower, end) == 's' {
+		end++
+	}
+	plural := byteAt(s.lower, end) == 's' && !isLetter(byteAt(s.text, end+1)) && len(kind) > 2 && kind != "pass"
+	if next := byteAt(s.text, end); !plural && (isLower(next) || isUpper(next) && isUpper(s.text[end-1])) {
+		return name{}, false
+	}
+	n := name{span: span{back(s.text, at, isWord), near(s.text, end, isWord)}, kind: kind, password: password}
+	n.word = s.at(n.span)
+	if len(n.word) > 100 {
 		return n, false
 	}
-	for n.from > max(0, at-128) && isWord(text[n.from-1]) {
-		n.from--
-	}
-	n.word, n.owner = text[n.from:n.to], strings.TrimRight(lower[max(0, n.from-16):at], "_- ")
-	switch kind {
-	case "pass", "pw", "pat", "salt": // not bypass or compat
-		return n, at == n.from || !isAlnum(text[at-1]) || isUpper(text[at]) && (isLower(text[at-1]) || kind == "pass")
-	case "key":
-		inQuery := n.from == at && at > 0 && (text[at-1] == '?' || text[at-1] == '&')
-		return n, n.ownedBy(keyOwners...) || (inQuery || n.word == strings.ToUpper(n.word)) && !n.ownedBy("public", "cache")
-	case "token":
-		return n, !n.ownedBy(tokenOwners...)
-	}
-	return n, n.word != "PWD" && n.word != "OLDPWD"
-}
-
-func (n name) ownedBy(owners ...string) bool {
-	return slices.ContainsFunc(owners, func(o string) bool { return strings.HasSuffix(n.owner, o) })
-}
-
-// isVariable reports a name spelled like an environment variable.
-func (n name) isVariable() bool {
-	return strings.Contains(n.word, "_") && n.word == strings.ToUpper(n.word)
-}
-
-// A link is what joins a name to its value.
-type link int
-
-const (
-	unlinked link = iota
-	tight         // NAME=value, as shells, URLs and .env files set things, and seldom prose or code
-	spaced        // name: value, name = value, --name value
-	prose         // the name is value
-	nearby        // nothing but blanks, a table's bar or a few words
-)
-
-// linkAfter returns how n is joined to what follows, and where that begins.
-func linkAfter(text, lower string, n name) (link, int) {
-	closed := skip(text, n.to, func(c byte) bool { return strings.IndexByte("\\\"'`]*", c) >= 0 })
-	i := skip(text, closed, isBlank)
-	rest := lower[i:min(len(lower), i+64)]
-	starts := func(prefixes ...string) bool {
-		for _, prefix := range prefixes {
-			if strings.HasPrefix(rest, prefix) {
-				i += len(prefix)
-				return true
-			}
+	owner := strings.TrimRight(s.lower[max(0, at-24):at], "_-. ")
+	if tail := strings.Trim(s.lower[end:n.to], "_-0123456789"); tail != "" && !listed(qualifiers, tail) {
+		last := tail[strings.LastIndexAny(tail, "_-")+1:]
+		if n.vague = true; listed(properties, last) || endsIn(last, "id", "name", "hash", "file", "path") || !password && !isVariable(n.word) && tail != "s" ||
+			len(kind) < 5 && !(kind == "key" && endsIn(owner, keyOwners...)) {
+			return n, false
 		}
+	}
+	switch kind {
+	case "pass", "pw", "pat", "salt", "pepper": // not bypass or compat
+		n.vague = n.vague || !isVariable(n.word) && (!password || strings.EqualFold(n.word, "pass")) || n.word == "PASS" && byteAt(s.text, n.to) != '='
+		return n, !isLetter(byteAt(s.text, at-1)) || isUpper(s.text[at]) && isLower(s.text[at-1]) ||
+			password && endsIn(owner, "db", "ssh", "smtp", "admin", "root", "user", "bind", "key", "store", "sql", "require")
+	case "key":
+		if endsIn(owner, keyOwners...) {
+			return n, true
+		}
+		n.vague = true
+		return n, !endsIn(owner, otherOwners...) && (isVariable(n.word) || n.from == at && strings.IndexByte("?&", byteAt(s.text, at-1)) >= 0)
+	case "token":
+		return n, !endsIn(owner, otherOwners...)
+	case "sessionid", "session_id", "sessid": // agents name their conversations so, too
+		n.vague = true
+		return n, endsIn(n.word, "JSESSIONID", "jsessionid", "PHPSESSID")
+	case "auth":
+		n.vague = n.vague || !isVariable(n.word) && n.word != "masterauth"
+	}
+	return n, n.word != "OLDPWD" && byteAt(s.text, n.from-1) != '$'
+}
+
+// assigned masks the value that is given to n, and returns its end.
+func (s *scan) assigned(n name) int {
+	how, i := s.linkAfter(n)
+	list := s.listAround(n)
+	switch {
+	case how == unlinked, n.word == "PWD" && list == 0 && byteAt(s.text, i) == '/':
+		return n.from
+	case how == element:
+		return s.elementText(n, i)
+	case how != tight && how != nearby:
+		if end, ok := s.below(n, how, i); ok {
+			return end
+		}
+	}
+	v := s.valueAt(i, list)
+	if how != nearby && !n.vague && !v.quoted && (n.password || isVariable(n.word)) {
+		if words := s.passphrase(v, how); words.to > v.to {
+			return s.mask(words)
+		}
+	}
+	if how == prose || how == nearby { // the sentence keeps its full stop
+		list = ' '
+	}
+	if s.passes(n, how, v) {
+		return s.maskValue(i, list, v)
+	}
+	// A literal may be wrapped, as in SecretStr("…").
+	if call := near(s.text, i, func(c byte) bool { return isDotted(c) || strings.IndexByte("[]:", c) >= 0 }); how <= spaced && !n.vague && byteAt(s.text, call) == '(' {
+		if v = s.valueAt(call+1, 0); v.quoted && v.to-v.from >= 8 && s.look(v) == random && !strings.Contains(s.at(v.span), " ") {
+			return s.maskValue(call+1, 0, v)
+		}
+	}
+	return n.from
+}
+
+// passes reports whether v looks enough like a secret for the place where it stands.
+func (s *scan) passes(n name, how link, v value) bool {
+	text := s.text[v.from : v.to-v.loose]
+	least, shortest := s.demand(n, how, v)
+	if len(text) < shortest {
 		return false
 	}
-	// Kubernetes and XML settings give the name and the value as a pair.
-	paired := strings.TrimLeft(rest, " \t\r\n,\"")
-	switch {
-	case starts("==", "::"):
-	case starts(":=", "=>", "is:", "：", ": string =", ": str =", ": &str =", "--body "):
-		return spaced, i
-	case starts("="):
-		if i == n.to+1 && i < len(text) && !isBlank(text[i]) {
-			return tight, i
-		}
-		return spaced, i
-	case starts(":"):
-		return spaced, i
-	case starts("is ", "is\n", "is\r", "to ", "は", "是"):
-		return prose, i
-	case (strings.HasPrefix(paired, "value:") || strings.HasPrefix(paired, `value":`)) && n.isVariable(), strings.HasPrefix(paired, `value="`) && closed > n.to:
-		return spaced, i + len(rest) - len(paired) + strings.IndexAny(paired, ":=") + 1
-	case n.isVariable() && closed > n.to && (strings.HasPrefix(rest, `, "`) || strings.HasPrefix(rest, ", '")):
-		return spaced, i + 1
-	case strings.HasPrefix(n.word, "--") && i > n.to:
-		return spaced, i
-	case n.kind == "pass", n.kind == "auth":
-	case strings.HasPrefix(rest, "for "):
-		line, _, _ := strings.Cut(rest, "\n")
-		line, _, _ = strings.Cut(line, ". ")
-		for _, verb := range []string{" is ", ": "} {
-			if at := strings.Index(line, verb); at >= 0 {
-				return nearby, i + at + len(verb)
-			}
-		}
-	case starts("|"), i > n.to:
-		return nearby, i
+	got := s.look(v)
+	if how == nearby && (strings.Contains(text, " ") && !v.quoted || got == chosen && (!has(text, isDigit) || strings.Contains(text, "/"))) {
+		return false
 	}
-	return unlinked, 0
+	return got >= least
 }
 
-// valueOf returns the secret that follows n.
-func valueOf(text, lower string, n name) (span, bool) {
-	how, i := linkAfter(text, lower, n)
-	if how == unlinked {
-		return span{}, false
-	}
-	i = skip(text, i, func(c byte) bool { return isBlank(c) || c == '*' })
-	password := !slices.Contains(otherSecrets, n.kind)
-	// A vague name or link takes only a value that is plainly a secret.
-	vague := how == nearby || how == prose && !password || n.kind == "auth" || n.kind == "key" && !n.ownedBy(keyOwners...) ||
-		(n.kind == "pat" || n.kind == "salt") && (how != tight || !n.isVariable()) ||
-		strings.EqualFold(n.word, "pass") && (n.word != "PASS" || how != tight)
-	below := how != nearby && how != tight && (endsLine(text, i) || text[i-1] == '\n')
-	if below {
-		i = skip(text, i, func(c byte) bool { return c <= ' ' || c == '`' })
-	}
-	value, quoted := valueAt(text, i, how == tight && n.isVariable())
-	v := text[value.from:value.to]
+// demand returns the least look and length of a secret that is joined to n in this way.
+func (s *scan) demand(n name, how link, v value) (look, int) {
+	text, variable := s.at(v.span), isVariable(n.word)
+	set := how == tight || how == element || v.quoted && how == spaced || how == spaced && s.endsLine(v) // by a program's syntax, unlike in a sentence
+	inCode := !v.quoted && !variable && strings.IndexByte(",)", byteAt(s.text, v.to-v.loose)) >= 0
 	switch {
-	case placeholder(v), reference(v, quoted), below && (!endsLine(text, value.to) || strings.Contains(strings.TrimRight(v, "="), "=")):
-		return span{}, false
-	case vague && password && n.kind != "pass" && !below:
-		return value, len(v) >= 8 && has(v, isDigit) && irregular(v) && !strings.ContainsAny(v, " /") && v != strings.ToUpper(v)
-	case vague, below:
-		return value, len(v) >= 20 && has(v, isDigit) && keyLike(v, 16) && !strings.Contains(v, " ")
-	case password && (quoted || how == tight):
-		return value, len(v) >= 4 && (!strings.Contains(v, " ") || !strings.Contains(strings.ToLower(v), "password"))
-	case password:
-		return value, len(v) >= 6 && (irregular(v) || endsLine(text, value.to) && !describes(strings.ToLower(v)))
-	default:
-		return value, len(v) >= 8 && !strings.Contains(v, " ") && (has(v, isDigit) || how == tight || quoted && len(v) >= 12 || len(v) >= 20)
+	case n.vague && n.password && set:
+		return random, 8
+	case n.vague && set && (variable || how == tight):
+		return random, 12
+	case n.vague, !n.password && how >= prose:
+		return random, 16
+	case !n.password && set && variable && (how == tight || n.kind != "token" && !v.quoted) && n.kind != "auth" && text != "" && !isDigit(text[0]):
+		return map[bool]look{true: plain, false: talk}[n.kind == "token"], 8
+	case !n.password && set && (variable || v.quoted && n.kind != "token") && n.kind != "auth" && !strings.HasPrefix(n.kind, "cred"):
+		return plain, 8
+	case !n.password && set && !inCode:
+		return phrase, 8
+	case !n.password:
+		return chosen, 8
+	case how == nearby:
+		return phrase + map[bool]look{false: 1}[strings.Count(text, "-") >= 3], 8
+	case set && (variable && (how == tight || !strings.Contains(text, " ")) || (v.quoted || how == element) && !strings.Contains(text, " ")):
+		return talk, 4
+	case how == tight && !inCode, v.quoted:
+		return plain, 4
+	case set, how == prose && s.endsLine(v) && !endsIn(text, "ly", "ive", "ble", "ary", "al", "ent", "ous", "less", "ic", "ure"):
+		return plain, 6
 	}
+	return phrase, 6
 }
 
-// describes reports a word that says something about a password, such as "expired".
-func describes(word string) bool {
-	return slices.Contains(predicates, word) || strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") || strings.Contains(word, "password")
+// passphrase extends v over the rest of its line, if that is several words which make no sentence.
+func (s *scan) passphrase(v value, how link) span {
+	end := near(s.text, v.from, func(c byte) bool { return isAlnum(c) || c == ' ' || c == '-' })
+	words := span{v.from, max(v.from, back(s.text, end, isBlank))}
+	if byteAt(s.text, end) == '.' && how == prose {
+		end++
+	}
+	text := s.at(words)
+	r, count := read(text), strings.Count(text, " ")+1
+	if count < 4 || !s.endsLine(value{span: span{v.from, end}}) && byteAt(s.text, end) != '#' || r.talk*5 > count || r.digits > 0 || strings.Contains(text, " -") ||
+		lookOf(s.at(v.span)) > plain || how == prose && (r.talk > 0 || lookOf(s.at(v.span)) == talk) {
+		return span{}
+	}
+	return words
 }

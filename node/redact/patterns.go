@@ -2,7 +2,6 @@ package redact
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -12,59 +11,63 @@ import (
 type pattern struct {
 	hints []string
 	expr  string
+	least look // if set, the group only marks where a value starts, which must have this look
 
 	once sync.Once
 	re   *regexp.Regexp
 }
 
 var patterns = [...]pattern{
-	{hints: []string{"private key"}, expr: `(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:(?s:.*?)-----END [A-Z0-9 ]*-----|(?:(?:\s|\\[nr])+[A-Za-z0-9+/=]{16,})+))`},
 	{hints: []string{"eyj"}, expr: `\b(eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`},
 	{hints: []string{"akia", "asia"}, expr: `\b((?:AKIA|ASIA)[A-Z0-9]{12,})\b`},
-	{hints: []string{"@"}, expr: `://[^\s:/@]*:([^\s/"'<>]+)@[\w\[]`},
-	{hints: []string{"@"}, expr: `://([0-9A-Za-z]{32,})@\w`},
-	{hints: []string{"authorization"}, expr: `(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token|bot|apikey) +([\w.~+/=-]{6,})`},
-	{hints: []string{"bearer "}, expr: `(?i)\bbearer +([\w.~+/-]{8,}\d[\w.~+/=-]{3,}|[\w.~+/-]*\d[\w.~+/=-]{11,})`},
 	{hints: []string{"hooks.slack.com"}, expr: `hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{16,})`},
 	{hints: []string{"/api/webhooks/"}, expr: `/api/webhooks/\d+/([\w-]{20,})`},
 	{hints: []string{":aa"}, expr: `(\d{8,10}:AA[\w-]{30,})`},
 	{hints: []string{"-us"}, expr: `\b([0-9a-f]{32}-us\d{1,2})\b`},
 	{hints: []string{".atlasv1."}, expr: `\b(\w{14}\.atlasv1\.[\w=-]{20,})`},
 	{hints: []string{"sig=", "signature="}, expr: `(?i)[?&](?:sig|x-amz-signature|x-goog-signature)=([\w%+/=-]{20,})`},
-	{hints: []string{"curl "}, expr: `\bcurl [^\n]*?(?:-u|--user) *["']?[^\s:]+:([^\s"']+)`},
-	{hints: []string{"mysql", "mariadb"}, expr: `\b(?:mysql|mariadb)\w* (?:\S+ )?(?:-\S+ (?:\S+ ){0,2})*?-p["']?([^\s"']{4,})`},
-	{hints: []string{"sshpass ", "docker login "}, expr: `\b(?:sshpass|docker login) (?:[^\n]*? )?-p +["']?([^\s"']{4,})`},
-	{hints: []string{"identified by", " password '"}, expr: `(?i)\b(?:identified by|(?:with|login|encrypted|(?:user|role) \S+) password) '([^']+)'`},
-	{hints: []string{"</password>"}, expr: `(?i)<password>([^<\s]+)</password>`},
-	{hints: []string{"key>", "token>", "secret>"}, expr: `(?i)<\w*(?:api_?key|access_?key|token|secret)>([^<\s]{8,})</`},
-	{hints: []string{"cookie"}, expr: `(?i)\bcookie["']?: [^\n]*?(?:sess|sid|auth|jwt)[\w.-]*=([\w%.+/=-]{16,})`},
-	{hints: []string{"@tcp(", "@unix("}, expr: `\w:([^\s:"'/]+)@(?:tcp|unix)\(`},
-	{hints: []string{"@"}, expr: `\b(?:postgres|mysql|mongodb|redis|amqp)[\w+]*://[\w.-]*:(\d*[^\s\d/"'<>@][^\s"'<>@]*)@\w`},
-	{hints: []string{"redis-cli "}, expr: `\bredis-cli (?:-\S+ (?:\S+ )?)*?-a +["']?([^\s"']{4,})`},
-	{hints: []string{"requirepass ", "masterauth "}, expr: `(?m)(?:^|--)(?:requirepass|masterauth) +["']?([^\s"']{4,})`},
-	{hints: []string{"sqlcmd "}, expr: `\bsqlcmd (?:[^\n]*? )?-P *["']?([^\s"']{4,})`},
-	{hints: []string{"storepass ", "-keypass ", " pass:"}, expr: `-(?:\w*storepass +|keypass +|pass\w* pass:)["']?([^\s"']{4,})`},
-	{hints: []string{"--password-stdin", "--with-token"}, expr: `\becho (?:-n )?["']?([^\s"']{6,})["']? *\|[^\n|]*--(?:password-stdin|with-token)`},
-	{hints: []string{"auth=(", "basicauth("}, expr: `(?i)(?:auth=|basicauth)\([^,()\n]+, *["']([^"'\n]{4,})["']\)`},
-	{hints: []string{"jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("}, expr: `\bjwt\.\w+\((?:\w+|\{[^}\n]*\}), *["']([^"'\n]{6,})["']`},
 	{hints: []string{"/incomingwebhook/"}, expr: `/IncomingWebhook/([0-9a-f]{32}[\w/-]*)`},
 	{hints: []string{"q~"}, expr: `([\w~.-]{3}\dQ~[\w~.-]{30,33}[\w~-])`},
 	{hints: []string{"discord", "bot "}, expr: `\b([MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,})`},
 	{hints: []string{"airtable"}, expr: `\b(pat\w{14}\.[0-9a-f]{64})\b`},
+	{hints: []string{"identified ", " password '", " password \""}, least: talk,
+		expr: `(?i)\b(?:identified (?:with \w+ )?by|(?:with|login|encrypted|superuser|createdb|(?:user|role) \S+) password) (\\?['"])`},
+	{hints: []string{"--password-stdin", "--with-token", "sudo -s", "--passphrase-fd"}, least: plain,
+		expr: `\b(?:echo|printf) (?:-n |['"]%s['"] )?(\S)[^\n]{0,250}\| *[^\n|]{0,200}(?:--password-stdin|--with-token|sudo -S|--passphrase-fd)`},
+	{hints: []string{"chpasswd"}, least: plain, expr: `\becho ['"]?[\w.-]+:(\S)[^\n]{0,250}\| *(?:sudo )?chpasswd`},
+	{hints: []string{"htpasswd "}, least: plain, expr: `\bhtpasswd (?:-\w+ )*-(?:\w*(?:n\w*b|b\w*n)\w* |\w*b\w* (?:-\w+ )*\S+ )[\w.@-]+ (\S)`},
+	{hints: []string{"rabbitmqctl "}, least: plain, expr: `\brabbitmqctl (?:add_user|change_password) \S+ (\S)`},
+	{hints: []string{"convertto-securestring "}, least: plain, expr: `(?i)convertto-securestring (['"])`},
+	{hints: []string{"sqlplus ", "jdbc:oracle:"}, expr: `\b(?:sqlplus (?:-\w+ )*|jdbc:oracle:\w+:)\w+/(\S{4,200})@[\w/(]`},
+	{hints: []string{":5432:"}, least: plain, expr: `(?m)^[\w.*-]+:5432:[\w*-]+:[\w.*-]+:(\S)`},
+	{hints: []string{"auth=(", "basicauth(", "credential(", "credentials(", ".login("}, least: plain, expr: `(?i)(?:auth=|basicauth|credentials?|\.login)\([^,()\n]{1,100}, *(\\?["'])`},
+	{hints: []string{"getconnection("}, least: plain, expr: `getConnection\([^,\n]{1,200},[^,()\n]{1,100}, *(\\?")`},
+	{hints: []string{"jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("}, least: plain, expr: `\bjwt\.\w+\((?:\w+|\{[^}\n]{0,200}\}), *(\\?["'])`},
 }
 
-func patterned(text, lower string) (found []span) {
+func patternCues() (all []cue) {
 	for i := range patterns {
-		p := &patterns[i]
-		if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			continue
-		}
-		p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
-		for _, m := range p.re.FindAllStringSubmatchIndex(text, -1) {
-			if !placeholder(text[m[2]:m[3]]) {
-				found = append(found, span{m[2], m[3]})
-			}
+		for _, hint := range patterns[i].hints {
+			all = append(all, cue{hint, patterns[i].find})
 		}
 	}
-	return found
+	return all
+}
+
+// find runs the expression over the line that holds a hint.
+func (p *pattern) find(s *scan, at int) int {
+	p.once.Do(func() { p.re = regexp.MustCompile(p.expr) })
+	from, to := back(s.text, at, inLine), skip(s.text, at, inLine)
+	if from == at-reach {
+		from = back(s.text, from, inLine)
+	}
+	for _, m := range p.re.FindAllStringSubmatchIndex(s.text[from:to], -1) {
+		v := span{from + m[2], from + m[3]}
+		if text := s.at(v); p.least != none {
+			s.maskIf(v.from, p.least, 4)
+		} else if !placeholder(text, text) && !strings.Contains(text, Mask) {
+			s.mask(v)
+		}
+	}
+	return to
 }

@@ -1,8 +1,9 @@
-// Package redact masks secrets in text before it is stored or shown to a model.
+// Package redact masks secrets in text before it is stored or shown.
 //
 // [Text] finds a secret by its own shape, as with a vendor's key prefix, or by
 // what stands before it, as with PASSWORD=. It does not guess from randomness
 // alone, since commit hashes and ids are just as random and are worth keeping.
+// Mask text before cutting, splitting or re-wrapping it, or use [Head].
 // Later releases may find more secrets; [Mask] stays as it is.
 package redact
 
@@ -10,6 +11,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Mask stands where a secret stood.
@@ -21,8 +23,8 @@ type span struct{ from, to int }
 // Text returns text with each secret replaced by [Mask], and how many there were.
 // Masking twice changes nothing more.
 func Text(text string) (string, int) {
-	lower := lowerASCII(text)
-	found := slices.Concat(vendorKeys(text), patterned(text, lower), assigned(text, lower))
+	plain, gaps := withoutColours(text)
+	found := find(withLineBreaks(plain))
 	if len(found) == 0 {
 		return text, 0
 	}
@@ -30,7 +32,7 @@ func Text(text string) (string, int) {
 	var out strings.Builder
 	done, count := 0, 0
 	for _, s := range found {
-		if s.from >= done {
+		if s = gaps.restore(s); s.from >= done {
 			out.WriteString(text[done:s.from])
 			out.WriteString(Mask)
 			count++
@@ -41,44 +43,64 @@ func Text(text string) (string, int) {
 	return out.String(), count
 }
 
-// lowerASCII folds case without moving any byte.
-func lowerASCII(text string) string {
-	b := []byte(text)
-	for i, c := range b {
-		if isUpper(c) {
-			b[i] = c + 'a' - 'A'
+// A scan is one pass over a text.
+type scan struct {
+	text, lower string
+	found       []span
+	done        map[*cue]int // up to where a cue's finder has read
+}
+
+// A cue is a lower-case string that is worth a closer look. Its finder gets where the
+// cue stands, and returns up to where the cue may be ignored. To keep the cost
+// linear, it reads only a bounded stretch beyond that and beyond what it masks.
+type cue struct {
+	text string
+	find func(s *scan, at int) int
+}
+
+// cues lists them by their first two bytes, so that text costs the same however many there are.
+var cues = sync.OnceValue(func() *[1 << 10][]*cue {
+	var index [1 << 10][]*cue
+	for _, c := range slices.Concat(vendorCues(), nameCues(), commandCues(), patternCues(), keyCues, headerCues,
+		[]cue{{"://", (*scan).url}, {"kind", (*scan).manifests}}) {
+		index[pair(c.text, 0)] = append(index[pair(c.text, 0)], &c)
+	}
+	return &index
+})
+
+func pair(text string, i int) int { return int(text[i]&31)<<5 | int(text[i+1]&31) }
+
+func find(text string) []span {
+	s, index := &scan{text: text, lower: lowerASCII(text)}, cues()
+	for i := 0; i+1 < len(text); i++ {
+		before := len(s.found)
+		if text[i] == '@' {
+			s.login(i)
+		}
+		for _, c := range index[pair(text, i)] {
+			if i+2 < len(text) && len(c.text) > 2 && c.text[2] != s.lower[i+2] || !strings.HasPrefix(s.lower[i:], c.text) || i < s.done[c] {
+				continue
+			}
+			if to := c.find(s, i); to > i {
+				if s.done == nil {
+					s.done = map[*cue]int{}
+				}
+				s.done[c] = to
+			}
+		}
+		if len(s.found) > before && s.found[before].from <= i { // a key by its own shape holds no other
+			i = max(i, s.found[before].to-1)
 		}
 	}
-	return string(b)
+	return s.found
 }
 
-func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
-func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-func isAlnum(c byte) bool { return isUpper(c) || isLower(c) || isDigit(c) }
-func isWord(c byte) bool  { return isAlnum(c) || c == '_' || c == '-' }
-
-// skip returns the first index from i on whose byte does not satisfy in.
-func skip(text string, i int, in func(byte) bool) int {
-	for i < len(text) && in(text[i]) {
-		i++
+// mask notes a secret, and returns its end.
+func (s *scan) mask(secret span) int {
+	if secret.from < secret.to {
+		s.found = append(s.found, secret)
 	}
-	return i
+	return secret.to
 }
 
-func has(text string, in func(byte) bool) bool {
-	return skip(text, 0, func(c byte) bool { return !in(c) }) < len(text)
-}
-
-// placeholder reports a value that only stands for a secret: a variable, a
-// template, a row of stars, or our own mask.
-func placeholder(value string) bool {
-	if value == "" || strings.Trim(value, "*xX.…•_-") == "" || strings.ContainsAny(value[:1], "<[{(%") {
-		return true
-	}
-	if name, ok := strings.CutPrefix(value, "$"); ok {
-		return name == "" || strings.ContainsAny(name[:1], "{(") || !has(name, isDigit) || !has(name, isLower)
-	}
-	lower := strings.ToLower(value)
-	return strings.HasPrefix(lower, "your") || slices.Contains([]string{"password", "passwort", "passwd", "pass", "secret", "token", "redacted"}, lower)
-}
+func (s *scan) at(v span) string { return s.text[v.from:v.to] }

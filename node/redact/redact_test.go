@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -178,6 +179,21 @@ func BenchmarkText(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		redact.Text(text)
+	}
+}
+
+// BenchmarkRepeatedCues shows that the cost of a byte does not grow with the text, however often a cue repeats in it.
+func BenchmarkRepeatedCues(b *testing.B) {
+	for _, cue := range []string{"token=", "password:\"", "a://b:", "a:b@c.com", "curl '", "curl -u ", "-----BEGIN PRIVATE KEY-----", "password: |\n", "<password>", "cookie:a=", "sk-", "eyJ", "\\", "kind: Secret\ndata: {"} {
+		for _, size := range []int{64 << 10, 512 << 10} {
+			text := strings.Repeat(cue, size/len(cue))
+			b.Run(fmt.Sprintf("%q/%d", cue, size), func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					redact.Text(text)
+				}
+			})
+		}
 	}
 }
 

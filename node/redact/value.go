@@ -1,81 +1,219 @@
 package redact
 
 import (
-	"path"
-	"slices"
 	"strings"
-	"unicode"
+	"unicode/utf8"
 )
 
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+// A password may hold any punctuation. So a value goes on to the next blank, unless
+// from some point on the text reads as what surrounds values: see [resumes].
 
-func endsLine(text string, i int) bool { return i == len(text) || text[i] == '\n' || text[i] == '\r' }
-
-// irregular reports a value that no ordinary word would be.
-func irregular(v string) bool {
-	return (has(v, isLower) || has(v, isUpper)) && (has(v, isDigit) || strings.ContainsAny(v, "!@#$%^&*+"))
+// A value is the stretch of text that may be a secret.
+type value struct {
+	span
+	quoted bool
+	loose  int // how many of its last bytes may also be the punctuation of a sentence or of code
 }
 
-// valueAt returns the value that starts at i: what lies between quotes, which
-// may themselves be escaped, or else the run up to a separator. In a variable's
-// value a comma or a semicolon separates only if another assignment follows.
-func valueAt(text string, i int, variable bool) (value span, quoted bool) {
-	open := skip(text, i, func(c byte) bool { return c == '\\' })
-	if open < len(text) && strings.IndexByte("\"'`", text[open]) >= 0 {
-		line, _, _ := strings.Cut(text[open+1:min(len(text), open+4096)], "\n")
-		if n := strings.Index(line, text[i:open+1]); n >= 0 {
-			return span{open + 1, open + 1 + n}, true
-		}
-		i = open + 1
-	}
-	run := unbroken(text[i:], 8<<10, false)
-	if variable {
-		if more := unbroken(text[i+len(run):], 128, true); !strings.Contains(more, "=") {
-			run = text[i : i+len(run)+len(more)]
-		}
-	}
-	value = span{i, i + len(strings.TrimRight(run, ".:)]}>,;"))}
-	// In a query string the value ends where the next parameter begins.
-	if n := strings.IndexByte(text[i:value.to], '&'); n >= 0 && strings.Contains(text[i+n:value.to], "=") {
-		value.to = i + n
-	}
-	return value, false
+// longest bounds the search for a value's closing quote.
+const longest = 16 << 10
+
+// valueAt returns the value that starts at i, as far as it lies within reach.
+// list is the separator of the list of settings that it is in, a blank in a sentence, or 0.
+func (s *scan) valueAt(i int, list byte) value {
+	return valueIn(s.text[:min(len(s.text), i+reach)], i, list)
 }
 
-// unbroken returns the start of text up to a blank, a quote, a separator or a letter
-// of another script. The limit keeps a long run full of names from costing its square.
-func unbroken(text string, limit int, separators bool) string {
-	for i, r := range text {
-		if i >= limit || r <= ' ' || r == '"' || r == '\'' || r == '`' || r == '\\' ||
-			!separators && (r == ',' || r == ';') || r >= 0x7f && !unicode.Is(unicode.Latin, r) {
-			return text[:i]
+// maskValue masks the whole of what valueAt(i, list) gave the start of, and returns its end.
+func (s *scan) maskValue(i int, list byte, v value) int {
+	if v.to >= i+reach-3 || !v.quoted && isQuote(s.text[v.from]) {
+		if v = valueIn(s.text[:min(len(s.text), i+longest)], i, list); v.to >= i+longest-3 {
+			v.to = skip(s.text, v.to, isInk)
 		}
 	}
-	return text
+	if v.to-v.from >= 60 && only(s.at(v.span), isBase64) {
+		v.to = s.wrapped(v.span)
+	}
+	// Among other symbols, one more is more likely the secret's than the sentence's.
+	if last := s.text[v.to-1]; v.loose > 0 && last != '?' &&
+		(last == list || list == ' ' || read(s.text[v.from:v.to-v.loose]).signs == 0 && !isBreak(byteAt(s.text, v.to))) {
+		v.to--
+	}
+	return s.mask(v.span)
 }
 
-// reference reports a value that says where the secret is kept, or is code that fetches it.
-func reference(v string, quoted bool) bool {
+// look judges v, which may be code unless it is quoted.
+func (s *scan) look(v value) look {
+	text, line := s.text[v.from:v.to-v.loose], s.text[v.from:max(v.to, near(s.text, v.from, inLine))]
+	if len(text) < 3 || placeholder(text, line) || locator(text) || !v.quoted && expression(text, line) {
+		return none
+	}
+	return lookOf(text)
+}
+
+func valueIn(text string, i int, list byte) value {
+	if n := near(text, i, oneOf("[{")); n > i && startsMember(text, n) { // an object, whose members speak for themselves
+		return value{span: span{i, i}}
+	} else if n == i+1 && text[i] == '[' && isQuote(byteAt(text, n)) && closingQuote(text, n+1, text[n:n+1]) > 0 {
+		i = n
+	}
+	around := openQuote(text, i)
+	open := i
+	if n := prefixOf(text[i:], `b"`, `b'`, `r"`, `r'`, `f"`, `f'`, `u'`, `N'`, `@"`, `$'`); n > 0 && around != text[i+1:i+2] {
+		open++
+	}
+	for _, marks := range [][2]string{{`"""`, `"""`}, {"'''", "'''"}, {"“", "”"}, {"‘", "’"}, {"「", "」"}, {"«", "»"}, {"&quot;", "&quot;"}} {
+		if rest, ok := strings.CutPrefix(text[open:], marks[0]); ok && strings.Contains(rest, marks[1]) {
+			from := open + len(marks[0])
+			to := from + strings.Index(rest, marks[1])
+			return value{span: span{skip(text[:to], from, isSpace), max(skip(text[:to], from, isSpace), back(text, to, isSpace))}, quoted: true}
+		}
+	}
+	if q := skip(text, open, oneOf(`\`)); isQuote(byteAt(text, q)) {
+		quote := text[open : q+1]
+		if quote == around && open == i && (closes(text, i, quote) || text[q+1] == '+') { // as in print("password: ", x)
+			return value{span: span{i, i}}
+		}
+		if end := closingQuote(text, q+1, quote); end >= 0 && (quote != around || quote != "`") {
+			return value{span: span{q + 1, end}, quoted: true}
+		}
+	}
+	return bareValue(text, i, list, around)
+}
+
+// quoteAt reports whether text has at i this quote, escaped just as often. More backslashes make it a quote within that one.
+func quoteAt(text string, i int, quote string) bool {
+	return strings.HasPrefix(text[i:], quote) && (i-back(text, i, oneOf(`\`)))%(2*len(quote)) == 0
+}
+
+// closingQuote returns where the string that goes on from i ends, or -1. A quote in the midst of
+// a word ends nothing: shells and SQL join strings so, and people paste without escaping.
+func closingQuote(text string, i int, quote string) int {
+	for ; i < len(text) && (text[i] != '\n' || text[i-1] == soft || text[i-1] == '\\'); i++ {
+		if text[i] != quote[0] {
+			continue
+		}
+		if quoteAt(text, i, quote) && closes(text, i, quote) || quote == "'" && text[i] == '\'' && isBreak(byteAt(text, i+1)) {
+			return i
+		}
+	}
+	return -1
+}
+
+// closes reports whether what follows the quote at i is what follows a string.
+func closes(text string, i int, quote string) bool {
+	i += len(quote)
+	end := near(text, i, oneOf("\"'`\\)]}>,;.:/*?!"))
+	marks, rest := text[i:end], text[end:near(text, end, isInk)]
 	switch {
-	case strings.Contains(v, "://"), strings.HasPrefix(v, "~/"), strings.HasPrefix(v, "./"), strings.HasPrefix(v, "-"), strings.HasPrefix(v, "arn:"),
-		slices.Contains([]string{".pem", ".key", ".p12", ".json"}, path.Ext(v)),
-		strings.HasPrefix(v, "/") && !has(v, isUpper),
-		slices.Contains([]string{"true", "false", "null", "none", "undefined"}, strings.ToLower(v)):
+	case rest == "" || rest[0] >= utf8.RuneSelf:
+		again := strings.LastIndex(marks, quote)
+		return again < 0 || !quoteAt(text, i+again, quote) || strings.Contains(marks, ","+quote+quote)
+	case endsIn(marks, `,"`, `,\"`, ",'") && strings.Trim(marks, `)]},\"'`) == "", strings.HasSuffix(marks, ",") && prefixOf(rest, `{"`, `["`, `{\"`) > 0:
 		return true
-	case strings.Contains(v, "_") && strings.Trim(v, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "": // a variable's name
+	case prefixOf(rest, "</", "&&", "||") > 0, endsIn(marks, ">", ".", ",", ";", `\`) || marks == "" && !isAlnum(rest[0]):
+		return wordy(rest) && read(rest).sense >= 4
+	}
+	return false
+}
+
+// openQuote returns the quote, with its backslashes, within which i seems to stand. Counting
+// quotes would need the start of the line, and would be thrown by one apostrophe.
+func openQuote(text string, i int) string {
+	closed := ""
+	for q := i - 1; q >= max(0, i-reach) && (text[q] != '\n' || byteAt(text, q-1) == soft); q-- {
+		if !isQuote(text[q]) {
+			continue
+		}
+		start := back(text, q, oneOf(`\`))
+		quote, before := text[start:q+1], byteAt(text, start-1)
+		opens := isSpace(before) || strings.IndexByte("([{,:=>*\"'", before) >= 0 || isLetter(before) && strings.IndexByte(" -(=", byteAt(text, start-2)) >= 0
+		switch {
+		case strings.Contains(closed, " "+quote):
+		case opens && strings.IndexByte(",)]};:", byteAt(text, q+1)) < 0:
+			return quote
+		case !isLetter(byteAt(text, q+1)):
+			closed += " " + quote
+		}
+	}
+	return ""
+}
+
+func bareValue(text string, i int, list byte, around string) value {
+	end := i
+	for end < len(text) && isInk(text[end]) && !resumes(text, end, list, around) {
+		end++
+	}
+	line := text[back(text, i, inLine):i]
+	v := value{span: span{i, end}}
+	for ; end > i; end-- {
+		c := text[end-1]
+		if kind := strings.IndexByte(")]}>*", c); kind >= 0 {
+			// It closes what was opened before the value.
+			opener := "([{<*"[kind : kind+1]
+			if c == '*' && strings.Count(line, "*")%4 == 0 || c != '*' && (strings.Count(line, opener) <= strings.Count(line, string(c)) || strings.Count(text[i:end], opener) >= strings.Count(text[i:end], string(c))) {
+				break
+			}
+			v.to = end - 1
+		} else if strings.IndexByte(".,;:?", c) < 0 {
+			break
+		}
+	}
+	v.loose = v.to - end
+	return v
+}
+
+// resumes reports whether an unquoted value ends before i.
+func resumes(text string, i int, list byte, around string) bool {
+	switch c := text[i]; {
+	case isAlnum(c):
+	case c >= utf8.RuneSelf: // scripts that put no blank after a word, and typographic marks
+		r, _ := utf8.DecodeRuneInString(text[i:])
+		return r >= 0x2000 && r != utf8.RuneError && r != '€' && r != '•' || r == 0xa0
+	case around != "" && c == around[0] && quoteAt(text, i, around):
+		return closes(text, i, around)
+	case c == '"':
+		return strings.HasPrefix(text[i:], `","`) && closes(text, i, `"`)
+	case c == '<':
+		return byteAt(text, i+1) == '/' && startsSetting(text, i+2, '>', false)
+	case c == '\\':
+		n := near(text, i, oneOf(`\`))
+		return byteAt(text, n) == 'n' && startsSetting(text, n+1, '=', false)
+	case c == ',' && startsMember(text, i+1):
 		return true
-	case quoted:
+	case c == ';' || c == '&' || c == ',':
+		return startsSetting(text, i+1, '=', c == list) || strings.HasPrefix(text[i:], "&amp;") && list == '&'
+	}
+	return false
+}
+
+// startsMember reports whether a quoted key and its colon stand at i, as in JSON.
+func startsMember(text string, i int) bool {
+	from := near(text, i, oneOf(`\"`))
+	to := near(text, from, isDotted)
+	colon := near(text, to, oneOf(`\"`))
+	return from > i && to > from && text[i:from] == text[to:colon] && byteAt(text, colon) == ':'
+}
+
+// startsSetting reports whether a name and then mark stand at i. In a list of settings the name may be short.
+func startsSetting(text string, i int, mark byte, inList bool) bool {
+	end := near(text, i, isDotted)
+	if byteAt(text, end) == ' ' && isUpper(byteAt(text, i)) && isUpper(byteAt(text, end+1)) { // User Id=
+		end = near(text, end+1, func(c byte) bool { return isLetter(c) || c == ' ' })
+	}
+	if byteAt(text, end) != mark || !isLetter(byteAt(text, i)) {
 		return false
 	}
-	name := skip(v, 0, func(c byte) bool { return isAlnum(c) || c == '_' || c == '.' })
-	if name < len(v) {
-		return strings.IndexByte("([<", v[name]) >= 0
+	name, rest := text[i:end], text[end:near(text, end, isInk)]
+	tidy := !strings.ContainsAny(rest, "!#$^*@~|(")
+	return wordy(name) && (len(name) > 5 || tidy && len(name) > 2) || inList && tidy && (only(name, isLower) || only(name, isUpper))
+}
+
+// endsLine reports whether nothing but a comment, or the end of a quoted line, follows v.
+func (s *scan) endsLine(v value) bool {
+	if v.loose > 0 {
+		return false
 	}
-	if strings.Contains(v, ".") { // a field such as body.password2
-		v = strings.TrimRight(v, "0123456789")
-	}
-	lower := strings.ToLower(v)
-	return !has(v, isDigit) && (strings.Contains(v, ".") || slices.ContainsFunc(secretNames, func(n string) bool {
-		return strings.HasSuffix(lower, "_"+n) || strings.HasSuffix(v, strings.ToUpper(n[:1])+n[1:])
-	}))
+	i := near(s.text, near(s.text, v.to, isQuote), isBlank)
+	return isBreak(byteAt(s.text, i)) || i > v.to && prefixOf(s.text[i:], "# ", "; ") > 0
 }

@@ -22,47 +22,34 @@ var vendorPrefixes = []struct {
 	{30, []string{"SG.", "dapi", "key-", "secret_", "re_", "EAA", "1//0"}},
 }
 
-// vendorKeys finds the words that begin with a known prefix and go on like a key.
-func vendorKeys(text string) (found []span) {
-	for i := 0; i < len(text); i++ {
-		// A key starts a word, though the word may follow an escaped line break.
-		if !isAlnum(text[i]) || i > 0 && isAlnum(text[i-1]) && (i < 2 || text[i-2] != '\\') {
-			continue
-		}
-		if end := vendorKey(text, i); end > i {
-			found = append(found, span{i, end})
-			i = end
-		}
-	}
-	return found
-}
-
-// vendorKey returns the end of the key that starts at i, or i.
-func vendorKey(text string, i int) int {
-	// No key begins with a long run of small letters or is a short word, which rules out most prose.
-	if word := skip(text, i, isLower); word-i > 8 && !strings.HasPrefix(text[i:], "dapi") || word < len(text) && text[word] == ' ' && word-i < 9 {
-		return i
-	}
+func vendorCues() (all []cue) {
 	for _, group := range vendorPrefixes {
 		for _, prefix := range group.prefixes {
-			if text[i] != prefix[0] || !strings.HasPrefix(text[i:], prefix) {
-				continue
-			}
-			start, dotted := i+len(prefix), strings.Contains(prefix, ".")
-			end := skip(text, start, func(c byte) bool { return isWord(c) || c == '=' || dotted && c == '.' })
-			body := strings.TrimRight(text[start:end], ".")
-			if len(body) >= group.least && !placeholder(body) && (group.least < 16 && len(body) >= 16 || keyLike(body, group.least)) {
-				return start + len(body)
-			}
+			all = append(all, cue{lowerASCII(prefix), func(s *scan, at int) int { return s.vendorKey(at, prefix, group.least) }})
 		}
 	}
-	return i
+	return all
+}
+
+// vendorKey masks the word at at if it begins with prefix and goes on like a key.
+func (s *scan) vendorKey(at int, prefix string, least int) int {
+	// A key starts a word, though the word may follow an escaped line break or a URL's escape.
+	if isAlnum(byteAt(s.text, at-1)) && byteAt(s.text, at-2) != '\\' && byteAt(s.text, at-3) != '%' || !strings.HasPrefix(s.text[at:], prefix) {
+		return at
+	}
+	start, dotted := at+len(prefix), strings.Contains(prefix, ".")
+	end := skip(s.text, start, func(c byte) bool { return isWord(c) || c == '=' || dotted && c == '.' })
+	body := strings.TrimRight(s.text[start:end], ".")
+	if len(body) >= least && !placeholder(body, body) && (least < 16 && len(body) >= 16 || keyLike(body, least)) {
+		s.mask(span{at, start + len(body)})
+	}
+	return end
 }
 
 // keyLike tells the rest of a key from the rest of a name such as npm_config_registry.
 func keyLike(body string, least int) bool {
 	for part := range strings.FieldsFuncSeq(body, func(r rune) bool { return strings.ContainsRune("_-.", r) }) {
-		if len(part) >= min(least, 12) && (has(part, isDigit) || has(part, isUpper) || len(part) >= 24) {
+		if len(part) >= min(least, 12) && (has(part, isDigit) || has(part, isUpper) || len(part) >= 24) && (least < 16 || !wordy(part)) {
 			return true
 		}
 	}
