@@ -1,9 +1,6 @@
 package redact
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // lowerASCII folds case without moving any byte.
 func lowerASCII(text string) string {
@@ -84,7 +81,7 @@ func only(text string, in func(byte) bool) bool { return skip(text, 0, in) == le
 // prefixOf returns the length of the first of prefixes that text starts with, or 0.
 func prefixOf(text string, prefixes ...string) int {
 	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
+		if text != "" && text[0] == prefix[0] && strings.HasPrefix(text, prefix) {
 			return len(prefix)
 		}
 	}
@@ -92,7 +89,12 @@ func prefixOf(text string, prefixes ...string) int {
 }
 
 func endsIn(text string, suffixes ...string) bool {
-	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
+	for _, suffix := range suffixes {
+		if text != "" && text[len(text)-1] == suffix[len(suffix)-1] && strings.HasSuffix(text, suffix) {
+			return true
+		}
+	}
+	return false
 }
 
 // listed reports whether word is in list, which has a blank before and after each.

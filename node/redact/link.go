@@ -35,17 +35,15 @@ func (s *scan) linkAfter(n name) (link, int) {
 	case i == n.to && strings.HasSuffix(before, "${") && starts(":-", ":="):
 		return tight, i
 	case strings.HasSuffix(before, "${"), prefixOf(rest, "== ", "=== ", "::") > 0 && (i > n.to || wordy(rest[:near(rest, 0, isInk)])):
-	case i == n.to && starts("=") && isInk(byteAt(s.text, i)) && prefixOf(rest, "=> ", "=\\\n", "=\\\r", `=>"`, "=>'") == 0:
-		return tight, i
-	case i > n.to && strings.HasPrefix(rest, "=") && i == n.to+1 && closed == n.to && s.text[n.to] == '=':
-		if i += prefixOf(rest[1:], ">"); isVariable(n.word) && isBlank(byteAt(s.text, i)) && !s.leads(n) { // NAME= command
-			return unlinked, 0
-		}
-		return spaced, s.pastGap(i)
+	case i == n.to && strings.HasPrefix(rest, "=") && isInk(byteAt(rest, 1)) && prefixOf(rest, "=> ", "=\\\n", "=\\\r", `=>"`, "=>'") == 0:
+		return tight, i + 1
+	case i == n.to && strings.HasPrefix(rest, "= ") && isVariable(n.word) && !s.leads(n): // NAME= command
 	case rest != "" && rest[0] == '>' && (quoted || endsIn(strings.TrimRight(before, "abcdefghijklmnopqrstuvwxyz:."), "<")):
 		return element, i + 1
-	case starts(":= ", `:="`, "=> ", "?= ", "is:", "：", "--body ", "--value ", "-b ", "= ", "="), starts(typed(rest)):
+	case starts(":= ", `:="`, "=>", "?= ", "is:", "：", "--body ", "--value ", "-b ", "= ", "="):
 		return spaced, s.pastGap(i)
+	case typed(rest) > 0:
+		return spaced, i + typed(rest)
 	case starts(":"):
 		if byteAt(s.text, i-2) != '*' && strings.HasPrefix(s.text[i:], "** ") { // **Password:** value
 			i += 2
@@ -97,14 +95,14 @@ func changes(before string) bool {
 	return false
 }
 
-// typed returns the start of rest if that declares a type and goes on to a literal, as in `: &str = "`.
-func typed(rest string) string {
+// typed returns where the literal starts if rest declares a type before one, as in `: &str = "`. Otherwise it returns 0.
+func typed(rest string) int {
 	declared, value, ok := strings.Cut(rest[:min(len(rest), 40)], " = ")
 	kind := strings.TrimPrefix(declared, ": ")
 	if !ok || value == "" || !isQuote(value[0]) || !only(kind, func(c byte) bool { return isLower(c) || strings.IndexByte("&[]?", c) >= 0 }) {
-		return "\x00"
+		return 0
 	}
-	return declared + " = "
+	return len(declared + " = ")
 }
 
 // pairedValue returns where the value starts if n is itself the value of a name or a key,
@@ -157,21 +155,22 @@ func (s *scan) listAround(n name) byte {
 // elementText masks the text of an XML element, which starts at i.
 func (s *scan) elementText(n name, i int) int {
 	i = near(s.text, i, isSpace)
-	rest, closer := s.text[i:min(len(s.text), i+4*reach)], "</"
+	rest, closer := s.text[i:min(len(s.text), i+16*reach)], "</"
+	if byteAt(rest, 0) == '<' && startsSetting(rest, 1, '>', false) { // it holds other elements
+		return n.from
+	}
 	if size := prefixOf(rest, "<![CDATA["); size > 0 {
 		i, rest, closer = i+size, rest[size:], "]]>"
 	}
-	end := strings.LastIndex(rest[:skip(rest, 0, inLine)], closer)
-	if own := strings.Index(rest, closer+n.word+">"); own >= 0 {
+	end := strings.Index(rest, closer)
+	if own := strings.Index(rest[:min(len(rest), reach)], closer+n.word+">"); own >= 0 {
 		end = own
-	} else if first := strings.Index(rest, closer); first >= 0 && (end < 0 || startsSetting(rest, first+2, '>', false)) {
-		end = first
 	}
 	if end < 0 {
 		return n.from
 	}
 	v := value{span: span{i, max(i, back(s.text, i+end, isSpace))}, quoted: true}
-	if text := s.at(v.span); has(text, isBreak) && strings.Contains(text, "<") || text != "" && text[0] == '<' && startsSetting(text, 1, '>', false) || !s.passes(n, element, v) {
+	if text := s.at(v.span); has(text, isBreak) && strings.Contains(text, "<") || !s.passes(n, element, v) {
 		return n.from
 	}
 	return s.mask(v.span)

@@ -24,9 +24,11 @@ func placeholder(v, line string) bool {
 	for _, marks := range [][2]string{{"${", "}"}, {"$(", ")"}, {"{{", "}}"}, {"{%", "%}"}, {"#{", "}"}, {"%{", "}"}, {"%(", ")s"}, {"<%", "%>"}, {"((", "))"},
 		{"<", ">"}, {"{", "}"}, {"[", "]"}, {"(", ")"}, {"%", "%"}, {"@", "@"}, {"__", "__"}} {
 		rest, opened := strings.CutPrefix(line, marks[0])
-		inside, after, closed := strings.Cut(rest, marks[1])
-		switch {
-		case !opened || !closed:
+		if !opened {
+			continue
+		}
+		switch inside, after, closed := strings.Cut(rest, marks[1]); {
+		case !closed:
 		case marks[0] == "${" && len(inside) < 4, marks[0] == "$(" && strings.Contains(inside, " ") && only(inside[:strings.IndexByte(inside, ' ')], isLower):
 			return true
 		case len(marks[0]) > 1:

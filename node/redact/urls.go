@@ -79,7 +79,7 @@ func (s *scan) login(at int) {
 		start, word = start+colon+1, word[colon+1:] // that colon was a key's
 		colon = strings.IndexByte(word, ':')
 	}
-	if colon <= 0 || strings.Contains(word, "://") {
+	if colon <= 0 || len(word) > reach/2 || strings.Contains(word, "://") {
 		return
 	}
 	user, v := word[back(word, colon, isDotted):colon], value{span: span{start + colon + 1, at}, quoted: true}
