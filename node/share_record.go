@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"engrim/crdt"
@@ -193,8 +194,15 @@ func (n *Node) canReach(r store.Record) error {
 }
 
 func (n *Node) planUnshare(tx *store.Tx, id string) (plan Move, err error) {
-	if plan.Record, err = find(tx, id); err != nil || plan.Space == store.Personal {
+	if plan.Record, err = find(tx, id); err != nil {
 		return plan, err
+	}
+	if plan.Space == store.Personal { // the id of an original stands for its copy
+		copies, err := copiesOf(tx, plan.Record)
+		if len(copies) == 0 {
+			return plan, err
+		}
+		plan.Record = copies[0]
 	}
 	ops, err := tx.Ops(plan.Space, plan.UID)
 	if err != nil {
@@ -255,12 +263,14 @@ func (n *Node) takeBack(tx *store.Tx, plan Move) error {
 	if len(originals) > 0 {
 		old := originals[0]
 		uid = old.UID
-		for _, field := range []string{store.FieldStatus, store.FieldSupersededBy, store.FieldPinned, store.FieldTopic, store.FieldExpires} {
+		was, err := tx.Fields(old.Space, uid)
+		if err != nil {
+			return err
+		}
+		for _, field := range []string{store.FieldStatus, store.FieldSupersededBy, store.FieldDetail, store.FieldPinned, store.FieldTopic, store.FieldExpires} {
 			set[field] += "" // so that what the team's record lacks is cleared
 		}
-		if old.HasDetail {
-			set[store.FieldDetail] = r.Detail
-		}
+		maps.DeleteFunc(set, func(field, value string) bool { return was[field] == value || field == store.FieldProject })
 		crdt.SetElements(set, store.SetTags, old.Tags, r.Tags)
 		crdt.SetElements(set, store.SetLinks, old.Links, r.Links)
 	}

@@ -120,7 +120,7 @@ func TestSharingARecordAndTakingItBack(t *testing.T) {
 		_, err := bob.UnshareRecord(shared.UID.String())
 		require.ErrorContains(t, err, "not yours")
 
-		back, err := me.UnshareRecord(fmt.Sprint(mine.ID))
+		back, err := me.UnshareRecord(mine.UID.String())
 		require.NoError(t, err)
 		assert.Equal(t, []any{mine.ID, mine.UID, store.Active, mine.Tags}, []any{back.ID, back.UID, back.Status, back.Tags})
 		sync()
