@@ -28,8 +28,6 @@ import (
 	"github.com/libp2p/go-libp2p/core/sec"
 	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
-	tls "github.com/libp2p/go-libp2p/p2p/security/tls"
-	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	ma "github.com/multiformats/go-multiaddr"
 
@@ -87,10 +85,9 @@ func New(cfg Config) (*Host, error) {
 	inner, err := libp2p.New(
 		libp2p.Identity(key),
 		libp2p.NoListenAddrs,
-		libp2p.Transport(quic.NewTransport),
+		timelessHandshakes(),
 		// With port reuse a second node could take a port that is in use.
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
-		libp2p.Security(tls.ID, tls.New),
 		libp2p.ConnectionManager(connections),
 		libp2p.ResourceManager(limits),
 		libp2p.SwarmOpts(swarm.WithDialRanker(rank)),

@@ -36,8 +36,7 @@ func (h *Host) Reserve(ctx context.Context, id string, addrs []string) error {
 	if ok && !held.conn.IsClosed() && time.Now().Before(held.renew) {
 		return nil
 	}
-	granted, err := client.Reserve(ctx, h.host, peer.AddrInfo{ID: relay})
-	if err != nil {
+	if _, err := client.Reserve(ctx, h.host, peer.AddrInfo{ID: relay}); err != nil && !grantedInThePast(err) {
 		return fmt.Errorf("the relay gave no reservation: %w", err)
 	}
 	conns := h.host.Network().ConnsToPeer(relay)
@@ -47,7 +46,7 @@ func (h *Host) Reserve(ctx context.Context, id string, addrs []string) error {
 	h.host.ConnManager().Protect(relay, "relay")
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.relays[relay] = reservation{addrs, conns[0], time.Now().Add(time.Until(granted.Expiration) / 2)}
+	h.relays[relay] = reservation{addrs, conns[0], time.Now().Add(renewAfter)}
 	return nil
 }
 
