@@ -255,7 +255,7 @@ func (n *Node) LoggedProjects() (projects []Project, err error) {
 	names, err := n.store.EventProjects()
 	for _, name := range names {
 		if !slices.ContainsFunc(projects, func(p Project) bool { return slices.Contains(p.Names, name) }) {
-			projects = append(projects, m.project(name, ""))
+			projects = append(projects, m.project(m.all().Current(name), ""))
 		}
 	}
 	return projects, err

@@ -48,6 +48,9 @@ func (n *Node) Merge(path string, names []string, dryRun bool) (done Merged, err
 	}
 	err = n.writeUnless(dryRun, Project{}, func(tx *store.Tx) error {
 		if native {
+			if names, err = n.mergeNames(tx, other, names); err != nil {
+				return err
+			}
 			if err := n.mergeNative(tx, other, names, &done); err != nil {
 				return err
 			}
@@ -66,6 +69,27 @@ func (m *Merged) count(summary string, added, changed bool) {
 	default:
 		m.Skipped++
 	}
+}
+
+// mergeNames joins the names of the other store's projects as they are joined there, and returns all that names stand for.
+func (n *Node) mergeNames(tx *store.Tx, other *store.Store, names []string) ([]string, error) {
+	theirs, err := namingIn(other)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		names = slices.Concat(names, theirs.all().Names(name))
+	}
+	ours, err := namingIn(tx)
+	if err != nil {
+		return nil, err
+	}
+	teams, err := tx.Bindings()
+	if err != nil {
+		return nil, err
+	}
+	ours.adopt(theirs, names, teams)
+	return names, ours.save(tx, n.now())
 }
 
 func (n *Node) mergeNative(tx *store.Tx, other *store.Store, names []string, done *Merged) error {

@@ -149,9 +149,9 @@ func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg pag
 	return tx.SetLocal(mirrorKey(root, r.UID.String()), pg.version()+pg.name)
 }
 
-// SeedMarkdown mirrors a host's own memory folder once per project, or again if
-// force is set. It reports false if there was nothing to do, at the cost of one read.
-func (n *Node) SeedMarkdown(p Project, dir string, opts MarkdownOptions, force bool) (Mirrored, bool, error) {
+// SeedMarkdown mirrors a host's own memory folder once per project, if ours says that it is the
+// project's, or in any case if force is set. It reports false if there was nothing to do, at the cost of one read.
+func (n *Node) SeedMarkdown(p Project, dir string, opts MarkdownOptions, force bool, ours func() bool) (Mirrored, bool, error) {
 	if info, _ := os.Stat(dir); info == nil || !info.IsDir() {
 		return Mirrored{}, false, nil
 	}
@@ -159,6 +159,9 @@ func (n *Node) SeedMarkdown(p Project, dir string, opts MarkdownOptions, force b
 		if seeded, err := n.store.Local(seededPrefix + name); err != nil || seeded != "" && !force {
 			return Mirrored{}, false, err
 		}
+	}
+	if !force && !ours() {
+		return Mirrored{}, false, nil
 	}
 	opts.Hub = cmp.Or(opts.Hub, "MEMORY.md")
 	done, err := n.MirrorMarkdown(p, dir, opts)

@@ -11,8 +11,9 @@ import (
 	"engrim/store"
 )
 
-func (n *Node) looked(p Project) told.Looked {
-	return told.News(cmp.Or(n.cfg.Home, filepath.Dir(n.store.Path())), n.store.Path(), p.Name)
+// looked returns the file that notes what start packs have told about a subject, such as a project.
+func (n *Node) looked(subject string) told.Looked {
+	return told.News(cmp.Or(n.cfg.Home, filepath.Dir(n.store.Path())), n.store.Path(), subject)
 }
 
 // maxNews bounds how many changes a start pack counts.
@@ -20,7 +21,7 @@ const maxNews = 100
 
 // news returns what other devices have changed since the last start pack, and the Seq of the latest change.
 func (n *Node) news(p Project) (news curate.News, latest int64, err error) {
-	seq := n.looked(p).Seq()
+	seq := n.looked(p.Name).Seq()
 	if seq > 0 {
 		if last, err := n.store.LastSeq(); err != nil || last < seq { // another store has taken this one's place
 			seq = 0

@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"engrim/node/internal/curate"
 	"engrim/node/internal/told"
@@ -30,6 +31,14 @@ type Request struct {
 }
 
 func (r Request) budget() curate.Budget { return curate.Budget{Chars: r.Budget, Bytes: r.MaxBytes} }
+
+// less returns the request for what fits beside text.
+func (r Request) less(text string) Request {
+	if r.Budget -= utf8.RuneCountInString(text); r.MaxBytes > 0 {
+		r.MaxBytes -= len(text)
+	}
+	return r
+}
 
 // A Pack is text for an agent.
 type Pack struct {
@@ -96,9 +105,14 @@ func (n *Node) StartPack(p Project, req Request) (Pack, error) {
 			s.Note = "✓ No recent decision is waiting to be recorded."
 		}
 	}
-	pack := curate.Start(s, req.budget())
+	notice, err := n.noticeForPack(p, req)
+	if err != nil {
+		return Pack{}, err
+	}
+	pack := curate.Start(s, req.less(notice).budget())
+	pack.Text += notice
 	if arrived > 0 && pack.News != "" && !req.Preview {
-		n.looked(p).Set(arrived)
+		n.looked(p.Name).Set(arrived)
 	}
 	curate.LimitDetails(pack.Records, req.Budget)
 	return packFrom(pack, s.Active), nil

@@ -120,7 +120,7 @@ func TestLink(t *testing.T) {
 	require.Equal(t, []string{"shop's", "the fork's"}, m.active(m.in("fork")))
 	require.Equal(t, []string{"wrong's"}, m.active(m.named("wrong")))
 
-	_, err := m.Link(m.path("fork"), "")
+	_, err := m.Unlink(m.path("fork"))
 	require.NoError(t, err)
 	require.Equal(t, []string{"the fork's"}, m.active(m.in("fork")))
 }

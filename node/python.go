@@ -217,8 +217,17 @@ func (n *Node) adoptTags(tx *store.Tx, tags map[string]bool) error {
 		}
 		if !isFolder(tag) {
 			m.expect(tag)
-		} else if name := project.Locate(tag, n.cfg.UserHome).Name(); m.all().Current(name) != m.all().Current(tag) {
-			m.alias(tag, name)
+			continue
+		}
+		f := project.Locate(tag, n.cfg.UserHome)
+		if !m.joined(tag, f.Name()) && !m.parted(tag, f.Name()) {
+			m.alias(tag, f.Name())
+		}
+		// Its remote may change before engrim first runs in it.
+		if seen, err := tx.Local(folderPrefix + f.Root); err != nil {
+			return err
+		} else if seen == "" {
+			m.sight(sighting{f.Root, f.Birth, f.Name()})
 		}
 	}
 	return m.save(tx, n.now())

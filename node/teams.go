@@ -17,13 +17,11 @@ func (n *Node) route(tx *store.Tx, p Project, f *fields) (store.Space, error) {
 	if !mayShare(f.set) {
 		return store.Personal, nil
 	}
-	bindings, err := tx.Bindings()
-	for _, name := range p.Names {
-		if i := slices.IndexFunc(bindings, func(b store.Binding) bool { return b.Project == name && b.Writes }); i >= 0 {
-			// The team knows the project by this name, whatever it is called here by now.
-			f.set[store.FieldProject] = name
-			return bindings[i].Space, nil
-		}
+	teams, err := tx.Bindings()
+	if b, shared := bindings(teams).taking(p); shared {
+		// The team knows the project by this name, whatever it is called here by now.
+		f.set[store.FieldProject] = b.Project
+		return b.Space, nil
 	}
 	return store.Personal, err
 }
@@ -49,27 +47,14 @@ func mayShare(fields map[string]string) bool {
 	return fields[store.FieldProject] != store.Global && fields[store.FieldType] != "user" && fields[store.FieldPrivate] == ""
 }
 
-// Share sends the new records of p to a team, and shows the team's records in p.
-// It returns the name that the team knows p by.
-func (n *Node) Share(p Project, team replica.Team) (string, error) {
-	r, err := n.Replica()
-	if err != nil {
-		return "", err
-	}
-	if err := n.write(p, func(*store.Tx) error { return nil }); err != nil {
-		return "", err
-	}
-	name, known := p.Name, slices.Concat(team.Projects, team.Reading, team.Offered)
-	if i := slices.IndexFunc(p.Names, func(name string) bool { return slices.Contains(known, name) }); i >= 0 {
-		name = p.Names[i]
-	}
-	return name, r.Share(team.ID, name)
-}
-
 // Shareable returns the records of p that [Node.ShareRecords] would copy: the
 // active personal ones, less those about the user and those marked private.
 func (n *Node) Shareable(p Project) (shareable []store.Record, err error) {
-	records, err := n.store.List(store.Filter{Projects: p.Names}, -1)
+	names, err := n.lineage(p)
+	if err != nil {
+		return nil, err
+	}
+	records, err := n.store.List(store.Filter{Projects: names}, -1)
 	for _, r := range records {
 		if r.Space != store.Personal {
 			continue

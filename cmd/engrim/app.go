@@ -67,6 +67,9 @@ func (a *app) project() (*node.Node, node.Project, error) {
 		return nil, node.Project{}, err
 	}
 	p, err := n.Project(a.projectName, "")
+	if notice := n.TakeNotice(p); notice != "" {
+		a.notef("%s", notice)
+	}
 	// Without a terminal nobody is at the keyboard, unless a script says that it speaks for the user.
 	name := node.AgentName(os.Getenv("ENGRIM_ORIGIN_AGENT"))
 	unattended := !isTerminal(a.stdin) && !isTerminal(a.stdout) && name != "user"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"engrim/hosts/claude"
+	"engrim/hosts/bootstrap"
 	"engrim/node"
 )
 
@@ -56,8 +56,8 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 		var ran bool
 		cwd, _ := os.Getwd()
 
-		if done, ran, err = n.SeedMarkdown(p, claude.MemoryDir(n.Config().UserHome, cwd), m.MarkdownOptions, m.force); err == nil && !ran {
-			a.printf("nothing to mirror: there is no memory folder, or it was read before (--force reads it again)\n")
+		if done, ran, err = bootstrap.ClaudeNotes(n, p, cwd, m.MarkdownOptions, m.force); err == nil && !ran {
+			a.printf("nothing to mirror: there is no memory folder, it was read before, or another folder's notes may be in it (--force reads it anyway)\n")
 			return nil
 		}
 	default:

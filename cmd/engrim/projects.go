@@ -52,25 +52,66 @@ func (a *app) projectCommand() *cobra.Command {
 	})
 	cmd.MarkFlagsMutuallyExclusive("project", "global", "all")
 
-	link := func(n *node.Node, args []string) error {
-		name := strings.Join(args, "")
-		if len(args) > 0 && strings.TrimSpace(name) == "" {
-			return usage("the project's name is empty")
-		}
-		p, err := n.Link("", name)
-		if err == nil {
-			a.printf("%s is now project %s\n", p.Folder, oneLine(p.Name))
-		}
-		return err
-	}
-	cmd.AddCommand(a.onNode(&cobra.Command{
+	cmd.AddCommand(a.linkCommand(), a.unlinkCommand())
+	return cmd
+}
+
+func (a *app) linkCommand() *cobra.Command {
+	return a.onNode(&cobra.Command{
 		Use:     "link NAME",
 		Short:   "Tie this folder to a project",
 		Long:    "Tie this folder, with the memory that it has, to the project NAME. The link also holds for\nyour other clones of the same repository, on all your devices.",
 		Example: "  engrim project link github.com/acme/shop    in a fork of that repository",
 		Args:    cobra.ExactArgs(1),
-	}, link), a.onNode(&cobra.Command{Use: "unlink", Short: "Undo this folder's link", Example: "  engrim project unlink"}, link))
-	return cmd
+	}, func(n *node.Node, args []string) error {
+		if strings.TrimSpace(args[0]) == "" {
+			return usage("the project's name is empty")
+		}
+		p, err := n.Link("", args[0])
+		if err != nil {
+			return err
+		}
+		a.printf("%s is now project %s\n", oneLine(p.Folder), oneLine(p.Name))
+		team, err := n.TeamOf(p)
+		if team != "" {
+			a.printf("Its new records go to the team %s; `engrim project unlink` undoes that.\n", team)
+		}
+		return err
+	})
+}
+
+func (a *app) unlinkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "unlink",
+		Short:   "Part this folder from the project that it was joined to",
+		Long:    "Undo this folder's link, or else part it from the projects that a change of remote has joined it to,\non all your devices. Each record stays with the project that it was written for.",
+		Example: "  engrim project unlink",
+	}
+	a.jsonFlag(cmd)
+	return a.onNode(cmd, func(n *node.Node, _ []string) error {
+		sides, err := n.Unlink("")
+		if err != nil {
+			return err
+		} else if a.json {
+			return a.printJSON(sides)
+		} else if len(sides) == 1 {
+			a.printf("This folder is project %s, and was joined to no other.\n", oneLine(sides[0].Project))
+			return nil
+		}
+		a.printf("This folder is now project %s, on all your devices.\n", oneLine(sides[0].Project))
+		for _, s := range sides {
+			goes := "are personal"
+			if s.Team != "" {
+				goes = "go to the team " + s.Team
+			}
+			a.printf("  %s keeps %d active record(s); its new ones %s\n", oneLine(s.Project), s.Records, goes)
+		}
+		if also := sides[0].Also; len(also) > 0 {
+			a.printf("It still shares its memory with %s; run this again to part them too.\n", oneLine(strings.Join(also, ", ")))
+		}
+		a.printf("To join them again: engrim project link %s\n", oneLine(node.Word(sides[1].Project)))
+		return nil
+	})
 }
 
 func (a *app) statsCommand() *cobra.Command {

@@ -7,10 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"engrim/node"
 	"engrim/node/replica"
 )
 
-func (a *app) shareCommands() []*cobra.Command { return []*cobra.Command{a.teamShareCommand()} }
+func (a *app) shareCommands() []*cobra.Command {
+	return []*cobra.Command{a.teamShareCommand(), a.teamUnshareCommand()}
+}
 
 func (a *app) teamShareCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "share NAME", Short: "Send this project's new records to a team", Example: "  engrim team share acme --existing", Args: cobra.ExactArgs(1)}
@@ -48,6 +51,33 @@ func (a *app) teamShareCommand() *cobra.Command {
 		} else if len(records) > 0 {
 			a.printf("Its %d earlier record(s) stay yours alone; add --existing to copy them too.\n", len(records))
 		}
+		return nil
+	})
+}
+
+func (a *app) teamUnshareCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "unshare NAME", Short: "Keep this project's new records from a team again",
+		Long:    "This project's new records are personal again, on all your devices, until you run `team share`.\nThe team keeps what it has, and you go on reading its records.",
+		Example: "  engrim team unshare acme", Args: cobra.ExactArgs(1),
+	}
+	a.projectFlag(cmd)
+	return a.onTeam(cmd, func(_ context.Context, _ *replica.Replica, t replica.Team, _ []string) error {
+		n, p, err := a.project()
+		if err != nil {
+			return err
+		}
+		done, err := n.Unshare(p, t)
+		if err != nil {
+			return err
+		}
+		now := "are personal again"
+		if done.Team != "" {
+			now = "go to the team " + done.Team + " alone"
+		}
+		a.printf("New records of %s %s, on each of your devices once it has synced.\n", oneLine(p.Name), now)
+		a.printf("The team %s keeps the %d record(s) that it has. They still show here, and it sees your changes to them; `engrim forget ID` erases one.\n", t.Name, done.Kept)
+		a.printf("To share again: engrim team share %s\n", node.Word(t.Name))
 		return nil
 	})
 }

@@ -31,8 +31,11 @@ func (host) Event(c adapter.Call) adapter.Event {
 	}
 	switch e.Kind {
 	case adapter.Start:
-		e.Markdown = memoryDir(c.Env, e.Dir)
+		e.Markdown, e.OwnMarkdown = memoryDir(c.Env, e.Dir), c.Env.Getenv("ENGRIM_MD_DIR") != ""
 		e.Earlier = adapter.Newest(filepath.Dir(e.Markdown), ".jsonl", "")
+		e.Namesakes = func() []string {
+			return adapter.Unslug(filepath.VolumeName(e.Dir)+string(filepath.Separator), slug(e.Dir), slug)
+		}
 		if p.Text("source") == "resume" {
 			e.Pack = adapter.Resumed
 		}

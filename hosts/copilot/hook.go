@@ -28,7 +28,7 @@ func (host) Event(c adapter.Call) adapter.Event {
 	sessions := filepath.Join(configDir(c.Env), "session-state")
 	switch {
 	case e.Kind == adapter.Start:
-		e.Earlier, e.Mixed = adapter.Newest(sessions, "", "events.jsonl"), true
+		e.Earlier = adapter.Newest(sessions, "", "events.jsonl")
 	case e.Kind != adapter.Stop:
 	case p.Has("transcriptPath") || p.Has("transcript_path"):
 		e.Transcript, e.Lag = p.Text("transcriptPath", "transcript_path"), time.Second

@@ -1,13 +1,14 @@
 package cursor
 
 import (
-	"cmp"
-	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"engrim/hosts/internal/adapter"
+	"engrim/hosts/internal/transcript"
 	"engrim/hosts/internal/wiring"
+	"engrim/node"
 )
 
 // Archives implements [adapter.Archivist]. A conversation that is both in a
@@ -17,8 +18,9 @@ func (host) Archives(env wiring.Env) (archives []adapter.Archive) {
 	transcribed := map[string]bool{}
 	for _, path := range adapter.Files(root, "*/agent-transcripts/*.jsonl", "*/agent-transcripts/*/*.jsonl") {
 		name, _, _ := strings.Cut(path[len(root)+1:], string(filepath.Separator))
-		transcribed[strings.TrimSuffix(filepath.Base(path), ".jsonl")] = true
-		archives = append(archives, adapter.Archive{Path: path, Dir: func() string { return cmp.Or(openedAs(user, name), unslug(name)) }})
+		id := strings.TrimSuffix(filepath.Base(path), ".jsonl")
+		transcribed[id] = true
+		archives = append(archives, adapter.Archive{Path: path, Dir: func() string { return folderOf(env, user, slug(name), id) }})
 	}
 	for _, path := range adapter.Files(user, "globalStorage/state.vscdb") {
 		archives = append(archives, adapter.Archive{Path: path, Each: func(visit func(adapter.Conversation) error) error {
@@ -33,41 +35,39 @@ func slug(path string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(path), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), "-")
 }
 
-// openedAs returns the folder with that slug among those that the editor has opened.
-func openedAs(user, name string) string {
+// folderOf returns the folder with that slug in which a conversation took place, from among those that the editor
+// has opened, or else those on disk. Between folders of several projects, only the editor's own word decides.
+func folderOf(env wiring.Env, user, name, conversation string) string {
+	var dirs []string
 	for _, file := range adapter.Files(user, "workspaceStorage/*/workspace.json") {
-		if dir := workspaceDir(filepath.Dir(file)); dir != "" && slug(dir) == slug(name) {
-			return dir
+		if dir := workspaceDir(filepath.Dir(file)); dir != "" && slug(dir) == name {
+			dirs = append(dirs, dir)
 		}
 	}
-	return ""
+	if root := string(filepath.Separator); dirs == nil {
+		if drive, _, _ := strings.Cut(name, "-"); filepath.Separator == '\\' {
+			root = strings.ToUpper(drive) + `:\`
+		}
+		dirs = adapter.Unslug(root, name, slug)
+	}
+	if dirs == nil {
+		return ""
+	}
+	first := node.ProjectRoot(dirs[0], env.Home)
+	if slices.ContainsFunc(dirs[1:], func(dir string) bool { return node.ProjectRoot(dir, env.Home) != first }) {
+		return workspaceOf(user, conversation)
+	}
+	return dirs[0]
 }
 
-// unslug finds the folder with that slug on disk. A dash may stand for a separator, or for any other mark.
-func unslug(name string) string {
-	root, rest := string(filepath.Separator), slug(name)
-	if filepath.Separator == '\\' {
-		root, rest, _ = strings.Cut(rest, "-")
-		root = strings.ToUpper(root) + `:\`
-	}
-	return descend(root, rest)
-}
-
-func descend(dir, rest string) string {
-	entries, _ := os.ReadDir(dir) // what cannot be listed is not the project
-	for _, entry := range entries {
-		path, own := filepath.Join(dir, entry.Name()), slug(entry.Name())
-		if entry.Type().IsRegular() || own == "" {
-			continue
-		}
-		if own == rest {
-			return path
-		}
-		if after, ok := strings.CutPrefix(rest, own+"-"); ok {
-			if found := descend(path, after); found != "" {
-				return found
-			}
+// workspaceOf returns the folder in which the editor held a conversation, or "".
+func workspaceOf(user, conversation string) string {
+	for _, path := range adapter.Files(user, "globalStorage/state.vscdb") {
+		db := transcript.OpenDatabase(path)
+		rows, _ := db.All("SELECT workspaceId FROM composerHeaders WHERE composerId = ?", conversation) // older versions have no such table
+		if _ = db.Close(); len(rows) > 0 {
+			return workspaceDir(filepath.Join(user, "workspaceStorage", rows[0][0]))
 		}
 	}
-	return ""
+	return workspaceDir(olderHeaders(user)[conversation])
 }

@@ -63,23 +63,18 @@ func (r *run) capture(own *job) (logged int, err error) {
 // last hook never ran, and the host's own notes.
 func (r *run) catchUp() error {
 	w := &worker{run: r, deadline: time.Now().Add(startBudget)}
-	_, _, err := r.node.As(node.Caller{Agent: true}).SeedMarkdown(r.place, r.event.Markdown, node.MarkdownOptions{NoPrune: true}, false)
+	owner := ingest.NewOwner(r.node, r.place, r.host, r.event)
+	_, _, err := r.node.As(node.Caller{Agent: true}).SeedMarkdown(r.place, r.event.Markdown, node.MarkdownOptions{NoPrune: true}, false, owner.Notes)
 	r.fail(err)
 	for _, file := range r.event.Earlier {
 		source := ingest.Source{Host: r.host, Path: file}
 		if behind, err := source.Behind(r.node, r.place); err != nil {
 			return err
-		} else if behind && (!r.event.Mixed || r.belongs(source)) {
+		} else if behind && owner.Transcript(file) {
 			r.fail(r.driver.postpone(r.newJob(file, "")))
 		}
 	}
 	return w.drain()
-}
-
-// belongs reports whether a transcript's header names the event's project.
-func (r *run) belongs(s ingest.Source) bool {
-	dir, home := s.HeaderDir(), r.driver.Config.UserHome
-	return dir != "" && node.ProjectRoot(dir, home) == node.ProjectRoot(r.event.Dir, home)
 }
 
 // Flush does every queued job, and returns how many turns that added.
@@ -105,7 +100,7 @@ func (w *worker) drain() error {
 
 // do takes a job out of the queue once the store has it. Its error is the store's.
 func (w *worker) do(j *job) error {
-	p, err := w.node.Project(j.Project, j.Dir)
+	p, err := j.project(w.node)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"engrim/hosts/internal/ingest"
 	"engrim/hosts/internal/transcript"
+	"engrim/node"
 )
 
 // A job is capture that is still to be done. It stays in the queue, a file
@@ -25,6 +26,8 @@ type job struct {
 	Transcript string `json:"transcript,omitempty"`
 	Thinking   bool   `json:"thinking,omitempty"`
 	Turns      []said `json:"turns,omitempty"`
+	// Place is where Dir was then. By the time the job is done, a worktree may be gone, or a remote changed.
+	Place *node.Place `json:"place,omitempty"`
 
 	path string // in the queue
 }
@@ -98,13 +101,27 @@ func (r *run) enqueue() (*job, error) {
 	if j.Transcript == "" && j.Turns == nil || j.Dir == "" && j.Project == "" {
 		return nil, nil
 	}
+	j.Place = node.PlaceOf(j.Project, j.Dir, r.driver.Config.UserHome)
 	return j, r.driver.save(j, fmt.Sprintf("%020d-%d", now.UnixNano(), os.Getpid()))
+}
+
+// project returns the project that the job's turns were said in.
+func (j *job) project(n *node.Node) (node.Project, error) {
+	switch {
+	case j.Place != nil:
+		return n.ProjectAt(*j.Place)
+	case j.Project != "":
+		return n.Project(j.Project, "")
+	}
+	return n.ProjectOnce(j.Dir) // the project that whoever does the job is configured for has no say
 }
 
 // postpone queues the rest of a transcript behind everything else, once.
 func (d *Driver) postpone(j *job) error {
 	rest := *j
-	rest.Turns = nil
+	if rest.Turns = nil; rest.Place == nil {
+		rest.Place = node.PlaceOf(j.Project, j.Dir, d.Config.UserHome)
+	}
 	return d.save(&rest, later+digest(j.Transcript))
 }
 

@@ -17,8 +17,8 @@ func shareable(project string) bool {
 	return project != "" && project != store.Global && !strings.ContainsFunc(project, func(r rune) bool { return r < ' ' || r == 0x7f })
 }
 
-// Share sends a project's new records to a team, and to no other.
-func (r *Replica) Share(team entry.SpaceID, project string) error {
+// Share sends a project's new records to a team, and to no other, also under the project's other names.
+func (r *Replica) Share(team entry.SpaceID, project string, others ...string) error {
 	if !shareable(project) {
 		return fmt.Errorf("%q cannot be shared; run this inside a project", project)
 	}
@@ -28,11 +28,29 @@ func (r *Replica) Share(team entry.SpaceID, project string) error {
 			return err
 		}
 		for key := range shares {
-			if id, name, _ := strings.Cut(key, "/"); name == project && id != team.String() {
+			if id, name, _ := strings.Cut(key, "/"); (name == project || slices.Contains(others, name)) && id != team.String() {
 				err = errors.Join(err, w.set(settingShare+key, shareRead))
 			}
 		}
 		return errors.Join(err, w.set(shareKey(c, project), shareWrite), w.tx.Set(c.Space, settingProject+project, "1", w.now()), w.bind())
+	})
+}
+
+// Unshare keeps the new records of the project with these names from a team, whose records still show in it.
+// It needs no membership, so that someone who is out can keep a project back before they join again.
+func (r *Replica) Unshare(team entry.SpaceID, names []string) error {
+	return r.write(func(w change) error {
+		c := w.byID(team)
+		if c == nil {
+			return errors.New("the team has just changed; try again")
+		}
+		shares, err := w.tx.Settings(store.Personal, shareKey(c, ""))
+		for _, name := range names {
+			if shares[name] != "" {
+				err = errors.Join(err, w.set(shareKey(c, name), shareOff))
+			}
+		}
+		return errors.Join(err, w.bind())
 	})
 }
 
@@ -74,10 +92,21 @@ func (w change) bindOffered(c *circle) error {
 	if err != nil {
 		return err
 	}
+	shares, err := w.tx.Settings(store.Personal, settingShare)
+	if err != nil {
+		return err
+	}
+	unshared := map[string]bool{}
+	for key, mode := range shares {
+		_, project, _ := strings.Cut(key, "/")
+		unshared[project] = unshared[project] || mode == shareOff
+	}
 	offered, err := w.tx.Settings(c.Space, settingProject)
 	for project := range offered {
 		mode := shareWrite
-		if slices.ContainsFunc(bindings, func(b store.Binding) bool { return b.Project == project && b.Space != c.Space && b.Writes }) {
+		if shares[c.id().String()+"/"+project] != "" {
+			continue // joining again changes nothing that the user has chosen since
+		} else if unshared[project] || slices.ContainsFunc(bindings, func(b store.Binding) bool { return b.Project == project && b.Writes }) {
 			mode = shareRead
 		}
 		if shareable(project) {

@@ -97,10 +97,13 @@ type Event struct {
 	Transcript string            // a file to read what is new from
 	Lag        time.Duration     // how long to wait for the answer to reach that file
 	Earlier    []string          // Start: files of earlier sessions that may have ended unseen
-	Mixed      bool              // those are of any project, and their headers say which
-	Markdown   string            // Start: the folder of the host's own memory, to be imported once
 	Said       []transcript.Turn // turns from the payload, which a transcript may repeat
 	Turns      []transcript.Turn // turns from the payload that have their final ids
+
+	Markdown    string // Start: the folder of the host's own memory, to be imported once
+	OwnMarkdown bool   // the user has named that folder
+	// Namesakes finds the folders whose Earlier and Markdown are the same as Dir's. It is nil if they may be any folder's.
+	Namesakes func() []string
 }
 
 // A Delivery says when an event brings the pack.

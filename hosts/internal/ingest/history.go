@@ -87,14 +87,3 @@ func Conversation(n *node.Node, p node.Project, h adapter.Host, c adapter.Conver
 	}
 	return in, newest, err
 }
-
-// HeaderDir returns the folder that the transcript's first line names, if any.
-func (s Source) HeaderDir() string {
-	r, err := s.open(0)
-	if err != nil {
-		return ""
-	}
-	defer r.Close()
-	_, _ = r.Next() // without a header, Dir stays empty
-	return r.Dir
-}

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -78,8 +79,8 @@ const cursorRoot = "transcript\n"
 
 func cursorPrefix(project string) string { return cursorRoot + project + "\n" }
 
-func (s Source) cursor(n *node.Node, p node.Project) (c cursor, err error) {
-	for _, name := range p.Names {
+func (s Source) cursor(n *node.Node, names []string) (c cursor, err error) {
+	for _, name := range names {
 		if text, err := n.Cursor(cursorPrefix(name) + s.Path); err != nil || text != "" {
 			_ = json.Unmarshal([]byte(text), &c) // reading from the start is always safe
 			return c, err
@@ -90,7 +91,7 @@ func (s Source) cursor(n *node.Node, p node.Project) (c cursor, err error) {
 
 // Behind reports whether the file has changed size since it was last read.
 func (s Source) Behind(n *node.Node, p node.Project) (bool, error) {
-	c, err := s.cursor(n, p)
+	c, err := s.cursor(n, p.Names)
 	info, missing := os.Stat(s.Path)
 	return missing == nil && info.Size() != c.Offset, err
 }
@@ -138,7 +139,12 @@ func (s Source) Ingest(n *node.Node, p node.Project) (Ingested, error) {
 
 // Resume logs what is new, and stops soon after the deadline.
 func (s Source) Resume(n *node.Node, p node.Project, deadline time.Time) (Ingested, error) {
-	c, err := s.cursor(n, p)
+	// What was said before the folder became another project stays with the one that it was.
+	former, err := n.FormerName(p)
+	if err != nil {
+		return Ingested{}, err
+	}
+	c, err := s.cursor(n, append(slices.Clone(p.Names), former))
 	if err != nil {
 		return Ingested{}, err
 	}

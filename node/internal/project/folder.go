@@ -17,6 +17,8 @@ type Folder struct {
 	// Root is the root's absolute path without symbolic links. For a linked Git
 	// worktree it is that of the main one.
 	Root string
+	// Worktree is the top of the linked Git worktree that was asked about, or empty.
+	Worktree string
 	// Remote is the normalised Git remote, or empty.
 	Remote string
 	// Path is Root relative to the home folder, as in "~/code/shop", or Root if it lies outside.
@@ -55,14 +57,18 @@ func Locate(dir, home string) Folder {
 			f.Birth = strconv.FormatInt(info.ModTime().UnixNano(), 36)
 		}
 		if linked {
-			f.Root = strings.TrimSuffix(Physical(git), string(filepath.Separator)+".git")
+			f.Worktree, f.Root = f.Root, strings.TrimSuffix(Physical(git), string(filepath.Separator)+".git")
 		}
 	}
-	f.Path = filepath.ToSlash(f.Root)
-	if rel, err := filepath.Rel(home, f.Root); err == nil && filepath.IsLocal(rel) {
-		f.Path = strings.TrimSuffix("~/"+filepath.ToSlash(rel), "/.")
-	}
+	f.Path = pathName(f.Root, home)
 	return f
+}
+
+func pathName(root, home string) string {
+	if rel, err := filepath.Rel(home, root); err == nil && filepath.IsLocal(rel) {
+		return strings.TrimSuffix("~/"+filepath.ToSlash(rel), "/.")
+	}
+	return filepath.ToSlash(root)
 }
 
 // Physical returns a path as an absolute one, without symbolic links as far as it exists.

@@ -1,0 +1,152 @@
+package node
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"engrim/node/internal/project"
+	"engrim/store"
+)
+
+// Link ties the project folder around dir, with the memory that it has, to the project called name.
+// Its own name, or none, takes its link away.
+func (n *Node) Link(dir, name string) (Project, error) {
+	if name = strings.TrimSpace(name); name == store.Global || name == "auto" {
+		return Project{}, refuse("%q is reserved; choose another name", name)
+	}
+	if isFolder(name) {
+		name = project.Locate(name, n.cfg.UserHome).Name()
+	}
+	m, folder, own, err := n.overrule(dir)
+	if err != nil {
+		return Project{}, err
+	}
+	if name == own {
+		name = ""
+	}
+	m.link(own, name)
+	p := m.project(own, folder.Root)
+	return p, n.write(p, func(*store.Tx) error { return nil })
+}
+
+// overrule resolves a folder whose project a person is about to decide, and so need not be told about.
+func (n *Node) overrule(dir string) (m *naming, f project.Folder, own string, err error) {
+	if m, err = n.naming(); err != nil {
+		return nil, f, "", err
+	}
+	f = project.Locate(dir, n.cfg.UserHome)
+	if own, err = n.follow(m, f); err != nil {
+		return nil, f, "", err
+	}
+	s, err := n.lastShift(m.notes, f.Root)
+	if s.Notice != "" {
+		s.Notice = ""
+		m.shift(f.Root, s)
+	}
+	return m, f, own, err
+}
+
+// A Side is one of the projects that [Node.Unlink] leaves.
+type Side struct {
+	Project string   `json:"project"`
+	Also    []string `json:"also"`    // the other repositories and projects that it is still joined with
+	Records int      `json:"records"` // the active ones
+	Team    string   `json:"team"`    // that its new records go to, if any
+}
+
+// Unlink parts the project folder around dir from other projects, on all the user's devices, and no
+// alias joins them again. It undoes the folder's link, or if there is none, whatever else joins it
+// to another name. Each record stays under the name that it was written for. The folder's side comes first.
+func (n *Node) Unlink(dir string) ([]Side, error) {
+	before, err := n.naming()
+	if err != nil {
+		return nil, err
+	}
+	m, f, own, err := n.overrule(dir)
+	if err != nil {
+		return nil, err
+	}
+	hold, err := n.store.Hold(own)
+	if err != nil {
+		return nil, err
+	}
+	// The names that the folder had from its path are its own, whatever its remote.
+	isOwn := func(name string) bool {
+		return name == own || project.SamePlace(name, f.Root, n.cfg.UserHome) ||
+			filepath.IsAbs(name) && m.aliases[name] == own // the Python engrim's name for a clone, or a folder in it
+	}
+	others := slices.Concat(before.all().Names(own), m.all().Names(own))
+	if last, err := n.lastShift(m.notes, f.Root); err != nil {
+		return nil, err
+	} else if last.From != "" && last.To == own && len(m.all().Names(own)) == 1 && !m.parted(last.From, own) {
+		others = append(others, last.From) // apart already, and now for good
+	}
+	m.cut(own, isOwn)
+
+	mine := m.all().Names(own)
+	others = slices.DeleteFunc(others, func(name string) bool { return slices.Contains(mine, name) })
+	m.keepApart(mine, others)
+	names := []string{own}
+	for _, name := range others {
+		if name = m.all().Current(name); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 1 {
+		m.keepHold(hold, names...)
+	}
+	if err := n.write(m.project(own, f.Root), func(*store.Tx) error { return nil }); err != nil {
+		return nil, err
+	}
+	sides := make([]Side, len(names))
+	for i, name := range names {
+		p := m.project(name, "")
+		sides[i] = Side{Project: p.Name, Also: slices.DeleteFunc(p.Names[1:], func(name string) bool { return isOwn(name) || project.IsPath(name) })}
+		if sides[i].Records, err = n.store.CountActive(m.all().Names(name)); err != nil {
+			return nil, err
+		}
+		if sides[i].Team, err = n.TeamOf(p); err != nil {
+			return nil, err
+		}
+	}
+	return sides, nil
+}
+
+// cut undoes the link that own leads to. If that parts nothing, it cuts every tie between the names that isOwn picks and the rest.
+func (m *naming) cut(own string, isOwn func(string) bool) {
+	trail := m.all().Trail(own)
+	if i := slices.IndexFunc(trail, func(name string) bool { return m.links[name] != "" }); i >= 0 {
+		to := m.links[trail[i]]
+		if m.link(trail[i], ""); !m.joined(own, to) {
+			return
+		}
+	}
+	var mine, rest []string
+	for _, name := range m.all().Names(own) {
+		if isOwn(name) {
+			mine = append(mine, name)
+		} else {
+			rest = append(rest, name)
+		}
+	}
+	for _, name := range slices.Concat(mine, rest) {
+		crosses := func(to string) bool { return to != "" && slices.Contains(mine, name) != slices.Contains(mine, to) }
+		if crosses(m.links[name]) {
+			m.link(name, "")
+		}
+		// A path that leads to another remote named this folder while it had that one, and stays there.
+		if crosses(m.aliases[name]) && (name == own || !slices.Contains(mine, name)) {
+			m.alias(name, "")
+		}
+	}
+}
+
+// TeamOf returns the name of the team that p's new records go to, or "".
+func (n *Node) TeamOf(p Project) (string, error) {
+	teams, err := n.store.Bindings()
+	if b, shared := bindings(teams).taking(p); shared {
+		return n.spaceName(b.Space)
+	}
+	return "", err
+}
