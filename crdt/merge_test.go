@@ -48,7 +48,7 @@ func history(t *testing.T, r *rand.Rand) []crdt.Op {
 
 		own := crdt.Merge(replicas[i])
 		require.Equal(t, value, own.Fields[field], "an edit beats what its author saw")
-		require.Empty(t, own.Conflicts, "an edit reviews what its author saw")
+		require.False(t, slices.ContainsFunc(own.Conflicts, func(c crdt.Conflict) bool { return c.Field == field }), "and settles that field")
 	}
 	return all
 }
@@ -81,6 +81,28 @@ func TestEditBeatsAncestorAtTheHighestStamp(t *testing.T) {
 		ops = append(ops, write(t, 1, "summary", fmt.Sprint(i), ops...))
 		require.Equal(t, fmt.Sprint(i), crdt.Merge(ops).Fields["summary"])
 	}
+}
+
+func TestConflictLastsUntilItsFieldIsSettled(t *testing.T) {
+	base := write(t, 1, "pinned", "1")
+	a := stored(t, crdt.Next(uid, []crdt.Op{base}, map[string]string{"summary": "a", "detail": "a"}, 2))
+	b := stored(t, crdt.Next(uid, []crdt.Op{base}, map[string]string{"summary": "b", "type": "b"}, 3))
+	c := stored(t, crdt.Next(uid, []crdt.Op{base}, map[string]string{"type": "c"}, 4))
+	seen := []crdt.Op{base, a, b, c}
+	open := func(set map[string]string) (fields []string) {
+		for _, c := range crdt.Merge(append(seen, stored(t, crdt.Next(uid, seen, set, 5)))).Conflicts {
+			fields = append(fields, c.Field)
+		}
+		return fields
+	}
+	require.Equal(t, []string{"summary", "type"}, open(map[string]string{"pinned": "1"}))
+	require.Equal(t, []string{"type"}, open(map[string]string{"summary": "both"}))
+	require.Empty(t, open(nil), "a review")
+	require.Empty(t, open(a.Set), "a version that is taken back")
+
+	held := stored(t, crdt.Next(uid, seen, map[string]string{"summary": "waits"}, 5))
+	held.Set = nil
+	require.Len(t, crdt.Merge(append(seen, held)).Conflicts, 2, "an op that does not count")
 }
 
 func TestConflicts(t *testing.T) {

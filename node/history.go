@@ -200,6 +200,13 @@ func (n *Node) Resolve(id, take string) (r store.Record, changed bool, err error
 			return err
 		}
 		changed = true
+		if r, err = byID(tx, r.ID); err != nil || !r.Conflicted {
+			return err
+		}
+		// The other fields stay as they are.
+		if err := tx.Change(r.Space, r.UID, nil, n.now()); err != nil {
+			return err
+		}
 		r, err = byID(tx, r.ID)
 		return err
 	})
