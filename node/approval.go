@@ -179,7 +179,7 @@ func (n *Node) replacedBy(r store.Record) ([]store.Record, error) {
 	}
 	others, err := n.store.OnTopic(m.all().Names(r.Project), r.Topic)
 	others = slices.DeleteFunc(others, func(o store.Record) bool {
-		return !store.Rivals(r.Type, o.Type) || o.At >= r.At || o.UID.String() == r.Supersedes
+		return !r.Contends(o) || o.Turn >= r.Turn || o.UID.String() == r.Supersedes
 	})
 	return slices.DeleteFunc(append(named, others...), func(o store.Record) bool { return o.Status != store.Active || o.ID == r.ID }), err
 }

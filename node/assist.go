@@ -71,7 +71,15 @@ func (n *Node) successors(p Project, query search.Query) (matches []store.Match,
 		return nil, err
 	}
 	stale, err := n.store.Search(query, store.Filter{Projects: scope, Stale: true, StaleOnly: true})
-	for _, m := range stale {
+	if err != nil {
+		return nil, err
+	}
+	return n.heirs(scope, stale)
+}
+
+// heirs puts in the place of each superseded match the active record that it leads to, if there is one.
+func (n *Node) heirs(scope []string, found []store.Match) (matches []store.Match, err error) {
+	for _, m := range found {
 		for hops := 0; m.Status == Superseded && m.SupersededBy != "" && hops < 20 && err == nil; hops++ {
 			var next []store.Record
 			if next, err = n.store.RecordsByUID(m.SupersededBy); len(next) == 0 {
@@ -89,13 +97,25 @@ func (n *Node) successors(p Project, query search.Query) (matches []store.Match,
 // bearingOn returns up to limit active records that bear on a prompt, best first.
 func (n *Node) bearingOn(p Project, prompt string, limit int) ([]store.Match, error) {
 	query := search.Query{Text: prompt, Limit: 3 * min(limit, 1<<20), Model: n.readyModel(), Effort: search.Quick, Unasked: true}
-	matches, err := n.store.Search(query, n.filter(p, Query{}))
+	found, err := n.store.Search(query, store.Filter{Projects: n.Scope(p), Suspended: true})
 	if err != nil {
-		return matches, err
+		return nil, err
+	}
+	var matches, suspended []store.Match
+	for _, m := range found {
+		if m.Status == Superseded {
+			suspended = append(suspended, m)
+		} else {
+			matches = append(matches, m)
+		}
+	}
+	standIns, err := n.heirs(n.Scope(p), suspended)
+	if err != nil {
+		return nil, err
 	}
 	query.Limit = limit
 	heirs, err := n.successors(p, query)
-	for _, heir := range heirs {
+	for _, heir := range append(standIns, heirs...) {
 		if slices.ContainsFunc(matches, func(m store.Match) bool { return m.ID == heir.ID }) {
 			continue
 		}

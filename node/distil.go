@@ -76,7 +76,7 @@ func (b batch) askModel(ctx context.Context) error {
 
 func distilledView(r store.Record) consolidate.Record {
 	return consolidate.Record{
-		ID: r.UID.Short(), Type: r.Type, Summary: r.Summary, Detail: r.Detail, Topic: r.Topic, Since: time.UnixMicro(max(r.At, r.Until)),
+		ID: r.UID.Short(), Type: r.Type, Summary: r.Summary, Detail: r.Detail, Topic: r.Topic, Since: time.UnixMicro(max(r.Began(), r.Until)),
 		Active: r.Status == store.Active, Waiting: r.Status == store.Pending, Declined: r.Status == store.Declined,
 	}
 }
@@ -188,10 +188,13 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 	if err != nil {
 		return nil, err
 	}
-	// Nobody has read the text yet, so only both flags together let it reach or change a team.
-	teams := target.ID != 0 && target.Space != store.Personal
-	approve := b.Consolidation.Approve && !held && (!teams || b.Consolidation.Share)
-	if c.Op == consolidate.Close && (teams && !approve || target.Waiting) {
+	retires, err := b.wouldRetire(c, target)
+	if err != nil {
+		return nil, err
+	}
+	// That it ends another record is a guess, so a person decides.
+	approve := b.Consolidation.Approve && !held && !retires
+	if c.Op == consolidate.Close && (target.Space > store.Personal || target.Waiting) {
 		f.ID = target.ID
 		return consolidate.Known("#" + c.Target + " is left for you to close"), nil
 	}
@@ -209,9 +212,6 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 		b.planned = append(b.planned, consolidate.Record{ID: uid.Short(), Type: c.Op.Type(), Summary: c.Summary, Waiting: true})
 	case c.Op == consolidate.Close:
 		change := Change{Status: new(Done), Reason: &c.Summary, Evidence: new(slices.Concat(target.Evidence, f.Evidence))}
-		if teams {
-			change.Evidence = nil
-		}
 		err = b.write(b.project, func(tx *store.Tx) (err error) {
 			w, err = b.edit(tx, target, change, f.Verdict == Proposed)
 			return err
@@ -235,6 +235,18 @@ func (b batch) keep(c consolidate.Candidate, target store.Record, f *Distilled) 
 		return err, nil
 	}
 	return nil, err
+}
+
+// wouldRetire reports whether c would take out of use, as its target or by its topic, a record that
+// somebody wrote, edited or approved. What was distilled unread is itself a guess, and may be revised.
+func (b batch) wouldRetire(c consolidate.Candidate, target store.Record) (bool, error) {
+	others, err := b.store.OnTopic(append([]string{store.Global}, b.project.Names...), topicName(c.Topic))
+	others = slices.DeleteFunc(others, func(o store.Record) bool {
+		return o.Status != store.Active && o.ReturnsAt == 0 || !store.Rivals(c.Op.Type(), o.Type)
+	})
+	return slices.ContainsFunc(append(others, target), func(o store.Record) bool {
+		return o.ID != 0 && (o.Space != store.Personal || !strings.HasPrefix(o.Source, distilledSource) || o.Changed != o.Born)
+	}), err
 }
 
 // deliver notes where a new record belongs, and approves it if it waits only in order to get there.

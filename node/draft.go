@@ -118,8 +118,7 @@ func (f *fields) pin(pinned bool) {
 	f.set[store.FieldPinned] = map[bool]string{true: "1"}[pinned]
 }
 
-// timestampLayout is RFC 3339 with a numeric offset even in UTC, as the Python engrim writes it.
-const timestampLayout = "2006-01-02T15:04:05-07:00"
+const timestampLayout = store.TimestampLayout
 
 func (f *fields) time(t time.Time) {
 	f.set[store.FieldTS] = t.Format(timestampLayout)
@@ -206,7 +205,8 @@ func (f *fields) change(old store.Record, c Change) {
 	}
 	if c.Status != nil {
 		f.choice(store.FieldStatus, *c.Status, Statuses())
-		if f.set[store.FieldStatus] == store.Active && old.SupersededBy != "" {
+		// A successor that expires would undo any other status then.
+		if f.set[store.FieldStatus] == store.Active && old.SupersededBy != "" || old.ReturnsAt > 0 {
 			f.set[store.FieldSupersededBy] = ""
 		}
 		if f.set[store.FieldStatus] == store.Active && old.Reason != "" {

@@ -66,7 +66,7 @@ func (n *Node) eachObject(names []string, visit func(store.Record, exported) err
 			if err != nil {
 				return err
 			}
-			if err := visit(r, exported{o, jsonl.Format, uint32((r.At%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != ""}); err != nil {
+			if err := visit(r, exported{o, jsonl.Format, uint32((r.Date%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != ""}); err != nil {
 				return err
 			}
 		}

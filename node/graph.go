@@ -3,11 +3,11 @@ package node
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"engrim/crdt"
-	"engrim/node/internal/likeness"
 	"engrim/store"
 )
 
@@ -21,7 +21,7 @@ func checkTimes(d Draft, now time.Time) error {
 	return nil
 }
 
-// place ties a new record to those that are there: its links, what it supersedes, and its turn on its topic.
+// place ties a new record to those that are there: its links, what it supersedes, and its place in the order.
 func (f *fields) place(tx *store.Tx, p Project, d Draft, now time.Time) error {
 	links, err := linksTo(tx, d.Related)
 	if err != nil {
@@ -31,7 +31,7 @@ func (f *fields) place(tx *store.Tx, p Project, d Draft, now time.Time) error {
 		f.elements(store.SetLinks, nil, slices.Concat(d.Links, links))
 		f.masked = masked
 	}
-	names, kind := p.Names, f.set[store.FieldType]
+	names := p.Names
 	if d.Global {
 		names = []string{store.Global}
 	}
@@ -48,33 +48,19 @@ func (f *fields) place(tx *store.Tx, p Project, d Draft, now time.Time) error {
 			f.set[store.FieldTopic] = old.Topic
 		}
 	}
-	if f.set[store.FieldTopic] == "" {
+	if !d.At.IsZero() {
 		return nil
 	}
-	others, err := tx.OnTopic(names, f.set[store.FieldTopic])
-	for _, o := range slices.Backward(others) {
-		switch {
-		case o.Status == store.Pending || o.Status == store.Declined:
-		case store.Rivals(kind, o.Type):
-			// A record comes after those that its author saw, even if another machine's clock runs ahead.
-			if d.At.IsZero() && o.At >= now.UnixMicro() {
-				f.time(time.UnixMicro(o.At + 1).In(now.Location()))
-			}
-		case d.Supersedes == "" && o.Status == store.Active && o.At < cmp.Or(d.At, now).UnixMicro() && reverses(kind, f.set[store.FieldSummary], o):
-			f.set[store.FieldSupersedes] = o.UID.String()
-		}
+	// A record comes after those that its author saw, whatever their clocks said.
+	order, err := tx.NextOrder(append([]string{store.Global}, p.Names...), now)
+	if order > 0 {
+		f.set[store.FieldOrder] = strconv.FormatInt(order, 10)
+	}
+	if topic := f.set[store.FieldTopic]; topic != "" && err == nil {
+		now, err = tx.NextTurn(names, topic, f.set[store.FieldType], now)
+		f.time(now)
 	}
 	return err
-}
-
-// reverses reports whether a new record rejects the very thing that o adopted, or adopts what o rejected.
-func reverses(kind, summary string, o store.Record) bool {
-	if kind == store.Loop || o.Type == store.Loop || kind == o.Type {
-		return false
-	} else if kind == store.Rejected {
-		return likeness.Adopts(o.Summary, summary)
-	}
-	return likeness.Adopts(summary, o.Summary)
 }
 
 // supersede retires the record that r names as the one it replaces, if that is still here.
@@ -86,33 +72,63 @@ func supersede(tx *store.Tx, r store.Record, now time.Time) error {
 	if len(found) == 0 || found[0].SupersededBy == r.UID.String() && !found[0].Displaced {
 		return err
 	}
-	return retire(tx, found[0], r.UID, r.At, now)
+	return retire(tx, found[0], r.UID, r.Date, now)
 }
 
+// retire makes by the successor of old. If old is a team's and that team cannot see by, old gets no
+// op: by names it, which retires it on the user's devices alone.
 func retire(tx *store.Tx, old store.Record, by crdt.UID, until int64, now time.Time) error {
+	found, err := tx.RecordsByUID(by.String())
+	if err != nil {
+		return err
+	}
+	if len(found) > 0 && !slices.ContainsFunc(found, func(r store.Record) bool { return !r.Overlays(old) }) {
+		if found[0].Supersedes != "" {
+			return nil
+		}
+		return tx.Change(found[0].Space, by, map[string]string{store.FieldSupersedes: old.UID.String()}, now)
+	}
 	return tx.Change(old.Space, old.UID, map[string]string{
 		store.FieldStatus: Superseded, store.FieldSupersededBy: by.String(),
 		store.FieldUntil: time.UnixMicro(until).In(now.Location()).Format(time.RFC3339Nano),
 	}, now)
 }
 
-// keepReplaced writes down what r replaced by its topic, so that forgetting r does not make that true again.
+// keepReplaced prepares for r to be forgotten. What it replaced for good stays retired, and what it
+// replaced until its expiry is true again.
 func keepReplaced(tx *store.Tx, r store.Record, now time.Time) error {
-	others, err := tx.OnTopic(nil, r.Topic)
+	others, err := tx.Predecessors(r)
 	for _, o := range others {
-		// A personal record replaces a team's for its author alone.
-		if err == nil && o.Displaced && o.SupersededBy == r.UID.String() && (o.Space == r.Space || o.Space == store.Personal) {
+		if err != nil || r.Overlays(o) {
+			continue
+		}
+		var set map[string]string
+		switch {
+		case o.Displaced && o.ReturnsAt == 0 && (r.ExpiresAt == 0 || o.ExpiresAt == 0):
 			err = retire(tx, o, r.UID, o.Until, now)
+		case o.Displaced || r.ExpiresAt == 0:
+		case r.SupersededBy != "" && !r.Displaced:
+			set = map[string]string{store.FieldSupersededBy: r.SupersededBy}
+		case o.ReturnsAt > 0:
+			set = map[string]string{store.FieldSupersededBy: "", store.FieldStatus: store.Active}
+		case o.ExpiresAt > 0: // or what o replaced would wait for r for ever
+			set = map[string]string{store.FieldSupersededBy: ""}
+		}
+		if set != nil {
+			err = tx.Change(o.Space, o.UID, set, now)
 		}
 	}
 	return err
 }
 
 // statusRefusal explains why r did not take the status that it was given, if it did not.
-func statusRefusal(r store.Record, wanted string) error {
+func statusRefusal(in finder, r store.Record, wanted string) error {
+	next, err := in.RecordsByUID(r.SupersededBy)
 	switch {
-	case r.Status == wanted:
-		return nil
+	case r.Status == wanted || err != nil:
+		return err
+	case len(next) > 0 && next[0].Overlays(r):
+		return refuse("#%d replaces it for you alone; to go back to the team's, use `engrim archive %[1]d --reason TEXT`", next[0].ID)
 	case r.Displaced:
 		return refuse("a later record holds the topic %q; add this one again, or take it off the topic with `engrim edit %d --status active --topic \"\"`", r.Topic, r.ID)
 	case r.Status == store.Expired:

@@ -217,8 +217,9 @@ func TestRejectedApproaches(t *testing.T) {
 	m.draft(node.Draft{Type: "Rejection", Summary: "Memcached for sessions", Detail: "No persistence.", Topic: "sessions"})
 	assert.Len(t, m.active(m.named("shop")), 3, "a rejection hides neither another nor an unrelated decision")
 
-	m.draft(node.Draft{Type: "rejected", Summary: "Keeping sessions in Redis", Detail: "Failover lost them.", Topic: "sessions"})
-	assert.NotContains(t, m.active(m.named("shop")), "Use Redis for sessions", "rejecting what was adopted retires it")
+	rejection := m.draft(node.Draft{Type: "rejected", Summary: "Keeping sessions in Redis", Detail: "Failover lost them.", Topic: "sessions"})
+	assert.Contains(t, m.active(m.named("shop")), "Use Redis for sessions")
+	assert.Equal(t, []string{"replaces Use Redis for sessions"}, m.hints(rejection))
 	assert.Regexp(t, `\[REJECTED · do not propose these again\]\n- #\w+ \[REJECTED\] Keeping sessions in Redis — why not: Failover lost them\.`, m.start().Text)
 	assert.Contains(t, m.assist("let's try memcached"), "[REJECTED approach] Memcached for sessions: No persistence.")
 

@@ -22,12 +22,18 @@ type Hint struct {
 	ID      int64  `json:"id"`
 	UID     string `json:"uid"`
 	Summary string `json:"summary"`
-	// Team names the team that has lost the other record and does not see the new one.
+	// Team names the team that keeps the other record, since it does not see the new one.
 	Team string `json:"team,omitempty"`
 }
 
 // maxGuesses is how many records a new one can seem to replace. If there are more, they only share a turn of phrase.
 const maxGuesses = 2
+
+// mayReplace reports whether r is of a kind that can take old's place. Where the work stands says
+// nothing against a rule or a decision, whatever words they share.
+func mayReplace(r, old store.Record) bool {
+	return r.Contends(old) && r.IsPointer() == old.IsPointer() && (r.Type != "state" || !old.Pinned && (old.Type == "state" || old.Type == "fact"))
+}
 
 // Hints returns what a new record has replaced, and the active records that it seems to repeat or replace.
 func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
@@ -35,7 +41,7 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 	add := func(kind string, o store.Record) {
 		if !slices.ContainsFunc(hints, func(h Hint) bool { return h.ID == o.ID }) {
 			h := Hint{Kind: kind, ID: o.ID, UID: o.UID.String(), Summary: Whole(o.Summary, 1000)}
-			if kind == Replaced && h.UID == r.Supersedes && o.Space != r.Space && o.Space != store.Personal {
+			if kind != Duplicate && r.Overlays(o) {
 				h.Team = o.SpaceName
 			}
 			hints = append(hints, h)
@@ -59,8 +65,17 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 	}
 	model := n.readyModel()
 	near, err := n.store.Search(search.Query{Text: r.Summary, Limit: 6, Model: model, Effort: search.Quick}, n.filter(p, Query{}))
+	if err != nil {
+		return nil, err
+	}
+	onTopic, err := n.store.OnTopic(p.Names, r.Topic)
+	for _, o := range onTopic {
+		if o.Status == store.Active && !store.Rivals(r.Type, o.Type) {
+			near = append(near, store.Match{Record: o})
+		}
+	}
 	for _, o := range near {
-		if o.ID == r.ID || o.UID.String() == r.Supersedes || len(o.Summary) > 2000 ||
+		if o.ID == r.ID || o.IsPointer() && o.Author != r.Author || o.UID.String() == r.Supersedes || len(o.Summary) > 2000 ||
 			r.Topic != "" && o.Topic == r.Topic && store.Rivals(r.Type, o.Type) {
 			continue
 		}
@@ -76,7 +91,7 @@ func (n *Node) Hints(p Project, r store.Record) ([]Hint, error) {
 			}
 		case relation == likeness.Same:
 			add(Duplicate, o.Record)
-		case relation == likeness.Differs && store.Rivals(r.Type, o.Type) && r.Type != store.Loop:
+		case relation == likeness.Differs && mayReplace(r, o.Record) && r.Type != store.Loop:
 			add(Replaces, o.Record)
 		}
 	}

@@ -186,13 +186,15 @@ func (n *Node) followSuccession(p Project, s shelf, had map[string]bool) (update
 				continue
 			}
 			old, set := records[recordOf(&pg)], map[string]string{store.FieldStatus: Superseded}
-			if i := recordOf(successor); i >= 0 {
+			if i := recordOf(successor); i >= 0 && records[i].Overlays(old) {
+				old, set = records[i], map[string]string{store.FieldSupersedes: old.UID.String()}
+			} else if i >= 0 {
 				set[store.FieldSupersededBy] = records[i].UID.String()
 			}
 			if err := n.change(tx, old, set); err != nil {
 				return err
 			}
-			if had[old.Summary] {
+			if had[pg.set[store.FieldSummary]] {
 				updated++
 			}
 		}

@@ -10,7 +10,7 @@ import (
 
 // A Bookmark is where the work on a project stopped.
 type Bookmark struct {
-	Pointer []store.Record // the newest resume pointer, if there is one
+	Pointer []store.Record // the user's newest resume pointer, if there is one
 	Loops   []store.Record // the newest open loops
 	Latest  []store.Record // the newest decisions and states
 	Turns   []store.Turn   // the end of the latest conversation other than the one that asks, oldest first
@@ -27,9 +27,14 @@ func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
 	if err != nil {
 		return b, err
 	}
+	pinned, err := n.store.PinnedPointer(p.Names)
+	if err != nil {
+		return b, err
+	}
+	records = append(records, pinned...)
 	for _, r := range records {
 		switch {
-		case slices.Contains(r.Tags, ResumePointer):
+		case r.Resumes():
 			b.Pointer = append(b.Pointer, r)
 		case r.Type == store.Loop:
 			b.Loops = append(b.Loops, r)
@@ -37,8 +42,7 @@ func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
 			b.Latest = append(b.Latest, r)
 		}
 	}
-	slices.SortStableFunc(b.Latest, func(x, y store.Record) int { return cmp.Compare(y.At, x.At) })
-	b.Latest = b.Latest[:min(3, len(b.Latest))]
+	b.Pointer, b.Latest = newest(b.Pointer, 1), newest(b.Latest, 3)
 	if b.Waiting, err = n.store.CountWaiting(n.Scope(p)); err != nil {
 		return b, err
 	}
@@ -48,6 +52,11 @@ func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
 		slices.Reverse(b.Turns)
 	}
 	return b, err
+}
+
+func newest(records []store.Record, limit int) []store.Record {
+	slices.SortStableFunc(records, func(x, y store.Record) int { return cmp.Compare(y.At, x.At) })
+	return records[:min(limit, len(records))]
 }
 
 // A BookmarkObject is a [Bookmark] as JSON gives it, with long text cut.

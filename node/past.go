@@ -16,7 +16,7 @@ func (q Query) inPast() bool { return !q.AsOf.IsZero() || !q.KnownAt.IsZero() }
 
 // pastMatches answers a query that has AsOf or KnownAt.
 func (n *Node) pastMatches(p Project, q Query) ([]store.Match, error) {
-	past, err := n.store.Past(n.Scope(p), cmp.Or(q.AsOf, q.KnownAt), q.KnownAt)
+	past, err := n.store.Past(n.Scope(p), cmp.Or(q.AsOf, q.KnownAt), q.KnownAt, n.cfg.Now())
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ const rivalsChecked = 4
 func successorsFirst(matches []store.Match, model *embed.Model) {
 	for j, m := range matches {
 		i := slices.IndexFunc(matches[:j], func(old store.Match) bool {
-			return m.At > old.At && m.Status == store.Active && store.Rivals(m.Type, old.Type) && len(m.Summary)+len(old.Summary) <= 4000 &&
+			return m.At > old.At && m.Status == store.Active && mayReplace(m.Record, old.Record) && len(m.Summary)+len(old.Summary) <= 4000 &&
 				len(old.Hit.Words) > 0 && !slices.ContainsFunc(old.Hit.Words, func(w string) bool { return !slices.Contains(m.Hit.Words, w) }) &&
 				likeness.Compare(m.Summary, old.Summary, search.Similarity(model, m.Summary, old.Summary)) == likeness.Differs
 		})

@@ -113,7 +113,7 @@ func (n *Node) edit(tx *store.Tx, old store.Record, c Change, propose bool) (w W
 	}
 	w.Masked = f.masked
 	if w.Record, err = byID(tx, old.ID); err == nil && f.set[store.FieldStatus] != "" && (f.set[store.FieldProposed] == "" || old.Status == store.Pending) {
-		err = statusRefusal(w.Record, f.set[store.FieldStatus])
+		err = statusRefusal(tx, w.Record, f.set[store.FieldStatus])
 	}
 	return w, err
 }
@@ -204,11 +204,11 @@ func (n *Node) List(p Project, q Query) ([]store.Record, error) {
 // ResumePointer is the tag of a record that says where to pick the work up.
 const ResumePointer = curate.ResumeTag
 
-// Retire marks the active resume pointers of the projects with these names, or
+// Retire marks the user's active resume pointers of the projects with these names, or
 // of all if names is nil, as done. It returns them as they were, but for Waiting.
 func (n *Node) Retire(names []string, dryRun bool) ([]store.Record, error) {
 	pointers, err := n.store.List(store.Filter{Projects: names, Tags: []string{ResumePointer}}, -1)
-	pointers = slices.DeleteFunc(pointers, func(r store.Record) bool { return !slices.Contains(r.Tags, ResumePointer) })
+	pointers = slices.DeleteFunc(pointers, func(r store.Record) bool { return !r.Resumes() })
 	if err != nil || dryRun || len(pointers) == 0 {
 		return pointers, err
 	}

@@ -71,7 +71,7 @@ func (n *Node) reviewWindow(p Project, least int) ([]store.Turn, error) {
 	}
 	newest, err := n.store.List(store.Filter{Projects: p.Names}, 1)
 	end := max(least, 0)
-	for end < len(turns) && (len(newest) == 0 || turns[end].At >= newest[0].At) {
+	for end < len(turns) && (len(newest) == 0 || turns[end].At >= newest[0].Began()) {
 		end++
 	}
 	return turns[:end], err

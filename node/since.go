@@ -51,13 +51,13 @@ func (n *Node) Since(p Project, from time.Time, limit int) (deltas []Delta, more
 				return nil, false, err
 			}
 			add(d)
-			// Replacing a record by its topic does not write to it.
+			// Replacing a record by its topic, or for the user alone, does not write to it.
 			replaced, err := n.store.DisplacedBy(r)
 			if err != nil {
 				return nil, false, err
 			}
 			for _, old := range replaced {
-				if d.Kind != "" && d.Kind != Edited && (d.Kind == Added || d.Born >= from.UnixMilli()) {
+				if old.Status == Superseded && d.Kind != "" && d.Kind != Edited && (d.Kind == Added || d.Born >= from.UnixMilli()) {
 					add(Delta{Record: old, Kind: Superseded, When: d.When})
 				}
 			}
@@ -87,10 +87,12 @@ func (n *Node) delta(r store.Record, from time.Time) (Delta, error) {
 		d.Kind = Added
 	case !existed, then.Status != r.Status && r.Status != store.Active && r.Status != store.Expired && !r.Displaced:
 		d.Kind = r.Status
-	case then.Status != store.Active && r.Status == store.Active:
+	case r.Status == store.Active && r.ReturnsAt >= from.UnixMicro() && r.ReturnsAt > 0:
+		d.Kind, d.When = Reinstated, time.UnixMilli(max(r.Changed, r.ReturnsAt/1000)).In(from.Location())
+	case then.Status != store.Active && r.Status == store.Active && r.ReturnsAt == 0:
 		d.Kind = Reinstated
 	case d.Was != "" || then.Detail != r.Detail || then.Type != r.Type || then.Topic != r.Topic || then.Pinned != r.Pinned ||
-		then.At != r.At || then.ExpiresAt != r.ExpiresAt || !slices.Equal(then.Tags, r.Tags) || !slices.Equal(then.Links, r.Links):
+		then.Turn != r.Turn || then.ExpiresAt != r.ExpiresAt || !slices.Equal(then.Tags, r.Tags) || !slices.Equal(then.Links, r.Links):
 		d.Kind = Edited
 	}
 	return d, err

@@ -12,6 +12,8 @@ type Facet struct {
 
 const expiredSQL = "r.id IN (SELECT id FROM records INDEXED BY records_expiring WHERE status = 'active' AND expires_at > 0 AND expires_at <= " + nowSQL + ")"
 
+const returningSQL = "r.id IN (SELECT id FROM records INDEXED BY records_returning WHERE " + suspendedSQL + ")"
+
 const fromFacets = " FROM records r INDEXED BY records_browse"
 
 func (f Facet) where() *where {
@@ -24,7 +26,9 @@ func (f Facet) where() *where {
 	switch f.Status {
 	case "":
 	case Active:
-		w.add("r.status = 'active' AND NOT " + expiredSQL)
+		w.add("r.status = 'active' AND NOT " + expiredSQL + " AND NOT " + returningSQL)
+	case Superseded:
+		w.add("r.status IN ('superseded', 'active') AND (r.status = 'superseded' OR " + returningSQL + ")")
 	case Expired:
 		w.add("r.status = 'active' AND " + expiredSQL)
 	default:
@@ -65,10 +69,13 @@ type FacetCount struct {
 // FacetCounts counts all records. Counts with equal keys are to be added up.
 func (v view) FacetCounts() ([]FacetCount, error) {
 	const lapsed = " FROM records INDEXED BY records_expiring WHERE status = 'active' AND expires_at > 0 AND expires_at <= " + nowSQL + " GROUP BY project, type, author"
+	const suspended = " FROM records INDEXED BY records_returning WHERE " + suspendedSQL + " GROUP BY project, type, author"
 	return collect(v, func(c *FacetCount) []any { return []any{&c.Project, &c.Status, &c.Type, &c.Author, &c.Count} },
 		"SELECT project, status, type, author, count(*)"+fromFacets+" GROUP BY project, status, type, author"+
 			" UNION ALL SELECT project, 'active', type, author, -count(*)"+lapsed+
-			" UNION ALL SELECT project, 'expired', type, author, count(*)"+lapsed)
+			" UNION ALL SELECT project, 'expired', type, author, count(*)"+lapsed+
+			" UNION ALL SELECT project, 'active', type, author, -count(*)"+suspended+
+			" UNION ALL SELECT project, 'superseded', type, author, count(*)"+suspended)
 }
 
 // CountConflicted counts the records of these projects, or of all if projects is nil, with an unreviewed conflict.

@@ -9,16 +9,17 @@ import (
 )
 
 // ChangedSince returns the ids of up to limit approved records of these projects that were
-// written to or that expired from a time on, latest first. A negative limit means all.
+// written to, expired or returned from a time on, latest first. A negative limit means all.
 func (v view) ChangedSince(projects []string, from time.Time, limit int) ([]int64, error) {
 	w := new(where)
 	w.in("project", projects)
 	return column[int64](v, `SELECT id FROM (
 		SELECT * FROM (SELECT id, changed FROM records INDEXED BY records_changed`+w.String()+` AND changed >= ? AND `+approvedSQL+` ORDER BY changed DESC, id DESC LIMIT ?)
 		UNION ALL SELECT id, expires_at / 1000 FROM records INDEXED BY records_expiring`+w.String()+`
-			AND status = 'active' AND expires_at > 0 AND expires_at BETWEEN ? AND `+nowSQL+`)
+			AND status = 'active' AND expires_at > 0 AND expires_at BETWEEN ? AND `+nowSQL+`
+		UNION ALL SELECT id, returns_at / 1000 FROM records INDEXED BY records_returning`+w.String()+` AND returns_at > 0 AND returns_at BETWEEN ? AND `+nowSQL+`)
 		GROUP BY id ORDER BY max(changed) DESC, id DESC LIMIT ?`,
-		slices.Concat(w.args, []any{from.UnixMilli(), limit}, w.args, []any{from.UnixMicro(), limit})...)
+		slices.Concat(w.args, []any{from.UnixMilli(), limit}, w.args, []any{from.UnixMicro()}, w.args, []any{from.UnixMicro(), limit})...)
 }
 
 // WrittenHere returns when the latest limit records of these projects that no other device has

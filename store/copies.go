@@ -64,10 +64,13 @@ func (tx *Tx) Retire(movedTo string) error {
 func OpenCopy(path string) *Store { return connect(path, DefaultWait, "&mode=rw") }
 
 // OpenOther opens someone else's store, ours or Python's, without changing it. native reports that it has our tables.
-// They may be those of any earlier version, so ask only for what version 1 has.
+// They may be those of any earlier version, of which only lists with Stale, ops, settings and turns can be read.
 func OpenOther(path string) (s *Store, native bool, err error) {
 	s = connect(path, 5*time.Second, "&mode=ro")
 	version, err := s.version()
+	if version == 1 {
+		s.view = view{versionOne{s.db}}
+	}
 	if native = version > 0; err == nil && !native {
 		if has, _ := s.has("memories"); !has {
 			err = errors.New("it has none of the tables")

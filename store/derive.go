@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"database/sql"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -56,7 +55,11 @@ const (
 
 // Notable reports whether a conflict over field is worth a person's time.
 func Notable(field string) bool {
-	return slices.Contains([]string{FieldSummary, FieldDetail, FieldType, FieldStatus, FieldSupersededBy}, field)
+	return slices.Contains([]string{FieldSummary, FieldDetail, FieldType, FieldStatus, FieldSupersededBy, FieldTopic, FieldExpires, FieldPinned}, field)
+}
+
+func conflicted(merged crdt.Record) bool {
+	return slices.ContainsFunc(merged.Conflicts, func(c crdt.Conflict) bool { return Notable(c.Field) })
 }
 
 // rederive makes a record's rows agree with its ops again.
@@ -77,19 +80,19 @@ func (tx *Tx) derive(space Space, uid crdt.UID, ops []StoredOp, fresh bool) erro
 	if err != nil {
 		return err
 	}
-	var formerTopic string
 	if !fresh {
-		if formerTopic, err = scalar[string](tx.view, "SELECT topic FROM records WHERE id = ?", id); err != nil {
-			return err
-		}
 		if err := tx.dropDerived(space, uid, id); err != nil {
 			return err
 		}
 	}
+	if space != Personal && (len(ops) == 0 || forgotten(ops)) {
+		note(&tx.unsettled.vacancies, uid.String())
+		note(&tx.unsettled.named, uid.String())
+	}
 	if err := tx.insertDerived(space, uid, id, ops, fresh); err != nil {
 		return err
 	}
-	return tx.settle(formerTopic)
+	return tx.settle()
 }
 
 func (tx *Tx) insertDerived(space Space, uid crdt.UID, id int64, ops []StoredOp, fresh bool) error {
@@ -128,25 +131,33 @@ func (tx *Tx) insertDerived(space Space, uid crdt.UID, id int64, ops []StoredOp,
 			arrived = max(arrived, op.Seq)
 		}
 	}
-	if err := tx.run(`INSERT INTO records (waiting, displaced, until, expires_at, born, changed, arrived, topic, evidence, reason,
+	if err := tx.run(`INSERT INTO records (date, turn, waiting, displaced, until, expires_at, born, changed, arrived, topic, evidence, reason,
 		id, space, uid, project, type, status, at, ts, pinned, conflicted, author, agent, supersedes, superseded_by, source, tags, links, summary, detail)
-		VALUES (?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		VALUES (?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		sql.NullInt64{Int64: r.Date, Valid: r.Date != r.At}, sql.NullInt64{Int64: r.Turn, Valid: r.Turn != r.At},
 		waiting, r.Until, r.ExpiresAt, r.Born, r.Changed, arrived, r.Topic, list(r.Evidence).text(), r.Reason,
 		r.ID, r.Space, uid[:], r.Project, r.Type, r.Status, r.At, r.TS, r.Pinned, r.Conflicted, r.Author, r.Agent,
 		r.Supersedes, r.SupersededBy, r.Source, list(r.Tags).text(), list(r.Links).text(), r.Summary,
 		sql.NullString{String: r.Detail, Valid: r.HasDetail}); err != nil {
 		return err
 	}
-	if err := tx.indexRecord(r); err != nil {
-		return err
-	}
-	return tx.settle(r.Topic)
+	tx.unsettled.around(r)
+	return tx.indexRecord(r)
 }
 
 func (tx *Tx) dropDerived(space Space, uid crdt.UID, id int64) error {
 	if id == 0 {
-		return tx.run("DELETE FROM settings WHERE space = ? AND uid = ?", space, uid[:])
+		key, err := scalar[string](tx.view, "DELETE FROM settings WHERE space = ? AND uid = ? RETURNING key", space, uid[:])
+		if forgotten, ok := strings.CutPrefix(key, vacancyPrefix); ok {
+			note(&tx.unsettled.named, forgotten)
+		}
+		return err
 	}
+	former, err := tx.outlines(" WHERE id = ?", id)
+	if len(former) == 0 {
+		return err
+	}
+	tx.unsettled.around(former[0])
 	if err := tx.unindexRecord(id); err != nil {
 		return err
 	}
@@ -170,20 +181,19 @@ func recordOf(merged crdt.Record, ops []StoredOp) Record {
 		Pinned: f[FieldPinned] != "", Supersedes: f[FieldSupersedes], SupersededBy: f[FieldSupersededBy],
 		Topic: f[FieldTopic], Reason: f[FieldReason], Evidence: crdt.Elements(f, SetEvidence), ExpiresAt: micros(f[FieldExpires]),
 		Tags: crdt.Elements(f, SetTags), Links: crdt.Elements(f, SetLinks),
-		Conflicted: slices.ContainsFunc(merged.Conflicts, func(c crdt.Conflict) bool { return Notable(c.Field) }),
+		Conflicted: conflicted(merged),
 	}
 	r.Detail, r.HasDetail = f[FieldDetail]
-	if t, err := time.Parse(time.RFC3339, strings.Replace(r.TS, " ", "T", 1)); err == nil {
-		tick, _ := strconv.ParseUint(f[FieldTick], 10, 32)
-		r.At = t.Unix()*1e6 + int64(tick%1e6)
-	}
 	// The author is whoever last wrote the words, so that nobody can edit a record
 	// and leave it under another's name.
 	var last *StoredOp
 	for i := range ops {
 		op := &ops[i]
-		if r.Changed = max(r.Changed, op.Time); i == 0 || op.Time < r.Born {
-			r.Born = op.Time
+		if r.Changed = max(r.Changed, op.recorded()); i == 0 || op.recorded() < r.Born {
+			r.Born = op.recorded()
+		}
+		if op.ID == merged.Writer[FieldTS] {
+			r.date(*op, f[FieldTick])
 		}
 		if op.ID == merged.Writer[FieldStatus] && r.Status != Active {
 			r.Until = cmp.Or(micros(op.Set[FieldUntil]), op.Time*1000)

@@ -90,17 +90,21 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 	}
 	fresh := len(ops) == 0
 	if op.Forget && !fresh && !forgotten(ops) {
+		if err := tx.leaveVacancy(space, op.UID, from); err != nil {
+			return false, err
+		}
 		if err := tx.erase(space, op.UID); err != nil {
 			return false, err
 		}
 		ops = nil
 	}
+	received := time.Now().UnixMilli()
 	seq, err := tx.insert("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		space, op.UID[:], op.ID[:], body, from.Author, from.Device, time.Now().UnixMilli())
+		space, op.UID[:], op.ID[:], body, from.Author, from.Device, received)
 	if err != nil {
 		return false, err
 	}
-	if err := tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq}), fresh); err != nil {
+	if err := tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq, Received: received}), fresh); err != nil {
 		return false, err
 	}
 	return true, tx.joinTwins(space, op.UID, op.Forget)

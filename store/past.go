@@ -16,7 +16,7 @@ func (v view) AsKnown(r Record, at time.Time) (Record, bool, error) {
 	if err != nil {
 		return Record{}, false, err
 	}
-	j, err := v.judged(slices.DeleteFunc(ops, func(op StoredOp) bool { return op.Time > at.UnixMilli() }))
+	j, err := v.judged(slices.DeleteFunc(ops, func(op StoredOp) bool { return op.recorded() > at.UnixMilli() }))
 	merged := j.merge()
 	then := recordOf(merged, j.ops)
 	then.ID, then.UID, then.Space, then.SpaceName = r.ID, r.UID, r.Space, r.SpaceName
@@ -39,7 +39,7 @@ func (p Past) Restore(r Record) Record {
 		r = then
 	}
 	if s, ok := p.standing[r.ID]; ok {
-		r.Status, r.SupersededBy, r.Until, r.Displaced = s.Status, s.SupersededBy, s.Until, s.Displaced
+		r.Status, r.SupersededBy, r.Until, r.Displaced, r.ReturnsAt = s.Status, s.SupersededBy, s.Until, s.Displaced, s.ReturnsAt
 	}
 	return r
 }
@@ -52,18 +52,18 @@ type dated struct {
 
 // Past finds what was true in these projects at trueAt, as it was known at knownAt. If that is zero,
 // everything counts, also what a clock that runs ahead has dated in the future.
-func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, err error) {
+func (s *Store) Past(projects []string, trueAt, knownAt, now time.Time) (past Past, err error) {
 	past = Past{Rewritten: map[int64]Record{}, standing: map[int64]Record{}}
-	expiry := cmp.Or(knownAt, time.Now()).UnixMicro()
+	expiry := cmp.Or(knownAt, now).UnixMicro()
 	knownAt = cmp.Or(knownAt, time.UnixMilli(1<<52))
 	err = s.snapshot(func(v view) error {
-		outlines, plain, err := v.eventful(projects, trueAt, knownAt)
+		outlines, plain, err := v.eventful(projects, trueAt, knownAt, now)
 		if err != nil {
 			return err
 		}
 		known, rewritten := outlines[:0], map[int64]Record{}
 		for _, r := range outlines {
-			stood := r.Status != Pending && r.Status != Declined
+			stood := r.approved()
 			if r.Changed > knownAt.UnixMilli() {
 				if r, stood, err = v.AsKnown(r, knownAt); err != nil {
 					return err
@@ -71,11 +71,14 @@ func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, e
 				rewritten[r.ID] = r
 			}
 			if stood {
-				known = append(known, r)
+				known = append(known, r.own())
 			}
 		}
-		names, err := v.renames()
-		for _, r := range trueAmong(known, plain, trueAt.UnixMicro(), names) {
+		live, err := v.trueAmong(known, plain, trueAt.UnixMicro(), now)
+		if err != nil {
+			return err
+		}
+		for _, r := range live {
 			if plain = append(plain, dated{r.ID, r.At, r.UID}); rewritten[r.ID].ID != 0 {
 				past.Rewritten[r.ID] = rewritten[r.ID]
 			}
@@ -84,12 +87,9 @@ func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, e
 		for _, r := range plain {
 			past.IDs = append(past.IDs, r.id)
 		}
-		displace(known, names)
+		err = v.displace(known, knownAt.UnixMicro())
 		for _, r := range known {
-			if r.Status == Active && r.expiredAt(expiry) {
-				r.Status = Expired
-			}
-			past.standing[r.ID] = r
+			past.standing[r.ID] = r.standingAt(expiry)
 		}
 		return err
 	})
@@ -99,7 +99,7 @@ func (s *Store) Past(projects []string, trueAt, knownAt time.Time) (past Past, e
 // eventful returns the outlines of the records that were known at knownAt and whose standing can
 // have been another than now. The rest, which are most, have simply been true since their time:
 // plain has those that had begun by trueAt, read from an index alone.
-func (v view) eventful(projects []string, trueAt, knownAt time.Time) (outlines []Record, plain []dated, err error) {
+func (v view) eventful(projects []string, trueAt, knownAt, now time.Time) (outlines []Record, plain []dated, err error) {
 	w := new(where)
 	w.in("project", projects)
 	in, known := w.String(), []any{knownAt.UnixMilli()}
@@ -107,8 +107,13 @@ func (v view) eventful(projects []string, trueAt, knownAt time.Time) (outlines [
 		" UNION ALL SELECT id FROM records INDEXED BY records_browse" + in + " AND status < 'active'" +
 		" UNION ALL SELECT id FROM records INDEXED BY records_browse" + in + " AND status > 'active'" +
 		" UNION ALL SELECT id FROM records INDEXED BY records_expiring" + in + " AND status = 'active' AND expires_at > 0" +
-		" UNION ALL SELECT id FROM records INDEXED BY records_changed" + in + " AND changed > ?"
-	args := slices.Concat(slices.Repeat(w.args, 5), known)
+		" UNION ALL SELECT id FROM records INDEXED BY records_returning" + in + " AND returns_at > 0" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_replacing" + in + " AND supersedes != ''" +
+		" UNION ALL SELECT id FROM records" + in + " AND id IN (SELECT i.id FROM records o INDEXED BY records_replacing" +
+		" CROSS JOIN record_ids i ON i.uid = unhex(o.supersedes) WHERE o.supersedes != '' AND i.space != o.space)" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_changed" + in + " AND changed > ?" +
+		" UNION ALL SELECT id FROM records INDEXED BY records_newest" + in + " AND at > ? AND (date NOT NULL OR at / 1000 > min(changed, ?))"
+	args := slices.Concat(slices.Repeat(w.args, 8), known, w.args, []any{trueAt.UnixMicro(), now.UnixMilli()})
 	if outlines, err = v.outlines(" WHERE id IN ("+ids+") AND born <= ?", slices.Concat(args, known)...); err != nil {
 		return nil, nil, err
 	}
@@ -121,11 +126,11 @@ func (v view) eventful(projects []string, trueAt, knownAt time.Time) (outlines [
 	return outlines, plain, err
 }
 
-func (r Record) expiredAt(micros int64) bool { return r.ExpiresAt > 0 && r.ExpiresAt <= micros }
-
 // trueAmong returns those of the eventful records that a read would have given at a time.
-func trueAmong(records []Record, plain []dated, at int64, names renames) []Record {
-	begun := slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return r.At > at })
+func (v view) trueAmong(records []Record, plain []dated, at int64, now time.Time) ([]Record, error) {
+	// What this machine recorded before its clock was set back has happened too, though nobody knows when.
+	by := func(t int64) bool { return t <= at || t > now.UnixMicro() && at >= now.Add(-time.Minute).UnixMicro() }
+	begun := slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return !by(r.Began()) })
 	uids := make(map[crdt.UID]bool, len(begun)+len(plain))
 	for _, r := range begun {
 		uids[r.UID] = true
@@ -135,12 +140,16 @@ func trueAmong(records []Record, plain []dated, at int64, names renames) []Recor
 	}
 	for i := range begun {
 		r := &begun[i]
-		if successor, _ := crdt.ParseUID(r.SupersededBy); r.Until > at && !uids[successor] {
+		if successor, _ := crdt.ParseUID(r.SupersededBy); r.Until > 0 && !by(r.ended()) && !uids[successor] {
 			r.Status, r.SupersededBy = Active, ""
 		}
 	}
-	displace(begun, names)
-	live := slices.DeleteFunc(begun, func(r Record) bool { return r.Status != Active || r.expiredAt(at) })
+	vacatedBy := at
+	if by(forever) {
+		vacatedBy = forever
+	}
+	err := v.displace(begun, vacatedBy)
+	live := slices.DeleteFunc(begun, func(r Record) bool { return r.standingAt(at).Status != Active })
 	own := map[string][]string{} // types, by topic
 	for _, r := range live {
 		if r.Project != Global && r.Topic != "" {
@@ -149,5 +158,5 @@ func trueAmong(records []Record, plain []dated, at int64, names renames) []Recor
 	}
 	return slices.DeleteFunc(live, func(r Record) bool {
 		return r.Project == Global && slices.ContainsFunc(own[r.Topic], func(kind string) bool { return Rivals(kind, r.Type) })
-	})
+	}), err
 }

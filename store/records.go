@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"engrim/crdt"
 )
@@ -28,7 +29,11 @@ type Record struct {
 	Agent     string // the host that wrote it
 	Author    string // empty for the user's own
 	TS        string // when it became true, with its author's UTC offset
-	At        int64  // TS in Unix microseconds
+
+	// These are in Unix microseconds, and equal unless clocks differ or TS was still to come.
+	Date int64 // TS
+	At   int64 // its place in newest-first lists
+	Turn int64 // its place on its topic
 
 	Pinned       bool
 	Conflicted   bool
@@ -36,7 +41,8 @@ type Record struct {
 	SupersededBy string // a uid, or empty
 
 	Topic     string   // within a project, a record replaces the earlier ones on its topic
-	Displaced bool     // it was superseded in that way
+	Displaced bool     // it was superseded without a write to it: in that way, or for the user alone
+	ReturnsAt int64    // when it is, or was, active again since what replaced it expires, in Unix microseconds, or 0
 	ExpiresAt int64    // Unix microseconds, or 0 for never
 	Until     int64    // when it stopped being active, in Unix microseconds, or 0
 	Born      int64    // when its first op was written, in Unix milliseconds
@@ -61,6 +67,7 @@ type Filter struct {
 	Stale      bool     // also the records that are not active
 	Conflicted bool     // only those with an unreviewed conflict
 	Approved   bool     // with Stale: not those that are pending or were declined
+	Suspended  bool     // without Stale: also those that are superseded until their successor expires
 	StaleOnly  bool     // with Stale, for [Store.Search]: not the active ones
 }
 
@@ -70,7 +77,7 @@ func (f Filter) where() *where {
 	w := new(where)
 	w.in("r.project", f.Projects)
 	if !f.Stale {
-		lapsed, args := lapsedSQL(f.Projects)
+		lapsed, args := lapsedSQL(f)
 		w.add("r.status = 'active' AND r.id NOT IN ("+lapsed+")", args...)
 	}
 	if f.Stale && f.Approved {
@@ -102,17 +109,24 @@ func (u *uidColumn) Scan(src any) error {
 const approvedSQL = "NOT (status = 'pending' AND waiting OR status = 'declined')"
 
 // statusSQL is the status of "records r" at this moment.
-const statusSQL = "iif(r.status = 'active' AND r.expires_at > 0 AND r.expires_at <= " + nowSQL + ", 'expired', r.status)"
+const statusSQL = "CASE WHEN r.status != 'active' THEN r.status WHEN r.returns_at > " + nowSQL + " THEN 'superseded'" +
+	" WHEN r.expires_at BETWEEN 1 AND " + nowSQL + " THEN 'expired' ELSE 'active' END"
 
 // records runs a query that ends in rest, on "records r".
 func (v view) records(rest string, args ...any) ([]Record, error) {
-	return collect(v, func(r *Record) []any {
+	all, err := collect(v, func(r *Record) []any {
 		return []any{&r.ID, (*uidColumn)(&r.UID), &r.Space, &r.SpaceName, &r.Project, &r.Type, &r.Status, &r.Summary, &r.Detail, &r.HasDetail,
 			(*list)(&r.Tags), (*list)(&r.Links), &r.Source, &r.Agent, &r.Author, &r.TS, &r.At, &r.Pinned, &r.Conflicted, &r.Supersedes, &r.SupersededBy,
-			&r.Topic, &r.Displaced, &r.ExpiresAt, &r.Until, &r.Born, &r.Changed, &r.Reason, (*list)(&r.Evidence), &r.Waiting}
-	}, `SELECT r.id, r.uid, r.space, (SELECT name FROM spaces WHERE id = r.space), r.project, r.type, `+statusSQL+`, r.summary,
+			&r.Topic, &r.Displaced, &r.ExpiresAt, &r.Until, &r.Born, &r.Changed, &r.Reason, (*list)(&r.Evidence), &r.Waiting, &r.ReturnsAt, &r.Date, &r.Turn}
+	}, `SELECT r.id, r.uid, r.space, (SELECT name FROM spaces WHERE id = r.space), r.project, r.type, r.status, r.summary,
 		ifnull(r.detail, ''), r.detail IS NOT NULL, r.tags, r.links, r.source, r.agent, r.author, r.ts, r.at, r.pinned, r.conflicted,
-		r.supersedes, r.superseded_by, r.topic, r.displaced, r.expires_at, r.until, r.born, r.changed, r.reason, r.evidence, r.waiting FROM records r `+rest, args...)
+		r.supersedes, r.superseded_by, r.topic, r.displaced, r.expires_at, r.until, r.born, r.changed, r.reason, r.evidence, r.waiting,
+		r.returns_at, ifnull(r.date, r.at), ifnull(r.turn, r.at) FROM records r `+rest, args...)
+	now := time.Now().UnixMicro()
+	for i := range all {
+		all[i] = all[i].standingAt(now)
+	}
+	return all, err
 }
 
 // Records returns the records with these ids, in that order. Unknown ids are left out.

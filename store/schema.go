@@ -47,9 +47,15 @@ func (tx *Tx) upgrade() error {
 	if err := tx.run("CREATE TEMP TABLE outdated (space INTEGER NOT NULL, uid BLOB NOT NULL)"); err != nil {
 		return err
 	}
+	from := version
 	for version < schemaVersion {
 		version++
 		if err := tx.runScripts(fmt.Sprintf("schema/%d/*.sql", version)); err != nil {
+			return err
+		}
+	}
+	if from == 1 {
+		if err := tx.deriveForTwo(); err != nil {
 			return err
 		}
 	}

@@ -76,7 +76,7 @@ func (v view) allowing(f Filter, allow func(int64) bool) (func(int64) bool, erro
 	case only:
 		ids, err = v.IDs(f, -1)
 	case !f.Stale:
-		ids, err = v.lapsed(f.Projects)
+		ids, err = v.lapsed(f)
 	case f.Approved:
 		w := new(where)
 		w.in("project", f.Projects)

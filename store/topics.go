@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -42,11 +41,23 @@ func (m renames) same(a, b string) bool { return m.key(a) == m.key(b) }
 
 // settingChanged derives again what depends on a setting.
 func (tx *Tx) settingChanged(space Space, key string) error {
-	if project, ok := strings.CutPrefix(key, ApprovalPrefix); ok && space == Personal {
-		return tx.rejudge(project)
+	if uid, ok := strings.CutPrefix(key, vacancyPrefix); ok {
+		note(&tx.unsettled.vacancies, uid)
+		note(&tx.unsettled.named, uid)
 	}
-	if space != Personal || !strings.HasPrefix(key, AliasPrefix) && !strings.HasPrefix(key, LinkPrefix) {
+	project, holds := strings.CutPrefix(key, ApprovalPrefix)
+	if space != Personal || !holds && !strings.HasPrefix(key, AliasPrefix) && !strings.HasPrefix(key, LinkPrefix) {
 		return nil
+	}
+	vacated, err := tx.vacatedTopics(nil)
+	if err != nil {
+		return err
+	}
+	for _, topic := range vacated {
+		note(&tx.unsettled.topics, topic)
+	}
+	if holds {
+		return tx.rejudge(project)
 	}
 	if holds, err := tx.Settings(Personal, ApprovalPrefix); err != nil {
 		return err
@@ -60,129 +71,18 @@ func (tx *Tx) settingChanged(space Space, key string) error {
 	}
 	topics, err := column[string](tx.view, "SELECT topic FROM records WHERE topic != '' GROUP BY topic HAVING min(project) != max(project)")
 	for _, topic := range topics {
-		err = cmp.Or(err, tx.settle(topic))
+		note(&tx.unsettled.topics, topic)
 	}
 	return err
 }
 
-// Rivals reports whether records of these types replace each other when they share a topic. An
-// open loop replaces only a loop, and a topic can have any number of rejected approaches.
-func Rivals(a, b string) bool { return a != Rejected && b != Rejected && (a == Loop) == (b == Loop) }
-
-// displace gives each of the records that a later one on its topic replaces the status
-// Superseded. The result depends on the set alone, so replicas agree without exchanging
-// anything more, in whatever order the records came.
-func displace(records []Record, names renames) {
-	type line struct {
-		project, topic string
-		loop           bool
-	}
-	lines := map[line][]*Record{}
-	for i := range records {
-		r := &records[i]
-		if r.Displaced {
-			r.Displaced, r.Status, r.SupersededBy, r.Until = false, Active, "", 0
-		}
-		if r.Topic != "" && r.Type != Rejected && r.Status != Pending && r.Status != Declined {
-			key := line{names.key(r.Project), r.Topic, r.Type == Loop}
-			lines[key] = append(lines[key], r)
-		}
-	}
-	for _, members := range lines {
-		slices.SortFunc(members, func(a, b *Record) int {
-			return cmp.Or(cmp.Compare(b.At, a.At), slices.Compare(a.UID[:], b.UID[:]), strings.Compare(a.SpaceName, b.SpaceName))
-		})
-		place := make(map[string]int, len(members))
-		for i, r := range members {
-			place[r.UID.String()] = i
-		}
-		var next *Record
-		for i, r := range members {
-			if place[r.SupersededBy] > i {
-				continue // corrected by a record that is dated earlier, so it replaces nothing
-			}
-			if next != nil && r.Status == Active {
-				r.Displaced, r.Status, r.SupersededBy, r.Until = true, Superseded, next.UID.String(), next.At
-			}
-			next = r
-		}
-	}
-}
-
-// outlines returns records without their text, and with the status that they have apart from expiry.
+// outlines returns rows without their text, as they are stored: see [Record.standingAt].
 func (v view) outlines(rest string, args ...any) ([]Record, error) {
 	return collect(v, func(r *Record) []any {
-		return []any{&r.ID, (*uidColumn)(&r.UID), &r.Space, &r.Project, &r.Type, &r.Status, &r.At, &r.Topic, &r.Displaced, &r.SupersededBy,
-			&r.Until, &r.ExpiresAt, &r.Changed}
-	}, "SELECT id, uid, space, project, type, status, at, topic, displaced, superseded_by, until, expires_at, changed FROM records r"+rest, args...)
-}
-
-// InBulk leaves it to the transaction's end to work out which records replace which by their
-// topic, so that a long topic is read once and not for each record. Until then, reads may show a
-// replaced record as active.
-func (tx *Tx) InBulk() {
-	if tx.topics == nil {
-		tx.topics = map[string]bool{}
-	}
-}
-
-func (tx *Tx) settleDeferred() error {
-	topics := slices.Sorted(maps.Keys(tx.topics))
-	tx.topics = nil
-	for _, topic := range topics {
-		if err := tx.settle(topic); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// settle brings the rows of a topic's records into line with [displace].
-func (tx *Tx) settle(topic string) error {
-	if topic == "" {
-		return nil
-	}
-	if tx.topics != nil {
-		tx.topics[topic] = true
-		return nil
-	}
-	before, err := tx.outlines(" WHERE topic = ? AND topic != ''", topic)
-	if err != nil || len(before) == 0 || len(before) == 1 && !before[0].Displaced {
-		return err
-	}
-	names, err := tx.renames()
-	if err != nil {
-		return err
-	}
-	after := slices.Clone(before)
-	displace(after, names)
-	for i, r := range after {
-		if r.SupersededBy == before[i].SupersededBy && r.Until == before[i].Until {
-			continue
-		}
-		if err := tx.run("UPDATE records SET status = ?, displaced = ?, superseded_by = ?, until = ? WHERE id = ?",
-			r.Status, r.Displaced, r.SupersededBy, r.Until, r.ID); err != nil {
-			return err
-		}
-		if r.Status != before[i].Status {
-			if err := tx.reshelve(r); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (tx *Tx) reshelve(outline Record) error {
-	whole, err := tx.Records(outline.ID)
-	if err != nil {
-		return err
-	}
-	if err := tx.unindexRecord(outline.ID); err != nil {
-		return err
-	}
-	whole[0].Status = outline.Status
-	return tx.indexRecord(whole[0])
+		return []any{&r.ID, (*uidColumn)(&r.UID), &r.Space, &r.Project, &r.Type, &r.Status, &r.At, &r.Date, &r.Turn, &r.Topic, &r.Author, (*list)(&r.Tags),
+			&r.Displaced, &r.Supersedes, &r.SupersededBy, &r.Until, &r.ExpiresAt, &r.ReturnsAt, &r.Born, &r.Changed}
+	}, `SELECT id, uid, space, project, type, status, at, ifnull(date, at), ifnull(turn, at), topic, author, iif(instr(tags, '"`+ResumeTag+`"'), tags, '[]'),
+		displaced, supersedes, superseded_by, until, expires_at, returns_at, born, changed FROM records r`+rest, args...)
 }
 
 // OnTopic returns the records of these projects that have a topic, whatever their status, newest first.
@@ -193,26 +93,39 @@ func (v view) OnTopic(projects []string, topic string) ([]Record, error) {
 	return v.records(w.String()+" ORDER BY r.at DESC, r.uid", w.args...)
 }
 
-// DisplacedBy returns the records that r has replaced by its topic.
-func (v view) DisplacedBy(r Record) ([]Record, error) {
-	if r.Topic == "" {
-		return nil, nil
-	}
-	return v.records("WHERE r.topic = ? AND r.topic != '' AND r.displaced AND r.superseded_by = ?", r.Topic, r.UID.String())
+// Predecessors returns the outlines of the records that have r as their successor, be it for a time that is over.
+func (v view) Predecessors(r Record) ([]Record, error) {
+	return v.outlines(" INDEXED BY records_pointing WHERE superseded_by != '' AND superseded_by = ?", r.UID.String())
 }
 
-// Two things take an active record out of a read without any write: its expiry, and for a global
-// record, a record on its topic in the project that is being read.
+// DisplacedBy returns the records that r has replaced without a write to them, be it for a time that is over.
+func (v view) DisplacedBy(r Record) ([]Record, error) {
+	if r.Topic == "" && r.Supersedes == "" {
+		return nil, nil
+	}
+	return v.records("INDEXED BY records_pointing WHERE r.superseded_by != '' AND r.superseded_by = ? AND r.displaced", r.UID.String())
+}
+
+// Three things take an active row out of a read without any write: its expiry, a successor that has
+// yet to expire, and for a global record, a record on its topic in the project that is being read.
 
 // nowSQL is the time in Unix microseconds.
 const nowSQL = "unixepoch('subsec') * 1e6"
 
-// lapsedSQL returns a query for the ids of those records. Each half reads a partial index, so it
+// suspendedSQL holds for an active row that is superseded for the time being.
+const suspendedSQL = "returns_at > 0 AND returns_at > " + nowSQL
+
+// lapsedSQL returns a query for the ids of those records. Each part reads a partial index, so it
 // costs what it finds, not what the store holds.
-func lapsedSQL(projects []string) (string, []any) {
+func lapsedSQL(f Filter) (string, []any) {
+	projects := f.Projects
 	w := new(where)
 	w.in("project", projects)
 	query := "SELECT id FROM records INDEXED BY records_expiring" + w.String() + " AND status = 'active' AND expires_at > 0 AND expires_at <= " + nowSQL
+	if !f.Suspended {
+		query += " UNION ALL SELECT id FROM records INDEXED BY records_returning" + w.String() + " AND " + suspendedSQL
+		w.args = slices.Repeat(w.args, 2)
+	}
 	if len(projects) < 2 || !slices.Contains(projects, Global) {
 		return query, w.args
 	}
@@ -224,9 +137,9 @@ func lapsedSQL(projects []string) (string, []any) {
 		AND (o.type = 'loop') = (g.type = 'loop') AND o.expires_at NOT BETWEEN 1 AND ` + nowSQL + ")", append(w.args, own.args...)
 }
 
-// lapsed returns the ids of the active records that a read of these projects leaves out.
-func (v view) lapsed(projects []string) ([]int64, error) {
-	query, args := lapsedSQL(projects)
+// lapsed returns the ids of the active records that f leaves out whatever their type and tags.
+func (v view) lapsed(f Filter) ([]int64, error) {
+	query, args := lapsedSQL(f)
 	text, err := scalar[string](v, "SELECT ifnull(group_concat(id), '') FROM ("+query+")", args...)
 	return idLists([]string{text}, 0)[0], err
 }

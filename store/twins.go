@@ -194,7 +194,8 @@ func (tx *Tx) hide(r Record) error {
 	if err := tx.dropDerived(r.Space, r.UID, r.ID); err != nil {
 		return err
 	}
-	return tx.settle(r.Topic)
+	tx.unsettled.around(r)
+	return tx.settle()
 }
 
 // part keeps a personal twin that its owner has reworded as a record of its own, since the team

@@ -106,8 +106,9 @@ type Tx struct {
 	stmts *statements
 	index indexing
 
-	topics  map[string]bool // those left to settle; nil unless in bulk
-	sharing *bool           // whether new events become ops; read once
+	unsettled unsettled
+	bulk      bool  // settling is left to the end
+	sharing   *bool // whether new events become ops; read once
 }
 
 func newTx(raw *sql.Tx) *Tx {

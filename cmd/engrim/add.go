@@ -123,15 +123,15 @@ func (a *app) advise(n *node.Node, r store.Record, hints []node.Hint) {
 		case node.Replaced:
 			a.notef("it replaces %s", other)
 			if h.Team != "" {
-				a.notef("the team %s loses #%d and does not see this one; to undo that: engrim supersede --id %[2]d --status active", oneLine(h.Team), h.ID)
+				a.notef("that holds for you alone: the team %s keeps #%d and does not see this one", oneLine(h.Team), h.ID)
 			}
 
 		case node.Duplicate:
 			a.notef("it looks like a duplicate of %s; if so: engrim forget %d", other, r.ID)
 		case node.Replaces:
-			a.notef("it seems to replace %s; if so: engrim supersede --id %d", other, h.ID)
+			a.notef("it seems to replace %s; if so: %s", other, howToRetire(h))
 		case node.Revives:
-			a.notef("it seems to adopt the rejected approach %s; if that is meant: engrim supersede --id %d", other, h.ID)
+			a.notef("it seems to adopt the rejected approach %s; if that is meant: %s", other, howToRetire(h))
 		}
 	}
 	if r.Displaced {
@@ -144,6 +144,14 @@ func (a *app) advise(n *node.Node, r store.Record, hints []node.Hint) {
 		a.notef("it waits for a person's approval: engrim inbox")
 		_ = n.MarkShown(p) // without the mark, approve takes the text as it then stands
 	}
+}
+
+func howToRetire(h node.Hint) string {
+	how := fmt.Sprint("engrim supersede --id ", h.ID)
+	if h.Team != "" {
+		how += fmt.Sprintf(" retires it for the whole team %s, and adding this one with --supersedes %d for you alone", oneLine(h.Team), h.ID)
+	}
+	return how
 }
 
 func parseAt(text string) (time.Time, error) {

@@ -12,7 +12,7 @@ import (
 )
 
 // ResumeTag marks the record that says where work stopped.
-const ResumeTag = "resume-pointer"
+const ResumeTag = store.ResumeTag
 
 // Types returns the types of record in the order of the pack's sections.
 func Types() []string {
@@ -238,7 +238,7 @@ func lineUp(candidates []store.Record, whole room) (offers []offer, passed []Cho
 	var rest []entry
 	rounds := map[string]int{}
 	for _, r := range candidates {
-		switch isPointer := slices.Contains(r.Tags, ResumeTag); {
+		switch isPointer := r.Resumes(); {
 		case r.Status != store.Active:
 			passed = append(passed, Choice{Record: r, Reason: "not active"})
 		case isPointer && (pointers == nil || !r.Pinned):

@@ -99,7 +99,7 @@ func LeftOff(records []store.Record, budget Budget) Pack {
 	lines := make([]string, len(records))
 	for i, r := range records {
 		kind := label(r)
-		if slices.Contains(r.Tags, ResumeTag) {
+		if r.Resumes() {
 			kind = "resume here"
 		}
 		lines[i] = receipt(r) + "[" + kind + "] " + summary(r, budget.Chars)

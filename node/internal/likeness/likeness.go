@@ -19,8 +19,11 @@ const against = " not no never nor without instead rather over than from avoid d
 const stance = " use uses used using adopt adopted reject rejected rejecting try tried keep keeping put putting store storing stored run running move moving switch switching "
 
 // Adopts reports whether statement chooses the approach: it has all of the approach's telling
-// words, ahead of any word that turns against something.
+// words in its first clause, ahead of any word that turns against something.
 func Adopts(statement, approach string) bool {
+	for _, end := range []string{"; ", " because ", " since ", ", but ", ", as "} {
+		statement, _, _ = strings.Cut(statement, end)
+	}
 	words := search.Words(statement)
 	if cut := slices.IndexFunc(words, func(w search.Word) bool { return among(against, w.Text) }); cut >= 0 {
 		words = words[:cut]
@@ -68,15 +71,23 @@ const change = " now longer instead moved move switched switch migrated replaced
 
 const negation = " not no never nor without dont doesnt wont cannot cant "
 
+// The labels that make a statement a step to take, and no claim about how things are.
+const plans = " next todo to-do then later remaining pending plan "
+
 type statement struct {
 	weights           map[string]float64 // by stem
 	subject           []string           // the stems of the first telling words
 	total             float64
 	negated, changing bool
+	planned           bool
 }
 
 func read(text string) statement {
 	s := statement{weights: map[string]float64{}}
+	if label, _, ok := strings.Cut(text, ":"); ok {
+		words := strings.Fields(strings.ToLower(label))
+		s.planned = len(words) <= 3 && slices.ContainsFunc(words, func(w string) bool { return among(plans, w) })
+	}
 	for _, w := range search.Words(text) {
 		s.negated = s.negated != among(negation, w.Text)
 		s.changing = s.changing || among(change, w.Text)
@@ -110,7 +121,7 @@ func Compare(newer, older string, cosine float64) Relation {
 			shared, count = shared+weight, count+1
 		}
 	}
-	if count == 0 {
+	if count == 0 || a.planned != b.planned {
 		return Unrelated
 	}
 	overlap := shared / min(a.total, b.total)
