@@ -31,8 +31,16 @@ type SyncStatus struct {
 	Node *RunningNode `json:"node"`
 	// Problems each give a cause and the next step.
 	Problems []string `json:"problems"`
+	// Conflicts has the records in which an edit lost to a concurrent one, until that is settled.
+	Conflicts []Disputed `json:"conflicts,omitempty"`
 	// Spaces starts with the personal space.
 	Spaces []SpaceStatus `json:"spaces"`
+}
+
+// Disputed names a record that [Node.Conflicts] lists.
+type Disputed struct {
+	ID  int64  `json:"id"`
+	UID string `json:"uid"`
 }
 
 // RunningNode describes the engrimd process.
@@ -106,6 +114,14 @@ func (n *Node) SyncStatus() (SyncStatus, error) {
 	spaces, err := r.Status()
 	if err != nil {
 		return status, err
+	}
+
+	conflicted, err := n.store.Conflicted(nil)
+	if err != nil {
+		return status, err
+	}
+	for _, r := range conflicted {
+		status.Conflicts = append(status.Conflicts, Disputed{r.ID, r.UID.String()})
 	}
 
 	status.InSync = true

@@ -85,3 +85,11 @@ func (v view) CountConflicted(projects []string) (int, error) {
 	w.add("conflicted")
 	return scalar[int](v, "SELECT count(*) FROM records"+w.String(), w.args...)
 }
+
+// Conflicted returns the ID and UID of the records that [Store.CountConflicted] counts, the latest changed first.
+func (v view) Conflicted(projects []string) ([]Record, error) {
+	w := new(where)
+	w.in("+project", projects)
+	return collect(v, func(r *Record) []any { return []any{&r.ID, (*uidColumn)(&r.UID)} },
+		"SELECT id, uid FROM records INDEXED BY records_conflicted"+w.String()+" AND conflicted ORDER BY changed DESC, uid", w.args...)
+}

@@ -55,6 +55,16 @@ func (a *app) printStatus(s node.SyncStatus) error {
 	for _, problem := range s.Problems {
 		a.printf("%s %s\n", a.paint(yellow, "!"), oneLine(problem))
 	}
+	if s.Conflicts != nil {
+		var ids []string
+		for _, c := range s.Conflicts[:min(len(s.Conflicts), maxProblemsShown)] {
+			ids = append(ids, fmt.Sprintf("#%d (%.8s)", c.ID, c.UID))
+		}
+		if len(ids) < len(s.Conflicts) {
+			ids = append(ids, "…")
+		}
+		a.printf("%s %d record(s) lost an edit to a concurrent one: %s; `engrim conflicts` shows both sides\n", a.paint(yellow, "!"), len(s.Conflicts), strings.Join(ids, ", "))
+	}
 	if !s.Paired {
 		return nil
 	}
