@@ -40,8 +40,8 @@ func (n *Node) overrule(dir string) (m *naming, f project.Folder, own string, er
 		return nil, f, "", err
 	}
 	s, err := n.lastShift(m.notes, f.Root)
-	if s.Notice != "" {
-		s.Notice = ""
+	if s.Notice != "" || s.Joined {
+		s.Notice, s.Joined = "", false
 		m.shift(f.Root, s)
 	}
 	return m, f, own, err
@@ -71,18 +71,24 @@ func (n *Node) Unlink(dir string) ([]Side, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The names that the folder had from its path are its own, whatever its remote.
+	last, err := n.lastShift(m.notes, f.Root)
+	if err != nil {
+		return nil, err
+	}
+	// The names that the folder had from its path stay with it, for as long as there is anything else to part.
 	isOwn := func(name string) bool {
 		return name == own || project.SamePlace(name, f.Root, n.cfg.UserHome) ||
 			filepath.IsAbs(name) && m.aliases[name] == own // the Python engrim's name for a clone, or a folder in it
 	}
 	others := slices.Concat(before.all().Names(own), m.all().Names(own))
-	if last, err := n.lastShift(m.notes, f.Root); err != nil {
-		return nil, err
-	} else if last.From != "" && last.To == own && len(m.all().Names(own)) == 1 && !m.parted(last.From, own) {
-		others = append(others, last.From) // apart already, and now for good
+	switch {
+	case m.links[own] != "" || slices.ContainsFunc(others, func(name string) bool { return !isOwn(name) }):
+		m.cut(own, isOwn)
+	case last.From == "" || last.To != own || m.parted(last.From, own):
+	default: // it is parted from its former name, or stays so for good
+		others = append(others, last.From)
+		m.cut(own, func(name string) bool { return name != last.From })
 	}
-	m.cut(own, isOwn)
 
 	mine := m.all().Names(own)
 	others = slices.DeleteFunc(others, func(name string) bool { return slices.Contains(mine, name) })
@@ -136,7 +142,7 @@ func (m *naming) cut(own string, isOwn func(string) bool) {
 			m.link(name, "")
 		}
 		// A path that leads to another remote named this folder while it had that one, and stays there.
-		if crosses(m.aliases[name]) && (name == own || !slices.Contains(mine, name)) {
+		if crosses(m.aliases[name]) && (slices.Contains(trail, name) || !slices.Contains(mine, name)) {
 			m.alias(name, "")
 		}
 	}

@@ -24,6 +24,7 @@ type shift struct {
 	From   string `json:"from"`
 	To     string `json:"to"`
 	Taken  bool   `json:"taken,omitempty"`  // To was a project already
+	Joined bool   `json:"joined,omitempty"` // the two share their memory, as far as the user was told
 	Notice string `json:"notice,omitempty"` // until a person has been told
 }
 
@@ -126,9 +127,10 @@ func (n *Node) changeName(m *naming, was, now sighting) error {
 		m.alias(s.To, "")
 		m.alias(s.From, s.To)
 	}
+	s.Joined = true
 	_, shared := bindings(teams).taking(m.project(s.To, ""))
 	team, wasShared := bindings(teams).taking(m.project(s.From, ""))
-	if project.IsPath(s.From) && !wasShared && !shared && project.SamePlace(s.From, now.root, n.cfg.UserHome) {
+	if !s.Taken && !wasShared && !shared && project.SamePlace(s.From, now.root, n.cfg.UserHome) {
 		m.shift(now.root, s) // a folder's first remote surprises nobody
 		return nil
 	}
@@ -268,10 +270,19 @@ func (n *Node) FormerName(p Project) (string, error) {
 	return s.From, err
 }
 
+// untold returns the latest shift of p's folder, with a notice also if another device has since undone it.
+func (n *Node) untold(p Project) (shift, error) {
+	s, err := n.lastShift(p.notes, p.Folder)
+	if s.Joined && slices.Contains(p.Names, s.To) && !slices.Contains(p.Names, s.From) {
+		s.Joined, s.Notice = false, apartNotice(s, "the two were parted in another folder or on another device")
+	}
+	return s, err
+}
+
 // TakeNotice returns what a person has yet to hear about which project p's folder is part of, or "".
 // The caller tells them, and neither a later call nor a start pack repeats it.
 func (n *Node) TakeNotice(p Project) string {
-	s, _ := n.lastShift(p.notes, p.Folder) // the caller's own work will meet the same failure
+	s, _ := n.untold(p) // the caller's own work will meet the same failure
 	notice := s.Notice
 	if notice != "" {
 		s.Notice = ""
@@ -284,7 +295,7 @@ func (n *Node) TakeNotice(p Project) string {
 
 // noticeForPack returns a line to end a start pack with, if no pack has carried the notice yet and this one has room.
 func (n *Node) noticeForPack(p Project, req Request) (string, error) {
-	s, err := n.lastShift(p.notes, p.Folder)
+	s, err := n.untold(p)
 	if s.Notice == "" || req.RecordsOnly {
 		return "", err
 	}

@@ -218,12 +218,36 @@ func TestUnlinkPartsForGoodOnEveryDevice(t *testing.T) {
 			assert.Equal(t, store.HoldAgents, hold)
 		}
 	}
+	assert.Empty(t, a.TakeNotice(a.in("shop")))
 	assert.Equal(t, []string{"the client's"}, b.active(b.repoint("shop", clientRemote)))
 	assert.Len(t, a.unlink("shop"), 1)
 
 	_, err := a.Link(a.path("shop"), shopRemote)
 	require.NoError(t, err)
 	assert.Len(t, a.active(a.in("shop")), 4)
+}
+
+func TestADeviceIsToldWhenAnotherUndoesItsRename(t *testing.T) {
+	a, b := newMachine(t), newMachine(t)
+	a.remember(a.checkOut("shop", shopRemote), "before")
+	require.Contains(t, a.TakeNotice(a.repoint("shop", renamedRemote)), "same memory")
+	exchange(a, b)
+	b.checkOut("new", renamedRemote)
+	b.checkOut("old", shopRemote)
+	exchange(a, b)
+	assert.Contains(t, a.TakeNotice(a.in("shop")), "engrim project link "+shopRemote)
+	assert.Empty(t, a.TakeNotice(a.in("shop")))
+}
+
+func TestUnlinkTakesBackWhatAFolderBroughtToItsFirstRemote(t *testing.T) {
+	m := newMachine(t)
+	m.remember(m.checkOut("shop", shopRemote), "the shop's")
+	m.remember(m.in("scratch"), "a scribble")
+	assert.Contains(t, m.TakeNotice(m.checkOut("scratch", shopRemote)), "engrim project unlink")
+	assert.Len(t, m.active(m.in("shop")), 2)
+	assert.Len(t, m.unlink("scratch"), 2)
+	assert.Equal(t, []string{"the shop's"}, m.active(m.in("shop")))
+	assert.Equal(t, []string{"a scribble"}, m.active(m.named("~/scratch")))
 }
 
 func TestUnlinkWorksFromEitherSide(t *testing.T) {
