@@ -72,8 +72,7 @@ func (n *Node) ShareRecord(plan Move) (done Move, err error) {
 	return done, err
 }
 
-// release lets a personal record go where it belongs, and returns it as it stands there. A team
-// gets a copy, which takes over the integer id; the history and the evidence stay with the original.
+// release lets a personal record go where it belongs, and returns it as it stands there.
 func (n *Node) release(tx *store.Tx, r store.Record, to destination) (store.Record, error) {
 	fields, err := tx.Fields(r.Space, r.UID)
 	if err != nil {
@@ -86,6 +85,11 @@ func (n *Node) release(tx *store.Tx, r store.Record, to destination) (store.Reco
 		r, lookup := byID(tx, r.ID)
 		return r, cmp.Or(err, lookup)
 	}
+	return n.copyToTeam(tx, r, fields, to, true)
+}
+
+// copyToTeam gives a team a copy that supersedes r, and returns it. The history and the evidence stay with r.
+func (n *Node) copyToTeam(tx *store.Tx, r store.Record, fields map[string]string, to destination, passID bool) (store.Record, error) {
 	replaced, err := replacedInTeam(tx, r, to.space)
 	if err != nil {
 		return r, err
@@ -98,10 +102,10 @@ func (n *Node) release(tx *store.Tx, r store.Record, to destination) (store.Reco
 		set[store.FieldSupersedes] = old.UID.String()
 	}
 	uid, err := unusedUID(tx, "shared", r.UID)
-	if err != nil {
-		return r, err
+	if err == nil && passID {
+		err = tx.PassID(r, to.space, uid)
 	}
-	if err := tx.PassID(r, to.space, uid); err != nil {
+	if err != nil {
 		return r, err
 	}
 	if err := tx.Change(to.space, uid, set, n.now()); err != nil {
@@ -113,14 +117,14 @@ func (n *Node) release(tx *store.Tx, r store.Record, to destination) (store.Reco
 	}, n.now()); err != nil {
 		return r, err
 	}
-	shared, err := byID(tx, r.ID)
+	shared, err := find(tx, uid.String())
 	if err != nil {
 		return r, err
 	}
 	if err := supersede(tx, shared, n.now()); err != nil {
 		return r, err
 	}
-	return byID(tx, r.ID)
+	return byID(tx, shared.ID)
 }
 
 // unusedUID returns the first of a series of uids that has not been forgotten. Two devices that do

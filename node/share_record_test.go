@@ -43,6 +43,11 @@ func TestWhatIsDistilledReachesTheTeamOnApproval(t *testing.T) {
 			assert.Equal(t, []string{shown.Summary}, me.active(p))
 			assert.Empty(t, me.inbox())
 			assert.False(t, me.holds(turns[0], true))
+			deltas, _, err := me.Since(p, time.Time{}, -1)
+			require.NoError(t, err)
+			for _, d := range deltas {
+				assert.False(t, d.Summary == shown.Summary && d.Kind != node.Added, "told as %s", d.Kind)
+			}
 			evidence, err := me.Evidence(w.Record)
 			require.NoError(t, err)
 			assert.True(t, evidence.Verified)
@@ -126,7 +131,7 @@ func TestSharingARecordAndTakingItBack(t *testing.T) {
 		sync()
 		assert.Equal(t, []string{"CI runs on Travis"}, bob.active(p))
 		assert.False(t, bob.holds("Buildkite", false))
-		assert.Contains(t, me.active(p), "CI runs on Buildkite")
+		assert.Equal(t, []string{"CI runs on Buildkite"}, me.active(p))
 	}
 
 	slip := me.remember(p, "My salary is low")

@@ -74,6 +74,13 @@ func (n *Node) delta(r store.Record, from time.Time) (Delta, error) {
 	var then store.Record
 	var existed bool
 	var err error
+	if r.Space == store.Personal && r.Status == Superseded {
+		// An original that was given to a team is as true as before.
+		var copies []store.Record
+		if err := n.store.Read(func(tx *store.Tx) (err error) { copies, err = copiesOf(tx, r); return err }); err != nil || len(copies) > 0 {
+			return d, err
+		}
+	}
 	if r.Born < from.UnixMilli() {
 		then, existed, err = n.store.AsKnown(r, from.Add(-time.Millisecond))
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"engrim/crdt"
 	"engrim/node/replica"
 	"engrim/store"
 )
@@ -85,18 +84,7 @@ func (n *Node) ShareRecords(records []store.Record, team replica.Team, project s
 				if !mayShare(fields) || fields[store.FieldSummary] != r.Summary || fields[store.FieldDetail] != r.Detail {
 					continue
 				}
-				// Two devices that share one record make one copy.
-				uid := crdt.DeriveUID(team.ID.String(), r.UID.String())
-				if known, err := tx.Known(uid); err != nil {
-					return err
-				} else if known {
-					uid = crdt.NewUID()
-				}
-				if err := tx.Change(team.Local, uid, teamCopy(r, fields, project), n.now()); err != nil {
-					return err
-				}
-				retire := map[string]string{store.FieldStatus: Superseded, store.FieldSupersededBy: uid.String()}
-				if err := tx.Change(r.Space, r.UID, retire, n.now()); err != nil {
+				if _, err := n.copyToTeam(tx, r, fields, destination{space: team.Local, project: project}, false); err != nil {
 					return err
 				}
 				count++
@@ -132,7 +120,7 @@ func teamCopy(r store.Record, fields map[string]string, project string) map[stri
 	return f.set
 }
 
-// copiesOf returns the records that [Node.ShareRecords] made from r, or made r from.
+// copiesOf returns the records that sharing made from r, or made r from.
 func copiesOf(tx *store.Tx, r store.Record) (copies []store.Record, err error) {
 	if r.Space == store.Personal {
 		copies, err = tx.RecordsByUID(r.SupersededBy)
