@@ -29,7 +29,10 @@ var keyOwners = []string{
 }
 
 // otherOwners lists what makes a key or a token public, or a place in a list or a text.
-var otherOwners = []string{"public", "pub", "publishable", "cache", "idempotency", "partition", "gpg", "page", "next", "progress", "continuation", "sync", "unexpected", "eos", "bos", "pad"}
+var otherOwners = []string{
+	"public", "pub", "publishable", "cache", "idempotency", "partition", "gpg", "page", "next", "progress", "continuation", "starting", "pagination", "forward", "backward",
+	"sequence", "request", "creation", "sync", "unexpected", "eos", "bos", "pad",
+}
 
 // A name is a word that holds one of those above.
 type name struct {
@@ -100,6 +103,11 @@ func (s *scan) nameAt(at int, kind string, password bool) (name, bool) {
 
 // assigned masks the value that is given to n, and returns its end.
 func (s *scan) assigned(n name) int {
+	if n.from >= s.table.to || n.from < s.table.from { // only a table's first line heads it
+		if end := s.column(n); end > 0 {
+			s.table = span{near(s.text, n.to, inLine), end}
+		}
+	}
 	how, i := s.linkAfter(n)
 	list := s.listAround(n)
 	switch {
@@ -124,6 +132,9 @@ func (s *scan) assigned(n name) int {
 	if s.passes(n, how, v) {
 		return s.maskValue(i, list, v)
 	}
+	if user := near(s.text, v.from, isDotted); strings.HasPrefix(n.kind, "cred") && user < v.to && s.text[user] == ':' && user > v.from { // user:password
+		return s.maskIf(user+1, phrase, 8)
+	}
 	// A literal may be wrapped, as in SecretStr("…").
 	if call := near(s.text, i, func(c byte) bool { return isDotted(c) || strings.IndexByte("[]:", c) >= 0 }); how <= spaced && !n.vague && byteAt(s.text, call) == '(' {
 		if v = s.valueAt(call+1, 0); v.quoted && v.to-v.from >= 8 && s.look(v) == random && !strings.Contains(s.at(v.span), " ") {
@@ -140,9 +151,21 @@ func (s *scan) passes(n name, how link, v value) bool {
 	if len(text) < shortest {
 		return false
 	}
-	got := s.look(v)
-	if how == nearby && (strings.Contains(text, " ") && !v.quoted || got == chosen && (!has(text, isDigit) || strings.Contains(text, "/"))) {
+	// Where little speaks for a secret, it must be spelled like one.
+	if (n.kind == "pat" || how == nearby && !n.password) && !only(text, func(c byte) bool { return isDotted(c) || isBase64(c) || c == '~' }) {
 		return false
+	}
+	got := s.look(v)
+	if how == nearby && got == random {
+		r := read(text)
+		return r.digits > 0 || r.noise+r.signs > r.sense && !only(text, isLower)
+	}
+	if how == nearby && (strings.ContainsAny(text, " /") || got == chosen && !has(text, isDigit)) {
+		return false
+	}
+	// Few identifiers are longer than three words, and few passphrases shorter than four.
+	if got == phrase && least == phrase && (how == nearby || n.kind == "token") {
+		return read(text).words >= 4
 	}
 	return got >= least
 }
@@ -153,14 +176,16 @@ func (s *scan) demand(n name, how link, v value) (look, int) {
 	set := how == tight || how == element || v.quoted && how == spaced || how == spaced && s.endsLine(v) // by a program's syntax, unlike in a sentence
 	inCode := !v.quoted && !variable && strings.IndexByte(",)", byteAt(s.text, v.to-v.loose)) >= 0
 	switch {
+	case !v.quoted && isLower(n.word[0]) && has(n.word, isUpper) && endsIn(s.text[:v.from], "= ") && only(text, isLetter): // one variable set to another
+		return random, 12
 	case n.vague && n.password && set:
 		return random, 8
 	case n.vague && set && (variable || how == tight):
 		return random, 12
 	case n.vague, !n.password && how >= prose:
 		return random, 16
-	case !n.password && set && variable && (how == tight || n.kind != "token" && !v.quoted) && n.kind != "auth" && text != "" && !isDigit(text[0]):
-		return map[bool]look{true: plain, false: talk}[n.kind == "token"], 8
+	case !n.password && set && variable && (how == tight || !v.quoted) && (n.kind == "secret" || n.kind == "key") && text != "" && !isDigit(text[0]):
+		return talk, 8
 	case !n.password && set && (variable || v.quoted && n.kind != "token") && n.kind != "auth" && !strings.HasPrefix(n.kind, "cred"):
 		return plain, 8
 	case !n.password && set && !inCode:
@@ -168,7 +193,7 @@ func (s *scan) demand(n name, how link, v value) (look, int) {
 	case !n.password:
 		return chosen, 8
 	case how == nearby:
-		return phrase + map[bool]look{false: 1}[strings.Count(text, "-") >= 3], 8
+		return phrase, 8
 	case set && (variable && (how == tight || !strings.Contains(text, " ")) || (v.quoted || how == element) && !strings.Contains(text, " ")):
 		return talk, 4
 	case how == tight && !inCode, v.quoted:

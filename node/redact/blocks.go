@@ -8,6 +8,11 @@ func (s *scan) nextLine(i int) int {
 	return min(i+1, len(s.text))
 }
 
+// margin returns what stands in its line before the key that goes on at i.
+func (s *scan) margin(i int) string {
+	return s.text[back(s.text, i, inLine):back(s.text, i, func(c byte) bool { return isDotted(c) || isQuote(c) })]
+}
+
 // indented returns where the text of the line at i starts, if that is further in than margin, and otherwise -1.
 // The margin may hold what a diff, grep or a listing puts before each line.
 func (s *scan) indented(i int, margin string) int {
@@ -32,7 +37,7 @@ func (s *scan) indented(i int, margin string) int {
 
 // block returns the lines after the one at i that are further in than the key that starts at key.
 func (s *scan) block(key, i int) span {
-	margin := s.text[back(s.text, key, inLine):back(s.text, key, func(c byte) bool { return isDotted(c) || isQuote(c) })]
+	margin := s.margin(key)
 	var b span
 	for line := s.nextLine(i); line < len(s.text); line = s.nextLine(line) {
 		from := s.indented(line, margin)
@@ -54,7 +59,7 @@ func (s *scan) below(n name, how link, i int) (end int, ok bool) {
 		return 0, false
 	}
 	if scalar {
-		start := s.indented(s.nextLine(header), s.text[back(s.text, n.from, inLine):back(s.text, n.from, func(c byte) bool { return isDotted(c) || isQuote(c) })])
+		start := s.indented(s.nextLine(header), s.margin(n.from))
 		if start < 0 { // as where its lines were indented no further
 			start = near(s.text, header, isSpace)
 		}
@@ -64,6 +69,10 @@ func (s *scan) below(n name, how link, i int) (end int, ok bool) {
 		}
 		return s.mask(span{start, max(skip(s.text, start, inLine), s.block(n.from, header).to)}), true
 	}
+	least := random
+	if n.password && !n.vague && s.indented(s.nextLine(i), s.margin(n.from)) >= 0 {
+		least = phrase
+	}
 	i = near(s.text, i, isSpace)
 	if strings.HasPrefix(s.text[i:], "```") {
 		i = near(s.text, near(s.text, i, inLine), isSpace)
@@ -71,12 +80,48 @@ func (s *scan) below(n name, how link, i int) (end int, ok bool) {
 	v := s.valueAt(i, 0)
 	// The next line is as likely to be the next setting, or the next thing that a terminal showed.
 	text := s.at(v.span)
-	if setting := skip(text, 0, isDotted); len(text) < 8 || !n.password && len(text) < 16 || !v.quoted && !s.endsLine(value{span: v.span}) || s.look(v) != random ||
+	if setting := skip(text, 0, isDotted); len(text) < 8 || !n.password && len(text) < 16 || !v.quoted && !s.endsLine(value{span: v.span}) || s.look(v) < least ||
 		setting < len(strings.TrimRight(text, "=")) && strings.IndexByte("=:", text[setting]) >= 0 && (wordy(text[:setting]) || isVariable(text[:setting])) ||
 		v.quoted && byteAt(s.text, v.to+1) == ':' || !has(text, isAlnum) || n.vague && how != spaced {
 		return n.from, true
 	}
 	return s.maskValue(i, 0, v), true
+}
+
+// column masks the cells below n, if n heads a column of a Markdown or CSV table. It returns the end of the table, or 0.
+func (s *scan) column(n name) int {
+	after := byteAt(s.text, near(s.text, n.to, oneOf(` "*`)))
+	if after != '|' && after != ',' && after != '\t' && !isBreak(after) {
+		return 0
+	}
+	start, end := back(s.text, n.from, inLine), near(s.text, n.to, inLine)
+	header := s.text[start:end]
+	at := strings.IndexAny(header, "|,\t")
+	if at < 0 || strings.Contains(header, ", ") || !only(header, func(c byte) bool { return isWord(c) || c == header[at] || strings.IndexByte(` "*`, c) >= 0 }) || header[0] == '\t' || endsIn(header, ",") {
+		return 0
+	}
+	bar := header[at : at+1]
+	before, behind := strings.Count(s.text[start:n.from], bar), strings.Count(s.text[n.to:end], bar)
+	for line := s.nextLine(end); line < len(s.text); line = s.nextLine(line) {
+		row := s.text[line:skip(s.text, line, inLine)]
+		if strings.Count(row, bar) < before+behind || bar != "|" && strings.Contains(row, ", ") {
+			break
+		}
+		from, to := 0, len(row)
+		for range before {
+			from += strings.Index(row[from:], bar) + 1
+		}
+		for range behind {
+			to = strings.LastIndex(row[:to], bar)
+		}
+		end = line + len(row)
+		around := oneOf(" `\"")
+		cell := value{span: span{skip(s.text[:line+to], line+from, around), back(s.text, line+to, around)}, quoted: true}
+		if cell.from < cell.to && !strings.Contains(s.at(cell.span), " ") && s.passes(n, nearby, cell) {
+			s.mask(cell.span)
+		}
+	}
+	return end
 }
 
 // wrapped returns the end of base64 that fills the line of first and goes on in further lines.

@@ -51,24 +51,23 @@ func commandCues() (all []cue) {
 // command reads the arguments of p from i on, and returns where they end.
 func (s *scan) command(p *program, i int) int {
 	armed, strays := p.verb == "", 0
-	for i = near(s.text, i, oneOf(`\"',`)); strays < 4; {
+	if isQuote(s.text[i]) || strings.HasPrefix(s.text[i:], `\"`) {
+		i = near(s.text, i, oneOf(`\`)) + 1
+		i += prefixOf(s.text[i:], ",")
+	}
+	for strays < 4 {
 		if i = s.nextArgument(i); i < 0 {
 			return -i
 		}
-		end := skip(s.text, i, isInk)
-		start := near(s.text[:end], i, oneOf(`\"'`)) // a program may give them as a list of strings
+		end := i + 1
+		for end < len(s.text) && isInk(s.text[end]) && !strings.HasPrefix(s.text[end-1:], `,"`) { // a program may give them as a list of strings
+			end++
+		}
+		start := near(s.text[:end], i, oneOf(`\"'`))
 		flag := s.text[start:near(s.text[:end], start, isWord)]
-		next := near(s.text[:end], start+len(flag), oneOf(`\"',=`))
-		if next == end || start > i && next > start+len(flag) {
-			next = max(next, s.nextArgument(next))
-			if next > end && isBreak(byteAt(s.text, next)) {
-				next = end
-			}
-			for byteAt(s.text, next-1) == '"' && next <= end && next > start+len(flag)+2 { // "-u","x:y"
-				next--
-			}
-		} else {
-			next = start + len(flag) + prefixOf(s.text[start+len(flag):], "=")
+		next := start + len(flag) + prefixOf(s.text[start+len(flag):], "=") // where its value starts
+		if only(s.text[start+len(flag):end], oneOf(`\"',`)) {
+			next = max(end, s.nextArgument(end))
 		}
 		if len(flag) > 2 && flag[0] == '-' && len(flag) < 7 && only(flag[1:], isLetter) && listed(p.login, "-"+flag[len(flag)-1:]) && !listed(p.login, flag) {
 			flag = "-" + flag[len(flag)-1:] // -su
@@ -78,7 +77,7 @@ func (s *scan) command(p *program, i int) int {
 			return end
 		case !armed:
 			armed = flag == p.verb
-		case listed(p.secret, flag) && (p.attached == "" || next >= end || start > i):
+		case listed(p.secret, flag) && (p.attached == "" || next >= end):
 			end = max(end, s.argument(next))
 		case p.attached != "" && strings.HasPrefix(s.text[start:end], p.attached) && start+2 < end:
 			end = max(end, s.argument(start+2))

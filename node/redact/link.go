@@ -18,6 +18,9 @@ const (
 func (s *scan) linkAfter(n name) (link, int) {
 	closed := near(s.text, n.to, oneOf("\\\"'`]*"))
 	i := near(s.text, closed, isBlank)
+	if i == n.to+1 && isDigit(byteAt(s.text, i)) && strings.HasPrefix(s.text[i+1:], ": ") { // Key 1: value
+		i++
+	}
 	rest := s.lower[i:min(len(s.text), i+reach)]
 	starts := func(prefixes ...string) bool {
 		n := prefixOf(rest, prefixes...)
@@ -38,8 +41,10 @@ func (s *scan) linkAfter(n name) (link, int) {
 	case i == n.to && strings.HasPrefix(rest, "=") && isInk(byteAt(rest, 1)) && prefixOf(rest, "=> ", "=\\\n", "=\\\r", `=>"`, "=>'") == 0:
 		return tight, i + 1
 	case i == n.to && strings.HasPrefix(rest, "= ") && isVariable(n.word) && !s.leads(n): // NAME= command
-	case rest != "" && rest[0] == '>' && (quoted || endsIn(strings.TrimRight(before, "abcdefghijklmnopqrstuvwxyz:."), "<")):
+	case quoted && strings.HasPrefix(rest, ">"):
 		return element, i + 1
+	case byteAt(s.text, back(s.text, n.from, func(c byte) bool { return isDotted(c) || c == ':' })-1) == '<' && strings.Contains(rest, ">") && (rest[0] == '>' || i > n.to):
+		return element, i + strings.IndexByte(rest, '>') + 1
 	case starts(":= ", `:="`, "=>", "?= ", "is:", "：", "--body ", "--value ", "-b ", "= ", "="):
 		return spaced, s.pastGap(i)
 	case typed(rest) > 0:
@@ -52,7 +57,7 @@ func (s *scan) linkAfter(n name) (link, int) {
 			return nearby, i
 		}
 		return spaced, s.pastGap(i)
-	case starts("is now ", "is still ", "is set to ", "is ", "was ", "will be ", "should be ", "ist ", "est ", "es ", "は", "是"), prefixOf(rest, "is\n", "is\r") > 0 && starts("is"):
+	case starts("is now ", "is still ", "is set to ", "is ", "are ", ", it's ", ", it is ", ", which is ", "was ", "will be ", "should be ", "ist ", "est ", "es ", "は", "是"), prefixOf(rest, "is\n", "is\r") > 0 && starts("is"):
 		return prose, s.pastGap(i)
 	case starts("to "):
 		if changes(before) {
@@ -62,6 +67,9 @@ func (s *scan) linkAfter(n name) (link, int) {
 		return spaced, i
 	case quoted && prefixOf(rest, `, "`, ", '", `,"`, ",'") > 0 && (isVariable(n.word) && !endsIn(before, `["`, `['`) || strings.HasPrefix(n.word, "--") || endsIn(before, `("`, "('")),
 		closed == n.to && prefixOf(rest, `("`, "('") > 0 && prefixOf(n.word, "set", "Set", "with", "With") > 0:
+		if !n.password && !isVariable(n.word) {
+			return nearby, s.pastGap(i + 1)
+		}
 		return spaced, s.pastGap(i + 1)
 	case i == n.to || i == closed && !strings.HasPrefix(rest, "|"):
 	case strings.HasPrefix(n.word, "--") && prefixOf(n.word, "--no-", "--ask-", "--with-") == 0, isVariable(n.word) && endsIn(before, "env ", "setx ", "-x ", "-gx ", "#define "),

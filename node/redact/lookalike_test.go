@@ -35,6 +35,20 @@ var lookAlikes = []string{
 	"curl -b cookies.txt example.com", "Authorization: Bearer $TOKEN", "Authorization: Bearer <token>", "Cookie: theme=dark; lang=en-GB", "PWD=/Users/Dev/Code/shop", "tls.key: /etc/tls/tls.key",
 	"password: op://dev/db/password", "--password-file /run/secrets/db", "--password-stdin registry.example.com", "It starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
 	"kind: ConfigMap\ndata:\n  build: 8f14e45fceea167a5a36dedd4bea2543", "Use --token to sign in", "the --password flag is deprecated",
+	// Assorted.
+	"redis://cache:6379/0?client=a@b", "http://[::1]:8080/u/a@example.com", "kubectl port-forward svc/auth 8443:443", "chown -R 999:999 /run/secret", "curl -u $(id -u):$(id -g)",
+	"docker exec -u root:root db mysql -p", "scp deploy@db.example.com:/etc/passwd .", "npm i @acme/auth@2.1.0", "at 12:30:45@example.com", "uses: acme/token-action@v4",
+	"Session token: 24-hour sliding expiry", "Password: 8-64 chars", "token: 1h30m", "API token: read-only", "Secret: rotated quarterly", "The token is 128-bit random", "password: PBKDF2-HMAC-SHA256",
+	"I saved the wifi password to Keeper", "migrate each secret to AWS-SM2", "Password manager: 1Password8", "reset the password to default", "The password is single-use", "Root password: see runbook",
+	"token=refresh_failed", "error: token=invalid_grant", "auth=client_credentials", "secret=db_primary", "token: TokenKind::Ident", "password: PasswordField", "let token = lexer.next_token()?;",
+	"password: Yup.string().required('Required')", "self.password = password or ''", "api_key: Optional[str] = None", "apiKey: process.env.OPENAI_API_KEY!,", "password = bcrypt.hashpw(pw, salt)",
+	"const { token } = useAuth();", "token = line[4:].strip()", "PASSWORD_HASHERS = ['django.contrib.auth.hashers.Argon2PasswordHasher']", "existingSecret: postgres-admin", "imagePullSecrets: regcred",
+	"id-token: write", "secrets: inherit", "credentials: 'same-origin'", "credentials: 'include',", "autocomplete=\"current-password\" required", "password VARCHAR(255) NOT NULL,", "\"js-tokens\": \"^4.0.0\",",
+	"\"next-auth\": \"5.0.0-beta.25\"", "src/auth/token.go:42: undefined: parse", "test_reset_password PASSED [ 42%]", "--- PASS: TestToken/expired_2h (0.00s)", "fix(auth): handle-empty-token-list", "password: [FILTERED]",
+	"DB_PASSWORD=<changeme>", "TOKEN=`cat ~/.token`", "Password: (leave blank)", "API_KEY=sk-...", "password: ENC[AES256_GCM,data:abc]", "Enter passphrase for key '/home/me/.ssh/id_ed25519':", "sudo: a password is required",
+	"FATAL: password authentication failed for user \"app2\"", "Design token: color.primary.500", "The secret to good-quality-home-made bread", "My boarding pass is AB1234", "secret santa is 2024-themed",
+	"\"password\",\n\"rgb2gray\",", "IdPCredentials: idpCreds,", "c.extendedMasterSecret = RequestExtendedMasterSecret", "localPwd = localUfrag", "remotePwd := <-remoteAuthChannel",
+	"secret_key     ****************ABCD", "_INIT_PAT = \"__attr_factory_%s\"", "--starting-token Z3M3LMPQ7XW2", "type Secp256k1PrivateKey secp256k1.PrivateKey", "password is {####}",
 }
 
 func TestKeepsLookAlikes(t *testing.T) {

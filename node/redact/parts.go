@@ -25,6 +25,16 @@ func Head(text string, limit int) (string, int) {
 	return text, count
 }
 
+// After is [Text] for a text that goes on from another, as a record's detail does from its summary.
+// It also finds a secret whose name, or whose start, is in before.
+func After(before, text string) (string, int) {
+	if before == "" {
+		return Text(text)
+	}
+	before = before[max(0, len(before)-2*reach):] + "\n"
+	return maskFrom(before+text, len(before))
+}
+
 // JSON masks the strings of a JSON value, each in the light of its key, and
 // keeps the value well-formed. It returns nil for what is not JSON.
 func JSON(data []byte) (masked []byte, count int) {
@@ -38,7 +48,12 @@ func JSON(data []byte) (masked []byte, count int) {
 	enc := json.NewEncoder(&out)
 	enc.SetEscapeHTML(false)
 	_ = enc.Encode(maskValue("", value, &count)) // what was decoded encodes
-	return bytes.TrimSpace(out.Bytes()), count
+	masked = bytes.TrimSpace(out.Bytes())
+	// What marks a secret may be another string: a flag in a list of arguments, or the name beside a value.
+	if text, n := Text(string(masked)); n > 0 && json.Valid([]byte(text)) {
+		return []byte(text), count + n
+	}
+	return masked, count
 }
 
 func maskValue(key string, value any, count *int) any {

@@ -36,6 +36,8 @@ var patterns = [...]pattern{
 		expr: `\b(?:echo|printf) (?:-n |['"]%s['"] )?(\S)[^\n]{0,250}\| *[^\n|]{0,200}(?:--password-stdin|--with-token|sudo -S|--passphrase-fd)`},
 	{hints: []string{"chpasswd"}, least: plain, expr: `\becho ['"]?[\w.-]+:(\S)[^\n]{0,250}\| *(?:sudo )?chpasswd`},
 	{hints: []string{"htpasswd "}, least: plain, expr: `\bhtpasswd (?:-\w+ )*-(?:\w*(?:n\w*b|b\w*n)\w* |\w*b\w* (?:-\w+ )*\S+ )[\w.@-]+ (\S)`},
+	{hints: []string{"vault login ", "operator unseal "}, least: random, expr: `\bvault (?:login|operator unseal) (\S)`},
+	{hints: []string{"net use "}, least: phrase, expr: `(?i)\bnet use [^\n]{0,200}?/user:\S+ ([^\s/]|/\S{12})`},
 	{hints: []string{"rabbitmqctl "}, least: plain, expr: `\brabbitmqctl (?:add_user|change_password) \S+ (\S)`},
 	{hints: []string{"convertto-securestring "}, least: plain, expr: `(?i)convertto-securestring (['"])`},
 	{hints: []string{"sqlplus ", "jdbc:oracle:"}, expr: `\b(?:sqlplus (?:-\w+ )*|jdbc:oracle:\w+:)\w+/(\S{4,200})@[\w/(]`},

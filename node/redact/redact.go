@@ -22,18 +22,21 @@ type span struct{ from, to int }
 
 // Text returns text with each secret replaced by [Mask], and how many there were.
 // Masking twice changes nothing more.
-func Text(text string) (string, int) {
+func Text(text string) (string, int) { return maskFrom(text, 0) }
+
+// maskFrom masks and returns the part of text that starts at done.
+func maskFrom(text string, done int) (string, int) {
 	plain, gaps := withoutColours(text)
 	found := find(withLineBreaks(plain))
 	if len(found) == 0 {
-		return text, 0
+		return text[done:], 0
 	}
 	slices.SortFunc(found, func(a, b span) int { return cmp.Compare(a.from, b.from) })
 	var out strings.Builder
-	done, count := 0, 0
+	count := 0
 	for _, s := range found {
-		if s = gaps.restore(s); s.from >= done {
-			out.WriteString(text[done:s.from])
+		if s = gaps.restore(s); s.from >= done || count == 0 && s.to > done {
+			out.WriteString(text[done:max(done, s.from)])
 			out.WriteString(Mask)
 			count++
 		}
@@ -47,6 +50,7 @@ func Text(text string) (string, int) {
 type scan struct {
 	text, lower string
 	found       []span
+	table       span         // the rows of the last table
 	done        map[*cue]int // up to where a cue's finder has read
 }
 

@@ -197,6 +197,18 @@ func BenchmarkRepeatedCues(b *testing.B) {
 	}
 }
 
+func TestJSONReadsAStringInTheLightOfItsNeighbours(t *testing.T) {
+	got, n := redact.JSON([]byte(`{"args":["curl","-u","me:Made1upPw"],"env":[{"name":"DB_PASSWORD","value":"Made2upPw"}]}`))
+	require.JSONEq(t, `{"args":["curl","-u","me:[redacted]"],"env":[{"name":"DB_PASSWORD","value":"[redacted]"}]}`, string(got))
+	require.Equal(t, 2, n)
+}
+
+func TestAfterFindsASecretWhoseNameCameBefore(t *testing.T) {
+	got, n := redact.After("API_TOKEN="+made(mixed, 20)+", and the password is", made(mixed, 24)+"\nAsk the admin.")
+	require.Equal(t, redact.Mask+"\nAsk the admin.", got)
+	require.Equal(t, 1, n)
+}
+
 func TestHeadLeavesNoHalfOfASecret(t *testing.T) {
 	secret := "ghp_" + strings.Repeat("a1B2", 9)
 	for _, filler := range []string{"word ", `"key",`, "a.b/c"} {

@@ -12,7 +12,7 @@ import (
 func placeholder(v, line string) bool {
 	lower := lowerASCII(v)
 	switch {
-	case strings.Trim(v, "*xX.…•_-#") == "", strings.HasPrefix(line, Mask), len(v) < 6 && !has(v, isAlnum),
+	case strings.Trim(v, "*xX.…•_-#") == "", prefixOf(line, Mask, "****") > 0, len(v) < 6 && !has(v, isAlnum),
 		listed(" password passwort passwd passphrase pass pwd secret token key contraseña senha redacted masked true false null nil none undefined yes no on off "+
 			"string str required optional todo tbd n/a %s %v %q ", lower),
 		(strings.HasPrefix(lower, "your") || endsIn(lower, "_here", "-here", "xxxx", "****", "...", "…")) && wordy(strings.TrimRight(v, "xX")):
@@ -34,7 +34,7 @@ func placeholder(v, line string) bool {
 		case len(marks[0]) > 1:
 			return wordy(inside) || isVariable(inside)
 		case len(line)-len(after) >= len(v) || wordy(v):
-			return isVariable(inside) || len(inside) < 4 || wordy(inside) && (marks[0] == "<" || lookOf(inside) < phrase || strings.ContainsAny(inside, "[("))
+			return isVariable(inside) || len(inside) < 4 || strings.Trim(inside, "*#.") == "" || wordy(inside) && (marks[0] == "<" || lookOf(inside) < phrase || strings.ContainsAny(inside, "[("))
 		}
 	}
 	return false
@@ -64,7 +64,7 @@ func locator(v string) bool {
 
 // expression reports an unquoted value that is code: a field, a call, an index or a type.
 func expression(v, line string) bool {
-	start := skip(v, 0, oneOf("&*!@:$[]"))
+	start := skip(v, prefixOf(v, "<-"), oneOf("&*!@:$[]"))
 	end := skip(v, start, func(c byte) bool { return isAlnum(c) || strings.IndexByte("_.:?!", c) >= 0 })
 	for strings.HasPrefix(v[end:], "->") {
 		end = skip(v, end+2, isDotted)
@@ -75,19 +75,21 @@ func expression(v, line string) bool {
 	}
 	if end == len(v) {
 		r := read(head)
-		return wordy(head) && (start > 0 && r.digits == 0 && r.talk > 0 || strings.ContainsAny(head, ".>") && (r.talk > 0 && r.talk*4 > r.words || r.words+r.digits < 3))
+		field := head[strings.LastIndexByte(head, '.')+1:]
+		return len(field) < len(head) && len(field) > 7 && r.signs == 0 && lookOf(field) == talk && has(field, isUpper) ||
+			wordy(head) && (start > 0 && r.digits == 0 && r.talk > 0 || strings.ContainsAny(head, ".>") && (r.talk > 0 && r.talk*4 > r.words || r.words+r.digits < 3))
 	}
 	kind := strings.IndexByte("([<{", v[end])
 	if kind < 0 {
 		return false
 	}
 	closer := strings.LastIndexByte(line, ")]>}"[kind])
-	if closer >= len(v) && !wordy(line[:closer]) && !wordy(head) {
+	if closer >= len(v) && !wordy(line[:closer]) && read(head).sense < 3 {
 		return false
 	}
 	if wordy(v) || wordy(head) && strings.HasPrefix(v[end:], "()") {
 		return closer > end || wordy(head) && (endsIn(line, "(", "[", "{", ",") || len(line) > len(v))
 	}
 	// With short names or odd arguments, only its syntax speaks for it.
-	return closer >= len(v)-1 && kind < 2 && (wordy(head) || isTerm(head) && len(head) > 3 || !strings.ContainsAny(v, "#@^~$%&!`\\{}<>|;?=") && (len(head) < 4 || !has(head, isUpper)))
+	return closer >= len(v)-1 && kind < 2 && (wordy(head) || isTerm(head) && len(head) > 3 || !strings.ContainsAny(v, "#@^~$%&!`\\{}<>|;?=") && (len(head) < 4 || !has(head, isUpper) || read(head).sense*2 > len(head)))
 }

@@ -23,7 +23,7 @@ const (
 var vocabulary = sync.OnceValue(func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`
-		a an the is are was be been it its of in on at to by for from with without per via as or and not no if than this that these your you my our their
+		a an the is are was be been it its of in on at to by for from with without per via as or and not no non nil if than this that these your you my our their
 		must should can cannot will may has have does do see use uses ask enter confirm forgot please here there only same least most too any all each every same
 		password passwords passwd passphrase pass pwd pw secret secrets token tokens key keys credential credentials creds auth bearer basic oauth
 		api url uri id db jwt jwe ssh tls ssl http https aws gcp kms ssm sso otp totp mfa csrf xsrf hmac rsa json yaml xml sql pem aes gcm cbc sha cfg ctx req res env var vars
@@ -135,7 +135,8 @@ func lookOf(v string) look {
 	switch noise := r.noise + r.signs; {
 	case len(v) >= 10 && prefixOf(v, "19", "20") > 0 && v[4] == '-' && v[7] == '-' && only(v, oneOf("0123456789-:.+TZ")):
 		return talk
-	case strings.Contains(v, " ") && r.talk*3 >= r.words && r.talk > 0 && r.noise*3 <= r.sense:
+	case only(v, isLetter) && endsIn(v, "Key", "Secret", "Token", "Creds", "Credentials", "Password"), // an identifier
+		strings.Contains(v, " ") && r.talk*3 >= r.words && r.talk > 0 && r.noise*3 <= r.sense:
 		return talk
 	case noise > r.sense, noise >= 8 && noise*2 > r.sense, r.words > 3 && r.words*2 > r.sense+2 && has(v, isLetter):
 		return random
