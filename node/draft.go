@@ -73,11 +73,13 @@ type fields struct {
 
 func newFields() *fields { return &fields{set: map[string]string{}} }
 
-func (f *fields) clean(text string) string {
+func (f *fields) clean(text string) string { return f.cleanAfter("", text) }
+
+func (f *fields) cleanAfter(before, text string) string {
 	if len(text) > MaxRecordSize {
 		return text // refused by done
 	}
-	text, n := redact.Text(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD"))
+	text, n := redact.After(before, strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "\uFFFD"))
 	f.masked += n
 	return text
 }
@@ -95,6 +97,11 @@ func (f *fields) summary(value string) {
 		f.err = cmp.Or(f.err, refuse("the summary is empty; say in one line what is to be remembered"))
 	}
 	f.text(store.FieldSummary, value)
+}
+
+// detail reads on from the summary, which may be the first line of one text and name the secret.
+func (f *fields) detail(summary, value string) {
+	f.set[store.FieldDetail] = f.cleanAfter(summary, value)
 }
 
 func (f *fields) choice(field, value string, allowed []string) {
@@ -165,7 +172,9 @@ func (f *fields) draft(project string, d Draft, now time.Time) {
 	f.set[store.FieldProject] = project
 	f.choice(store.FieldType, typeName(d.Type), Types())
 	f.summary(d.Summary)
-	f.optional(store.FieldDetail, d.Detail)
+	if d.Detail != "" {
+		f.detail(d.Summary, d.Detail)
+	}
 	f.optional(store.FieldSource, d.Source)
 	f.optional(store.FieldAgent, AgentName(d.Agent))
 	f.elements(store.SetTags, nil, d.Tags)
@@ -201,7 +210,7 @@ func (f *fields) change(old store.Record, c Change) {
 		f.summary(*c.Summary)
 	}
 	if c.Detail != nil {
-		f.text(store.FieldDetail, *c.Detail)
+		f.detail(*cmp.Or(c.Summary, &old.Summary), *c.Detail)
 	}
 	if c.Status != nil {
 		f.choice(store.FieldStatus, *c.Status, Statuses())

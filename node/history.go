@@ -83,7 +83,7 @@ func (n *Node) versions(r store.Record) ([]Version, crdt.Record, error) {
 			Author: cmp.Or(from.Author, me[r.Space]), Device: cmp.Or(devices[from.Device], from.Device),
 			Changed: changedFields(step.Set), Lost: slices.ContainsFunc(step.Lost, store.Notable), Held: held[step.ID],
 			UID: r.UID.String(), Type: f[store.FieldType], Status: cmp.Or(f[store.FieldStatus], store.Active),
-			Summary: f[store.FieldSummary], Detail: f[store.FieldDetail], Tags: append([]string{}, crdt.Elements(f, store.SetTags)...),
+			Summary: mask(f[store.FieldSummary]), Detail: mask(f[store.FieldDetail]), Tags: append([]string{}, maskEach(crdt.Elements(f, store.SetTags))...),
 			SupersededBy: f[store.FieldSupersededBy],
 		})
 	}
@@ -151,7 +151,7 @@ func (n *Node) conflict(r store.Record) (Conflict, error) {
 			continue
 		}
 		v := versions[slices.IndexFunc(versions, func(v Version) bool { return v.Op == lost.Op.String() })]
-		c.Losers = append(c.Losers, Loser{lost.Field, lost.Value, v.Op, v.TS, v.Author, v.Device})
+		c.Losers = append(c.Losers, Loser{lost.Field, mask(lost.Value), v.Op, v.TS, v.Author, v.Device})
 		if lost.Field == store.FieldSupersededBy {
 			successors = append(successors, r.SupersededBy, lost.Value)
 		}

@@ -155,3 +155,11 @@ func maskEach(texts []string) (masked []string) {
 	}
 	return masked
 }
+
+// FitEvent cuts text to [MaxEventSize], and leaves no half of a secret at the cut.
+func FitEvent(text string) string {
+	if len(text) > MaxEventSize {
+		text, _ = redact.Head(text, MaxEventSize-len("…"))
+	}
+	return text
+}

@@ -100,7 +100,7 @@ func (t *Task) brief() (string, error) {
 
 // log appends an event of this task and returns its uid.
 func (t *Task) log(e node.Event) ([]string, error) {
-	e.Source, e.Session, e.Content = source, t.session, e.Content[:min(len(e.Content), node.MaxEventSize)]
+	e.Source, e.Session, e.Content = source, t.session, node.FitEvent(e.Content)
 	done, err := t.Node.Append(t.Project, e)
 	return done.UIDs, err
 }
@@ -110,11 +110,14 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 	if err != nil {
 		return node.Written{}, err
 	}
-	summary := "Delegated: " + opening(t.Text)
-	if r.answer != "" {
-		summary, ended = opening(r.answer), r.answerUID
+	// Masked before they are cut, since half a secret is no longer recognised.
+	task, _ := redact.Text(t.Text)
+	answer, _ := redact.Text(r.answer)
+	summary := "Delegated: " + opening(task)
+	if answer != "" {
+		summary, ended = opening(answer), r.answerUID
 	}
-	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.name(), node.Excerpt(t.Text, 2000), node.Excerpt(r.answer, 6000))
+	detail := fmt.Sprintf("Task for %s: %s\n\n%s", r.agent.name(), node.Excerpt(task, 2000), node.Excerpt(answer, 6000))
 	if len(r.denied) > 0 {
 		detail += "\n\nDenied: " + node.Clip(strings.Join(r.denied, "; "), 1000)
 	}
@@ -134,6 +137,7 @@ func opening(text string) string {
 }
 
 func firstLine(text string, limit int) string {
+	text, _ = redact.Text(text)
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return node.Clip(line, limit)
 }

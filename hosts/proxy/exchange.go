@@ -133,7 +133,7 @@ func (x *exchange) event(kind, id, role, text string) node.Event {
 	}
 	session := x.conversation.session
 	// Cloned, or the event would keep the whole request in memory.
-	text = strings.Clone(text[:min(len(text), node.MaxEventSize)])
+	text = strings.Clone(node.FitEvent(text))
 	return node.Event{Source: "proxy", Session: session, Kind: kind, ID: digest(session, kind, id), Role: role, Content: text}
 }
 
@@ -162,6 +162,9 @@ func (x *exchange) answersOwn(result toolUse) bool {
 // replyEvents returns what the model added.
 func (x *exchange) replyEvents(r *reply) (events []node.Event) {
 	if text := strings.TrimSpace(r.text.String()); text != "" {
+		if r.text.Len() >= maxKept { // the rest was dropped, perhaps in the midst of a secret
+			text, _ = redact.Head(text, maxKept-16<<10)
+		}
 		events = append(events, x.event(node.KindTurn, fmt.Sprint(x.names[0], x.news, text), "assistant", text))
 	}
 	for _, call := range r.calls {

@@ -82,6 +82,10 @@ func (c Call) spell(lines []string, label string, value any) []string {
 			lines = c.spell(lines, key+": ", v[key])
 		}
 	case []any:
+		// A command's arguments stay on one line, where a flag tells that the next one is a secret.
+		if slices.ContainsFunc(v, func(arg any) bool { text, _ := arg.(string); return len(text) > 1 && text[0] == '-' && text[1] != ' ' }) {
+			return append(lines, label+strings.TrimSuffix(fmt.Sprintln(v...), "\n"))
+		}
 		for _, member := range v {
 			lines = c.spell(lines, label, member)
 		}

@@ -17,6 +17,7 @@ import (
 	"engrim/node/internal/jsonl"
 	"engrim/node/internal/textfile"
 	"engrim/node/internal/when"
+	"engrim/node/redact"
 )
 
 // Projects returns the CodeRouter project folders at or below path.
@@ -95,6 +96,7 @@ func readNotes(path string) (notes []string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, invalid.Errorf("%s: %v", path, err)
 	}
+	text, _ = redact.Text(text) // a secret may span lines
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if words := strings.Fields(line); len(words) > 0 && (words[0] == "-" || words[0] == "*") {
 			line = strings.TrimSpace(line)[1:]

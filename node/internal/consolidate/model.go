@@ -101,8 +101,8 @@ func (m Model) Propose(ctx context.Context, turns []Turn, records []Record) ([]C
 		if m.Key != "" {
 			body = bytes.ReplaceAll(body, []byte(m.Key), []byte(redact.Mask))
 		}
-		said, _ := redact.Head(strings.Join(strings.Fields(string(body)), " "), 200)
-		return nil, fmt.Errorf("the model at %s answered %d: %s", address.Host, status, said)
+		said, _ := redact.Head(string(body), 200)
+		return nil, fmt.Errorf("the model at %s answered %d: %s", address.Host, status, strings.Join(strings.Fields(said), " "))
 	}
 	type choice struct{ Message struct{ Content string } }
 	var reply struct {

@@ -16,6 +16,7 @@ import (
 
 	"engrim/node/internal/invalid"
 	"engrim/node/internal/textfile"
+	"engrim/node/redact"
 )
 
 // maxLine bounds one line, in bytes.
@@ -99,6 +100,9 @@ func ParseList(text string) []string {
 
 // SplitList splits a comma-separated list, dropping blanks.
 func SplitList(text string) []string {
+	if masked, _ := redact.Text(text); strings.Count(masked, ",") < strings.Count(text, ",") {
+		text = masked // the pieces of a secret would not be recognised
+	}
 	items := []string{}
 	for item := range strings.SplitSeq(text, ",") {
 		if item = strings.TrimSpace(item); item != "" {

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"engrim/node/redact"
 )
 
 // A Note is what a file or section says.
@@ -42,7 +44,7 @@ func File(name, text string) Note {
 		return Note{}
 	}
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-	note := Note{Type: strings.ToLower(meta["type"]), Detail: body, Summary: cut(cmp.Or(meta["description"], firstLine(body), stem), maxSummary)}
+	note := Note{Type: strings.ToLower(meta["type"]), Detail: body, Summary: summary(cmp.Or(meta["description"], firstLine(body), stem))}
 	note.readSuccession(meta, body)
 	if note.Type == "project" {
 		note.Type = "state"
@@ -82,7 +84,7 @@ func Sections(text string) []Note {
 		if utf8.RuneCountInString(strings.TrimSpace(strings.Join(own, "\n"))) < minSectionText {
 			continue
 		}
-		if title = strings.TrimSpace(title); strings.HasSuffix(title, ")") && strings.LastIndex(title, "(") > 0 {
+		if title, _ = redact.Text(strings.TrimSpace(title)); strings.HasSuffix(title, ")") && strings.LastIndex(title, "(") > 0 {
 			title = strings.TrimSpace(title[:strings.LastIndex(title, "(")])
 		}
 		lower := strings.ToLower(title)
@@ -141,6 +143,14 @@ func frontMatter(text string) (meta map[string]string, body string) {
 		}
 	}
 	return meta, body
+}
+
+// summary cuts a long line, after masking it: half a secret is no longer recognised.
+func summary(line string) string {
+	if len(line) > maxSummary {
+		line, _ = redact.Text(line)
+	}
+	return cut(line, maxSummary)
 }
 
 func cut(text string, limit int) string {
