@@ -70,5 +70,8 @@ func (n *Node) change(tx *store.Tx, r store.Record, set map[string]string) error
 	if err := n.by.hold(tx, set, r.Project); err != nil {
 		return err
 	}
+	if err := checkGrowth(tx, r, set); err != nil {
+		return err
+	}
 	return tx.Change(r.Space, r.UID, set, n.now())
 }

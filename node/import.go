@@ -162,6 +162,10 @@ func (n *Node) importOne(tx *store.Tx, a arrival) (Imported, error) {
 		a.set[store.FieldFromTeam] = "1"
 	}
 	// With the lowest stamp, it loses to any edit made where the same import came earlier.
-	_, err = tx.Apply(space, crdt.Op{UID: a.uid, Time: n.now().UnixMilli(), Set: a.set}.Encode(), store.Origin{})
-	return done, err
+	for _, set := range parts(a.set) {
+		if _, err := tx.Apply(space, crdt.Op{UID: a.uid, Time: n.now().UnixMilli(), Set: set}.Encode(), store.Origin{}); err != nil {
+			return Imported{}, err
+		}
+	}
+	return done, nil
 }

@@ -27,12 +27,37 @@ func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
 		return Imported{}, err
 	}
 	done, err := n.importAll(p, batch.arrivals)
+	if err == nil && done.Skipped > 0 {
+		err = n.noteTakenUIDs(batch.arrivals)
+	}
 	for _, a := range batch.arrivals {
 		if len(batch.projects) > 0 && !slices.Contains(done.Projects, a.project.Name) {
 			done.Projects = append(done.Projects, a.project.Name)
 		}
 	}
 	return done, err
+}
+
+// noteTakenUIDs names the lines that were skipped for their uid, though that record never had their summary.
+func (n *Node) noteTakenUIDs(arrivals []arrival) error {
+	var lost []string
+	for _, a := range arrivals {
+		summary := a.set[store.FieldSummary]
+		here, err := n.store.RecordsByUID(a.uid.String())
+		if err == nil && len(here) > 0 && here[0].Summary != summary {
+			var versions []Version
+			if versions, _, err = n.versions(here[0]); !slices.ContainsFunc(versions, func(v Version) bool { return mask(v.Summary) == summary }) {
+				lost = append(lost, summary)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if lost != nil && n.cfg.Notify != nil {
+		n.cfg.Notify(fmt.Sprintf("skipped %d line(s) with the uid of a record that says something else, such as %q; to add one as a new record, delete its uid", len(lost), Whole(lost[0], 200)))
+	}
+	return nil
 }
 
 // A lineBatch turns lines into arrivals, each with its project and uid.
@@ -136,6 +161,9 @@ func (n *Node) lineFields(p Project, line jsonl.Record, position int) (*fields, 
 		f.set[store.FieldTick] = fmt.Sprint(*line.Tick)
 	} else if line.TS != "" && d.At.Nanosecond() == 0 {
 		f.set[store.FieldTick] = strconv.Itoa(position)
+	}
+	if line.Tick != nil {
+		return f, f.doneInParts()
 	}
 	return f, f.done()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"engrim/crdt"
 	"engrim/node/internal/jsonl"
 	"engrim/node/internal/sheet"
 	"engrim/store"
@@ -38,35 +39,47 @@ func (n *Node) reviewed(r store.Record, line jsonl.Record) (c Change, err error)
 	return c, err
 }
 
+// importEdits applies what was edited in a file to the record with this uid, if that is here. It refuses a
+// file that is only a copy of that record's.
+func (n *Node) importEdits(s *shelf, name string, uid crdt.UID, claimants []string) (edited bool, err error) {
+	r, err := n.Get(uid.String())
+	if errors.Is(err, ErrNotFound) {
+		return false, s.checkOriginal(name, claimants, nil)
+	} else if err != nil {
+		return false, err
+	}
+	c, err := n.reviewed(r, s.sheets[name])
+	if err != nil || c == (Change{}) {
+		return false, err
+	}
+	versions, _, err := n.versions(r)
+	var had []string
+	for _, v := range versions {
+		had = append(had, v.Summary)
+	}
+	if err = cmp.Or(err, s.checkOriginal(name, claimants, append(had, r.Summary))); err == nil {
+		_, err = n.Edit(uid.String(), c)
+	}
+	return err == nil, err
+}
+
 // importSheets adds the records that are new, and applies what was edited in the others.
 func (n *Node) importSheets(p Project, s *shelf, force bool) (Imported, error) {
 	batch, err := n.newLineBatch(p, force)
 	if err != nil {
 		return Imported{}, err
 	}
-	updated := 0
+	updated, claimants := 0, s.sheetsByUID()
 	for _, name := range slices.Sorted(maps.Keys(s.sheets)) {
-		line := s.sheets[name]
-		if err := batch.add(line); err != nil {
+		if err := batch.add(s.sheets[name]); err != nil {
 			s.leftOut[name] = err
 			continue
 		}
-		uid := batch.arrivals[len(batch.arrivals)-1].uid.String()
-		r, err := n.Get(uid)
-		if errors.Is(err, ErrNotFound) {
-			continue
-		}
-		var c Change
-		if err == nil {
-			c, err = n.reviewed(r, line)
-		}
-		if err == nil && c != (Change{}) {
-			if _, err = n.Edit(uid, c); err == nil {
-				updated++
-			}
-		}
-		if err != nil {
-			s.leftOut[name] = err
+		last := len(batch.arrivals) - 1
+		if edited, err := n.importEdits(s, name, batch.arrivals[last].uid, claimants[importedUID(string(s.sheets[name].UID))]); err != nil {
+			s.leftOut[name], batch.arrivals = err, batch.arrivals[:last]
+		} else if edited {
+			updated++
 		}
 	}
 	done, err := n.importAll(p, batch.arrivals)

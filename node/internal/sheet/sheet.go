@@ -13,6 +13,7 @@ import (
 	"engrim/node/inert"
 	"engrim/node/internal/jsonl"
 	"engrim/node/internal/markdown"
+	"engrim/node/internal/textfile"
 )
 
 // format is the version of a sheet. A key can be added without raising it.
@@ -86,9 +87,27 @@ func Body(detail string) string {
 	return strings.TrimRight(strings.TrimLeft(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(detail), "\n"), " \t\n")
 }
 
+// maxSize bounds a sheet, in bytes. It holds a record of any size, some of it twice or as escapes.
+const maxSize = 16 << 20
+
+// Read is [textfile.Read], except that a sheet may be larger than other files.
+func Read(file string) (string, error) {
+	text, err := textfile.Read(file)
+	if err != nil {
+		if long, _ := textfile.ReadUpTo(file, maxSize); marked(long[:min(len(long), 1024)]) {
+			return long, nil
+		}
+	}
+	return text, err
+}
+
+func marked(text string) bool {
+	return strings.Contains(text, "\nengrim:") || strings.Contains(text, "\rengrim:")
+}
+
 // Parse reads a sheet. It reports false for Markdown that is none.
 func Parse(text string) (r jsonl.Record, ok bool, err error) {
-	if !strings.Contains(text, "\nengrim:") && !strings.Contains(text, "\rengrim:") {
+	if !marked(text) {
 		return r, false, nil
 	}
 	var m frontMatter

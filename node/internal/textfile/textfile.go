@@ -26,7 +26,10 @@ func Decode(r io.Reader) io.Reader {
 }
 
 // Read returns a file's text. Its errors leave it to the caller to name the file.
-func Read(file string) (string, error) {
+func Read(file string) (string, error) { return ReadUpTo(file, MaxSize) }
+
+// ReadUpTo is [Read] with another limit, in bytes.
+func ReadUpTo(file string, limit int) (string, error) {
 	// Opening a named pipe would wait for ever, and a hook reads folders too.
 	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
 		return "", errors.New("not a regular file")
@@ -36,11 +39,11 @@ func Read(file string) (string, error) {
 		return "", errors.Unwrap(err)
 	}
 	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(Decode(f), MaxSize+1))
+	text, err := io.ReadAll(io.LimitReader(Decode(f), int64(limit)+1))
 	if errors.Is(err, encoding.ErrInvalidUTF8) {
 		return "", errors.New("not UTF-8; save it as UTF-8")
-	} else if len(text) > MaxSize {
-		return "", fmt.Errorf("over the limit of %d KiB; split it", MaxSize>>10)
+	} else if len(text) > limit {
+		return "", fmt.Errorf("over the limit of %d KiB; split it", limit>>10)
 	}
 	return string(text), err
 }
