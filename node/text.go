@@ -10,6 +10,7 @@ import (
 
 	"engrim/node/internal/curate"
 	"engrim/node/internal/jsonl"
+	"engrim/store"
 )
 
 // AgentName returns the stored name of a host, whatever its spelling.
@@ -35,6 +36,9 @@ func Clip(text string, width int) string { return curate.Clip(text, width) }
 
 // Excerpt returns text, or if that is over width characters, its first whole sentences and an ellipsis.
 func Excerpt(text string, width int) string { return curate.Excerpt(text, width) }
+
+// Statement returns a record's summary, completed from its detail if an import took only the start of a sentence.
+func Statement(r store.Record) string { return curate.Statement(r) }
 
 // TooLong stands for a summary that there is no room for.
 const TooLong = "(too long to give here; read it with `engrim show`)"

@@ -133,7 +133,7 @@ func (a *app) printRecord(r store.Record, detail bool) {
 	if r.Agent != "" {
 		line += " (via " + node.AgentLabel(oneLine(r.Agent)) + ")"
 	}
-	line += " " + a.paint(dim, minute(r.TS)) + "  " + oneLine(r.Summary)
+	line += " " + a.paint(dim, minute(r.TS)) + "  " + oneLine(node.Whole(node.Statement(r), max(len(r.Summary), 2000)))
 	if len(r.Tags) > 0 {
 		line += "   " + a.paint(dim, "("+oneLine(strings.Join(r.Tags, ", "))+")")
 	}

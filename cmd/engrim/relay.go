@@ -38,6 +38,7 @@ The relay keeps everything in relay.db in ENGRIM_HOME.`,
 	http := flags.String("http", "", "serve /healthz and /metrics on `HOST:PORT`")
 	quota := flags.String("quota", relay.DefaultQuota, "the `size` that one space may fill")
 	maxSpaces := flags.Int("max-spaces", relay.DefaultMaxSpaces, "how many spaces may be admitted")
+	hide := flags.Bool("hide-secret", false, "print the address without its secret, where the output goes to a log")
 	a.jsonFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		bytes, err := humanize.ParseBytes(*quota)
@@ -52,7 +53,8 @@ The relay keeps everything in relay.db in ENGRIM_HOME.`,
 			return err
 		}
 		return control.Become("relay", "--home="+cfg.Home, "--listen="+strings.TrimSpace(cmp.Or(*listen, os.Getenv("ENGRIM_LISTEN"))),
-			"--announce="+strings.TrimSpace(*announce), "--http="+*http, fmt.Sprint("--quota=", bytes), fmt.Sprint("--max-spaces=", *maxSpaces), fmt.Sprint("--json=", a.json))
+			"--announce="+strings.TrimSpace(*announce), "--http="+*http, fmt.Sprint("--quota=", bytes), fmt.Sprint("--max-spaces=", *maxSpaces), fmt.Sprint("--json=", a.json),
+			fmt.Sprint("--hide-secret=", *hide))
 	}
 
 	operate := func(use, short string, args cobra.PositionalArgs, run func(relay.Home, []string) error) *cobra.Command {

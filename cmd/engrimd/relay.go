@@ -24,6 +24,7 @@ func runRelay(ctx context.Context, args []string) error {
 	flags.Int64Var(&cfg.Quota, "quota", 0, "")
 	flags.IntVar(&cfg.MaxSpaces, "max-spaces", 0, "")
 	asJSON := flags.Bool("json", false, "")
+	hide := flags.Bool("hide-secret", false, "")
 	_ = flags.Parse(args) // exits on an error
 	if cfg.Home == "" {
 		return errors.New("the relay is started by `engrim relay`")
@@ -31,6 +32,9 @@ func runRelay(ctx context.Context, args []string) error {
 	cfg.Ready = func(addresses []mailbox.Address, http string) {
 		var all []string
 		for _, address := range addresses {
+			if *hide {
+				address = address.Public()
+			}
 			all = append(all, address.String())
 		}
 		if *asJSON {
@@ -38,7 +42,11 @@ func runRelay(ctx context.Context, args []string) error {
 			return
 		}
 		fmt.Println(all[0])
-		fmt.Fprintln(os.Stderr, "The relay is running. On one of your machines, run `engrim mailbox add` with that address, and keep it private.")
+		if *hide {
+			fmt.Fprintln(os.Stderr, "The relay is running. `engrim relay address` prints the whole address, for `engrim mailbox add`.")
+		} else {
+			fmt.Fprintln(os.Stderr, "The relay is running. On one of your machines, run `engrim mailbox add` with that address, and keep it private.")
+		}
 		for _, other := range addresses[1:] {
 			fmt.Fprintln(os.Stderr, "It also listens at", other.HostPort)
 		}

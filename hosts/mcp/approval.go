@@ -9,6 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"engrim/node"
+	"engrim/node/inert"
 )
 
 const askUser = "Show the user this exact text and its destination, and ask: yes, audit or cancel. Then pass their answer, with id and version, to engrim_decide."
@@ -107,7 +108,7 @@ func (c call) confirm(p node.Proposal) error {
 		text += "\nIt replaces: " + old.Summary
 	}
 	text += "\nIt goes to " + p.Audience() + "."
-	answer, err := c.session.Elicit(c, &sdk.ElicitParams{Message: text, RequestedSchema: approvalForm})
+	answer, err := c.session.Elicit(c, &sdk.ElicitParams{Message: inert.Text(text), RequestedSchema: approvalForm})
 	if err != nil {
 		return fmt.Errorf("the user could not be asked (%w); they can approve it with `engrim inbox`", err)
 	} else if answer.Action != "accept" || answer.Content["approve"] != true {

@@ -24,7 +24,7 @@ const (
 func (c call) fit(budget int, records ...store.Record) ([]node.Object, error) {
 	records = slices.Clone(records)
 	for i := range records {
-		records[i].Summary, _ = redact.Text(inert.Text(records[i].Summary))
+		records[i].Summary, _ = redact.Text(inert.Text(node.Statement(records[i])))
 		records[i].Detail, _ = redact.Text(inert.Text(records[i].Detail))
 	}
 	objects, err := c.node.Objects(records...)

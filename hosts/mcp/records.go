@@ -104,7 +104,7 @@ func startPack(c call, args contextArgs) (any, error) {
 	left := args.Budget
 	for i := range pack.Records {
 		r := &pack.Records[i]
-		if utf8.RuneCountInString(r.Summary) > args.Budget { // a resume pointer
+		if r.Summary = node.Statement(*r); utf8.RuneCountInString(r.Summary) > args.Budget { // a resume pointer
 			r.Summary = node.Excerpt(r.Summary, args.Budget/2)
 		}
 		left -= utf8.RuneCountInString(r.Summary)

@@ -9,6 +9,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"strings"
 
 	"engrim/hosts/internal/guard"
@@ -72,7 +74,7 @@ func New(opts Options) (*Proxy, error) {
 func (p *Proxy) Close() error { return p.memory.close() }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := (guard.Guard{}).Check(r); err != nil {
+	if err := cmp.Or((guard.Guard{}).Check(r), guard.OnlyUser(r, os.Getuid())); err != nil {
 		refuse(w, http.StatusForbidden, err.Error())
 		return
 	}

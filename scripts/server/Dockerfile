@@ -35,4 +35,4 @@ ENV ENGRIM_HOME=/data ENGRIM_SERVICE=off ENGRIM_DISCOVERY=off
 USER 10001:10001
 VOLUME /data
 ENTRYPOINT ["engrim"]
-CMD ["relay"]
+CMD ["relay", "--hide-secret"]

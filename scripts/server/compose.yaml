@@ -18,7 +18,7 @@ services:
   # Holds and passes on sealed entries. It has no key to them.
   relay:
     <<: *service
-    command: [relay, --announce, "${ENGRIM_HOST:?set it to the server's DNS name, as in .env}", --http, "127.0.0.1:7374"]
+    command: [relay, --hide-secret, --announce, "${ENGRIM_HOST:?set it to the server's DNS name, as in .env}", --http, "127.0.0.1:7374"]
     ports: ["7373:7373/tcp", "7373:7373/udp"]
     volumes: ["relay:/data"]
     networks:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"engrim/node/control"
 	"engrim/node/service"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // checkStore returns the node, if its store is sound.
@@ -43,6 +45,9 @@ func (d *visit) checkStore() *node.Node {
 	addf(&d.Fine, "Store: %d active of %d record(s), %d logged turn(s) in %s", db.Active, db.Total, db.Turns, db.Path)
 	if info, err := os.Stat(db.Path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 		addf(&d.Warnings, "other users can read the store; run `chmod 600 %s`", db.Path)
+	}
+	if durable.Full(filepath.Dir(db.Path)) {
+		addf(&d.Issues, "the disk that holds %s is full, so nothing new is remembered; free some space", db.Path)
 	}
 	if db.Queued > 0 {
 		addf(&d.Warnings, "%d capture(s) wait to be logged; the next hook does that, or `engrim doctor --fix`", db.Queued)

@@ -42,15 +42,23 @@ func label(r store.Record) string {
 	return name(r.Type)
 }
 
-// summary returns a record's whole summary, or if that is over most characters, a text that is too.
-func summary(r store.Record, most int) string {
-	text := r.Summary
-	// A note that came from a Markdown file has the file's first line for a summary, which may be half a sentence.
-	if fromFile := startsWithAny(r.Source, "import:", "md:"); fromFile && strings.HasPrefix(r.Detail, text) && text != "" {
-		_, size := utf8.DecodeLastRuneInString(text)
-		last := len(text) - size
-		text = r.Detail[:last+SentenceEnd(r.Detail[last:])]
+// Statement returns what a record says. That is its summary, except for a note from a Markdown file: its
+// summary is only the start of its first line, so the rest of the line and of the sentence is added.
+func Statement(r store.Record) string {
+	rest, starts := strings.CutPrefix(r.Detail, r.Summary)
+	if fromFile := startsWithAny(r.Source, "import:", "md:"); !fromFile || !starts || r.Summary == "" || rest == " "+Cut {
+		return r.Summary
 	}
+	line, _, _ := strings.Cut(r.Detail, "\n")
+	line = r.Detail[:max(len(strings.TrimSpace(line)), len(r.Summary))]
+	_, size := utf8.DecodeLastRuneInString(line)
+	last := len(line) - size
+	return strings.TrimSpace(r.Detail[:last+SentenceEnd(r.Detail[last:])])
+}
+
+// summary returns a record's whole [Statement], or if that is over most characters, a text that is too.
+func summary(r store.Record, most int) string {
+	text := Statement(r)
 	most = min(max(most, 0), math.MaxInt32/2)
 	if utf8.RuneCountInString(text) > 2*most+1000 { // not worth masking
 		return Clip(text, 2*most+1000)
