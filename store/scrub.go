@@ -48,6 +48,9 @@ func (s *Store) Scrub() error {
 	if err := s.checkpoint(); err != nil {
 		return err
 	}
+	if err := s.relabel(); err != nil {
+		return err
+	}
 	plain, err := s.plainPages()
 	if err != nil {
 		return s.explain(err)
