@@ -35,6 +35,8 @@ type Consolidated struct {
 	Read     int         `json:"read"`   // turns
 	Unread   int         `json:"unread"` // turns kept for next time, since the model's answer to them was unusable
 	Findings []Distilled `json:"findings"`
+	// Withheld counts the turns that a record which another device forgot may have come from. Again reads them.
+	Withheld int `json:"withheld,omitempty"`
 }
 
 // Failures of [Node.Consolidate].
@@ -162,6 +164,9 @@ func (d *distiller) readAll(ctx context.Context, name string) error {
 
 // readBatch distils the first of the events, and returns how many it took.
 func (d *distiller) readBatch(ctx context.Context, events []store.Event) (taken int, usable bool, err error) {
+	if _, err := d.hush(d.project, events, d.Again); err != nil {
+		return 0, false, err
+	}
 	turns := make([]consolidate.Turn, len(events))
 	spoken := false
 	for i, e := range events {
@@ -176,6 +181,11 @@ func (d *distiller) readBatch(ctx context.Context, events []store.Event) (taken 
 	if d.model != nil {
 		turns = turns[:consolidate.Fit(turns)]
 		spoken = slices.ContainsFunc(turns, func(t consolidate.Turn) bool { return t.Text != "" })
+	}
+	for _, e := range events[:len(turns)] {
+		if e.Content == "" {
+			d.result.Withheld++
+		}
 	}
 	b := batch{distiller: d, events: events, turns: turns, covered: map[int]bool{}}
 	if spoken {

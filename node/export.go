@@ -94,18 +94,20 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 	if err != nil {
 		return done, err
 	}
+	n.noteExport(s.root)
+	forgotten, err := n.forgottenFiles(s)
+	if err != nil {
+		return done, err
+	}
+	for name := range forgotten {
+		if err := os.Remove(filepath.Join(s.root, name)); err != nil {
+			return done, err
+		}
+		done.Removed++
+	}
 	files := map[string]string{}
 	for name, line := range s.sheets {
-		uid := importedUID(string(line.UID))
-		files[uid.String()] = name
-		if gone, err := n.store.Forgotten(uid); err != nil {
-			return done, err
-		} else if gone {
-			if err := os.Remove(filepath.Join(s.root, name)); err != nil {
-				return done, err
-			}
-			done.Removed++
-		}
+		files[importedUID(string(line.UID)).String()] = name
 	}
 	leftOut, broken := textfile.LeftOut{}, map[string]string{}
 	for name := range s.leftOut { // its name is all that tells whose it is

@@ -107,6 +107,9 @@ func (n *Node) shelve(s *shelf, p Project, name string, note markdown.Note) {
 // importMarkdown adds a record for each Markdown file under path, unless the project already had that summary.
 func (n *Node) importMarkdown(p Project, path string, opts ImportOptions) (Imported, error) {
 	s, err := n.readShelf(p, path, MarkdownOptions{Exclude: opts.Exclude})
+	if err == nil {
+		err = n.store.Write(barPages)
+	}
 	if err != nil {
 		return Imported{}, err
 	}
@@ -121,14 +124,24 @@ func (n *Node) importMarkdown(p Project, path string, opts ImportOptions) (Impor
 	var arrivals []arrival
 	mirrored := map[string]string{}
 	for _, pg := range s.pages {
-		if !had[pg.set[store.FieldSummary]] {
+		_, gone, err := n.barred(pageBar(s.root, pg.name), "")
+		if err != nil {
+			return Imported{}, err
+		}
+		if !gone && !had[pg.set[store.FieldSummary]] {
 			pg.set[store.FieldSource] = "import:" + pg.file()
 			a := arrival{project: p, fields: pg.fields}
 			if a.uid, err = n.contentUID(p, pg.fields, "", nil); err != nil {
 				return Imported{}, err
 			}
 			arrivals = append(arrivals, a)
-			mirrored[mirrorKey(s.root, a.uid.String())] = pg.version() + pg.name
+			if gone, err = n.store.Forgotten(a.uid); err != nil {
+				return Imported{}, err
+			} else if gone {
+				mirrored[pageBar(s.root, pg.name)] = a.uid.String()
+			} else {
+				mirrored[mirrorKey(s.root, a.uid.String())] = pg.version() + pg.name
+			}
 		}
 	}
 	done, err := n.importAll(p, arrivals)

@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"engrim/node/internal/curate"
 	"engrim/store"
@@ -19,6 +20,14 @@ type Bookmark struct {
 
 // LeftOff says where the work on p stopped. session names the conversation that asks, if one does.
 func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
+	if b, err = n.bookmark(p); err == nil {
+		b.Turns, err = n.lastSaid(p, session)
+	}
+	return b, err
+}
+
+// bookmark is [Node.LeftOff] without the turns. It only reads.
+func (n *Node) bookmark(p Project) (b Bookmark, err error) {
 	lanes, err := n.store.Lanes(p.Names, []string{store.ResumeLane, store.Loop, "decision", "state"}, 5)
 	if err != nil {
 		return b, err
@@ -43,15 +52,25 @@ func (n *Node) LeftOff(p Project, session string) (b Bookmark, err error) {
 		}
 	}
 	b.Pointer, b.Latest = newest(b.Pointer, 1), newest(b.Latest, 3)
-	if b.Waiting, err = n.store.CountWaiting(n.Scope(p)); err != nil {
-		return b, err
-	}
-	marks, err := n.store.TurnMarks(p.Names, 2000)
-	if i := slices.IndexFunc(marks, func(t store.Turn) bool { return session == "" || t.Session != session }); i >= 0 {
-		b.Turns, err = n.store.Turns(store.TurnFilter{Projects: p.Names, Session: marks[i].Session, Before: marks[i].At + 1}, 2)
-		slices.Reverse(b.Turns)
-	}
+	b.Waiting, err = n.store.CountWaiting(n.Scope(p))
 	return b, err
+}
+
+func (n *Node) lastSaid(p Project, session string) ([]store.Turn, error) {
+	marks, err := n.store.TurnMarks(p.Names, 2000)
+	i := slices.IndexFunc(marks, func(t store.Turn) bool { return session == "" || t.Session != session })
+	if i < 0 {
+		return nil, err
+	}
+	turns, err := n.store.Turns(store.TurnFilter{Projects: p.Names, Session: marks[i].Session, Before: marks[i].At + 1}, 2)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := n.hush(p, turns, false); err != nil {
+		return nil, err
+	}
+	slices.Reverse(turns)
+	return slices.DeleteFunc(turns, func(t store.Turn) bool { return strings.TrimSpace(t.Content) == "" }), nil
 }
 
 func newest(records []store.Record, limit int) []store.Record {

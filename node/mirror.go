@@ -20,6 +20,9 @@ const (
 	seededPrefix = "seeded/"
 )
 
+// uidDigits is the length of a uid and of a version, which start these keys and their values.
+const uidDigits = 2 * len(crdt.UID{})
+
 func mirrorKey(root, uid string) string { return mirrorPrefix + uid + root }
 
 // Mirrored lists, by summary, what mirroring a folder did.
@@ -33,7 +36,7 @@ type Mirrored struct {
 type mirror struct {
 	mine    map[string]store.Record // by page name
 	version map[string]string       // by page name
-	gone    map[string]bool         // the pages whose record was forgotten
+	gone    map[string]bool         // the pages whose record is gone, and that are not barred
 }
 
 func (n *Node) loadMirror(p Project, root string) (mirror, error) {
@@ -42,15 +45,14 @@ func (n *Node) loadMirror(p Project, root string) (mirror, error) {
 	if err != nil {
 		return m, err
 	}
-	const digits = 2 * len(crdt.UID{})
 	claimed := map[string]bool{}
 	for key, value := range known {
-		uid, version, name := key[:digits], value[:digits], value[digits:]
-		if claimed[uid] = true; key[digits:] != root {
+		uid, version, name := key[:uidDigits], value[:uidDigits], value[uidDigits:]
+		if claimed[uid] = true; key[uidDigits:] != root {
 			continue
 		}
 		if r, err := n.Get(uid); errors.Is(err, ErrNotFound) {
-			m.gone[name+version] = true
+			m.gone[name] = true
 		} else if err != nil {
 			return m, err
 		} else if slices.Contains(p.Names, r.Project) {
@@ -117,15 +119,21 @@ func (n *Node) MirrorMarkdown(p Project, dir string, opts MarkdownOptions) (Mirr
 func (n *Node) mirrorPage(tx *store.Tx, p Project, root string, m mirror, pg page, done *Mirrored) error {
 	r, known := m.mine[pg.name]
 	version, summary := m.version[pg.name], pg.set[store.FieldSummary]
+	_, gone, err := n.barred(pageBar(root, pg.name), "")
 	switch {
-	case version == pg.version() || m.gone[pg.name+pg.version()]:
+	case err != nil:
+		return err
+	case version == pg.version() || !known && (gone || m.gone[pg.name]):
 		done.Skipped++
 		return nil
 	case !known:
 		pg.set[store.FieldSource] = "md:" + pg.name
-		var err error
 		if r.UID, err = n.contentUID(p, pg.fields, "", nil); err != nil {
 			return err
+		}
+		if gone, err = tx.Forgotten(r.UID); gone || err != nil {
+			done.Skipped++
+			return cmp.Or(err, barPage(tx, root, r.UID, pg.name))
 		}
 		if imported, err := n.importOne(tx, arrival{project: p, uid: r.UID, fields: pg.fields, personal: true}); err != nil {
 			return err

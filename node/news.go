@@ -42,6 +42,19 @@ func (n *Node) news(p Project) (news curate.News, latest int64, err error) {
 			news.By = append(news.By, by)
 		}
 	}
+	graves, err := n.store.Graves(store.GraveFilter{Projects: n.Scope(p), After: seq, Elsewhere: true}, maxNews)
+	if err != nil {
+		return news, 0, err
+	}
+	news.MoreForgotten = len(graves) == maxNews
+	for _, g := range graves {
+		restorable, err := n.restorable(g)
+		if err != nil {
+			return news, 0, err
+		}
+		latest = max(latest, g.Seq)
+		news.Forgotten = append(news.Forgotten, curate.Forgetting{UID: g.UID, By: who(g.Origin, nil), Restorable: restorable})
+	}
 	news.Waiting, err = n.store.CountWaiting(n.Scope(p))
 	return news, latest, err
 }
@@ -50,7 +63,7 @@ func (n *Node) news(p Project) (news curate.News, latest int64, err error) {
 // false for any other prompt.
 func (n *Node) answer(p Project, req Request) (Pack, bool, error) {
 	if when.AsksLeftOff(req.Prompt) {
-		b, err := n.LeftOff(p, req.Session)
+		b, err := n.bookmark(p)
 		records := slices.Concat(b.Pointer, b.Loops, b.Latest)
 		return packFrom(curate.LeftOff(records, req.budget()), 0), len(records) > 0, err
 	}

@@ -51,6 +51,7 @@ func Open(cfg Config) (*Node, error) {
 		durable.Sweep(cfg.Home)
 	}
 	s.UseModel(n.localModel)
+	s.OnForget(n.bury)
 	if err := n.takeOver(); err != nil {
 		_ = n.Close()
 		return nil, err
@@ -92,7 +93,8 @@ func (n *Node) write(p Project, change func(*store.Tx) error) error {
 		control.Wake(n.cfg.Home)
 	}
 	if err == nil && !n.hurried() {
-		// Finish a scrub that a reader once blocked. It stays pending if it fails again.
+		// Finish a scrub that a reader once blocked. Both stay pending if they fail.
+		_ = n.ExpireBin()
 		_ = n.store.Scrub()
 	}
 	return err

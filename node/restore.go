@@ -136,6 +136,9 @@ func revive(cfg Config, dir string, key []byte, copies ...string) (done Restored
 	if err != nil || former.ID() == mine.ID() {
 		return done, err
 	}
+	if err := passBin(s, former, mine); err != nil {
+		return done, err
+	}
 	r := replica.New(s, former, replica.Options{Now: cfg.Now})
 	if spaces, err := r.Spaces(); err != nil || len(spaces) == 0 {
 		return done, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"engrim/node/internal/review"
 	"engrim/store"
@@ -23,6 +24,7 @@ type Review struct {
 	Turns      int // in the project's log
 	Scanned    int
 	Active     int // the project's active records
+	Withheld   int // turns that were not read, since a record that another device forgot may have come from them
 	Uncaptured []Mention
 }
 
@@ -31,6 +33,8 @@ func (r Review) Verdict() string {
 	switch {
 	case r.Turns == 0:
 		return "there is no transcript log to check for this project"
+	case len(r.Uncaptured) == 0 && r.Withheld > 0:
+		return fmt.Sprintf("every decision found is in memory, but %d turn(s) were left out: another device forgot a record that may have come from them, and `engrim logs` shows them", r.Withheld)
 	case len(r.Uncaptured) == 0:
 		return "every decision found is in memory: safe to clear"
 	}
@@ -50,7 +54,10 @@ func (n *Node) Review(p Project, turns int) (r Review, err error) {
 	if err != nil {
 		return r, err
 	}
-	r.Scanned = len(window)
+	if r.Withheld, err = n.hush(p, window, false); err != nil {
+		return r, err
+	}
+	r.Scanned = len(window) - r.Withheld
 	if r.Turns, err = n.store.CountTurns(store.TurnFilter{Projects: p.Names}); err != nil {
 		return r, err
 	}
@@ -78,7 +85,7 @@ func (n *Node) reviewWindow(p Project, least int) ([]store.Turn, error) {
 }
 
 // settledPrefix keys, by project, the marks of the latest sentences that a record has held. They stay
-// settled once that record is forgotten, or it would come back into the pack by way of the log.
+// settled whatever becomes of that record, or it would come back into the pack by way of the log.
 const settledPrefix = "settled/"
 
 // A reviewer holds the sentences of a project's log against its records.
@@ -134,27 +141,6 @@ func settledMark(t store.Turn, sentence string) string {
 	return fmt.Sprint(t.UID.Short(), ":", strings.Index(t.Content, sentence))
 }
 
-// settle notes which sentences of the latest turns a record holds that is about to be forgotten.
-func settle(tx *store.Tx, r store.Record) error {
-	m, err := namingIn(tx)
-	if err != nil {
-		return err
-	}
-	p := m.project(r.Project, "")
-	if p.Name == store.Global {
-		p.Names = nil // it may have been said in any project
-	}
-	turns, err := tx.Turns(store.TurnFilter{Projects: p.Names}, maxReviewed)
-	for _, t := range turns {
-		for _, sentence := range []string{review.Decision(t.Content), review.OpenTask(t.Content)} {
-			if err == nil && sentence != "" && review.Captures(r.Summary+"\n"+r.Detail, sentence) {
-				err = addSettled(tx, t.Project, settledMark(t, sentence))
-			}
-		}
-	}
-	return err
-}
-
 // addSettled keeps as many marks as the turns of one review can have.
 func addSettled(tx *store.Tx, project string, marks ...string) error {
 	old, err := tx.Local(settledPrefix + project)
@@ -180,15 +166,32 @@ type Uncaptured struct {
 	Recent    []Mention // the latest three of those or of the open tasks
 }
 
+// drop takes mentions out, and reports whether there were any.
+func (u *Uncaptured) drop(gone func(Mention) bool) bool {
+	before := len(u.Recent)
+	u.Recent = slices.DeleteFunc(u.Recent, gone)
+	if u.Decisions = max(0, u.Decisions-before+len(u.Recent)); len(u.Recent) == 0 {
+		u.Decisions = 0
+	}
+	return len(u.Recent) < before
+}
+
 const reviewPrefix = "review/"
 
-// Uncaptured costs one read: it is worked out when turns or records are added.
+// Uncaptured costs a few reads: it is worked out when turns or records are added.
 func (n *Node) Uncaptured(p Project) (u Uncaptured, err error) {
 	for _, name := range p.Names {
 		if text, err := n.store.Local(reviewPrefix + name); err != nil {
 			return u, err
 		} else if text != "" {
-			err := json.Unmarshal([]byte(text), &u)
+			if err := json.Unmarshal([]byte(text), &u); err != nil || len(u.Recent) == 0 {
+				return u, err
+			}
+			times, err := n.unseen(p)
+			u.drop(func(m Mention) bool {
+				said, _ := time.Parse(time.RFC3339, m.TS) // one without a time is taken for old
+				return len(times) > 0 && said.UnixMicro() <= slices.Max(times)
+			})
 			return u, err
 		}
 	}
@@ -199,6 +202,9 @@ func (n *Node) Uncaptured(p Project) (u Uncaptured, err error) {
 // and must not fail the write that it follows.
 func (n *Node) RefreshReview(p Project) {
 	window, err := n.reviewWindow(p, DefaultReviewed)
+	if err == nil {
+		_, err = n.hush(p, window, false)
+	}
 	if err != nil {
 		return
 	}

@@ -89,6 +89,7 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 		return false, nil
 	}
 	fresh := len(ops) == 0
+	var erased []StoredOp
 	if op.Forget && !fresh && !forgotten(ops) {
 		if err := tx.leaveVacancy(space, op.UID, from); err != nil {
 			return false, err
@@ -96,7 +97,7 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 		if err := tx.erase(space, op.UID); err != nil {
 			return false, err
 		}
-		ops = nil
+		erased, ops = ops, nil
 	}
 	received := time.Now().UnixMilli()
 	seq, err := tx.insert("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -105,6 +106,9 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 		return false, err
 	}
 	if err := tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq, Received: received}), fresh); err != nil {
+		return false, err
+	}
+	if err := tx.handOver(space, erased, seq); err != nil {
 		return false, err
 	}
 	return true, tx.joinTwins(space, op.UID, op.Forget)

@@ -24,7 +24,10 @@ func (tx *Tx) Replace(old, uid crdt.UID, fields map[string]string, now time.Time
 			return err
 		}
 	}
-	if _, err := tx.Apply(Personal, crdt.Tombstone(old).Encode(), Origin{}); err != nil {
+	keep := tx.keep
+	tx.keep = nil // the record lives on, so it has no place in the bin
+	_, err := tx.Apply(Personal, crdt.Tombstone(old).Encode(), Origin{})
+	if tx.keep = keep; err != nil {
 		return err
 	}
 	if err := tx.run("UPDATE OR IGNORE record_ids SET uid = ? WHERE uid = ? AND space = ?", uid[:], old[:], Personal); err != nil {

@@ -45,6 +45,7 @@ type Store struct {
 	readers *sql.DB
 	writer  *sql.DB // one connection, opened by the first write
 	model   func() *embed.Model
+	keep    func(*Tx, Remnant, int64) error // see OnForget
 
 	unmigrated atomic.Bool // the disk was too full for that when the store was opened
 }
@@ -138,7 +139,7 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	if _, err := tx.version(); err != nil {
 		return s.explain(err)
 	}
-	tx.index.model = sync.OnceValue(s.model)
+	tx.index.model, tx.keep = sync.OnceValue(s.model), s.keep
 	defer tx.index.reading.Wait() // or the model could be closed under them
 	if err := change(tx); err != nil {
 		return s.explain(err)

@@ -149,6 +149,7 @@ type TurnFilter struct {
 	AllOf    []string // substrings, all of which the content holds
 	Since    int64    // Unix microseconds; 0 for no bound
 	Before   int64    // Unix microseconds; 0 for no bound
+	Echoing  crdt.UID // a forgotten record, of which they have an [Echo]
 }
 
 func (f TurnFilter) where() *where {
@@ -170,6 +171,9 @@ func (f TurnFilter) where() *where {
 	}
 	if f.Before != 0 {
 		w.add("at < ?", f.Before)
+	}
+	if f.Echoing != (crdt.UID{}) {
+		w.add("id IN (SELECT event FROM echoes WHERE uid = ?)", f.Echoing[:])
 	}
 	const holds = `content LIKE ? ESCAPE '\'`
 	if len(f.AnyOf) > 0 {

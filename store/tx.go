@@ -105,6 +105,7 @@ type Tx struct {
 	view
 	stmts *statements
 	index indexing
+	keep  func(*Tx, Remnant, int64) error // see [Store.OnForget]
 
 	unsettled unsettled
 	bulk      bool  // settling is left to the end

@@ -61,6 +61,7 @@ func (a *app) consolidateCommand() *cobra.Command {
 		for _, p := range projects {
 			r, err := n.Consolidate(ctx, p, c)
 			sum.Read, sum.Unread, sum.Findings = sum.Read+r.Read, sum.Unread+r.Unread, append(sum.Findings, r.Findings...)
+			sum.Withheld += r.Withheld
 			if failure = cmp.Or(err, failure); err != nil && !errors.Is(err, node.ErrBadAnswer) {
 				break
 			}
@@ -130,6 +131,9 @@ func (a *app) printConsolidated(r node.Consolidated, c node.Consolidation, where
 	a.printf(" · %d known · %d refused · project=%s\n", count[node.Known], count[node.Refused], where)
 	if !c.DryRun && !c.Share && count[node.Approved] > 0 {
 		a.printf("Nobody has read what --approve wrote, so it is private; `engrim share ID` gives one to the project's team.\n")
+	}
+	if r.Withheld > 0 {
+		a.printf("%d turn(s) were passed over, as another device forgot a record that may have come from them; --again reads them.\n", r.Withheld)
 	}
 	if !c.DryRun && (count[node.Proposed] > 0 || c.Approve && r.Read == 0) {
 		a.printf("`engrim inbox` has what waits for your approval.\n")

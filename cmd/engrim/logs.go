@@ -117,16 +117,20 @@ func (a *app) pruneCommand() *cobra.Command {
 		Use:     "prune",
 		Short:   "Delete old turns from the transcript log",
 		Long:    "Delete turns from the transcript log and give the space back. Records are never pruned.",
-		Example: "  engrim prune --keep-days 30\n  engrim prune --all --keep-days 90 --dry-run",
+		Example: "  engrim prune --keep-days 30\n  engrim prune --all --keep-days 90 --dry-run\n  engrim prune --quoting c41e07b2",
 	}
 	f := cmd.Flags()
 	days := f.Int("keep-days", 0, "keep the turns of the last `N` days (default $ENGRIM_PRUNE_KEEP_DAYS)")
 	all := f.Bool("all", false, "in every project; without --keep-days, every turn")
 	vacuum := f.Bool("vacuum", false, "by itself: only give free space back")
+	quoting := f.String("quoting", "", "by itself: the turns of any project that quote the forgotten record with this `ID`")
 	dryRun := f.Bool("dry-run", false, "only count them")
+	for _, other := range []string{"keep-days", "all"} {
+		cmd.MarkFlagsMutuallyExclusive("quoting", other)
+	}
 	return a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) (err error) {
-		byAge := f.Changed("keep-days")
-		if !byAge && !*all && !*vacuum {
+		byAge, byRecord := f.Changed("keep-days"), f.Changed("quoting")
+		if !byAge && !byRecord && !*all && !*vacuum {
 			env := os.Getenv("ENGRIM_PRUNE_KEEP_DAYS")
 			if *days, err = strconv.Atoi(strings.TrimSpace(env)); err != nil {
 				return fmt.Errorf("say what to prune with --keep-days N, --all or --vacuum (ENGRIM_PRUNE_KEEP_DAYS is %s)", cmp.Or(env, "not set"))
@@ -141,7 +145,13 @@ func (a *app) pruneCommand() *cobra.Command {
 		if byAge {
 			filter.Before = time.Now().AddDate(0, 0, -min(*days, 1e6)).UnixMicro()
 		}
-		if byAge || *all {
+		if byRecord {
+			if filter, err = n.Echoing(*quoting); err != nil {
+				return err
+			}
+			everywhere = true
+		}
+		if byAge || byRecord || *all {
 			if count, err = n.Prune(filter, *dryRun); err != nil {
 				return err
 			}

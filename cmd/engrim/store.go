@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"context"
 
 	"github.com/spf13/cobra"
 
 	"engrim/node"
-	"engrim/node/replica"
 	"engrim/node/service"
 )
 
@@ -90,16 +88,16 @@ func (a *app) homeCommand() *cobra.Command {
 }
 
 func (a *app) purgeCommand() *cobra.Command {
-	return a.onReplica(&cobra.Command{
+	return a.onNode(&cobra.Command{
 		Use:   "purge",
 		Short: "Empty the bin of forgotten records now",
-		Long: `The text of a forgotten record goes at once, but its encrypted entries stay in a bin for 14 days, so
-that a wipe by a stolen device can be undone. This empties the bin on this machine.`,
+		Long: `A forgotten record stays encrypted in a bin for 14 days, so that it can be restored and a wipe by a stolen
+device can be undone. This empties the bin on this machine.`,
 		Example: "  engrim purge",
-	}, func(_ context.Context, r *replica.Replica, _ []string) error {
-		n, err := r.Purge()
+	}, func(n *node.Node, _ []string) error {
+		records, entries, err := n.Purge()
 		if err == nil {
-			a.printf("purged %d sealed entries from the bin\n", n)
+			a.printf("purged %d record(s) and %d sealed entries from the bin\n", records, entries)
 		}
 		return err
 	})

@@ -13,7 +13,7 @@ import (
 
 func (a *app) writeCommands() []*cobra.Command {
 	return []*cobra.Command{a.addCommand(), a.editCommand(), a.supersedeCommand(), a.archiveCommand(), a.retireCommand(), a.forgetCommand(),
-		a.shareCommand(), a.unshareCommand()}
+		a.binCommand(), a.shareCommand(), a.unshareCommand()}
 }
 
 // printChanged prints a record after an edit.
@@ -162,35 +162,6 @@ func (a *app) retireCommand() *cobra.Command {
 		a.printf("%s %d resume-pointer(s) · project=%s\n", did(*dryRun, "retired", "retire"), len(pointers), projectLabel(p, *all))
 		for _, r := range pointers {
 			a.printRecord(r, false)
-		}
-		return nil
-	})
-}
-
-func (a *app) forgetCommand() *cobra.Command {
-	return a.inProject(&cobra.Command{
-		Use:     "forget ID",
-		Short:   "Erase a record for good, on every machine",
-		Long:    "Erase a record and its history, here and on every machine that has it. This cannot be undone.\nFor a record that is merely out of date, use supersede.",
-		Example: "  engrim forget 12",
-		Args:    cobra.ExactArgs(1),
-	}, func(n *node.Node, _ node.Project, args []string) error {
-		f, err := n.Forget(args[0])
-		if err != nil {
-			return err
-		}
-		a.printf("forgot #%d (%s)\n", f.ID, f.UID.Short())
-		if f.Unscrubbed {
-			a.notef("another program is reading the store, so the text stays in its files until the next write")
-		}
-		if f.Turns > 0 {
-			a.notef("%d turn(s) of the transcript log quote it; `engrim prune` deletes turns", f.Turns)
-		}
-		for _, c := range f.Copies {
-			a.notef("#%d in %s may hold the same text, as sharing with a team makes a copy; `engrim forget %[1]d` erases that too", c.ID, c.SpaceName)
-		}
-		for _, backup := range f.Backups {
-			a.notef("the backup %s still holds it; delete that file when you no longer need it", backup)
 		}
 		return nil
 	})

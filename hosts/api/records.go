@@ -238,9 +238,12 @@ func (s *server) archive(in *onRecord[archiveRequest]) (written, error) {
 
 type forgotten struct {
 	UID     string   `json:"uid"`
-	Events  int      `json:"events" doc:"How many events in this machine's log still quote its summary"`
+	Events  int      `json:"events" doc:"How many events in this machine's log still quote it; engrim prune --quoting deletes them"`
 	Backups []string `json:"backups" doc:"The backups on this machine that still hold it"`
-	Copies  []string `json:"copies" doc:"The uids of its copy in a team, or of the original that it was copied from"`
+	Copies  []string `json:"copies" doc:"The uids of the records that may be its copy in a team, or its original, and that stay"`
+
+	Originals []string `json:"originals" doc:"The uid of the personal record that it was copied from, which was forgotten too"`
+	Exports   []string `json:"exports" doc:"The exported files that still hold it"`
 }
 
 func (s *server) forget(in *struct {
@@ -249,9 +252,12 @@ func (s *server) forget(in *struct {
 }) (forgotten, error) {
 	_, n := s.writer(in.Agent)
 	f, err := n.Forget(in.ID)
-	copies := []string{}
-	for _, c := range f.Copies {
-		copies = append(copies, c.UID.String())
+	uids := func(records []store.Record) []string {
+		all := []string{}
+		for _, r := range records {
+			all = append(all, r.UID.String())
+		}
+		return all
 	}
-	return forgotten{f.UID.String(), f.Turns, append([]string{}, f.Backups...), copies}, err
+	return forgotten{f.UID.String(), f.Turns, append([]string{}, f.Backups...), uids(f.Copies), uids(f.Originals), append([]string{}, f.Exports...)}, err
 }

@@ -200,7 +200,7 @@ func (m *memory) recall(ctx context.Context, project, session string, withPack b
 	read(withPack, func(n *node.Node, p node.Project) error {
 		// Without the session, or it would wipe the list of what Assist is giving.
 		pack, err := n.StartPack(p, node.Request{Budget: m.Budget, RecordsOnly: true})
-		if len(pack.Records)+len(pack.Named) > 0 {
+		if len(pack.Records)+len(pack.Named) > 0 || pack.News != "" {
 			found.pack = pack.Text
 		}
 		return err

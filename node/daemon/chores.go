@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,7 +25,7 @@ func (d *daemon) followWrites() {
 
 func (d *daemon) upkeep() {
 	for {
-		d.problem("upkeep", d.replica.Upkeep())
+		d.problem("upkeep", errors.Join(d.node.ExpireBin(), d.replica.Upkeep()))
 		// Entries get their vectors as they are applied; these are the ones from
 		// before a model was installed. Doctor reports a model's problems.
 		_, _ = d.node.Embed(d.ctx, node.EmbedOptions{})

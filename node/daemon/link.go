@@ -54,6 +54,7 @@ type link struct {
 	secrets map[string]string
 	served  map[reconcile.ID]bool
 	folders map[reconcile.ID]*mailbox.Folder
+	erased  map[reconcile.ID]int64 // by replaced space: the Seq up to which its folder has obeyed tombstones
 }
 
 // All that follows needs the daemon's mu, but for tend and prune.

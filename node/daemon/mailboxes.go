@@ -157,6 +157,7 @@ func (d *daemon) roundWithRelay(ctx context.Context, host *p2p.Host, l *link, s 
 // roundWithFolder reads no file if neither side has changed since the last round.
 func (d *daemon) roundWithFolder(ctx context.Context, l *link, s *space) (reconcile.Result, error) {
 	d.mu.Lock()
+	space, transient := s.Local, s.Transient
 	id, summary, standing, due := s.ID, s.summary, l.Spaces[s.key], l.due(s)
 	if l.folders[id] == nil {
 		l.folders[id] = mailbox.NewFolder(l.Folder, id, d.device.ID())
@@ -179,6 +180,9 @@ func (d *daemon) roundWithFolder(ctx context.Context, l *link, s *space) (reconc
 		return reconcile.Result{}, err
 	}
 	result, err := folder.Sync(ctx, local, func(p reconcile.Progress) { d.progress(l, p) })
+	if err == nil && !transient {
+		err = d.eraseReplaced(ctx, l, space)
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	standing = l.Spaces[s.key]

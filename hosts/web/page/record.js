@@ -26,12 +26,12 @@ function archive(r) {
 /** @param {Memory} r */
 function forget(r) {
   const whose = r.space === "personal" ? "all your devices" : `every device of the team ${r.space}`;
-  const note = h("p", "muted", `It is erased with its history, here and on ${whose}. This cannot be undone.`);
+  const note = h("p", "muted", `It is erased with its history, here and on ${whose}. For 14 days, "engrim bin restore" brings it back.`);
   ask({ title: "Forget this record?", verb: "Forget", danger: true }, [h("p", "cited", r.summary), note], async () => {
-    /** @type {{events: number, backups: string[], copies: string[]}} */
+    /** @type {{events: number, backups: string[], copies: string[], exports: string[]}} */
     const left = await send("DELETE", `records/${r.uid}?agent=user`);
     const copies = left.copies.map((uid) => `record ${uid.slice(0, 8)}`);
-    const holders = [left.events > 0 && `${plural(left.events, "event")} of the log`, ...copies, ...left.backups].filter(Boolean);
+    const holders = [left.events > 0 && `${plural(left.events, "event")} of the log`, ...copies, ...left.backups, ...left.exports].filter(Boolean);
     notify(holders.length > 0 ? `Forgotten. Its text is still in ${holders.join(", ")}.` : "Forgotten.");
     go({ id: "" }, true);
     changed();

@@ -59,7 +59,7 @@ func leftOutLine(n int) string {
 // Start makes the pack for the start of a session: the newest resume pointer, the pinned
 // records, and then rounds of one record of each type, newest first, until the budget is spent.
 func Start(s Session, budget Budget) Pack {
-	if s.Active = max(s.Active, len(s.Candidates)); s.Active == 0 && len(s.Recent) == 0 {
+	if s.Active = max(s.Active, len(s.Candidates)); s.Active == 0 && len(s.Recent)+len(s.News.Forgotten) == 0 {
 		return Pack{Text: budget.room().fit(1, 300, func(width int) string { return "(no memory for project=" + Clip(Quote(s.Project, 1000), width) + ")" })}
 	}
 	// The local parts get a share that depends on the budget alone, and whatever the records leave.

@@ -16,6 +16,9 @@ type News struct {
 	More    bool       // there were too many to count
 	By      []string   // people and devices
 	Waiting int        // proposals in the inbox
+
+	Forgotten     []Forgetting // latest first
+	MoreForgotten bool         // there were too many to count
 }
 
 const newsStart = "↻ "
@@ -28,6 +31,9 @@ func (n News) line(left room) string {
 	}
 	return left.fit(0, 6, func(detail int) string {
 		var parts []string
+		if len(n.Forgotten) > 0 {
+			parts = append(parts, n.forgotten(detail))
+		}
 		if total != "0" && detail == 0 {
 			parts = append(parts, total+" changed elsewhere")
 		} else if total != "0" {
@@ -60,7 +66,8 @@ func (n News) line(left room) string {
 // A Change is what became of a record: "added", "edited", or the status that it took.
 type Change struct {
 	store.Record
-	Kind string
+	Kind       string
+	Forgetting *Forgetting // set if it was forgotten, and the record then has no text
 }
 
 // Changes answers a prompt that asks what changed. A record that is no longer true is named by
@@ -81,6 +88,10 @@ func Changes(since string, changes []Change, more bool, budget Budget) Pack {
 			replaces = ", replaces #" + changes[i].UID.Short()
 		}
 		records = append(records, c.Record)
+		if c.Forgetting != nil {
+			lines = append(lines, receipt(c.Record)+"["+label(c.Record)+"] "+c.Forgetting.line())
+			continue
+		}
 		text := Quote(c.Topic, maxDetail)
 		if c.Status == store.Active || c.Status == "done" && c.Type == store.Loop {
 			text = summary(c.Record, budget.Chars)

@@ -1,0 +1,344 @@
+package node
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"engrim/crdt"
+	"engrim/crypto/entry"
+	"engrim/crypto/identity"
+	"engrim/node/control"
+	"engrim/node/replica"
+	"engrim/store"
+)
+
+// The bin holds a forgotten record twice over, and encrypted either way: the ops that this machine
+// had, under the device's key, and its entries. Only the first has what was never sealed, and
+// only the second what arrived after the tombstone or was forgotten under an earlier engrim.
+
+// BinDays is how long a forgotten record can be restored.
+const BinDays = int(replica.BinTime / (24 * time.Hour))
+
+// A binnedOp is an op as the bin keeps it.
+type binnedOp struct {
+	store.Origin
+	Body []byte
+}
+
+// bury follows every tombstone that erases a record, wherever that was written.
+func (n *Node) bury(tx *store.Tx, r store.Remnant, seq int64) error {
+	ops := make([]binnedOp, len(r.Ops))
+	for i, op := range r.Ops {
+		ops[i] = binnedOp{op.Origin, op.Body}
+	}
+	plain, _ := json.Marshal(ops) // plain data always marshals
+	var sealed []byte
+	// Without a key the record is forgotten all the same, and Forget says that it is not in the bin.
+	if device, err := n.Device(); err == nil {
+		sealed, _ = encryptTo(device, plain)
+	}
+	return cmp.Or(tx.Bury(r, seq, n.cfg.Now().UnixMilli(), sealed), noteEchoes(tx, r), barImports(tx, r))
+}
+
+func encryptTo(device *identity.Device, plain []byte) ([]byte, error) {
+	to, err := device.Card().ParseRecipient()
+	if err != nil {
+		return nil, err
+	}
+	return entry.Encrypt(plain, to)
+}
+
+// passBin gives a restored store's bin the key of the device that takes it over.
+func passBin(s *store.Store, from, to *identity.Device) error {
+	return s.Write(func(tx *store.Tx) error {
+		return tx.Rebin(func(sealed []byte) []byte {
+			if plain, err := from.Decrypt(sealed, 0); err == nil {
+				sealed, _ = encryptTo(to, plain)
+			}
+			return sealed
+		})
+	})
+}
+
+// buriedOps returns nothing for a grave that has left the bin, or that came with another device's store.
+func (n *Node) buriedOps(device *identity.Device, g store.Grave) (ops []store.StoredOp, err error) {
+	sealed, err := n.store.BinnedOps(g)
+	if sealed == nil {
+		return nil, err
+	}
+	var binned []binnedOp
+	if plain, err := device.Decrypt(sealed, 0); err == nil {
+		_ = json.Unmarshal(plain, &binned) // written by bury
+	}
+	for _, b := range binned {
+		if op, err := crdt.Decode(b.Body); err == nil {
+			ops = append(ops, store.StoredOp{Op: op, Origin: b.Origin, Space: g.Space, Body: b.Body})
+		}
+	}
+	return ops, nil
+}
+
+// binStart returns when the oldest record that is still in the bin may have been forgotten, in Unix milliseconds.
+func (n *Node) binStart() int64 { return n.cfg.Now().Add(-replica.BinTime).UnixMilli() }
+
+// ExpireBin erases the ops that have had their time. Writes call it too, as no node may be running.
+// It costs one look-up when there is nothing to do.
+func (n *Node) ExpireBin() error {
+	if due, err := n.store.BinnedBefore(n.binStart()); !due {
+		return err
+	}
+	return n.store.Write(func(tx *store.Tx) error { return tx.EmptyGraves(n.binStart()) })
+}
+
+type binned struct {
+	store.Grave
+	was store.Remnant
+}
+
+// binned opens all of the bin, latest first.
+func (n *Node) binned() (all []binned, err error) {
+	r, err := n.Replica()
+	if err != nil {
+		return nil, err
+	}
+	device, err1 := n.Device()
+	sealed, err2 := r.Binned()
+	// A peer that is behind may send the entries of a purged record again, and that does not bring it back.
+	graves, err3 := n.store.Graves(store.GraveFilter{Since: n.binStart(), Binned: true}, -1)
+	bindings, err4 := n.store.Bindings()
+	if err := cmp.Or(err1, err2, err3, err4); err != nil {
+		return nil, err
+	}
+	type key struct {
+		space store.Space
+		uid   crdt.UID
+	}
+	entries := map[key][]store.StoredOp{}
+	for _, op := range sealed {
+		entries[key{op.Space, op.UID}] = append(entries[key{op.Space, op.UID}], op)
+	}
+	for k := range entries {
+		if g, ok, err := n.store.GraveOf(k.space, k.uid); err != nil {
+			return nil, err
+		} else if ok && g.At >= n.binStart() {
+			graves = append(graves, g)
+		}
+	}
+	slices.SortFunc(graves, func(a, b store.Grave) int { return cmp.Compare(b.Seq, a.Seq) })
+	for _, g := range graves {
+		ops, err := n.buriedOps(device, g)
+		if err != nil {
+			return nil, err
+		}
+		for _, op := range entries[key{g.Space, g.UID}] {
+			if !slices.ContainsFunc(ops, func(o store.StoredOp) bool { return o.ID == op.ID }) {
+				ops = append(ops, op)
+			}
+		}
+		was, ok, err := n.store.Remnant(g.Space, ops)
+		if err != nil {
+			return nil, err
+		}
+		bound := slices.ContainsFunc(bindings, func(b store.Binding) bool { return b.Space == g.Space && b.Project == was.Project })
+		if ok && (bound || g.Space == store.Personal) {
+			all = append(all, binned{g, was})
+		}
+	}
+	return all, nil
+}
+
+// A BinItem is a record that was forgotten and can be restored.
+type BinItem struct {
+	ID      int64  `json:"id"` // the number that it had
+	UID     string `json:"uid"`
+	Short   string `json:"-"`
+	Space   string `json:"space"`
+	Project string `json:"project"`
+	Type    string `json:"type"`
+	Status  string `json:"status"`
+	Summary string `json:"summary"`
+	Author  string `json:"author"`
+
+	ForgottenAt string `json:"forgotten_at"` // when the tombstone reached this machine
+	ForgottenBy string `json:"forgotten_by"`
+	Device      string `json:"device,omitempty"` // the user's other device, if it was forgotten there
+	KeptUntil   string `json:"kept_until"`
+	Who         string `json:"-"` // the two before, as one says it
+}
+
+// Bin lists what can be restored in the projects with these names, or in all if names is nil, latest first.
+func (n *Node) Bin(names []string) ([]BinItem, error) {
+	all, err1 := n.binned()
+	m, err2 := n.naming()
+	me, err3 := n.myNames()
+	if err := cmp.Or(err1, err2, err3, n.ExpireBin()); err != nil {
+		return nil, err
+	}
+	items, aliases, devices := []BinItem{}, m.all(), n.deviceNames()
+	for _, b := range all {
+		if restored, err := n.store.Known(restoredUID(b.UID)); err != nil {
+			return nil, err
+		} else if restored || names != nil && !slices.Contains(names, b.was.Project) {
+			continue
+		}
+		item := BinItem{
+			ID: b.ID, UID: b.UID.String(), Short: b.UID.Short(), Space: b.SpaceName, Project: aliases.Current(b.was.Project),
+			Type: b.was.Type, Status: b.was.Status, Summary: mask(b.was.Summary), Author: cmp.Or(b.was.Author, me[b.Space]),
+			ForgottenAt: timestamp(b.At * 1000), KeptUntil: timestamp(b.At*1000 + replica.BinTime.Microseconds()),
+			ForgottenBy: cmp.Or(b.Author, me[b.Space]), Who: who(b.Origin, devices),
+		}
+		if b.Author == "" {
+			item.Device = cmp.Or(devices[b.Device], b.Device[:min(len(b.Device), 8)])
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// who names the writer of an op to the user. devices, which has their names by their keys, may be nil.
+func who(o store.Origin, devices map[string]string) string {
+	switch {
+	case o.Author != "":
+		return o.Author
+	case o.Device == "":
+		return "you"
+	case devices[o.Device] != "":
+		return "your device " + devices[o.Device]
+	}
+	return "your other device"
+}
+
+// restoredUID is the same on every machine, so that a record which two of them restore is one.
+func restoredUID(uid crdt.UID) crdt.UID { return crdt.DeriveUID("restored", uid.String()) }
+
+// restorable reports whether a record is in the bin and has not been restored.
+func (n *Node) restorable(g store.Grave) (bool, error) {
+	restored, err := n.store.Known(restoredUID(g.UID))
+	return g.Binned && g.At >= n.binStart() && !restored, err
+}
+
+// Purge empties the bin now, and returns how many records and how many entries were in it.
+func (n *Node) Purge() (records, entries int, err error) {
+	r, err := n.Replica()
+	if err != nil {
+		return 0, 0, err
+	}
+	all, err := n.Bin(nil)
+	if err = cmp.Or(err, n.store.Write(func(tx *store.Tx) error { return cmp.Or(barPages(tx), tx.EmptyGraves(math.MaxInt64)) })); err != nil {
+		return 0, 0, err
+	}
+	defer control.Wake(n.cfg.Home)
+	entries, err = r.Purge()
+	return len(all), entries, err
+}
+
+// Unbinned is a record that was restored.
+type Unbinned struct {
+	Written
+	Already bool // it had been restored before, here or elsewhere
+}
+
+// Unbin writes a forgotten record anew, in its space and as it last stood. id is the number or the
+// uid that it had, or the start of that uid. What was not approved comes back as a proposal.
+func (n *Node) Unbin(id string) (u Unbinned, err error) {
+	all, err := n.binned()
+	if err != nil {
+		return u, err
+	}
+	b, err := n.pick(all, id)
+	if err != nil {
+		return u, err
+	}
+	err = n.write(Project{}, func(tx *store.Tx) error {
+		// What was restored may have been forgotten in its turn, and that version is the later.
+		uid := restoredUID(b.UID)
+		for {
+			if gone, err := tx.Forgotten(uid); err != nil {
+				return err
+			} else if !gone {
+				break
+			}
+			if i := slices.IndexFunc(all, func(later binned) bool { return later.UID == uid }); i >= 0 {
+				b = all[i]
+			}
+			uid = restoredUID(uid)
+		}
+		if u.Already, err = tx.Known(uid); err == nil && !u.Already {
+			u.Masked, err = n.rewrite(tx, b, uid)
+		}
+		if err == nil {
+			u.Record, err = find(tx, uid.String())
+		}
+		return err
+	})
+	return u, err
+}
+
+func (n *Node) pick(all []binned, id string) (binned, error) {
+	id = strings.TrimPrefix(strings.TrimSpace(id), "#")
+	number, err := strconv.ParseInt(id, 10, 64)
+	prefix := strings.ToLower(strings.ReplaceAll(id, "-", ""))
+	found := slices.DeleteFunc(slices.Clone(all), func(b binned) bool {
+		if err == nil {
+			return b.ID != number || number == 0
+		}
+		return prefix == "" || !strings.HasPrefix(b.UID.String(), prefix) && b.UID != importedUID(id)
+	})
+	if i := slices.IndexFunc(found, func(b binned) bool { return b.UID != found[0].UID }); i >= 0 {
+		return binned{}, refuse("%q starts more than one uid in the bin, such as %s and %s; give more of it", id, found[0].UID, found[i].UID)
+	} else if len(found) > 0 {
+		return found[0], nil
+	}
+	if r, err := n.Get(id); err == nil {
+		return binned{}, refuse("#%d is not forgotten; `engrim bin` shows what is", r.ID)
+	} else if !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrInvalid) {
+		return binned{}, err
+	}
+	return binned{}, fmt.Errorf("%w in the bin: %q; `engrim bin` shows what it holds", ErrNotFound, id)
+}
+
+// rewrite stores what a record was under a new uid, and returns how many secrets it masked.
+func (n *Node) rewrite(tx *store.Tx, b binned, uid crdt.UID) (int, error) {
+	f, now, was := newFields(), n.now(), b.was
+	maps.Copy(f.set, was.Fields)
+	maps.DeleteFunc(f.set, func(field, value string) bool { return value == "" || field == store.FieldFromTeam })
+	f.text(store.FieldSummary, was.Summary)
+	f.optional(store.FieldDetail, was.Detail)
+	unapproved := was.Status == store.Pending || was.Status == store.Declined
+	if unapproved {
+		delete(f.set, store.FieldStatus)
+	}
+	// A teammate's forget waited for no approval, so neither does undoing it. Undoing the user's does.
+	if b.Author == "" {
+		if err := n.by.hold(tx, f.set, was.Project); err != nil {
+			return 0, err
+		}
+	}
+	// A teammate's plain write that waited for me alone goes on counting for the others.
+	if unapproved && (was.Proposed || was.Author == "" || was.Status == store.Declined) {
+		f.set[store.FieldProposed] = "1"
+	}
+	// The stamp is above an import's and below any edit's, so that restoring on a second machine
+	// undoes nothing. The words keep their author: others see that this device passed them on.
+	op := crdt.Op{UID: uid, Time: now.UnixMilli(), Stamp: 1, Set: f.set}
+	if _, err := tx.Apply(was.Space, op.Encode(), store.Origin{Author: was.Author}); err != nil {
+		return 0, err
+	}
+	r, err := find(tx, uid.String())
+	if err != nil || !r.Waiting || unapproved || f.set[store.FieldProposed] != "" {
+		return f.masked, err
+	}
+	ops, err := tx.Ops(r.Space, uid) // a teammate's words that I had approved
+	if err != nil {
+		return 0, err
+	}
+	return f.masked, tx.Judge(r, ops, true, now)
+}

@@ -1,0 +1,241 @@
+package node
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"engrim/crdt"
+	"engrim/node/internal/review"
+	"engrim/store"
+)
+
+// What a forgotten record said is often in the log too, and must not come back from there. A machine
+// that held the record notes which sentences echo it, as it erases it. One that never saw the record
+// cannot tell which they are, since anything that let it tell would let a thief test guesses. So it
+// learns only when the record was written, and withholds the turns that led up to that time.
+
+// saidPrefix + a project + "/" + a uid keys a personal setting about a forgotten record: when its
+// text was last written, and until when it may have been said, in Unix milliseconds.
+const saidPrefix = "said/"
+
+// clockSlack is how far another machine's clock may be ahead of the one that wrote a record.
+const clockSlack = time.Hour
+
+// noteSaid tells the user's other devices of a record that they may never see.
+func noteSaid(tx *store.Tx, r store.Remnant, now time.Time) error {
+	if r.Author != "" || imported(r) {
+		return nil
+	}
+	return tx.Set(store.Personal, saidPrefix+r.Project+"/"+r.UID.String(), fmt.Sprint(r.Worded, " ", min(now.UnixMilli(), r.Worded+clockSlack.Milliseconds())), now)
+}
+
+// maxVersions bounds how many of a record's summaries and details are looked for.
+const maxVersions = 12
+
+func wordingOf(r store.Remnant) *review.Wording {
+	texts := []string{r.Summary, r.Detail}
+	for _, op := range slices.Backward(r.Ops) {
+		for _, text := range []string{op.Set[store.FieldSummary], op.Set[store.FieldDetail]} {
+			if text != "" && len(texts) < maxVersions && !slices.Contains(texts, text) {
+				texts = append(texts, text)
+			}
+		}
+	}
+	return review.NewWording(texts...)
+}
+
+// noteEchoes finds the echoes of a record that is being erased, and takes them out of what hooks say about the log.
+func noteEchoes(tx *store.Tx, r store.Remnant) error {
+	if last, err := tx.LastEventID(); last == 0 {
+		return err
+	}
+	m, err := namingIn(tx)
+	if err != nil {
+		return err
+	}
+	names, wording := m.project(r.Project, "").Names, wordingOf(r)
+	if r.Project == store.Global {
+		names = nil // it may have been said in any project
+	}
+	queries := wording.Telling(4)
+	if !slices.Contains(queries, r.Summary) {
+		queries = append(queries, r.Summary+" "+strings.Join(wording.Telling(20), " "))
+	}
+	for _, query := range queries {
+		// The search widens for as long as it keeps finding echoes among its last hits.
+		for limit, more := 16, true; more; limit *= 8 {
+			turns, err := tx.TurnsLike(query, names, limit)
+			more = false
+			for i, t := range turns {
+				if starts := wording.Echoes(review.Hear(t.Content)); len(starts) > 0 && err == nil {
+					more, err = len(turns) == limit && i >= limit/2, tx.AddEcho(t, r.UID, starts)
+				}
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	reviews, err := tx.Locals(reviewPrefix)
+	for name, text := range reviews {
+		var u Uncaptured
+		if err == nil && json.Unmarshal([]byte(text), &u) == nil && u.drop(func(m Mention) bool { return wording.Echoes(review.Hear(m.Text)) != nil }) {
+			text, _ := json.Marshal(u) // plain data always marshals
+			err = tx.SetLocal(reviewPrefix+name, string(text))
+		}
+	}
+	return err
+}
+
+// noteQuotes adds the events of any kind and project that have a record's very words. It reads the whole log.
+func (n *Node) noteQuotes(r store.Remnant) error {
+	wording := wordingOf(r)
+	quotes := append(wording.Telling(20), r.Summary)
+	for i, quote := range quotes {
+		quotes[i] = quote[:min(len(quote), 1000)]
+	}
+	for after := int64(0); ; {
+		events, err := n.store.EventsAfter(after, store.TurnFilter{AnyKind: true, AnyOf: quotes}, batchSize)
+		if len(events) == 0 {
+			return err
+		}
+		starts := make([][]int, len(events))
+		for i, e := range events {
+			starts[i], after = wording.Echoes(review.Hear(e.Content)), e.ID
+		}
+		if err := n.store.Write(func(tx *store.Tx) (err error) {
+			for i, e := range events {
+				err = cmp.Or(err, tx.AddEcho(e, r.UID, starts[i]))
+			}
+			return err
+		}); err != nil || len(events) < batchSize {
+			return err
+		}
+	}
+}
+
+// Echoing returns the filter for the events that say what a forgotten record said. id is its number or its uid, or the start of that.
+func (n *Node) Echoing(id string) (store.TurnFilter, error) {
+	graves, err := n.store.Graves(store.GraveFilter{}, -1)
+	if err != nil {
+		return store.TurnFilter{}, err
+	}
+	all := make([]binned, len(graves))
+	for i, g := range graves {
+		all[i].Grave = g
+	}
+	b, err := n.pick(all, id)
+	return store.TurnFilter{AnyKind: true, Echoing: b.UID}, err
+}
+
+// unseen returns until when each record of p that was forgotten before its text reached this machine may have been said, in Unix microseconds.
+func (n *Node) unseen(p Project) (times []int64, err error) {
+	for _, name := range append(slices.Clone(p.Names), store.Global) {
+		notes, err := n.store.Settings(store.Personal, saidPrefix+name+"/")
+		if err != nil {
+			return nil, err
+		}
+		for key, value := range notes {
+			var worded, until int64
+			uid, ok := crdt.ParseUID(key)
+			if _, err := fmt.Sscan(value, &worded, &until); err != nil || !ok {
+				continue // another project's, whose name starts with this one
+			}
+			if seen, err := n.store.Saw(uid, worded); err != nil {
+				return nil, err
+			} else if !seen {
+				times = append(times, until*1000)
+			}
+		}
+	}
+	slices.Sort(times)
+	return times, nil
+}
+
+// hush covers what forgotten records said in turns, in place. It empties those that a record which
+// this machine never saw may have come from, unless trusting is set, and returns their number.
+func (n *Node) hush(p Project, turns []store.Turn, trusting bool) (withheld int, err error) {
+	if len(turns) == 0 {
+		return 0, nil
+	}
+	ids := make([]int64, len(turns))
+	for i, t := range turns {
+		ids[i] = t.ID
+	}
+	echoes, err := n.store.Echoes(ids...)
+	if err != nil {
+		return 0, err
+	}
+	for i, t := range turns {
+		var starts []int
+		for _, e := range echoes[t.ID] {
+			if starts = append(starts, e.Starts...); e.Size != len(t.Content) {
+				t.Content = ""
+			}
+		}
+		turns[i].Content = review.Cover(t.Content, starts)
+	}
+	if err := n.hushLate(p, turns); err != nil || trusting {
+		return 0, err
+	}
+	times, err := n.unseen(p)
+	from := map[int64]int64{}
+	for i, t := range turns {
+		next, _ := slices.BinarySearch(times, t.At)
+		if next == len(times) || err != nil {
+			continue
+		}
+		if _, known := from[times[next]]; !known {
+			from[times[next]], err = n.store.TurnTimeBefore(p.Names, times[next]+1, maxReviewed-1)
+		}
+		if t.At >= from[times[next]] {
+			turns[i].Content, withheld = "", withheld+1
+		}
+	}
+	return withheld, err
+}
+
+// hushLate is for the turns that were said before a record was forgotten and logged after, as by
+// the hook that ends the very turn. It holds them against the bin, and notes what it finds.
+func (n *Node) hushLate(p Project, turns []store.Turn) error {
+	earliest := slices.MinFunc(turns, func(a, b store.Turn) int { return cmp.Compare(a.At, b.At) }).At
+	graves, err := n.store.Graves(store.GraveFilter{Projects: n.Scope(p), Since: earliest / 1000, Binned: true}, maxReviewed)
+	heard := make([]review.Heard, len(turns))
+	for _, g := range graves {
+		late := func(t store.Turn) bool { return t.ID > g.Logged && t.At < g.At*1000 }
+		if !slices.ContainsFunc(turns, late) {
+			continue
+		}
+		device, err := n.Device()
+		if err != nil {
+			return err
+		}
+		ops, err := n.buriedOps(device, g)
+		if err != nil {
+			return err
+		}
+		r, _, err := n.store.Remnant(g.Space, ops)
+		if err != nil {
+			return err
+		}
+		wording := wordingOf(r)
+		for i, t := range turns {
+			if !late(t) {
+				continue
+			}
+			if heard[i] == nil {
+				heard[i] = review.Hear(t.Content)
+			}
+			if starts := wording.Echoes(heard[i]); len(starts) > 0 {
+				turns[i].Content = review.Cover(t.Content, starts)
+				// If the store is busy, the next reading finds it again.
+				_ = n.store.WriteWithin(0, func(tx *store.Tx) error { return tx.AddEcho(t, g.UID, starts) })
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,193 @@
+package store
+
+import (
+	"slices"
+	"strings"
+
+	"engrim/crdt"
+)
+
+// A Remnant is what a record's ops amount to, apart from the store's other records.
+type Remnant struct {
+	Record
+	Fields map[string]string
+	Ops    []StoredOp
+	// Proposed says that it was put up for approval, which a teammate's plain write is not, even where that waits.
+	Proposed bool
+	Worded   int64 // when its text was last written, in Unix milliseconds
+}
+
+// Remnant merges ops that the store no longer holds. It reports false if they make no record.
+func (v view) Remnant(space Space, ops []StoredOp) (_ Remnant, ok bool, err error) {
+	j, err := v.judged(ops)
+	merged, _ := j.outcome()
+	if err != nil || !visible(space, merged.Fields) {
+		return Remnant{}, false, err
+	}
+	r := Remnant{Record: recordOf(merged, ops), Fields: merged.Fields, Ops: ops}
+	r.Space, r.UID = space, ops[0].UID
+	for _, op := range ops {
+		r.Proposed = r.Proposed || op.Set[FieldProposed] != ""
+		if op.Set[FieldSummary] != "" || op.Set[FieldDetail] != "" {
+			r.Worded = max(r.Worded, op.Time)
+		}
+	}
+	return r, true, nil
+}
+
+// OnForget has the store call keep for each record that a tombstone erases, in that transaction,
+// which is the last to know its text. seq is the tombstone's. Call it before the first write.
+func (s *Store) OnForget(keep func(tx *Tx, r Remnant, seq int64) error) { s.keep = keep }
+
+func (tx *Tx) handOver(space Space, erased []StoredOp, seq int64) error {
+	if tx.keep == nil || len(erased) == 0 {
+		return nil
+	}
+	r, ok, err := tx.Remnant(space, erased)
+	if !ok {
+		return err
+	}
+	return tx.keep(tx, r, seq)
+}
+
+// A Grave is what this machine notes about a record that was forgotten. The schema explains the fields.
+type Grave struct {
+	Origin    // who forgot it
+	Seq       int64
+	ID        int64 // the number that it had, or 0
+	Space     Space
+	SpaceName string
+	UID       crdt.UID
+	Project   string
+	Type      string
+	At        int64
+	Worded    int64
+	Logged    int64
+	Binned    bool // its ops are still there
+}
+
+// Bury notes a forgotten record. ops, which is nil if there is no key to keep them under, must be encrypted.
+func (tx *Tx) Bury(r Remnant, seq, at int64, ops []byte) error {
+	logged, err := tx.LastEventID()
+	if err != nil {
+		return err
+	}
+	if err := tx.run("DELETE FROM forgotten WHERE uid = ? AND space = ?", r.UID[:], r.Space); err != nil {
+		return err
+	}
+	return tx.run("INSERT INTO forgotten VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, x''))", seq, r.Space, r.UID[:], r.Project, r.Type, at, r.Worded, logged, ops)
+}
+
+// A GraveFilter selects graves. Its zero value selects all.
+type GraveFilter struct {
+	Projects  []string // nil for every project
+	UID       crdt.UID
+	After     int64 // a Seq
+	Since     int64 // Unix milliseconds
+	Elsewhere bool  // only what was not forgotten on this machine
+	Binned    bool
+}
+
+// Graves returns the latest limit graves that pass f, latest first. A negative limit means all. Like its
+// records, a team's graves show only in a project that is bound to it, and there they stand for their personal twins.
+func (v view) Graves(f GraveFilter, limit int) ([]Grave, error) {
+	w := new(where)
+	w.in("g.project", f.Projects)
+	if f.UID != (crdt.UID{}) {
+		w.add("g.uid = ?", f.UID[:])
+	}
+	if f.Elsewhere {
+		w.add("(o.device != '' OR o.author != '')")
+	}
+	if f.Binned {
+		w.add("g.ops NOT NULL")
+	}
+	w.add(`g.seq > ? AND g.at >= ? AND iif(g.space = ?,
+		NOT EXISTS (SELECT 1 FROM forgotten t JOIN bindings USING (project, space) WHERE t.uid = g.uid AND t.project = g.project),
+		EXISTS (SELECT 1 FROM bindings WHERE project = g.project AND space = g.space))`, f.After, f.Since, Personal)
+	return collect(v, func(g *Grave) []any {
+		return []any{&g.Author, &g.Device, &g.Seq, &g.ID, &g.Space, &g.SpaceName, (*uidColumn)(&g.UID), &g.Project, &g.Type, &g.At, &g.Worded, &g.Logged, &g.Binned}
+	}, `SELECT o.author, o.device, g.seq, ifnull((SELECT id FROM record_ids WHERE uid = g.uid AND space = g.space), 0),
+		g.space, (SELECT name FROM spaces WHERE id = g.space), g.uid, g.project, g.type, g.at, g.worded, g.logged, g.ops NOT NULL
+		FROM forgotten g CROSS JOIN ops o ON o.seq = g.seq`+w.String()+" ORDER BY g.seq DESC LIMIT CAST(? AS INTEGER)", append(w.args, limit)...)
+}
+
+// GraveOf returns the grave of a record that has a tombstone and an id, but was not buried: its text
+// went with its entries, or an earlier engrim erased it. It lacks what only the record's ops can tell.
+func (v view) GraveOf(space Space, uid crdt.UID) (g Grave, ok bool, err error) {
+	ops, err := v.Ops(space, uid)
+	i := slices.IndexFunc(ops, func(op StoredOp) bool { return op.Forget })
+	if i < 0 {
+		return g, false, err
+	}
+	found, err := collect(v, func(g *Grave) []any { return []any{&g.ID, &g.SpaceName} }, `SELECT i.id, s.name FROM record_ids i JOIN spaces s ON s.id = i.space
+		WHERE i.uid = ?1 AND i.space = ?2 AND NOT EXISTS (SELECT 1 FROM forgotten f JOIN ops USING (seq) WHERE f.uid = ?1 AND f.space = ?2)`, uid[:], space)
+	if len(found) == 0 {
+		return g, false, err
+	}
+	g = found[0]
+	g.Origin, g.Seq, g.Space, g.UID, g.At = ops[i].Origin, ops[i].Seq, space, uid, ops[i].Received
+	return g, true, err
+}
+
+// BinnedOps returns what [Tx.Bury] was given, or nil once that has left the bin.
+func (v view) BinnedOps(g Grave) ([]byte, error) {
+	return scalar[[]byte](v, "SELECT ops FROM forgotten WHERE seq = ?", g.Seq)
+}
+
+// Rebin replaces the encrypted ops of every grave by what change makes of them.
+func (tx *Tx) Rebin(change func([]byte) []byte) error {
+	seqs, err := column[int64](tx.view, "SELECT seq FROM forgotten WHERE ops NOT NULL")
+	for i := 0; i < len(seqs) && err == nil; i++ {
+		var ops []byte
+		if ops, err = tx.BinnedOps(Grave{Seq: seqs[i]}); err == nil {
+			err = tx.run("UPDATE forgotten SET ops = ? WHERE seq = ?", change(ops), seqs[i])
+		}
+	}
+	return err
+}
+
+// BinnedBefore reports whether the bin holds the ops of a record that was buried before a time, in Unix milliseconds.
+func (v view) BinnedBefore(before int64) (bool, error) {
+	return scalar[bool](v, "SELECT 1 FROM forgotten WHERE ops NOT NULL AND at < ? LIMIT 1", before)
+}
+
+// EmptyGraves erases the ops of the records that were buried before a time. Follow it with [Store.Scrub].
+func (tx *Tx) EmptyGraves(before int64) error {
+	n, err := tx.exec("UPDATE forgotten SET ops = NULL WHERE ops NOT NULL AND at < ?", before)
+	if n == 0 {
+		return err
+	}
+	return tx.needScrub()
+}
+
+// EntriesBinned returns the entries whose record has a tombstone.
+func (v view) EntriesBinned(roster int64) ([]Entry, error) {
+	return v.entries("WHERE roster = ? AND place != 0 AND place = ?", roster, Binned)
+}
+
+// Saw reports whether this machine has held a record with text that was written at worded or later.
+func (v view) Saw(uid crdt.UID, worded int64) (bool, error) {
+	return scalar[bool](v, `SELECT EXISTS (SELECT 1 FROM forgotten WHERE uid = ?1 AND worded >= ?2)
+		OR EXISTS (SELECT 1 FROM record_ids i JOIN records r USING (id) WHERE i.uid = ?1 AND r.changed >= ?2)`, uid[:], worded)
+}
+
+// ForgottenUID returns the uid of a forgotten record that starts with these hex digits.
+func (v view) ForgottenUID(prefix string) (uid crdt.UID, ok bool, err error) {
+	pad := max(0, len(uid.String())-len(prefix))
+	ops, err := v.storedOps("WHERE uid BETWEEN unhex(?) AND unhex(?)", prefix+strings.Repeat("0", pad), prefix+strings.Repeat("f", pad))
+	if i := slices.IndexFunc(ops, func(op StoredOp) bool { return op.Forget }); i >= 0 {
+		return ops[i].UID, true, err
+	}
+	return uid, false, err
+}
+
+// TombstonesAfter returns the tombstones of a space whose Seq is above seq, in order.
+func (v view) TombstonesAfter(space Space, seq int64) ([]StoredOp, error) {
+	// No op is shorter than a tombstone, so this spares decoding the others.
+	ops, err := v.storedOps("WHERE space = ? AND seq > ? AND length(body) <= ? ORDER BY seq", space, seq, len(crdt.Tombstone(crdt.UID{}).Encode()))
+	return slices.DeleteFunc(ops, func(op StoredOp) bool { return !op.Forget }), err
+}
+
+// Erased notes that the transaction has deleted text which [Store.Scrub] must clear out of the files.
+func (tx *Tx) Erased() error { return tx.needScrub() }
