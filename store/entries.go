@@ -27,6 +27,7 @@ type Entry struct {
 	ID        [32]byte
 	Tag       [16]byte
 	Signer    [32]byte
+	Epoch     [16]byte // read from the body
 	Tombstone bool
 	Place     Place
 	Applied   bool
@@ -37,11 +38,14 @@ type Entry struct {
 	Placed    int64 // when it got its Place, in Unix milliseconds
 }
 
+// epochSQL is where an entry's header has its epoch, in every version.
+const epochSQL = "substr(body, 35, 16)"
+
 func (v view) entries(rest string, args ...any) ([]Entry, error) {
 	return collect(v, func(e *Entry) []any {
 		return []any{&e.Seq, &e.Roster, fixed(e.ID[:]), fixed(e.Tag[:]), fixed(e.Signer[:]), &e.Tombstone, &e.Place,
-			&e.Applied, &e.Problem, fixed(e.UID[:]), fixed(e.Op[:]), &e.Received, &e.Placed}
-	}, "SELECT seq, roster, id, tag, signer, tombstone, place, applied, problem, uid, op, received, placed FROM entries "+rest, args...)
+			&e.Applied, &e.Problem, fixed(e.UID[:]), fixed(e.Op[:]), &e.Received, &e.Placed, fixed(e.Epoch[:])}
+	}, "SELECT seq, roster, id, tag, signer, tombstone, place, applied, problem, uid, op, received, placed, "+epochSQL+" FROM entries "+rest, args...)
 }
 
 // EntriesTagged returns the entries of one record, wherever they lie.
@@ -52,6 +56,11 @@ func (v view) EntriesTagged(roster int64, tag [16]byte) ([]Entry, error) {
 // EntriesSigned returns the entries of one device, wherever they lie.
 func (v view) EntriesSigned(roster int64, signer [32]byte) ([]Entry, error) {
 	return v.entries("WHERE roster = ? AND signer = ?", roster, signer[:])
+}
+
+// LastSigned returns the Seq of a device's latest entry, or 0.
+func (v view) LastSigned(roster int64, signer [32]byte) (int64, error) {
+	return scalar[int64](v, "SELECT ifnull(max(seq), 0) FROM entries WHERE roster = ? AND signer = ?", roster, signer[:])
 }
 
 // EntriesSetAside returns the entries that a removal did not keep.
@@ -67,6 +76,13 @@ func (v view) EntriesUnsettled(roster int64, limit int) ([]Entry, error) {
 // EntriesUnapplied returns the live entries that have a Problem.
 func (v view) EntriesUnapplied(roster int64) ([]Entry, error) {
 	return v.entries("WHERE roster = ? AND applied != (place = 0) AND problem > ''", roster)
+}
+
+// BinnedByOthers returns the records in the bin whose tombstones are all other devices'.
+func (v view) BinnedByOthers(roster int64, device [32]byte) ([]crdt.UID, error) {
+	return collect(v, func(uid *crdt.UID) []any { return []any{fixed(uid[:])} }, `SELECT max(uid) FROM entries
+		WHERE tag IN (SELECT tag FROM entries WHERE roster = ?1 AND place != 0 AND place = ?2) AND +roster = ?1 AND tombstone AND applied AND +place = 0
+		GROUP BY tag HAVING NOT max(signer = ?3)`, roster, Binned, device[:])
 }
 
 // CountEntries returns how many entries are Binned, or how many SetAside.

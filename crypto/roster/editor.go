@@ -78,7 +78,7 @@ func (e *Editor) add(records ...*record) {
 	e.Written = append(e.Written, written...)
 }
 
-// write signs r as a descendant of every valid record, and adds it.
+// write signs r as a descendant of every record that counts, and adds it.
 func (e *Editor) write(r record) (ID, error) {
 	me, ok := e.SeatOf(e.device.ID())
 	if !ok {
@@ -88,10 +88,10 @@ func (e *Editor) write(r record) (ID, error) {
 		r.seat = me.ID
 	}
 	r.space = e.space
-	covered := e.ancestors(e.valid...)
-	for _, n := range e.valid {
+	covered := e.ancestors(e.counted()...)
+	for _, n := range e.counted() {
 		if !covered[n.id] {
-			r.parents = append(r.parents, n.id)
+			covered[n.id], r.parents = true, append(r.parents, n.id)
 		}
 	}
 	signed, err := r.sign(e.device)
@@ -116,6 +116,7 @@ func (e *Editor) seat(r record, note Note) (ID, error) {
 	if err := r.attach(note, key); err != nil {
 		return ID{}, err
 	}
+	r.ids = e.past(r, key)
 	id, err := e.write(r)
 	if err != nil {
 		return ID{}, err
@@ -129,13 +130,6 @@ func (e *Editor) Promote(person ID) error {
 		return ErrNotAdmin
 	}
 	_, err := e.write(record{kind: kindPromote, target: person, parents: []ID{person}})
-	return err
-}
-
-// Move tells the members that another space has taken the place of this one.
-// It counts only from an admin.
-func (e *Editor) Move(to entry.SpaceID) error {
-	_, err := e.write(record{kind: kindMove, target: ID(to)})
 	return err
 }
 
@@ -153,8 +147,8 @@ func (r *Roster) Signed(seat ID) (ids []ID) {
 // Remove unseats a junior, or this device itself. Of all that the seat has
 // signed or ever will, only the entries and records in keep stay valid. Call
 // [Editor.Rotate] after the last removal.
-func (e *Editor) Remove(seat ID, keep []ID) (err error) {
-	r := record{kind: kindRemove, target: seat}
+func (e *Editor) Remove(seat ID, keep []ID, intent Intent) (err error) {
+	r := record{kind: kindRemove, target: seat, expires: uint64(intent)}
 	me, ok := e.SeatOf(e.device.ID())
 	switch target := e.byID[seat]; {
 	case !ok:
@@ -182,7 +176,7 @@ func (e *Editor) Rotate() (*entry.Key, error) {
 	if _, ok := e.SeatOf(e.device.ID()); !ok {
 		return nil, ErrNotMember
 	}
-	if key := e.SealingKey(e.Keys); key != nil {
+	if key := e.SealingKey(e.device.ID(), e.Keys); key != nil {
 		return key, nil
 	}
 	key, err := entry.GenerateKey()
@@ -272,18 +266,22 @@ func (e *Editor) grantMissing() error {
 
 // Tend does what a member owes the space without being asked: it confirms the
 // departures of its juniors and the tickets they used, and grants the keys that
-// others lack. It writes nothing when nothing is owed.
+// others lack. It writes nothing when nothing is owed. [Roster.Lapses] are left to
+// the caller, who knows the entries.
 func (e *Editor) Tend() error {
 	for {
 		me, ok := e.SeatOf(e.device.ID())
 		if !ok {
 			return nil
 		}
-		i := slices.IndexFunc(e.seats, func(s *seat) bool { return s.Removed && !s.Confirmed && me.Outranks(s.Seat) })
+		i := slices.IndexFunc(e.seats, func(s *seat) bool { return s.Removed && !s.Confirmed && !s.Ousted && me.Outranks(s.Seat) })
 		if i < 0 {
+			if err := e.cite(); err != nil {
+				return err
+			}
 			return e.grantMissing()
 		}
-		if err := e.Remove(e.seats[i].ID, e.kept(e.seats[i])); err != nil {
+		if err := e.Remove(e.seats[i].ID, e.kept(e.seats[i]), Plain); err != nil {
 			return err
 		}
 	}
@@ -291,13 +289,17 @@ func (e *Editor) Tend() error {
 
 // kept lists what stays valid of a removed seat.
 func (r *Roster) kept(s *seat) []ID {
-	first := s.removals[0]
-	ids := slices.Clone(first.ids)
-	if s.Ticket {
-		ids = []ID{first.id}
+	return slices.DeleteFunc(r.listed(s.removals[0]), func(id ID) bool { return !s.keeps(id) })
+}
+
+// listed returns what a removal keeps.
+func (r *Roster) listed(removal node) []ID {
+	if removal.joins() {
+		return []ID{removal.id}
 	}
-	for _, list := range first.lists {
+	ids := slices.Clone(removal.ids)
+	for _, list := range removal.lists {
 		ids = append(ids, r.known[list].ids...)
 	}
-	return slices.DeleteFunc(ids, func(id ID) bool { return !s.keeps(id) })
+	return ids
 }

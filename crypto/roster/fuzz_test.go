@@ -18,7 +18,7 @@ func FuzzRecord(f *testing.F) {
 	const envelope = 2 + 3*32 + 3 + 32 // with one parent
 	seeds := found()
 	invitation := must(seeds.Invite(Note{Person: "bob"}))
-	require.NoError(f, seeds.Remove(invitation.Seat, []ID{{1}, {2}}))
+	require.NoError(f, seeds.Remove(invitation.Seat, []ID{{1}, {2}}, Plain))
 	must(seeds.Rotate())
 	for _, b := range seeds.Written[1:] {
 		f.Add(b[0], b[1], b[envelope:len(b)-identity.SignatureSize])
@@ -123,7 +123,7 @@ func requireUsable(t *testing.T, r *Roster, d *identity.Device) {
 	}
 	key, err := e.Rotate()
 	require.NoError(t, err)
-	require.Same(t, key, e.SealingKey(e.Keys))
+	require.Same(t, key, e.SealingKey(d.ID(), e.Keys))
 	if len(e.Removals()) > 0 {
 		require.NotEqual(t, e.valid[0].epochs[0], key.Epoch())
 	}

@@ -143,7 +143,7 @@ func (r *Roster) Overdue(device identity.ID, now time.Time) (seats []ID) {
 // voids any use that this device has not heard of.
 func (e *Editor) CloseExpired() error {
 	for _, seat := range e.Overdue(e.device.ID(), e.now) {
-		if err := e.Remove(seat, nil); err != nil {
+		if err := e.Remove(seat, nil, Plain); err != nil {
 			return err
 		}
 	}

@@ -27,6 +27,9 @@ type Seat struct {
 	// Confirmed means that a senior removed the seat. Until then, the holder of
 	// a seat that removed itself could still withdraw what it had kept.
 	Confirmed bool
+	Remover   ID // the seat of that senior
+	// Ousted means that its removal has lapsed, and waits for a senior to sign it again.
+	Ousted bool
 }
 
 // Outranks reports whether s may remove other.
@@ -39,6 +42,16 @@ type seat struct {
 	node     node
 	removals []node        // those in force
 	keeps    func(ID) bool // whether a record or entry that it signed is valid
+	oustedBy *node         // the lapsed removal of this seat or of a sponsor
+	bars     []node        // the records that list epochs from before it
+}
+
+// reasons returns the records that put the seat out.
+func (s *seat) reasons() []node {
+	if s.Ousted {
+		return []node{*s.oustedBy}
+	}
+	return s.removals
 }
 
 // A verdict is what follows from a set of records.
@@ -47,7 +60,11 @@ type verdict struct {
 	byID     map[ID]*seat
 	byDevice map[identity.ID][]*seat // by rank, without tickets
 	valid    []node                  // by their signer's rank, then parents first
-	shared   map[ID]bool             // the valid records and their ancestors
+	lapsed   []node                  // the removals that oust a seat
+	shared   map[ID]bool             // the valid and lapsed records, and their ancestors
+
+	quit       map[ID]bool            // the people with a device that removed itself: whether it was to leave
+	admissions map[identity.ID][]node // of each device, valid or not, oldest first
 }
 
 // A trial goes through the seats from the most senior down. Whatever gives,
@@ -62,9 +79,28 @@ type trial struct {
 	removals map[ID][]node // by target, the most senior signer's first
 }
 
-// judge decides who belongs. If overrule is not nil, it has the last word on
-// each seat.
-func (r *Roster) judge(overrule func(*seat)) verdict {
+// judge decides who belongs, and which records replicate.
+func (r *Roster) judge() verdict {
+	v := r.try(nil)
+	r.oust(&v)
+	v.shared = r.ancestors(v.counted()...)
+	for _, n := range v.counted() {
+		v.shared[n.id] = true
+	}
+	v.quit = map[ID]bool{}
+	for id := range v.shared {
+		if n, s := r.known[id], v.byID[r.known[id].seat]; n.kind == kindRemove && n.target == n.seat && s != nil {
+			v.quit[s.Person] = v.quit[s.Person] || Intent(n.expires) == Leave
+		}
+	}
+	return v
+}
+
+// counted returns the records that have an effect.
+func (v *verdict) counted() []node { return slices.Concat(v.valid, v.lapsed) }
+
+// try finds the seats and the valid records. If overrule is not nil, it has the last word on each seat.
+func (r *Roster) try(overrule func(*seat)) verdict {
 	founding, ok := r.known[ID(r.space)]
 	if !ok {
 		return verdict{}
@@ -72,8 +108,12 @@ func (r *Roster) judge(overrule func(*seat)) verdict {
 	t := trial{Roster: r, signed: map[ID][]node{}, removals: map[ID][]node{}, admins: map[ID]node{founding.id: founding}}
 	v := &t.verdict
 	v.byID, v.byDevice, v.valid = map[ID]*seat{}, map[identity.ID][]*seat{}, []node{founding}
+	v.admissions = map[identity.ID][]node{}
 	for _, n := range slices.SortedFunc(maps.Values(r.known), node.compare) {
 		t.signed[n.seat] = append(t.signed[n.seat], n)
+		if n.kind == kindFound || n.kind == kindAdmit {
+			v.admissions[n.card.ID] = append(v.admissions[n.card.ID], n)
+		}
 	}
 	for t.give(founding, founding.id); len(t.queue) > 0; {
 		s := slices.MinFunc(t.queue, t.compareRank)
@@ -93,10 +133,6 @@ func (r *Roster) judge(overrule func(*seat)) verdict {
 				v.valid = append(v.valid, n)
 			}
 		}
-	}
-	v.shared = r.ancestors(v.valid...)
-	for _, n := range v.valid {
-		v.shared[n.id] = true
 	}
 	return *v
 }
@@ -126,6 +162,11 @@ func (t *trial) give(n node, person ID) {
 		const latest = 253_402_000_000 // in the year 9999, past which a time cannot be printed as JSON
 		s.Ticket, s.Expires = true, time.Unix(int64(min(n.expires, latest)), 0)
 	}
+	if sponsor := t.verdict.byID[n.seat]; sponsor != nil {
+		if s.bars = sponsor.bars; len(n.ids) > 0 {
+			s.bars = append(slices.Clip(s.bars), n)
+		}
+	}
 	t.queue = append(t.queue, s)
 }
 
@@ -134,7 +175,7 @@ func (t *trial) give(n node, person ID) {
 func (t *trial) settle(s *seat) {
 	for _, n := range t.removals[s.ID] {
 		if t.verdict.byID[n.seat].Outranks(s.Seat) && (!s.Confirmed || n.seat == s.removals[0].seat) {
-			s.Confirmed, s.removals = true, append(s.removals, n)
+			s.Confirmed, s.Remover, s.removals = true, n.seat, append(s.removals, n)
 		}
 	}
 	if !s.Confirmed {

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"engrim/crypto/entry"
 	"engrim/crypto/identity"
@@ -66,13 +65,19 @@ func (r *Roster) TagKey(keys Keys) (_ entry.TagKey, ok bool) {
 
 // SealingKey returns a key that no removed device can hold, or nil if a new one
 // must be minted. Such a key was minted by a member who knew of every removal
-// in force, and has been granted to members only.
-func (r *Roster) SealingKey(keys Keys) *entry.Key {
+// in force, has been granted to members only, and is not from before device's seat.
+func (r *Roster) SealingKey(device identity.ID, keys Keys) *entry.Key {
+	me, ok := r.SeatOf(device)
+	if !ok {
+		return nil
+	}
 	gone := func(seat ID) bool { return r.byID[seat] == nil || r.byID[seat].Removed }
+	// A member on 2.0.0 grants an ousted seat every new key, so minting another would never end.
+	barred := func(seat ID) bool { return gone(seat) && (r.byID[seat] == nil || !r.byID[seat].Ousted) }
 	exposed := map[entry.Epoch]bool{}
 	var minted, removals []node
 	for _, n := range r.valid {
-		if slices.ContainsFunc(n.grantees(), gone) || n.kind == kindMint && gone(n.seat) {
+		if slices.ContainsFunc(n.grantees(), barred) || n.kind == kindMint && (gone(n.seat) || slices.ContainsFunc(n.ids, gone)) {
 			for _, e := range n.epochs {
 				exposed[e] = true
 			}
@@ -82,14 +87,14 @@ func (r *Roster) SealingKey(keys Keys) *entry.Key {
 		}
 	}
 	for _, s := range r.seats {
-		removals = append(removals, s.removals...)
+		removals = append(removals, s.reasons()...)
 	}
 	// The oldest safe key wins, and an epoch counts where it was first minted:
 	// announcing an old key again does not make it new.
 	slices.SortFunc(minted, node.compare)
 	for _, n := range minted {
 		e := n.epochs[0]
-		if keys[e] != nil && !exposed[e] {
+		if keys[e] != nil && !exposed[e] && !r.byID[me.ID].refuses(e) {
 			knew := r.ancestors(n)
 			if !slices.ContainsFunc(removals, func(removal node) bool { return !knew[removal.id] }) {
 				return keys[e]
@@ -106,15 +111,8 @@ type Note struct {
 	Person string `json:"person,omitempty"` // in a founding record or an invitation
 	Team   string `json:"team,omitempty"`   // in a team's founding record
 	// Replaces is set in the founding record of a space that was founded to
-	// shed devices which nobody outranked.
+	// shed devices which nobody outranked, and in the move that leads there.
 	Replaces *Succession `json:"replaces,omitempty"`
-}
-
-// A Succession says which space a new one replaces, and why.
-type Succession struct {
-	Space entry.SpaceID `json:"space"`
-	Shed  []identity.ID `json:"shed"`
-	Since time.Time     `json:"since"` // what came from them later is void
 }
 
 // Note returns the note of a seat, or an empty one if keys cannot open it. The

@@ -33,10 +33,10 @@ type kind uint8
 const (
 	kindUnknown kind = iota // from a newer version: passed on, with no effect
 	kindFound               // seats card as the first admin, and mints epochs[0] in box
-	kindAdmit               // seats card as another device of the signer's person
-	kindInvite              // seats card, a ticket, as a new person until expires
+	kindAdmit               // seats card as another device of the signer's person; ids are the epochs from before
+	kindInvite              // seats card, a ticket, as a new person until expires; ids likewise
 	kindPromote             // makes the person target an admin
-	kindRemove              // unseats target; what ids and lists name stays valid
+	kindRemove              // unseats target; what ids and lists name stays valid; expires holds an Intent
 	kindList                // more ids for a removal
 	kindMint                // a new epoch, granted to the seats ids in box
 	kindGrant               // older epochs, granted to the seats ids in box
@@ -71,6 +71,20 @@ type record struct {
 func (r *record) seats() bool {
 	return r.kind == kindFound || r.kind == kindAdmit || r.kind == kindInvite
 }
+
+// An Intent says what a removal is for. It changes no verdict on the target.
+type Intent uint64
+
+const (
+	// Plain keeps all that had arrived.
+	Plain Intent = iota
+	// Undo leaves things out on purpose. Should the device be let in again, it does not bring them back.
+	Undo
+	// Leave is signed by its target, whose person's other devices are to follow.
+	Leave
+)
+
+func (r *record) undoes() bool { return r.kind == kindRemove && Intent(r.expires) == Undo }
 
 // needs lists the records that must be known before this one is.
 func (r *record) needs() []ID {

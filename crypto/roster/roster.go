@@ -31,6 +31,8 @@ type Roster struct {
 	space entry.SpaceID
 	known map[ID]node // every record that counts, or once did
 	verdict
+
+	undoing bool // it comes from Overrule, for a succession that undoes
 }
 
 // A node is a record whose ancestors are all known.
@@ -98,12 +100,15 @@ func (r *Roster) with(records []*record, keepVoid bool) (next *Roster, store [][
 	next = &Roster{space: r.space, known: map[ID]node{}}
 	maps.Copy(next.known, r.known)
 	linked := next.link(records)
-	next.verdict = next.judge(nil)
+	next.verdict = next.judge()
 	for _, n := range linked {
 		if next.shared[n.id] || keepVoid {
 			store = append(store, n.bytes)
 		} else {
 			delete(next.known, n.id)
+			if n.seats() {
+				next.admissions[n.card.ID] = slices.DeleteFunc(next.admissions[n.card.ID], func(a node) bool { return a == n })
+			}
 		}
 	}
 	return next, store
@@ -171,7 +176,7 @@ func (r *Roster) ancestors(of ...node) map[ID]bool {
 func (r *Roster) Space() entry.SpaceID { return r.space }
 
 // IDs returns the replicated set, in ascending order: the records that count,
-// and their ancestors.
+// the lapsed removals that oust someone, and their ancestors.
 func (r *Roster) IDs() []ID { return slices.SortedFunc(maps.Keys(r.shared), compareIDs) }
 
 // Record returns the bytes of a record, or nil.
@@ -211,10 +216,8 @@ func (r *Roster) Access(device identity.ID) Access {
 	if _, ok := r.SeatOf(device); ok {
 		return Member
 	}
-	for _, n := range r.known {
-		if n.seats() && n.kind != kindInvite && n.card.ID == device {
-			return Former
-		}
+	if len(r.admissions[device]) > 0 {
+		return Former
 	}
 	return Stranger
 }
@@ -228,7 +231,7 @@ func (r *Roster) Farewell(device identity.ID) []ID {
 	}
 	var removals []node
 	for _, s := range seats {
-		removals = append(removals, s.removals...)
+		removals = append(removals, s.reasons()...)
 	}
 	ids := r.ancestors(removals...)
 	for _, n := range removals {
@@ -238,9 +241,9 @@ func (r *Roster) Farewell(device identity.ID) []ID {
 }
 
 // Accepts reports whether an entry belongs in the space: its signer is a
-// member, or the removal of its signer kept it.
-func (r *Roster) Accepts(signer identity.ID, id entry.ID) bool {
-	return slices.ContainsFunc(r.byDevice[signer], func(s *seat) bool { return s.keeps(id) })
+// member that sealed it as one, or the removal of its signer kept it.
+func (r *Roster) Accepts(signer identity.ID, epoch entry.Epoch, id entry.ID) bool {
+	return slices.ContainsFunc(r.byDevice[signer], func(s *seat) bool { return s.keeps(id) && !s.refuses(epoch) })
 }
 
 // Seats returns every seat that was validly given, the most senior first.
@@ -248,6 +251,16 @@ func (r *Roster) Seats() []Seat {
 	seats := make([]Seat, len(r.seats))
 	for i, s := range r.seats {
 		seats[i] = s.Seat
+	}
+	return seats
+}
+
+// SeatsOf returns the seats of one person, the most senior first.
+func (r *Roster) SeatsOf(person ID) (seats []Seat) {
+	for _, s := range r.seats {
+		if s.Person == person {
+			seats = append(seats, s.Seat)
+		}
 	}
 	return seats
 }
@@ -265,6 +278,12 @@ func (r *Roster) SeatOf(device identity.ID) (_ Seat, ok bool) {
 	return former, false
 }
 
+// Quit reports whether a device of a person has removed itself, and whether it said that the person is leaving.
+func (r *Roster) Quit(person ID) (quit, leaving bool) {
+	leaving, quit = r.quit[person]
+	return quit, leaving
+}
+
 // Removals returns the removals that are in force.
 func (r *Roster) Removals() (ids []ID) {
 	for _, s := range r.seats {
@@ -277,32 +296,7 @@ func (r *Roster) Removals() (ids []ID) {
 	return ids
 }
 
-// Moves returns the spaces that admins have moved to, the most senior's first.
-func (r *Roster) Moves() (to []entry.SpaceID) {
-	for _, n := range r.valid {
-		if n.kind == kindMove {
-			to = append(to, entry.SpaceID(n.target))
-		}
-	}
-	return to
-}
-
 // Newer reports whether a member wrote records that this version cannot read.
 func (r *Roster) Newer() bool {
 	return slices.ContainsFunc(r.valid, func(n node) bool { return n.kind == kindUnknown })
-}
-
-// Overrule returns the roster as it would be if someone senior to all had
-// removed the devices, and kept those of their records and entries that keep
-// accepts. No peer would agree, so it is only good for deciding what to take
-// along to a new space.
-func (r *Roster) Overrule(devices []identity.ID, keep func(ID) bool) *Roster {
-	next := &Roster{space: r.space, known: r.known}
-	next.verdict = next.judge(func(s *seat) {
-		if slices.Contains(devices, s.Card.ID) {
-			before := s.keeps
-			s.Removed, s.keeps = true, func(id ID) bool { return before(id) && keep(id) }
-		}
-	})
-	return next
 }

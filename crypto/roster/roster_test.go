@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"engrim/crypto/entry"
 	"engrim/crypto/identity"
 )
 
@@ -61,7 +62,7 @@ func (e *Editor) invite(t *testing.T) *Editor {
 }
 
 func (e *Editor) remove(t *testing.T, other *Editor) {
-	require.NoError(t, e.Remove(other.mySeat().ID, e.Signed(other.mySeat().ID)))
+	require.NoError(t, e.Remove(other.mySeat().ID, e.Signed(other.mySeat().ID), Plain))
 }
 
 func (e *Editor) sees(other *Editor) Access { return e.Access(other.device.ID()) }
@@ -102,7 +103,7 @@ func TestOrderAndRepetitionDoNotMatter(t *testing.T) {
 	alice.remove(t, bob)
 	all := slices.Concat(alice.Records(), bob.Records(), dave.pair(t).Records(), carol.pair(t).Records())
 	want := must(Load(alice.Space(), all))
-	assert.Equal(t, Member, want.Access(carol.device.ID()))
+	assert.Equal(t, Former, want.Access(carol.device.ID()), "a removal outlives its signer's")
 	assert.NotEqual(t, Member, want.Access(dave.device.ID()))
 
 	random := rand.New(rand.NewPCG(1, 2))
@@ -135,7 +136,7 @@ func TestRightsCannotBeForged(t *testing.T) {
 		assert.Equal(t, alice.Seats(), alice.after(forged).Seats(), name)
 		assert.Empty(t, alice.after(forged).Moves(), name)
 	}
-	assert.ErrorIs(t, laptop.Remove(alice.mySeat().ID, nil), ErrOutranked)
+	assert.ErrorIs(t, laptop.Remove(alice.mySeat().ID, nil, Plain), ErrOutranked)
 }
 
 func TestAnAdminCannotBackDateItsWayUp(t *testing.T) {
@@ -151,16 +152,16 @@ func TestAnAdminCannotBackDateItsWayUp(t *testing.T) {
 func TestRemovalRotatesTheKey(t *testing.T) {
 	alice := found()
 	laptop, phone := alice.pair(t), alice.pair(t)
-	old := alice.SealingKey(alice.Keys)
+	old := alice.SealingKey(alice.device.ID(), alice.Keys)
 	alice.remove(t, laptop)
-	assert.Nil(t, alice.SealingKey(alice.Keys))
+	assert.Nil(t, alice.SealingKey(alice.device.ID(), alice.Keys))
 	fresh := must(alice.Rotate())
 	assert.Nil(t, alice.Roster.Keys(laptop.device, nil)[fresh.Epoch()])
 	assert.NotNil(t, alice.Roster.Keys(phone.device, nil)[fresh.Epoch()])
 
 	phone.hear(alice)
 	again := phone.forge(record{kind: kindMint, parents: phone.IDs(), epochs: phone.known[ID(phone.space)].epochs})
-	assert.NotEqual(t, old, alice.after(again).SealingKey(Keys{old.Epoch(): old}), "an old key cannot be minted again")
+	assert.NotEqual(t, old, alice.after(again).SealingKey(alice.device.ID(), Keys{old.Epoch(): old}), "an old key cannot be minted again")
 }
 
 func TestConcurrentRemovalsNeedAThirdKey(t *testing.T) {
@@ -172,7 +173,7 @@ func TestConcurrentRemovalsNeedAThirdKey(t *testing.T) {
 	must(alice.Rotate())
 	must(laptop.Rotate())
 	alice.hear(laptop)
-	assert.Nil(t, alice.SealingKey(alice.Keys), "each new key went to the device that the other removed")
+	assert.Nil(t, alice.SealingKey(alice.device.ID(), alice.Keys), "each new key went to the device that the other removed")
 }
 
 func TestAKeptListOf100000Entries(t *testing.T) {
@@ -182,11 +183,11 @@ func TestAKeptListOf100000Entries(t *testing.T) {
 	for i := range keep {
 		keep[i] = sha256.Sum256(binary.AppendUvarint(nil, uint64(i)))
 	}
-	require.NoError(t, alice.Remove(laptop.mySeat().ID, keep))
+	require.NoError(t, alice.Remove(laptop.mySeat().ID, keep, Plain))
 	records := alice.Records()
 	relay := must(Load(alice.Space(), records))
-	assert.False(t, slices.ContainsFunc(keep, func(id ID) bool { return !relay.Accepts(laptop.device.ID(), id) }))
-	assert.False(t, relay.Accepts(laptop.device.ID(), ID{1}))
+	assert.False(t, slices.ContainsFunc(keep, func(id ID) bool { return !relay.Accepts(laptop.device.ID(), entry.Epoch{}, id) }))
+	assert.False(t, relay.Accepts(laptop.device.ID(), entry.Epoch{}, ID{1}))
 
 	partial := must(Load(alice.Space(), slices.Delete(records, 3, 4)))
 	assert.Equal(t, Member, partial.Access(laptop.device.ID()), "a removal waits for its whole list")
@@ -197,11 +198,11 @@ func TestWhoHasLeftCannotAddToWhatStays(t *testing.T) {
 	bob := alice.invite(t)
 	seat := bob.mySeat().ID
 	more, less := bob.forge(record{kind: kindRemove, target: seat, ids: []ID{{1}, {2}}}), bob.forge(record{kind: kindRemove, target: seat})
-	require.NoError(t, bob.Remove(seat, []ID{{1}}))
+	require.NoError(t, bob.Remove(seat, []ID{{1}}, Plain))
 	alice.hear(bob)
-	assert.False(t, alice.after(more).Accepts(bob.device.ID(), ID{2}))
+	assert.False(t, alice.after(more).Accepts(bob.device.ID(), entry.Epoch{}, ID{2}))
 	require.NoError(t, alice.Tend())
-	assert.True(t, alice.after(less).Accepts(bob.device.ID(), ID{1}), "once confirmed, nor take from it")
+	assert.True(t, alice.after(less).Accepts(bob.device.ID(), entry.Epoch{}, ID{1}), "once confirmed, nor take from it")
 }
 
 func TestATicketUsedTwice(t *testing.T) {
@@ -276,4 +277,44 @@ func TestBadRecords(t *testing.T) {
 	newer := alice.after(alice.forge(record{kind: kindEnd}))
 	assert.True(t, newer.Newer())
 	assert.Len(t, newer.IDs(), len(alice.IDs())+1, "it is passed on")
+}
+
+func TestOnlyARightfulRemovalOusts(t *testing.T) {
+	alice := found()
+	bob, carol, dave := alice.invite(t), alice.invite(t), alice.invite(t)
+	require.NoError(t, alice.Promote(bob.mySeat().Person))
+	bob.hear(alice)
+	dave.hear(alice)
+	before := alice.IDs()
+	alice.remove(t, bob)
+	alice.remove(t, dave)
+	erin := alice.invite(t)
+	removal := func(by, of *Editor, parents []ID) []byte {
+		return by.forge(record{kind: kindRemove, target: of.mySeat().ID, parents: parents})
+	}
+	for name, forged := range map[string][]byte{
+		"by a former member who was no admin": removal(dave, carol, before),
+		"of a senior":                         removal(bob, alice, before),
+		"of a later seat, dated back":         removal(bob, erin, before),
+		"signed in view of its own removal":   removal(bob, erin, alice.IDs()),
+	} {
+		assert.Equal(t, alice.Seats(), alice.after(forged).Seats(), name)
+		assert.Equal(t, alice.IDs(), alice.after(forged).IDs(), name)
+	}
+
+	ousted := alice.after(removal(bob, carol, before))
+	assert.Equal(t, Former, ousted.sees(carol))
+	assert.True(t, ousted.Accepts(carol.device.ID(), entry.Epoch{}, ID{1}), "its empty list erases nothing")
+	assert.Nil(t, ousted.SealingKey(alice.device.ID(), ousted.Keys))
+	assert.Nil(t, ousted.Roster.Keys(carol.device, nil)[must(ousted.Rotate()).Epoch()])
+	assert.Len(t, ousted.Lapses(alice.device.ID()), 1)
+}
+
+func TestAFormerFounderCannotOustItsHeir(t *testing.T) {
+	alice := found()
+	bob := alice.invite(t)
+	require.NoError(t, alice.Promote(bob.mySeat().Person))
+	forged := alice.forge(record{kind: kindRemove, target: bob.mySeat().ID, parents: alice.IDs()})
+	alice.remove(t, alice)
+	assert.Equal(t, Member, alice.after(forged).sees(bob))
 }

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"engrim/crypto/identity"
 	"engrim/node/control"
+	"engrim/node/replica"
 	"engrim/sync/mailbox"
 	"engrim/sync/p2p"
 	"engrim/sync/reconcile"
@@ -170,6 +172,7 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, o
 
 	var result reconcile.Result
 	var err error
+	round := d.replica.Begin(id)
 	switch {
 	case relay:
 		result, err = d.roundWithRelay(ctx, host, l, s)
@@ -178,7 +181,7 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, o
 	default:
 		result, err = d.roundWithDevice(ctx, host, l, id)
 	}
-	d.settle(l, s, result, err)
+	d.settle(l, s, round, result, err)
 	if errors.Is(err, p2p.ErrBroken) {
 		return err
 	}
@@ -229,9 +232,11 @@ func excluded(err error) bool {
 func (d *daemon) respond(stream *p2p.Stream) {
 	var l *link
 	var s *space
+	var round replica.Round
 	// A peer gets a link, and this node does work for it, only once it has passed the gate.
 	admitted := func(id reconcile.ID) {
 		_ = d.refresh() // it keeps its error for status
+		round = d.replica.Begin(id)
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if s = d.spaces[id]; s == nil {
@@ -267,7 +272,7 @@ func (d *daemon) respond(stream *p2p.Stream) {
 		d.Log.Debug("refused a peer", "device", stream.Device.Short(), "error", err)
 		return
 	}
-	d.settle(l, s, result, err)
+	d.settle(l, s, round, result, err)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	// This side may have written meanwhile, and held its own round back.
@@ -276,9 +281,12 @@ func (d *daemon) respond(stream *p2p.Stream) {
 }
 
 // settle records how a round ended, whichever side started it.
-func (d *daemon) settle(l *link, s *space, result reconcile.Result, err error) {
+func (d *daemon) settle(l *link, s *space, round replica.Round, result reconcile.Result, err error) {
 	d.mu.Lock()
-	id := s.ID
+	peer := l.device
+	if l.Mailbox() {
+		peer = identity.ID{}
+	}
 	l.sent += result.Sent
 	l.received += result.Received
 	if !errors.Is(err, p2p.ErrBroken) {
@@ -301,7 +309,7 @@ func (d *daemon) settle(l *link, s *space, result reconcile.Result, err error) {
 	d.mu.Unlock()
 
 	if err == nil {
-		d.problem("synced", d.replica.Synced(id))
+		d.problem("synced", round.End(peer))
 	}
 	_ = d.refresh() // it keeps its error for status
 }

@@ -3,6 +3,9 @@ package replica
 import (
 	"math"
 	"time"
+
+	"engrim/crdt"
+	"engrim/store"
 )
 
 // BinTime is how long the sealed entries of a forgotten record are kept, so
@@ -36,9 +39,37 @@ func (r *Replica) Purge() (n int, err error) {
 	if err := r.settle(); err != nil {
 		return 0, err
 	}
-	err = r.write(func(w change) error { n, err = w.tx.EmptyBin(math.MaxInt64); return err })
+	err = r.write(func(w change) error {
+		for _, c := range w.circles {
+			if err := w.forgetToo(c); err != nil {
+				return err
+			}
+		}
+		n, err = w.tx.EmptyBin(math.MaxInt64)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
 	return n, r.store.Scrub()
+}
+
+// forgetToo seals a tombstone of this device's for each record in the bin that others forgot.
+// Undoing what they did then brings it back from nobody's bin.
+func (w change) forgetToo(c *circle) error {
+	if !w.writable(c) {
+		return nil
+	}
+	uids, err := w.tx.BinnedByOthers(c.Num, w.Device())
+	if len(uids) == 0 {
+		return err
+	}
+	ops := make([]store.StoredOp, len(uids))
+	for i, uid := range uids {
+		ops[i].Body = crdt.Tombstone(uid).Encode()
+		if ops[i].Op, err = crdt.Decode(ops[i].Body); err != nil {
+			return err
+		}
+	}
+	return w.sealNow(c, ops)
 }

@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"time"
+
 	"engrim/crypto/entry"
 	"engrim/crypto/identity"
 	"engrim/crypto/roster"
@@ -14,7 +16,12 @@ type circle struct {
 	store.Roster
 	roster *roster.Roster
 	keys   roster.Keys
-	people map[roster.ID]string // names by person, as far as the keys open them
+	people map[roster.ID]string      // names by person, as far as the keys open them
+	shed   map[identity.ID]time.Time // by the roster's moves
+
+	// These follow from the personal space too; see weigh.
+	leaving    bool
+	distrusted map[identity.ID]time.Time
 
 	members []Member // as of the roster in listed
 	listed  *roster.Roster
@@ -54,7 +61,7 @@ func (c *circle) use(next *roster.Roster, device *identity.Device) {
 			people[s.ID] = printable(next.Note(s.ID, c.keys).Person)
 		}
 	}
-	c.people = people
+	c.people, c.shed = people, next.Shed(c.keys)
 }
 
 func (c *circle) save(tx *store.Tx, before store.Roster) error {

@@ -3,20 +3,12 @@ package replica
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	"engrim/crypto/entry"
-	"engrim/crypto/identity"
 	"engrim/crypto/roster"
 	"engrim/store"
 )
-
-// seatsOf returns the seats that a device holds for a person.
-func (c *circle) seatsOf(person roster.ID, device identity.ID) []roster.Seat {
-	return slices.DeleteFunc(c.roster.Seats(), func(s roster.Seat) bool { return s.Person != person || s.Card.ID != device || s.Removed })
-}
 
 // followTeams keeps this device in the teams that the user is in, and the
 // user's seats there in step with their devices.
@@ -34,15 +26,10 @@ func (w change) followTeams() error {
 		}
 	}
 	for _, c := range slices.Clone(w.circles) {
-		me, _ := c.roster.SeatOf(w.Device())
-		switch state := teams[c.id().String()]; {
-		case c.Space == 0 && c.Ticket == "" && state != inTeam:
+		switch {
+		case c.Space == 0 && c.Ticket == "" && teams[c.id().String()] != inTeam:
 			err = w.drop(c)
-		case c.Space == store.Personal || !w.member(c):
-		case state == fmt.Sprintf("%s%x", leftTeam, me.Person):
-			// Only itself: its list of what the others wrote may be stale, and would overrule theirs.
-			err = w.unseat(c, c.seatsOf(me.Person, w.Device()), time.Time{})
-		case w.writable(c):
+		case c.Space != store.Personal && w.writable(c):
 			err = w.mirrorDevices(c)
 		}
 		if err != nil {
@@ -67,9 +54,7 @@ func (w change) mirrorDevices(c *circle) error {
 		for _, s := range personal.devices() {
 			// A device that was removed here comes back only by pairing, or when
 			// the user has joined anew.
-			seat, _ := e.SeatOf(s.Card.ID)
-			rejoined := seat.Removed && seat.Person != me.Person
-			if _, isLost := lost[s.Card.ID]; !isLost && (rejoined || e.Access(s.Card.ID) == roster.Stranger) {
+			if _, isLost := lost[s.Card.ID]; !isLost && e.Access(s.Card.ID) != roster.Member && !e.Admitted(s.Card.ID, me.Person) {
 				if err := e.Admit(s.Card, roster.Note{}); err != nil {
 					return err
 				}

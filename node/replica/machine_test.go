@@ -130,6 +130,7 @@ func (m *machine) circle(space store.Space) *circle {
 
 // round runs the reconciler for one space. wire, if not nil, wraps the exchange.
 func (m *machine) round(peer *machine, space entry.SpaceID, wire func(reconcile.Exchange) reconcile.Exchange) error {
+	asking, answering := m.Begin(space), peer.Begin(space)
 	port, gate, err := m.Open(space, peer.Device())
 	if err != nil {
 		return err
@@ -143,8 +144,8 @@ func (m *machine) round(peer *machine, space entry.SpaceID, wire func(reconcile.
 	if _, err := reconcile.Run(space, port, gate, exchange, nil); err != nil {
 		return err
 	}
-	require.NoError(m.t, m.Synced(space))
-	require.NoError(m.t, peer.Synced(space))
+	require.NoError(m.t, asking.End(peer.Device()))
+	require.NoError(m.t, answering.End(m.Device()))
 	return nil
 }
 

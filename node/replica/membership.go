@@ -67,7 +67,7 @@ func (w change) absorb(c *circle, next *roster.Roster, records [][]byte) error {
 	}
 	if c.Role == store.Current && len(next.Moves()) == 0 {
 		e := next.Edit(w.device, c.keys, w.now())
-		if err := e.Tend(); err != nil {
+		if err := w.serve(c, e); err != nil {
 			return err
 		}
 		next, records = e.Roster, append(records, e.Written...)
@@ -77,12 +77,23 @@ func (w change) absorb(c *circle, next *roster.Roster, records [][]byte) error {
 			return err
 		}
 	}
+	former, _ := c.roster.SeatOf(w.Device())
+	wasIn := w.member(c)
 	c.Changed = w.at
 	c.use(next, w.device)
+	if err := w.weigh(w.tx); err != nil {
+		return err
+	}
 	// A device that is out keeps what it has: its removal may be a thief's doing.
 	if !w.member(c) {
 		c.Reviewing = false
 		return nil
+	}
+	// The news of a removal can come along with the new seat.
+	if !wasIn || !slices.ContainsFunc(next.SeatsOf(former.Person), func(s roster.Seat) bool { return s.ID == former.ID && !s.Removed }) {
+		if err := w.dropForgets(c); err != nil {
+			return err
+		}
 	}
 	return errors.Join(w.tx.RetryEntries(c.Num), w.review(c, batchSize))
 }
@@ -110,6 +121,11 @@ func (w change) install(c *circle) error {
 				return err
 			}
 			old.roster, old.Role, old.Reviewing = verdict, store.Retired, true
+		}
+		if w.returns(old, c) {
+			if err := w.dropForgets(old); err != nil {
+				return err
+			}
 		}
 		if old.Reviewing {
 			if err := w.review(old, math.MaxInt); err != nil {
@@ -143,6 +159,8 @@ func (r *Replica) obstacle(c *circle) error {
 	switch {
 	case !r.member(c):
 		return fmt.Errorf("this device is no longer one of %s, and what it writes stays here; %s", name, remedy)
+	case c.leaving:
+		return errLeaving
 	case len(c.roster.Moves()) > 0:
 		return fmt.Errorf("the keys of %s were replaced, and this device has yet to follow; if a sync does not help, %s", name, remedy)
 	case from != nil && !slices.Contains(from.roster.Moves(), c.id()):
@@ -178,7 +196,9 @@ func (r *Replica) tend() error {
 	if err != nil || now == r.tended {
 		return err
 	}
-	if err := r.write(func(w change) error { return errors.Join(w.followMove(), w.followTeams(), w.bind()) }); err != nil {
+	if err := r.write(func(w change) error {
+		return errors.Join(w.followMove(), w.followTeams(), w.renewAll(), w.heed(), w.bind())
+	}); err != nil {
 		return err
 	}
 	r.tended = now

@@ -53,7 +53,7 @@ func (w change) bringAlong(old, c *circle) error {
 	if err != nil {
 		return err
 	}
-	return w.edit(old, func(e *roster.Editor) error { return e.Move(c.id()) })
+	return w.edit(old, func(e *roster.Editor) error { return e.Move(c.id(), nil) })
 }
 
 // followMove awaits the space that the user's other devices have moved to.

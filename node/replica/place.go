@@ -19,7 +19,7 @@ func buried(kin []store.Entry) bool {
 
 // row describes a valid entry that is new here. kin are those with its tag.
 func (w change) row(c *circle, e entry.Entry, kin []store.Entry) store.Entry {
-	row := store.Entry{Roster: c.Num, ID: e.ID, Tag: e.Tag, Signer: e.Signer, Tombstone: e.Tombstone, Received: w.at, Placed: w.at}
+	row := store.Entry{Roster: c.Num, ID: e.ID, Tag: e.Tag, Signer: e.Signer, Epoch: e.Epoch, Tombstone: e.Tombstone, Received: w.at, Placed: w.at}
 	if !e.Tombstone && buried(kin) {
 		row.Place = store.Binned
 	}
@@ -45,13 +45,13 @@ func (w change) arrange(c *circle, tag entry.Tag) error {
 	if err != nil {
 		return err
 	}
-	dead := slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.roster.Accepts(e.Signer, e.ID) })
+	dead := slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.accepts(e) })
 	before := slices.Clone(kin)
 	for i := range kin {
 		place := store.Live
 		if dead && !kin[i].Tombstone {
 			place = store.Binned
-		} else if !c.roster.Accepts(kin[i].Signer, kin[i].ID) {
+		} else if !c.accepts(kin[i]) {
 			place = store.SetAside
 		}
 		w.move(c, &kin[i], place)
@@ -97,7 +97,7 @@ func (w change) withdraw(c *circle, e *store.Entry, kin []store.Entry) error {
 	switch {
 	case i < 0:
 		return err
-	case ops[i].Device == "" && e.Place == store.SetAside:
+	case ops[i].Device == "" && e.Place == store.SetAside && !w.disowns(c, *e):
 		c.Sealed = min(c.Sealed, ops[i].Seq-1) // it is ours too, and needs an entry of ours
 		return nil
 	}

@@ -36,30 +36,6 @@ func (r *Replica) OpenMailbox(space entry.SpaceID) (reconcile.Store, error) {
 	return p, nil
 }
 
-// Synced notes that a round of the space has run to its end.
-func (r *Replica) Synced(space entry.SpaceID) error {
-	if err := errors.Join(r.tend(), r.evict(space), r.scrub()); err != nil {
-		return err
-	}
-	due, err := r.snapshots(func(c *circle) bool {
-		return c.id() == space && r.member(c) && (!c.Synced || len(c.roster.Overdue(r.Device(), r.now())) > 0)
-	})
-	if len(due) == 0 {
-		return err
-	}
-	return r.write(func(w change) error {
-		c := w.byID(space)
-		if !w.member(c) {
-			return nil
-		}
-		if !c.Synced && w.inherited(c) {
-			c.Sealed = 0 // what the others wrote and nobody brought is now ours to seal
-		}
-		c.Synced = true
-		return w.edit(c, (*roster.Editor).CloseExpired)
-	})
-}
-
 // A port is one space as one peer may see it.
 type port struct {
 	r     *Replica
@@ -106,7 +82,8 @@ func (p *port) gate() error {
 			return nil // nothing is known yet, so there is nothing to give away
 		case p.access(c) == roster.Stranger && c.Ticket == "":
 			return reconcile.ErrStranger
-		case !in && me.Confirmed && c.Ticket == "":
+		case !in && me.Confirmed && c.Ticket == "" && !c.roster.Ousting():
+			// A removal that it had signed or heard of is the one thing that it may still have to tell.
 			return errOut
 		}
 		return nil

@@ -19,6 +19,7 @@ import (
 var (
 	errOtherSpace    = errors.New("the entry belongs to another space")
 	errUnknownSigner = errors.New("the entry was signed by a device that is not a member")
+	errLeftOut       = errors.New("a removal left the entry out, and a machine on engrim 2.0.0 has taken it back since its signer returned; upgrade that machine")
 	errNoKey         = errors.New("this device has not been given the entry's key yet; it comes with the next sync of a member who has it, or after a restore with `engrim restore --keys FILE`")
 	errContradiction = errors.New("the entry's content contradicts its header")
 )
@@ -153,10 +154,12 @@ func (w change) receive(c *circle, arrivals []arrival) error {
 		switch {
 		case a.refusal != nil:
 			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: a.refusal.Error()}, w.at)
-		case c.roster.Accepts(a.Signer, a.ID):
+		case c.roster.Accepts(a.Signer, a.Epoch, a.ID):
 			err = w.accept(c, a)
 		case c.roster.Access(a.Signer) == roster.Stranger:
 			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errUnknownSigner.Error()}, w.at)
+		case c.roster.Access(a.Signer) == roster.Member:
+			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errLeftOut.Error()}, w.at)
 		}
 		// What a removed device signed later is expected, and dropped in silence.
 		if err != nil {
@@ -176,6 +179,10 @@ func (w change) accept(c *circle, a arrival) error {
 	if !c.Synced && a.problem == nil && !a.Tombstone {
 		// A first sync brings years at once, and none of it is recent damage.
 		e.Received = min(e.Received, a.op.Time)
+	}
+	if since, doubted := c.distrusted[a.Signer]; doubted {
+		// It has come after the news, whatever the clock says.
+		e.Received, e.Place = max(e.Received, since.UnixMilli()+1), store.SetAside
 	}
 	if e.Place == store.Live {
 		if err := w.apply(c, &e, a); err != nil {
@@ -202,7 +209,7 @@ func (w change) apply(c *circle, e *store.Entry, a arrival) error {
 }
 
 // origin labels an op by its signer. A signer may say that another person wrote
-// it; only the founder, who seals a team's past again, is taken at their word.
+// it, which nobody can check, so that is never shown without the signer's name.
 func (r *Replica) origin(c *circle, signer identity.ID, claimed string) (o store.Origin) {
 	if signer != r.Device() {
 		o.Device = signer.String()
@@ -213,13 +220,9 @@ func (r *Replica) origin(c *circle, signer identity.ID, claimed string) (o store
 	me, _ := c.roster.SeatOf(r.Device())
 	seat, _ := c.roster.SeatOf(signer)
 	o.Author = cmp.Or(c.people[seat.Person], signer.Short())
-	switch claimed = printable(claimed); {
-	case claimed != "" && seat.Person == c.ID:
-		o.Author = claimed
-	case claimed != "":
+	if claimed = printable(claimed); claimed != "" {
 		o.Author = claimed + " via " + o.Author
-	}
-	if o.Author == c.people[me.Person] && (claimed != "" || seat.Person == me.Person) || claimed == "" && o.Device == "" {
+	} else if o.Device == "" || seat.Person == me.Person {
 		o.Author = ""
 	}
 	return o

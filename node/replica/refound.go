@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"engrim/crypto/entry"
@@ -13,7 +14,7 @@ import (
 // roster as it would be without the shed devices.
 func (w change) refound(old *circle, s roster.Succession) (*roster.Roster, error) {
 	me, _ := old.roster.SeatOf(w.Device())
-	if s.Since.IsZero() {
+	if s.Undo = !s.Since.IsZero(); !s.Undo {
 		// The others must void what reaches them from now on. All that is here stays,
 		// even if the clock has been set back.
 		last, err := w.tx.LastArrival(old.Num)
@@ -32,8 +33,15 @@ func (w change) refound(old *circle, s roster.Succession) (*roster.Roster, error
 	}
 	c, err := w.found(old.Space, note)
 	if err == nil && old.roster.Access(w.Device()) == roster.Member {
-		// Whoever hears of this stops sealing with the keys that the shed devices hold.
-		err = w.edit(old, func(e *roster.Editor) error { return e.Move(c.id()) })
+		// Whoever hears of this stops sealing with the keys that the shed devices hold, and
+		// stops believing them and those whom they let in.
+		why := s
+		for _, seat := range old.devices() {
+			if id := seat.Card.ID; after.Access(id) != roster.Member && id != w.Device() && !slices.Contains(why.Shed, id) {
+				why.Shed = append(slices.Clip(why.Shed), id)
+			}
+		}
+		err = w.edit(old, func(e *roster.Editor) error { return e.Move(c.id(), &why) })
 	}
 	if err == nil && old.Space != store.Personal {
 		err = w.inherit(old, c)
@@ -62,5 +70,5 @@ func (w change) overruled(c *circle, s roster.Succession) (*roster.Roster, error
 			recent[id] = recent[id] || lately[id]
 		}
 	}
-	return c.roster.Overrule(s.Shed, func(id entry.ID) bool { return !recent[id] }), err
+	return c.roster.Overrule(s, func(id entry.ID) bool { return !recent[id] }), err
 }

@@ -45,8 +45,8 @@ type Replica struct {
 	tended  string // the state for which duties were last done
 
 	mu      sync.Mutex
-	synced  map[entry.SpaceID]time.Time // when a round last ran to its end
-	circles []*circle                   // a cache, checked against the store at every use
+	rounds  map[entry.SpaceID]lastRound
+	circles []*circle // a cache, checked against the store at every use
 }
 
 // New returns the replica that a device keeps in a store.
@@ -54,7 +54,7 @@ func New(s *store.Store, device *identity.Device, opts Options) *Replica {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Replica{store: s, device: device, name: opts.Name, now: opts.Now, synced: map[entry.SpaceID]time.Time{}}
+	return &Replica{store: s, device: device, name: opts.Name, now: opts.Now, rounds: map[entry.SpaceID]lastRound{}}
 }
 
 // Device returns the id of this device.
@@ -62,6 +62,7 @@ func (r *Replica) Device() identity.ID { return r.device.ID() }
 
 // rosterSource is a store or a transaction.
 type rosterSource interface {
+	settingSource
 	Rosters() ([]store.Roster, error)
 	RosterRecords(store.Roster, int64) ([]store.RosterRecord, error)
 }
@@ -99,7 +100,7 @@ func (r *Replica) refresh(from rosterSource) error {
 		c.Roster, circles[i] = row, c
 	}
 	r.circles = circles
-	return nil
+	return r.weigh(from)
 }
 
 func (r *Replica) find(match func(*circle) bool) *circle {

@@ -155,7 +155,7 @@ func TestBadEntriesDoNotHoldUpTheRest(t *testing.T) {
 		a.add(fmt.Sprint("good ", i))
 	}
 	items, c := a.bodies(store.Personal), a.circle(store.Personal)
-	key, op := c.roster.SealingKey(c.keys), crdt.Next(crdt.NewUID(), nil, fact("bad"), 1)
+	key, op := c.roster.SealingKey(a.Device(), c.keys), crdt.Next(crdt.NewUID(), nil, fact("bad"), 1)
 	header := entry.Header{Space: c.id(), Tag: c.tagKey().Tag(op.UID)}
 	seal := func(edit func(*entry.Header), body []byte, key *entry.Key, by *machine) []byte {
 		h := header

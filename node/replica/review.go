@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"engrim/crypto/entry"
-	"engrim/crypto/roster"
 	"engrim/store"
 )
 
@@ -31,7 +30,7 @@ func (c *circle) misplaced(from entrySource) (tags []entry.Tag, err error) {
 		return nil, err
 	}
 	for _, signer := range signers {
-		if c.roster.Access(signer) != roster.Member {
+		if _, doubted := c.distrusted[signer]; doubted || !c.roster.Steady(signer) {
 			signed, err := from.EntriesSigned(c.Num, signer)
 			if err != nil {
 				return nil, err
@@ -41,7 +40,7 @@ func (c *circle) misplaced(from entrySource) (tags []entry.Tag, err error) {
 	}
 	listed := map[entry.Tag]bool{}
 	for _, e := range suspects {
-		if e.Place != store.Binned && !listed[e.Tag] && c.roster.Accepts(e.Signer, e.ID) != (e.Place == store.Live) {
+		if e.Place != store.Binned && !listed[e.Tag] && c.accepts(e) != (e.Place == store.Live) {
 			listed[e.Tag], tags = true, append(tags, e.Tag)
 		}
 	}

@@ -42,7 +42,7 @@ func (r *Replica) sealBatch(space entry.SpaceID) (n int, more bool, err error) {
 	if len(ops) == 0 || err != nil {
 		return 0, false, err
 	}
-	key := seen.roster.SealingKey(seen.keys)
+	key := seen.roster.SealingKey(r.Device(), seen.keys)
 	if key == nil {
 		return 0, true, r.write(func(w change) error { _, err := w.sealingKey(w.byID(space)); return err })
 	}
@@ -137,9 +137,14 @@ func (w change) sealRecord(c *circle, uid crdt.UID) error {
 		return err
 	}
 	ops = slices.DeleteFunc(ops, func(op store.StoredOp) bool { return op.Seq <= c.Sealed || op.Forget })
-	if ops, err = w.unsealed(w.tx, c, ops); len(ops) == 0 || !w.member(c) {
+	if ops, err = w.unsealed(w.tx, c, ops); len(ops) == 0 || !w.member(c) || c.leaving {
 		return err
 	}
+	return w.sealNow(c, ops)
+}
+
+// sealNow seals ops within the transaction.
+func (w change) sealNow(c *circle, ops []store.StoredOp) error {
 	key, err := w.sealingKey(c)
 	if err != nil {
 		return err

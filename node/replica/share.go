@@ -72,7 +72,7 @@ func (w change) bind() error {
 		}
 		// While a team is being founded anew, records wait in it for the new keys.
 		for project, mode := range shares {
-			bindings = append(bindings, store.Binding{Project: project, Space: c.Space, Writes: mode == shareWrite && w.member(c)})
+			bindings = append(bindings, store.Binding{Project: project, Space: c.Space, Writes: mode == shareWrite && w.member(c) && !c.leaving})
 		}
 	}
 	return w.tx.SetBindings(bindings)

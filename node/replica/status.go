@@ -72,12 +72,18 @@ func (r *Replica) measure(c *circle, s *Status) error {
 		s.Trouble = err.Error()
 	} else if c.roster.Newer() {
 		s.Trouble = "a newer engrim has changed who belongs here; upgrade this one"
+	} else if len(c.distrusted) > 0 {
+		s.Trouble = "a device that you unpaired is still in this team, and what it writes is set aside here only; " +
+			"sync from your oldest device, or ask an admin to remove you and invite you again"
 	}
 	standing, err := r.store.Setting(store.Personal, settingTeam+c.id().String())
 	if err != nil {
 		return err
 	}
-	if s.Left = strings.HasPrefix(standing, leftTeam) && !r.member(c); s.Left {
+	// Until a teammate has been told, there is still something to sync.
+	me, in := c.roster.SeatOf(r.Device())
+	_, told := c.roster.Quit(me.Person)
+	if s.Left = (told || strings.HasPrefix(standing, leftTeam)) && (!in || len(c.others(r.Device())) == 0); s.Left {
 		s.Trouble = "you have left this team; its records stay here as they were"
 	}
 	if s.Binned, err = r.store.CountEntries(c.Num, store.Binned); err != nil {

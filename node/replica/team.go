@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"engrim/crypto/entry"
 	"engrim/crypto/roster"
@@ -26,7 +25,9 @@ type Team struct {
 	Projects []string `json:"projects"`
 	Reading  []string `json:"reading"`
 	Offered  []string `json:"offered"`
-	Trouble  string   `json:"trouble,omitempty"`
+	// Leaving is set from `team leave` until this device has told the team.
+	Leaving bool   `json:"leaving,omitempty"`
+	Trouble string `json:"trouble,omitempty"`
 }
 
 // A Person is a member of a team.
@@ -76,7 +77,7 @@ func (r *Replica) Team(name string) (Team, error) {
 }
 
 func (r *Replica) team(c *circle, info store.SpaceInfo) (Team, error) {
-	t := Team{ID: c.id(), Local: c.Space, Name: info.Name, Me: info.Me,
+	t := Team{ID: c.id(), Local: c.Space, Name: info.Name, Me: info.Me, Leaving: c.leaving,
 		People: []Person{}, Invited: []string{}, Projects: []string{}, Reading: []string{}, Offered: []string{}}
 	if err := r.obstacle(c); err != nil {
 		t.Trouble = err.Error()
@@ -172,29 +173,5 @@ func (r *Replica) Promote(team entry.SpaceID, person string) error {
 			return nil
 		}
 		return w.edit(c, func(e *roster.Editor) error { return e.Promote(seats[i].Person) })
-	})
-}
-
-// Leave takes the user out of a team. The team keeps what they wrote, and they
-// keep what they have read. Their senior devices follow when they hear of it.
-func (r *Replica) Leave(team entry.SpaceID) error {
-	if _, err := r.Seal(); err != nil {
-		return err
-	}
-	return r.write(func(w change) error {
-		c := w.byID(team)
-		if !w.member(c) {
-			return errors.New("you are no longer in that team")
-		}
-		me, _ := c.roster.SeatOf(w.Device())
-		others := slices.DeleteFunc(c.devices(), func(s roster.Seat) bool { return s.Person == me.Person })
-		if me.Admin && len(others) > 0 && !others[0].Admin && len(c.roster.Moves()) == 0 {
-			return errors.New("you are the team's only admin; first make someone else one with `engrim team promote`")
-		}
-		if err := w.set(settingTeam+c.id().String(), fmt.Sprintf("%s%x", leftTeam, me.Person)); err != nil {
-			return err
-		}
-		mine := slices.DeleteFunc(c.roster.Seats(), func(s roster.Seat) bool { return s.Person != me.Person || s.Rank < me.Rank || s.Removed })
-		return errors.Join(w.unseat(c, mine, time.Time{}), w.bind())
 	})
 }

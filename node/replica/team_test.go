@@ -202,31 +202,17 @@ func TestRank(t *testing.T) {
 	_, err = bob.Expel(id, "carol", RemoveOptions{})
 	assert.ErrorContains(t, err, "ask alice")
 
-	// A senior's removal voids what the junior did meanwhile, even a removal.
+	// A senior's removal voids what the junior did meanwhile, but lets nobody back in.
 	bob.tell("still here")
 	carol.expel("bob", time.Time{})
 	bob.sync(carol)
 	assert.NotEmpty(t, bob.team().Trouble)
 	alice.expel("carol", time.Time{})
 	meet(alice, bob, carol)
-	assert.Empty(t, bob.team().Trouble)
+	assert.Equal(t, []Person{{"alice", true, 1}}, alice.team().People)
+	alice.invite(bob)
+	meet(alice, bob)
 	alice.has("still here (bob)")
-}
-
-func TestLeavingTakesAllOfOnesDevices(t *testing.T) {
-	alice, bob, _ := acme(t)
-	laptop := bob.clock.machine(t, "laptop")
-	bob.pair(laptop)
-	laptop.tell("stays with the team")
-	laptop.sync(alice)
-	require.NoError(t, laptop.Leave(laptop.team().ID))
-	// The senior device hears of it before it has the junior's last records.
-	require.NoError(t, bob.post(laptop, store.Personal))
-	must(bob.Seal())
-	meet(alice, bob, laptop)
-	assert.Len(t, alice.team().People, 2)
-	assert.True(t, bob.status(bob.team().Local).Left)
-	alice.has("stays with the team (bob)")
 }
 
 func TestAWipeIsUndone(t *testing.T) {
@@ -323,7 +309,7 @@ func TestLosingATeamsFounder(t *testing.T) {
 	dave := bob.clock.machine(t, "dave")
 	bob.invite(carol, dave)
 	meet(alice, bob, carol, dave)
-	dave.has("by alice (alice)", "by carol (carol)", "in between (carol)")
+	dave.has("by alice (alice via bob)", "by carol (carol via bob)", "in between (carol)")
 	carol.has("by alice (alice)", "by carol", "in between")
 	alice.has("by alice", "by carol (carol)")
 	assert.Len(t, must(carol.Teams()), 1)

@@ -244,14 +244,15 @@ func (f *fleet) join(joiner *machine, ticket []byte) (moved int, err error) {
 
 // round runs one round, and returns the bytes that moved.
 func (f *fleet) round(asker, peer *machine) (moved int, err error) {
+	asking, answering := asker.Begin(f.space), peer.Begin(f.space)
 	port, gate, err := asker.Open(f.space, peer.Device())
 	must(f.t, err)
 	responder := &reconcile.Responder{Open: func(id reconcile.ID) (reconcile.Store, reconcile.Gate, error) { return peer.Open(id, asker.Device()) }}
 	if _, err := reconcile.Run(f.space, port, gate, counted(responder, &moved), nil); err != nil {
 		return moved, err
 	}
-	must(f.t, asker.Synced(f.space))
-	must(f.t, peer.Synced(f.space))
+	must(f.t, asking.End(peer.Device()))
+	must(f.t, answering.End(asker.Device()))
 	return moved, nil
 }
 

@@ -39,7 +39,7 @@ func (h *holder) Put(kind reconcile.Kind, items [][]byte) error {
 		if err != nil {
 			return err
 		}
-		if h.roster.Accepts(e.Signer, e.ID) {
+		if h.roster.Accepts(e.Signer, e.Epoch, e.ID) {
 			h.sets[kind], h.items = h.sets[kind].With(e.ID), map[reconcile.ID][]byte{e.ID: item}
 		}
 	}
@@ -69,7 +69,7 @@ func (f *fleet) spread() (s spreading) {
 		all = append(all, &holder{device: d.ID(), roster: r, sets: sets})
 	}
 	tags, _ := r.TagKey(keys)
-	must(f.t, all[0].Put(reconcile.Entries, [][]byte{f.write(f.devices[0], r.SealingKey(keys), tags)}))
+	must(f.t, all[0].Put(reconcile.Entries, [][]byte{f.write(f.devices[0], r.SealingKey(f.devices[0].ID(), keys), tags)}))
 
 	round := func(asker, peer *holder) {
 		responder := &reconcile.Responder{Open: func(reconcile.ID) (reconcile.Store, reconcile.Gate, error) { return peer, peer.gate(asker), nil }}

@@ -199,11 +199,12 @@ func (m *machine) try(b backend) (total reconcile.Result, err error) {
 	must(m.Seal())
 	total.Equal = true
 	for _, s := range must(m.Spaces()) {
+		round := m.Begin(s.ID)
 		result, err := b.sync(m.Device(), s.ID, must(m.OpenMailbox(s.ID)))
 		if err != nil {
 			return total, err
 		}
-		must(0, m.Synced(s.ID))
+		must(0, round.End(identity.ID{}))
 		total.Sent, total.Received, total.Equal = total.Sent+result.Sent, total.Received+result.Received, total.Equal && result.Equal
 	}
 	return total, nil

@@ -24,13 +24,14 @@ type ID = reconcile.ID
 type label struct {
 	id        ID
 	signer    identity.ID
+	epoch     entry.Epoch
 	tag       entry.Tag
 	tombstone bool
 	size      int
 }
 
 func labelOf(id ID, h entry.Header, size int) label {
-	return label{id: id, signer: h.Signer, tag: h.Tag, tombstone: h.Tombstone, size: size}
+	return label{id: id, signer: h.Signer, epoch: h.Epoch, tag: h.Tag, tombstone: h.Tombstone, size: size}
 }
 
 // inspect labels an entry of the space. An id in verified is spared the check
@@ -62,7 +63,7 @@ type ledger struct {
 func judge(r *roster.Roster, held map[ID]label) ledger {
 	l := ledger{roster: r, held: held, buried: map[entry.Tag]bool{}}
 	for _, e := range held {
-		if e.tombstone && r.Accepts(e.signer, e.id) {
+		if e.tombstone && r.Accepts(e.signer, e.epoch, e.id) {
 			l.buried[e.tag] = true
 		}
 	}
@@ -78,7 +79,9 @@ func judge(r *roster.Roster, held map[ID]label) ledger {
 
 func (l *ledger) forgotten(e label) bool { return !e.tombstone && l.buried[e.tag] }
 
-func (l *ledger) wants(e label) bool { return !l.forgotten(e) && l.roster.Accepts(e.signer, e.id) }
+func (l *ledger) wants(e label) bool {
+	return !l.forgotten(e) && l.roster.Accepts(e.signer, e.epoch, e.id)
+}
 
 // add takes in entries, and returns those that left the set through tombstones
 // among them. It leaves them in held.

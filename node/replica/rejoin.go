@@ -1,0 +1,60 @@
+package replica
+
+import (
+	"slices"
+
+	"engrim/crypto/roster"
+	"engrim/store"
+)
+
+// A device that is let in again brings what it wrote in between, by sealing it anew. It does
+// not bring its forgets, which are a current member's to make, nor what its removal undid.
+
+// disowns reports whether an entry that is set aside is one of those.
+func (w change) disowns(c *circle, e store.Entry) bool {
+	return e.Signer == w.Device() && (e.Tombstone || c.roster.Undone(w.Device()))
+}
+
+// returns reports whether this device, which is out of old, joins its former fellows in c.
+func (w change) returns(old, c *circle) bool {
+	return old.roster.Access(w.Device()) != roster.Member && slices.ContainsFunc(c.devices(), func(s roster.Seat) bool {
+		return s.Card.ID != w.Device() && old.roster.Access(s.Card.ID) != roster.Stranger
+	})
+}
+
+// dropForgets takes back the tombstones that were written here and that c has not accepted.
+// Their records come back from the entries that are held, or else from the peers.
+func (w change) dropForgets(c *circle) error {
+	tags := c.tagKey()
+	for after := int64(0); ; {
+		ops, err := w.tx.SpaceOpsAfter(c.Space, after, batchSize)
+		if len(ops) == 0 {
+			return err
+		}
+		after = ops[len(ops)-1].Seq
+		for _, op := range ops {
+			if op.Forget && op.Device == "" {
+				if err := w.dropForget(c, op, tags.Tag(op.UID)); err != nil {
+					return err
+				}
+			}
+		}
+	}
+}
+
+func (w change) dropForget(c *circle, op store.StoredOp, tag [16]byte) error {
+	kin, err := w.tx.EntriesTagged(c.Num, tag)
+	if err != nil || slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.accepts(e) }) {
+		return err
+	}
+	if err := w.tx.Withdraw(c.Space, op.UID, op.ID); err != nil {
+		return err
+	}
+	for _, e := range kin {
+		e.Applied = false // the tombstone had erased their ops
+		if err := w.tx.UpdateEntry(e); err != nil {
+			return err
+		}
+	}
+	return w.arrange(c, tag)
+}
