@@ -3,23 +3,16 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"engrim/node"
-	"engrim/node/config"
-	"engrim/node/control"
 	"engrim/node/mailboxes"
 	"engrim/node/replica"
+	"engrim/node/team"
 	"engrim/store"
-	"engrim/sync/mailbox"
 )
 
 func (a *app) mailboxCommands() []*cobra.Command {
@@ -33,17 +26,16 @@ runs "engrim relay", through which machines on different networks also reach eac
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return usage("mailbox needs one of add, list and remove") },
 	}
-	team := cmd.PersistentFlags().String("team", "", "the team's `name`, in place of your personal space")
-	sub := func(sub *cobra.Command, run func(ctx context.Context, r *replica.Replica, team string, args []string) error) *cobra.Command {
-		cmd.AddCommand(a.onReplica(sub, func(ctx context.Context, r *replica.Replica, args []string) error {
-			if *team == "" {
-				return run(ctx, r, "", args)
+	name := cmd.PersistentFlags().String("team", "", "the team's `name`, in place of your personal space")
+	sub := func(sub *cobra.Command, run func(ctx context.Context, m team.Machine, name string, args []string) error) *cobra.Command {
+		cmd.AddCommand(a.onReplica(sub, func(ctx context.Context, r *replica.Replica, args []string) (err error) {
+			var t replica.Team
+			if *name != "" {
+				if t, err = r.Team(*name); err != nil {
+					return err
+				}
 			}
-			t, err := r.Team(*team)
-			if err != nil {
-				return err
-			}
-			return run(ctx, r, t.Name, args)
+			return misnamed(run(ctx, a.membership(r), t.Name, args))
 		}))
 		return sub
 	}
@@ -56,156 +48,41 @@ runs "engrim relay", through which machines on different networks also reach eac
 	return []*cobra.Command{cmd}
 }
 
-// spaceCalled returns a team's space, or for "" the personal one.
-func spaceCalled(r *replica.Replica, team string) (replica.Space, error) {
-	spaces, err := r.Spaces()
-	for _, s := range spaces {
-		if !s.Transient && (team == "" && s.Local == store.Personal || s.Local != store.Personal && s.Name == team) {
-			return s, nil
-		}
+// misnamed makes a mailbox that is not properly named a mistake in the command line.
+func misnamed(err error) error {
+	if errors.Is(err, team.ErrNoPath) || errors.Is(err, team.ErrAmbiguous) {
+		return usage("%w", err)
 	}
-	return replica.Space{}, cmp.Or(err, fmt.Errorf("this device is no longer in %s; `engrim status` says what to do", cmp.Or(team, "your personal space")))
+	return err
 }
 
-// folderPath makes a typed path absolute.
-func (a *app) folderPath(text string) (string, error) {
-	if strings.TrimSpace(text) == "" {
-		return "", usage("the path is empty; name a folder or a relay's address")
-	}
-	return filepath.Abs(a.node.Mailboxes().Expand(text))
-}
-
-func (a *app) addMailbox(ctx context.Context, r *replica.Replica, team string, args []string) (err error) {
-	var m mailboxes.Mailbox
-	if mailbox.IsAddress(args[0]) {
-		m.Relay, err = mailbox.ParseAddress(args[0])
-	} else if m.Folder, err = a.folderPath(args[0]); err == nil {
-		err = a.prepareFolder(m.Folder)
-	}
-	if err == nil && team == "" {
-		err = a.foundFor(ctx, r, m)
-	}
-	if err != nil {
-		return err
-	}
-	s, err := spaceCalled(r, team)
-	if err != nil {
-		return err
-	}
-	var outcome control.Outcome
-	err = a.withNode(ctx, func(c *control.Client) (err error) {
-		if m.Folder == "" {
-			err = c.Admit(ctx, s.ID, m.Relay.String())
-		}
-		if err == nil {
-			err = a.node.Mailboxes().Add(s, m)
-		}
-		if err == nil {
-			outcome, err = c.SyncMailbox(ctx, linkID(m))
-		}
-		return err
-	})
+func (a *app) addMailbox(ctx context.Context, m team.Machine, name string, args []string) error {
+	added, err := m.AddMailbox(ctx, name, args[0])
 	if err != nil {
 		return err
 	}
 	defer a.keepRunning(ctx)
-	if outcome.Error != "" {
-		return fmt.Errorf("added %s, but: %s", m, outcome.Error)
+	if added.Outcome.Error != "" {
+		return fmt.Errorf("added %s, but: %s", added.Mailbox, added.Outcome.Error)
 	}
-	a.printf("Added %s for %s: sent %d, received %d.\n", oneLine(m.String()), s.Name, outcome.Sent, outcome.Received)
+	a.printf("Added %s for %s: sent %d, received %d.\n", oneLine(added.String()), added.Space.Name, added.Outcome.Sent, added.Outcome.Received)
 	switch {
-	case m.Folder == "" && team != "":
+	case added.Folder == "" && name != "":
 		a.printf("The members start using it once they have synced with this machine, and new tickets carry it.\n")
-	case team != "":
-		a.printf("Each teammate adds their own copy of the folder: engrim mailbox add PATH --team %s\n", word(team))
-	case len(s.Members) == 1:
+	case name != "":
+		a.printf("Each teammate adds their own copy of the folder: engrim mailbox add PATH --team %s\n", team.Word(name))
+	case len(added.Space.Members) == 1:
 		a.printf("No other machine is paired yet. Run `engrim pair`; they learn of the mailbox from that.\n")
-	case m.Folder == "":
+	case added.Folder == "":
 		a.printf("Your other machines start using it once they have synced with this one; or run this command there too.\n")
 	default:
-		a.printf("Your other machines use it if they have it at %s and hear of it; otherwise run `engrim mailbox add PATH` there.\n", oneLine(a.node.Mailboxes().Portable(m.Folder)))
+		a.printf("Your other machines use it if they have it at %s and hear of it; otherwise run `engrim mailbox add PATH` there.\n", oneLine(m.Mailboxes.Portable(added.Folder)))
 	}
 	return nil
 }
 
-// foundFor gives the personal space its roster, unless a relay would refuse it:
-// a machine that has one listens from then on.
-func (a *app) foundFor(ctx context.Context, r *replica.Replica, m mailboxes.Mailbox) error {
-	if _, err := spaceCalled(r, ""); err != nil && m.Folder == "" {
-		if err := a.withNode(ctx, func(c *control.Client) error { return c.Admit(ctx, [32]byte{}, m.Relay.String()) }); err != nil {
-			return err
-		}
-	}
-	return r.Found()
-}
-
-// prepareFolder refuses a folder around the home, whose keys and plaintext would travel with it.
-func (a *app) prepareFolder(folder string) error {
-	for dir, last := a.node.Config().Home, ""; dir != last; dir, last = filepath.Dir(dir), dir {
-		if config.SameFile(dir, folder) {
-			return fmt.Errorf("%s holds engrim's own keys and plaintext, which must not be shared; use a folder of its own", folder)
-		}
-	}
-	return mailbox.Prepare(folder)
-}
-
-// linkID is what the node knows a mailbox by.
-func linkID(m mailboxes.Mailbox) string {
-	if m.Folder != "" {
-		return control.FolderID(m.Folder)
-	}
-	return m.Relay.ID
-}
-
-// A listedMailbox is a row of `mailbox list`.
-type listedMailbox struct {
-	Space    string          `json:"space"`
-	Kind     string          `json:"kind"`
-	Location string          `json:"location"`
-	State    mailboxes.State `json:"state"`
-	LastSync *time.Time      `json:"last_sync"`
-	Error    string          `json:"error,omitempty"`
-	Note     string          `json:"note,omitempty"`
-
-	space   replica.Space
-	mailbox mailboxes.Mailbox
-}
-
-// mailboxesOf lists a team's mailboxes, or for "" those of every space.
-func (a *app) mailboxesOf(r *replica.Replica, team string) ([]listedMailbox, error) {
-	spaces, err := r.Spaces()
-	if err != nil {
-		return nil, err
-	}
-	state, _ := control.View(a.node.Config().Home) // `engrim status` reports a failure
-	rows := []listedMailbox{}
-	for _, s := range spaces {
-		if s.Transient || team != "" && s.Name != team {
-			continue
-		}
-		all, err := a.node.Mailboxes().Of(s)
-		if err != nil {
-			return nil, err
-		}
-		for _, m := range all {
-			row := listedMailbox{Space: s.Name, Kind: "relay", Location: m.String(), State: m.State, space: s, mailbox: m}
-			if m.Folder != "" {
-				row.Kind = "folder"
-			}
-			if i := slices.IndexFunc(state.Peers, func(p control.Peer) bool { return p.ID == linkID(m) }); i >= 0 && m.State == mailboxes.InUse {
-				standing := state.Peers[i].Spaces[hex.EncodeToString(s.ID[:])]
-				if row.Error, row.Note = cmp.Or(state.Peers[i].Error, standing.Error), standing.Note; !standing.LastSync.IsZero() {
-					row.LastSync = new(standing.LastSync.UTC().Truncate(time.Millisecond))
-				}
-			}
-			rows = append(rows, row)
-		}
-	}
-	return rows, nil
-}
-
-func (a *app) listMailboxes(_ context.Context, r *replica.Replica, team string, _ []string) error {
-	rows, err := a.mailboxesOf(r, team)
+func (a *app) listMailboxes(_ context.Context, m team.Machine, name string, _ []string) error {
+	rows, err := m.ListMailboxes(name)
 	switch {
 	case err != nil:
 		return err
@@ -216,8 +93,8 @@ func (a *app) listMailboxes(_ context.Context, r *replica.Replica, team string, 
 	}
 	for _, row := range rows {
 		add, standing := "engrim mailbox add PATH", "not synced yet"
-		if row.space.Local != store.Personal {
-			add += " --team " + word(row.Space)
+		if row.Of.Local != store.Personal {
+			add += " --team " + team.Word(row.Space)
 		}
 		switch {
 		case row.State == mailboxes.Elsewhere:
@@ -235,62 +112,13 @@ func (a *app) listMailboxes(_ context.Context, r *replica.Replica, team string, 
 	return nil
 }
 
-func (a *app) removeMailbox(ctx context.Context, r *replica.Replica, team string, args []string) error {
-	rows, err := a.mailboxesOf(r, team)
-	if err != nil {
-		return err
-	}
-	rows = slices.DeleteFunc(rows, func(row listedMailbox) bool {
-		return row.State == mailboxes.Offered || len(args) > 0 && !a.namesMailbox(args[0], row.mailbox)
-	})
-	// A team's relay goes for every member, so it is never meant by default.
-	if personal := slices.DeleteFunc(slices.Clone(rows), func(row listedMailbox) bool { return row.space.Local != store.Personal }); team == "" {
-		if len(personal) == 0 && len(rows) > 0 {
-			return fmt.Errorf("that mailbox is a team's; add --team %s", word(rows[0].Space))
-		}
-		rows = personal
-	}
-	switch {
-	case len(rows) == 0:
-		return errors.New("there is no such mailbox; `engrim mailbox list` shows them")
-	case len(rows) > 1 && len(args) == 0:
-		return usage("there are %d mailboxes; name one of those that `engrim mailbox list` shows", len(rows))
-	}
+func (a *app) removeMailbox(ctx context.Context, m team.Machine, name string, args []string) error {
+	rows, err := m.RemoveMailbox(ctx, name, args...)
 	for _, row := range rows {
-		if err := a.node.Mailboxes().Remove(row.space, row.mailbox); err != nil {
-			return err
-		}
 		a.printf("Removed %s from %s. What it holds stays there, encrypted.\n", oneLine(row.Location), row.Space)
-		if row.mailbox.Folder == "" {
+		if row.Mailbox.Folder == "" {
 			a.printf("The other machines stop using it when they hear of this.\n")
 		}
-		// A last round lets a relay carry the news. One that is gone for good is dropped without it.
-		err := a.withNode(ctx, func(c *control.Client) error { _, err := c.SyncMailbox(ctx, linkID(row.mailbox)); return err })
-		if err != nil {
-			a.notef("could not tell the node: %s", oneLine(err.Error()))
-		}
 	}
-	return nil
-}
-
-// namesMailbox reports whether text is m's path, its address, or its HOST:PORT.
-func (a *app) namesMailbox(text string, m mailboxes.Mailbox) bool {
-	if m.Folder != "" {
-		path, err := a.folderPath(text)
-		return err == nil && (text == m.Folder || config.SameFile(path, m.Folder))
-	}
-	address, _ := mailbox.ParseAddress(text)
-	return address.ID == m.Relay.ID || text == m.Relay.HostPort
-}
-
-// ticketFolders returns the paths by which a ticket names a team's folders.
-func (a *app) ticketFolders(t replica.Team) (paths []string) {
-	book := a.node.Mailboxes()
-	all, _ := book.Of(replica.Space{ID: t.ID, Local: t.Local}) // a ticket works without them
-	for _, m := range all {
-		if m.Folder != "" && m.State == mailboxes.InUse {
-			paths = append(paths, book.Portable(m.Folder))
-		}
-	}
-	return paths
+	return err
 }

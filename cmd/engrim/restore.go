@@ -90,7 +90,7 @@ func (a *app) inherit(ctx context.Context, former *identity.Device) (keys int, e
 	if err != nil {
 		return 0, err
 	}
-	a.trySync(ctx)
+	a.membership(r).TrySync(ctx)
 	return r.Inherit(former)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"engrim/node"
 	"engrim/node/replica"
+	"engrim/node/team"
 )
 
 func (a *app) shareCommands() []*cobra.Command {
@@ -19,7 +20,7 @@ func (a *app) teamShareCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "share NAME", Short: "Send this project's new records to a team", Example: "  engrim team share acme --existing", Args: cobra.ExactArgs(1)}
 	existing := cmd.Flags().Bool("existing", false, "also copy its current records, after a preview")
 	a.projectFlag(cmd)
-	return a.onTeam(cmd, func(_ context.Context, _ *replica.Replica, t replica.Team, _ []string) error {
+	return a.onTeam(cmd, func(_ context.Context, _ team.Machine, t replica.Team, _ []string) error {
 		n, p, err := a.project()
 		if err != nil {
 			return err
@@ -62,7 +63,7 @@ func (a *app) teamUnshareCommand() *cobra.Command {
 		Example: "  engrim team unshare acme", Args: cobra.ExactArgs(1),
 	}
 	a.projectFlag(cmd)
-	return a.onTeam(cmd, func(_ context.Context, _ *replica.Replica, t replica.Team, _ []string) error {
+	return a.onTeam(cmd, func(_ context.Context, _ team.Machine, t replica.Team, _ []string) error {
 		n, p, err := a.project()
 		if err != nil {
 			return err

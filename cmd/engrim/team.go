@@ -11,7 +11,7 @@ import (
 	"engrim/node"
 	"engrim/node/control"
 	"engrim/node/replica"
-	"engrim/sync/pairing"
+	"engrim/node/team"
 )
 
 func (a *app) teamCommands() []*cobra.Command {
@@ -44,36 +44,23 @@ func (a *app) onReplica(cmd *cobra.Command, run func(ctx context.Context, r *rep
 	})
 }
 
+// membership returns this device for the commands that change who belongs. The node is open.
+func (a *app) membership(r *replica.Replica) team.Machine {
+	return team.Machine{
+		Replica: r, Mailboxes: a.node.Mailboxes(), Home: a.node.Config().Home,
+		WithNode: a.withNode, Confirm: a.confirm, Note: func(message string) { a.notef("%s", oneLine(message)) },
+	}
+}
+
 // onTeam makes cmd run on the team that its first argument names.
-func (a *app) onTeam(cmd *cobra.Command, run func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error) *cobra.Command {
+func (a *app) onTeam(cmd *cobra.Command, run func(ctx context.Context, m team.Machine, t replica.Team, args []string) error) *cobra.Command {
 	return a.onReplica(cmd, func(ctx context.Context, r *replica.Replica, args []string) error {
 		t, err := r.Team(args[0])
 		if err != nil {
 			return err
 		}
-		return run(ctx, r, t, args[1:])
+		return run(ctx, a.membership(r), t, args[1:])
 	})
-}
-
-// trySync syncs with whoever is reachable, and reports whether anyone was. What
-// the command does stands either way.
-func (a *app) trySync(ctx context.Context) (reached bool) {
-	err := a.withNode(ctx, func(c *control.Client) error {
-		outcomes, err := c.Sync(ctx)
-		reached = anyReached(outcomes)
-		return err
-	})
-	if err != nil {
-		a.notef("could not sync: %s", oneLine(err.Error()))
-	}
-	return reached
-}
-
-// announce tells the others of a change in who belongs.
-func (a *app) announce(ctx context.Context) {
-	if !a.trySync(ctx) {
-		a.notef("nobody was reachable; the others hear of this at their next sync with this machine")
-	}
 }
 
 func (a *app) teamCreateCommand() *cobra.Command {
@@ -84,17 +71,9 @@ func (a *app) teamCreateCommand() *cobra.Command {
 		if err := r.CreateTeam(name, me); err != nil {
 			return err
 		}
-		a.printf("Created the team %s, with you as its admin under the name %s.\nNext, in a project: engrim team share %s\n", name, me, word(name))
+		a.printf("Created the team %s, with you as its admin under the name %s.\nNext, in a project: engrim team share %s\n", name, me, team.Word(name))
 		return nil
 	})
-}
-
-// word quotes a name for a command line that the user may paste.
-func word(name string) string {
-	if strings.ContainsAny(name, " '") {
-		return `"` + name + `"`
-	}
-	return name
 }
 
 func (a *app) teamInviteCommand() *cobra.Command {
@@ -104,22 +83,9 @@ func (a *app) teamInviteCommand() *cobra.Command {
 		Example: "  engrim team invite acme PERSON", Args: cobra.ExactArgs(2),
 	}
 	a.jsonFlag(cmd)
-	return a.onTeam(cmd, func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error {
+	return a.onTeam(cmd, func(ctx context.Context, m team.Machine, t replica.Team, args []string) error {
 		person := strings.TrimSpace(args[0])
-		secret, err := r.Invite(t.ID, person)
-		if err != nil {
-			return err
-		}
-		ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret, Folders: a.ticketFolders(t)}
-		err = a.withNode(ctx, func(c *control.Client) error {
-			// The members and mailboxes that the ticket names must know of it.
-			if _, err := c.SyncWith(ctx, t.ID, nil); err != nil {
-				return err
-			}
-			state, err := c.Listen(ctx)
-			ticket.Peers = state.Contacts(t.ID)
-			return err
-		})
+		ticket, err := m.Invite(ctx, t, person)
 		if err != nil {
 			return err
 		}
@@ -132,8 +98,25 @@ func (a *app) teamInviteCommand() *cobra.Command {
 	})
 }
 
-func anyReached(outcomes []control.Outcome) bool {
-	return slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached })
+func (a *app) teamJoinCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "join TICKET", Short: "Join a team, and bind its projects here", Example: "  engrim team join engrim04…", Args: cobra.MinimumNArgs(1)}
+	folder := cmd.Flags().String("mailbox", "", "the `path` of your copy of the team's folder mailbox")
+	a.jsonFlag(cmd)
+	return a.onReplica(cmd, func(ctx context.Context, r *replica.Replica, args []string) error {
+		t, err := a.membership(r).Join(ctx, strings.Join(args, ""), *folder)
+		if t.Name != "" {
+			defer a.keepRunning(ctx)
+		}
+		if err != nil {
+			return misnamed(err)
+		} else if a.json {
+			return a.printJSON(t)
+		}
+		a.printf("Joined the team %s as %s.\n", t.Name, t.Me)
+		a.printBindings(t)
+		a.printf("In a fork or a folder with another name, run `engrim project link PROJECT`. `engrim add --private` keeps a record back.\n")
+		return nil
+	})
 }
 
 func (a *app) teamListCommand() *cobra.Command {
@@ -180,7 +163,7 @@ func (a *app) printBindings(t replica.Team) {
 		a.printf("  project  %s: shows the team's records; yours do not go there\n", oneLine(p))
 	}
 	for _, p := range t.Offered {
-		a.printf("  project  %s: shared by a teammate; to take part, run `engrim team share %s` in it\n", oneLine(p), word(t.Name))
+		a.printf("  project  %s: shared by a teammate; to take part, run `engrim team share %s` in it\n", oneLine(p), team.Word(t.Name))
 	}
 }
 
@@ -188,13 +171,11 @@ func (a *app) teamPromoteCommand() *cobra.Command {
 	return a.onTeam(&cobra.Command{
 		Use: "promote NAME PERSON", Short: "Make a member an admin, who can invite and remove",
 		Example: "  engrim team promote acme PERSON", Args: cobra.ExactArgs(2),
-	}, func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error {
-		a.trySync(ctx) // they may have joined through someone else
-		if err := r.Promote(t.ID, args[0]); err != nil {
+	}, func(ctx context.Context, m team.Machine, t replica.Team, args []string) error {
+		if err := m.Promote(ctx, t, args[0]); err != nil {
 			return err
 		}
 		a.printf("%s is an admin of %s.\n", oneLine(args[0]), t.Name)
-		a.announce(ctx)
 		return nil
 	})
 }
@@ -204,13 +185,23 @@ func (a *app) teamLeaveCommand() *cobra.Command {
 		Use: "leave NAME", Short: "Leave a team, on all your devices",
 		Long:    "The team keeps what you wrote. You keep what you have received, and your new records stay personal.",
 		Example: "  engrim team leave acme", Args: cobra.ExactArgs(1),
-	}, func(ctx context.Context, r *replica.Replica, t replica.Team, _ []string) error {
-		a.trySync(ctx) // once out, this device can deliver no records
-		if err := r.Leave(t.ID); err != nil {
+	}, func(ctx context.Context, m team.Machine, t replica.Team, _ []string) error {
+		t, err := m.Leave(ctx, t)
+		if err != nil {
 			return err
 		}
-		a.printf("You have left %s. Its records stay here, but no longer change.\n", t.Name)
-		a.trySync(ctx)
+		a.printf("You have left %s. Its records stay here, and nothing that you write goes there.\n", t.Name)
+		mine := slices.IndexFunc(t.People, func(p replica.Person) bool { return p.Name == t.Me })
+		switch {
+		case mine < 0 || len(t.People) == 1 && t.Leaving:
+		case t.Leaving:
+			a.printf("The team has not heard yet. It does at the next sync that reaches a teammate or its mailbox, so keep this machine's memory until then.\n")
+		default:
+			a.printf("Your %d other device(s) leave when they next sync. If one is gone for good, ask an admin to remove you.\n", t.People[mine].Devices)
+		}
+		if len(t.Invited) > 0 {
+			a.printf("The tickets for %s still work.\n", strings.Join(t.Invited, ", "))
+		}
 		return nil
 	})
 }

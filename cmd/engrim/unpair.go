@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"engrim/node"
 	"engrim/node/replica"
+	"engrim/node/team"
 	"engrim/store"
 )
 
@@ -31,7 +33,7 @@ it after that time is undone, even records that it forgot in the last 14 days.`,
 	}
 	remove := a.removalFlags(cmd)
 	return a.onReplica(cmd, func(ctx context.Context, r *replica.Replica, args []string) error {
-		return remove(ctx, args[0], func(opts replica.RemoveOptions) ([]replica.Removal, error) { return r.Unpair(args[0], opts) })
+		return remove(args[0], func(since time.Time) ([]replica.Removal, error) { return a.membership(r).Unpair(ctx, args[0], since) })
 	})
 }
 
@@ -45,88 +47,41 @@ new and get nothing more in. With --since, what has arrived from them after that
 		Args:    cobra.ExactArgs(2),
 	}
 	remove := a.removalFlags(cmd)
-	return a.onTeam(cmd, func(ctx context.Context, r *replica.Replica, t replica.Team, args []string) error {
-		return remove(ctx, args[0], func(opts replica.RemoveOptions) ([]replica.Removal, error) {
-			removal, err := r.Expel(t.ID, args[0], opts)
-			return []replica.Removal{removal}, err
-		})
+	return a.onTeam(cmd, func(ctx context.Context, m team.Machine, t replica.Team, args []string) error {
+		return remove(args[0], func(since time.Time) ([]replica.Removal, error) { return m.Remove(ctx, t, args[0], since) })
 	})
 }
 
-type remover func(replica.RemoveOptions) ([]replica.Removal, error)
+type remover func(since time.Time) ([]replica.Removal, error)
 
-// removalFlags adds the flags of a removal, and returns what carries one out.
-func (a *app) removalFlags(cmd *cobra.Command) func(ctx context.Context, who string, remove remover) error {
-	since := cmd.Flags().String("since", "", "undo what has arrived from it after this `time`")
+// removalFlags adds the flags of a removal, and returns what runs one and prints its report.
+func (a *app) removalFlags(cmd *cobra.Command) func(who string, remove remover) error {
+	text := cmd.Flags().String("since", "", "undo what has arrived from it after this `time`")
 	a.jsonFlag(cmd)
-	return func(ctx context.Context, who string, remove remover) (err error) {
-		who = oneLine(who)
-		var opts replica.RemoveOptions
-		if *since != "" {
-			span, err := node.ParsePast(*since, time.Now())
+	return func(who string, remove remover) error {
+		var since time.Time
+		if *text != "" {
+			span, err := node.ParsePast(*text, time.Now())
 			if err != nil {
 				return err
 			}
-			if opts.Since = span.First; opts.Since.After(time.Now()) {
-				return usage("--since %s is in the future", *since)
+			if since = span.First; since.After(time.Now()) {
+				return usage("--since %s is in the future", *text)
 			}
 		}
-		// What has not arrived here by the time of the removal is left out.
-		a.trySync(ctx)
-		plan, err := remove(replica.RemoveOptions{Since: opts.Since, DryRun: true})
-		if err != nil {
-			return err
+		removals, err := remove(since)
+		if a.json && removals != nil {
+			return cmp.Or(err, a.printJSON(removals))
 		}
-		if err := a.confirmRemoval(who, plan); err != nil {
-			return err
+		for _, r := range removals {
+			a.printRemoval(oneLine(who), r)
 		}
-		removals, err := remove(opts)
-		if err != nil {
-			return err
-		}
-		if a.json {
-			err = a.printJSON(removals)
-		} else {
-			for _, r := range removals {
-				a.printRemoval(who, r)
-			}
-		}
-		a.announce(ctx)
 		return err
 	}
 }
 
-// confirmRemoval asks before a removal that costs more than the removed device.
-func (a *app) confirmRemoval(who string, plan []replica.Removal) error {
-	var costs []string
-	for _, r := range plan {
-		if r.Voided > 0 {
-			costs = append(costs, fmt.Sprintf("In %s, %d change(s) by %s will be undone.", r.Space, r.Voided, who))
-		}
-		if r.Refounded && len(r.Again) > 0 {
-			costs = append(costs, fmt.Sprintf("%s is senior to this device, so %s will be founded anew, and %s must join it again.",
-				who, r.Space, strings.Join(r.Again, ", ")))
-		}
-		if r.Unread > 0 {
-			costs = append(costs, fmt.Sprintf("In %s, %d change(s) cannot be read here yet and will be left behind; `engrim status` says how to get them first.", r.Space, r.Unread))
-		}
-		if r.Refounded && r.Forgot > 0 {
-			costs = append(costs, fmt.Sprintf("In %s, %s This is the last chance for that.", r.Space, wipeHint(who, r)))
-		}
-	}
-	if len(costs) == 0 {
-		return nil
-	}
-	return a.confirm(strings.Join(costs, " ") + " Go on?")
-}
-
-func wipeHint(who string, r replica.Removal) string {
-	return fmt.Sprintf("%s forgot %d record(s) lately; to bring them back, run this command with --since %s.",
-		who, r.Forgot, r.FirstForgot.Add(-time.Second).Format(time.RFC3339))
-}
-
 func (a *app) printRemoval(who string, r replica.Removal) {
-	if r.Senior != "" {
+	if r.Seated {
 		a.printf("%s: %s, as it is senior to this device. Ask %s to remove you and invite you again.\n",
 			r.Space, a.paint(yellow, who+" is still a member"), r.Senior)
 		return
@@ -136,10 +91,13 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 		a.printf("  Undid %d change(s); `engrim aside` shows them.\n", r.Voided)
 	}
 	if r.Forgot > 0 && !r.Refounded {
-		a.printf("  %s\n", wipeHint(who, r))
+		a.printf("  %s\n", team.WipeHint(who, r))
 	}
 	if len(r.Sponsored) > 0 {
 		a.printf("  It had let in %s; remove any that you do not know.\n", strings.Join(r.Sponsored, ", "))
+	}
+	if len(r.Also) > 0 {
+		a.printf("  Also out, as it had removed them or let them in: %s. Pair or invite again those that belong.\n", strings.Join(r.Also, ", "))
 	}
 	switch again := strings.Join(r.Again, ", "); {
 	case !r.Refounded:
@@ -148,7 +106,7 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 	case r.Space == "personal":
 		a.printf("  The space was founded anew. Run `engrim pair` with each of: %s.\n", again)
 	default:
-		a.printf("  The team was founded anew. Run `engrim team invite %s PERSON` for each of: %s.\n", word(r.Space), again)
+		a.printf("  The team was founded anew. Run `engrim team invite %s PERSON` for each of: %s.\n", team.Word(r.Space), again)
 	}
 }
 

@@ -1,0 +1,86 @@
+package team
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"engrim/node/replica"
+)
+
+// Unpair removes one of the user's devices everywhere. Unless since is zero, it undoes what has
+// arrived from it after that. It can return what was done along with what could not be.
+func (m Machine) Unpair(ctx context.Context, device string, since time.Time) ([]replica.Removal, error) {
+	return m.remove(ctx, device, since, func(opts replica.RemoveOptions) ([]replica.Removal, error) { return m.Replica.Unpair(device, opts) })
+}
+
+// Remove is [Machine.Unpair] for a person in a team.
+func (m Machine) Remove(ctx context.Context, t replica.Team, person string, since time.Time) ([]replica.Removal, error) {
+	return m.remove(ctx, person, since, func(opts replica.RemoveOptions) ([]replica.Removal, error) {
+		removal, err := m.Expel(t.ID, person, opts)
+		return []replica.Removal{removal}, err
+	})
+}
+
+func (m Machine) remove(ctx context.Context, who string, since time.Time, do func(replica.RemoveOptions) ([]replica.Removal, error)) ([]replica.Removal, error) {
+	// What has not arrived here by the time of the removal is left out.
+	m.TrySync(ctx)
+	plan, err := do(replica.RemoveOptions{Since: since, DryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	if costs := costsOf(who, plan); len(costs) > 0 {
+		if err := m.Confirm(strings.Join(costs, " ") + " Go on?"); err != nil {
+			return nil, err
+		}
+	}
+	removals, err := do(replica.RemoveOptions{Since: since})
+	if err != nil {
+		return nil, err
+	}
+	m.announce(ctx)
+	for _, r := range removals {
+		err = errors.Join(err, notUndone(who, r))
+	}
+	return removals, err
+}
+
+// costsOf says what a removal costs beyond the removed device.
+func costsOf(who string, plan []replica.Removal) (costs []string) {
+	for _, r := range plan {
+		if r.Voided > 0 {
+			costs = append(costs, fmt.Sprintf("In %s, %d change(s) by %s will be undone.", r.Space, r.Voided, who))
+		}
+		if r.Refounded && len(r.Again) > 0 {
+			costs = append(costs, fmt.Sprintf("%s is senior to this device, so %s will be founded anew, and %s must join it again.",
+				who, r.Space, strings.Join(r.Again, ", ")))
+		}
+		if r.Unread > 0 {
+			costs = append(costs, fmt.Sprintf("In %s, %d change(s) cannot be read here yet and will be left behind; `engrim status` says how to get them first.", r.Space, r.Unread))
+		}
+		if r.Refounded && r.Forgot > 0 {
+			costs = append(costs, fmt.Sprintf("In %s, %s This is the last chance for that.", r.Space, WipeHint(who, r)))
+		}
+	}
+	return costs
+}
+
+// WipeHint says how to bring back what a removed device forgot.
+func WipeHint(who string, r replica.Removal) string {
+	return fmt.Sprintf("%s forgot %d record(s) lately; to bring them back, run this command with --since %s.",
+		who, r.Forgot, r.FirstForgot.Add(-time.Second).Format(time.RFC3339))
+}
+
+func notUndone(who string, r replica.Removal) error {
+	if r.Stands == 0 {
+		return nil
+	}
+	remedy := "whoever could has left"
+	if r.Senior != "" {
+		remedy = "only " + r.Senior + " can, with this command"
+	}
+	return fmt.Errorf("in %s, %d change(s) by %s were not undone, because a senior device has removed them and kept those; %s. `engrim bin restore` brings back a forgotten record",
+		r.Space, r.Stands, who, remedy)
+}

@@ -1,0 +1,101 @@
+// Package team carries out the commands that change who belongs: each is a change to the
+// roster, with the syncs that must come before and after it.
+//
+// Fill in a [Machine] and call its methods. The rules of membership are in the packages replica and roster.
+package team
+
+import (
+	"context"
+	"slices"
+
+	"engrim/node/control"
+	"engrim/node/mailboxes"
+	"engrim/node/replica"
+	"engrim/sync/pairing"
+)
+
+// A Machine is this device, with its ways to reach the node and the user.
+type Machine struct {
+	*replica.Replica
+	Mailboxes mailboxes.Book
+	Home      string
+	// WithNode runs do with the home's node.
+	WithNode func(ctx context.Context, do func(*control.Client) error) error
+	// Confirm returns nil once the user has said yes.
+	Confirm func(question string) error
+	// Note tells the user something that does not stop the command.
+	Note func(message string)
+}
+
+// TrySync syncs with whoever is reachable, and reports whether anyone was. What
+// the command does stands either way.
+func (m Machine) TrySync(ctx context.Context) (reached bool) {
+	err := m.WithNode(ctx, func(c *control.Client) error {
+		outcomes, err := c.Sync(ctx)
+		reached = anyReached(outcomes)
+		return err
+	})
+	if err != nil {
+		m.Note("could not sync: " + err.Error())
+	}
+	return reached
+}
+
+func anyReached(outcomes []control.Outcome) bool {
+	return slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached })
+}
+
+// announce tells the others of a change in who belongs.
+func (m Machine) announce(ctx context.Context) {
+	if !m.TrySync(ctx) {
+		m.Note("nobody was reachable; the others hear of this at their next sync with this machine")
+	}
+}
+
+// Invite returns a ticket with which one person can join.
+func (m Machine) Invite(ctx context.Context, t replica.Team, person string) (pairing.Ticket, error) {
+	secret, err := m.Replica.Invite(t.ID, person)
+	if err != nil {
+		return pairing.Ticket{}, err
+	}
+	ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret}
+	all, _ := m.Mailboxes.Of(replica.Space{ID: t.ID, Local: t.Local}) // a ticket works without them
+	for _, box := range all {
+		if box.Folder != "" && box.State == mailboxes.InUse {
+			ticket.Folders = append(ticket.Folders, m.Mailboxes.Portable(box.Folder))
+		}
+	}
+	err = m.WithNode(ctx, func(c *control.Client) error {
+		// The members and mailboxes that the ticket names must know of it.
+		if _, err := c.SyncWith(ctx, t.ID, nil); err != nil {
+			return err
+		}
+		state, err := c.Listen(ctx)
+		ticket.Peers = state.Contacts(t.ID)
+		return err
+	})
+	return ticket, err
+}
+
+// Promote makes a member an admin.
+func (m Machine) Promote(ctx context.Context, t replica.Team, person string) error {
+	m.TrySync(ctx) // they may have joined through someone else
+	if err := m.Replica.Promote(t.ID, person); err != nil {
+		return err
+	}
+	m.announce(ctx)
+	return nil
+}
+
+// Leave takes the user out of a team, and returns the team as it then stands: still Leaving if
+// nobody could be told, and with those of the user's devices that have yet to follow.
+func (m Machine) Leave(ctx context.Context, t replica.Team) (replica.Team, error) {
+	reached := m.TrySync(ctx) // to know who else is an admin
+	if err := m.Replica.Leave(t.ID); err != nil {
+		return t, err
+	}
+	if reached {
+		m.TrySync(ctx)
+	}
+	return m.Team(t.Name)
+}
