@@ -17,7 +17,7 @@ func (r *Replica) Binned() (ops []store.StoredOp, err error) {
 		}
 		var ids []entry.ID
 		for _, e := range entries {
-			if c.roster.Accepts(e.Signer, e.ID) {
+			if c.accepts(e) {
 				ids = append(ids, e.ID)
 			}
 		}
