@@ -139,6 +139,36 @@ func TestRestoringOnTwoMachinesGivesOneRecord(t *testing.T) {
 	}
 }
 
+func TestATeammatesForgetIsToldAndCanBeUndone(t *testing.T) {
+	for _, hold := range []string{store.HoldNone, store.HoldTeammates} {
+		me, bob, sync := teammates(t)
+		p := me.named("shop")
+		r := bob.draft(node.Draft{Summary: "Refunds go through Zanzibar"})
+		sync()
+		require.NoError(t, me.SetHold(p, hold))
+		me.start()
+		bob.forget(r)
+		sync()
+
+		deltas, _, err := me.Since(p, daysAgo(1), 10)
+		require.NoError(t, err)
+		objects, err := me.DeltaObjects(deltas)
+		require.NoError(t, err)
+		require.Len(t, objects, 1)
+		assert.Equal(t, node.Erased, objects[0].Change)
+		for _, told := range []string{me.start().Text, me.assist("What changed since yesterday?"), fmt.Sprint(objects)} {
+			assert.Contains(t, told, "bob")
+			assert.Contains(t, told, "engrim bin restore "+r.UID.Short())
+			assert.NotContains(t, told, "Zanzibar")
+		}
+		assert.NotContains(t, me.start().Text, "forgot", "news is told once")
+		assert.Equal(t, "bob", me.bin()[0].ForgottenBy)
+
+		u := me.unbin(r)
+		assert.Equal(t, []any{store.Active, "bob", r.Space}, []any{u.Status, u.Author, u.Space}, hold)
+	}
+}
+
 func TestWhatWaitedDoesNotComeBackApproved(t *testing.T) {
 	me, bob, sync := teammates(t)
 	require.NoError(t, me.SetHold(me.named("shop"), store.HoldTeammates))

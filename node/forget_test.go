@@ -92,6 +92,56 @@ func TestForgetNamesTheTurnsThatQuoteItsDetail(t *testing.T) {
 	assert.Equal(t, 1, m.countEvents(p))
 }
 
+func TestAnEditedNoteDoesNotReturnOnceForgotten(t *testing.T) {
+	section := "## Zanzibar rollout\n" + strings.Repeat("It goes out in waves. ", 8)
+	mirror := func(m machine, p node.Project) {
+		_, err := m.MirrorMarkdown(p, m.path("notes"), node.MarkdownOptions{Hub: "MEMORY.md"})
+		require.NoError(t, err)
+	}
+	folder := func(m machine, p node.Project) { m.importFolder(p, "notes") }
+	lines := func(m machine, p node.Project) {
+		text, err := os.ReadFile(m.path("notes/a.jsonl"))
+		require.NoError(t, err)
+		m.importLines(p, string(text))
+	}
+	for name, c := range map[string]struct {
+		file, before, after string
+		read                func(machine, node.Project)
+	}{
+		"a note":            {"zanzibar.md", "# Zanzibar\nOne.", "# Zanzibar\nTwo.", folder},
+		"without a heading": {"zanzibar.md", "Zanzibar is one.", "Zanzibar is two.", folder},
+		"mirrored":          {"zanzibar.md", "# Zanzibar\nOne.", "# Zanzibar\nTwo.", mirror},
+		"a section":         {"MEMORY.md", section, section + "And one more.", mirror},
+		"a line":            {"a.jsonl", `{"summary":"Zanzibar","detail":"One"}`, `{"summary":"Zanzibar","detail":"Two"}`, lines},
+		"a dated line":      {"a.jsonl", `{"summary":"Zanzibar","ts":"2024-03-04"}`, `{"summary":"Zanzibar","detail":"Two","ts":"2024-03-04"}`, lines},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, other := newMachine(t), newMachine(t)
+			p := m.named("shop")
+			m.file("notes/"+c.file, c.before)
+			c.read(m, p)
+			records, err := m.List(p, node.Query{Limit: 9})
+			require.NoError(t, err)
+			require.Len(t, records, 1)
+			exchange(m, other)
+			m.forget(records[0])
+			exchange(m, other)
+			for _, m := range []machine{m, other} {
+				if m.file("notes/"+c.file, c.after); name != "without a heading" || m != other {
+					c.read(m, p)
+				}
+				assert.Empty(t, m.active(p))
+				require.NoError(t, m.Store().Scrub())
+				assert.Empty(t, m.filesWith("zanzibar"))
+			}
+
+			restored := m.unbin(records[0])
+			c.read(m, p)
+			assert.Equal(t, []string{restored.Summary}, m.active(p))
+		})
+	}
+}
+
 func TestForgettingATeamsCopyErasesMyOriginal(t *testing.T) {
 	me, bob, sync := teammates(t)
 	p := me.named("shop")

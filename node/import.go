@@ -103,7 +103,11 @@ func (n *Node) contentUID(p Project, f *fields, ts string, repeats map[crdt.UID]
 		repeats[key]++
 		count = repeats[key]
 	}
-	return n.uidUnder(p, func(name string) crdt.UID { return crdt.DeriveUID(base(name).String(), strconv.Itoa(count)) })
+	uid, err := n.uidUnder(p, func(name string) crdt.UID { return crdt.DeriveUID(base(name).String(), strconv.Itoa(count)) })
+	if err != nil {
+		return uid, err
+	}
+	return n.unlessForgotten(p, f, ts != "", uid)
 }
 
 // importAll writes the arrivals that are neither here nor forgotten.

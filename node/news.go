@@ -88,6 +88,9 @@ func (n *Node) answer(p Project, req Request) (Pack, bool, error) {
 	changes := make([]curate.Change, len(deltas))
 	for i, d := range deltas {
 		changes[i] = curate.Change{Record: d.Record, Kind: d.Kind}
+		if d.Kind == Erased {
+			changes[i].Forgetting = &curate.Forgetting{UID: d.UID, By: d.By, Restorable: d.Restore != ""}
+		}
 	}
 	return packFrom(curate.Changes(phrase, changes, more, req.budget()), 0), true, nil
 }

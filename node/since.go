@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"engrim/node/internal/curate"
 	"engrim/store"
 )
 
@@ -12,19 +13,66 @@ const (
 	Added      = "added"
 	Edited     = "edited"
 	Reinstated = "reinstated"
+	Erased     = "forgotten" // by a teammate or on another device
 )
 
 // A Delta is what became of one record.
 type Delta struct {
 	store.Record           // as it is now
-	Kind         string    // Added, Edited, Reinstated, or the status that it took
+	Kind         string    // Added, Edited, Reinstated, Erased, or the status that it took
 	When         time.Time // when that was recorded
 	Was          string    // its former summary, if that was another
+
+	// A record that was Erased has no text.
+	By      string // who forgot it
+	Restore string // the command that brings it back, if one can
 }
 
 // Since returns up to limit changes to p and the global layer that were recorded from a time on,
 // latest first, and whether there are more. A negative limit means all.
 func (n *Node) Since(p Project, from time.Time, limit int) (deltas []Delta, more bool, err error) {
+	written, more, err := n.writtenSince(p, from, limit)
+	if err != nil {
+		return nil, false, err
+	}
+	erased, err := n.erasedSince(p, from, limit)
+	for _, d := range written {
+		for len(erased) > 0 && erased[0].When.After(d.When) {
+			deltas, erased = append(deltas, erased[0]), erased[1:]
+		}
+		deltas = append(deltas, d)
+	}
+	if deltas = append(deltas, erased...); limit >= 0 && len(deltas) > limit {
+		return deltas[:limit], true, err
+	}
+	return deltas, more, err
+}
+
+// erasedSince returns one more than limit if there are more.
+func (n *Node) erasedSince(p Project, from time.Time, limit int) (deltas []Delta, err error) {
+	if limit >= 0 {
+		limit = min(limit, 1<<24) + 1
+	}
+	graves, err := n.store.Graves(store.GraveFilter{Projects: n.Scope(p), Since: from.UnixMilli(), Elsewhere: true}, limit)
+	var devices map[string]string
+	if slices.ContainsFunc(graves, func(g store.Grave) bool { return g.Author == "" }) {
+		devices = n.deviceNames()
+	}
+	for _, g := range graves {
+		d := Delta{Kind: Erased, When: time.UnixMilli(g.At).In(from.Location()), By: who(g.Origin, devices), Record: store.Record{
+			ID: g.ID, UID: g.UID, Space: g.Space, SpaceName: g.SpaceName, Project: g.Project, Type: g.Type, Status: Erased, TS: timestamp(g.At * 1000),
+		}}
+		if restorable, err := n.restorable(g); err != nil {
+			return nil, err
+		} else if restorable {
+			d.Restore = curate.RestoreCommand(g.UID)
+		}
+		deltas = append(deltas, d)
+	}
+	return deltas, err
+}
+
+func (n *Node) writtenSince(p Project, from time.Time, limit int) (deltas []Delta, more bool, err error) {
 	// Some writes turn out to change nothing that shows.
 	read := limit
 	if limit >= 0 {
@@ -111,6 +159,17 @@ type DeltaObject struct {
 	Change    string `json:"change"`
 	ChangedAt string `json:"changed_at"`
 	Was       string `json:"was,omitempty"`
+
+	ForgottenBy string `json:"forgotten_by,omitempty"`
+	Restore     string `json:"restore,omitempty"` // the command that brings a forgotten record back
+}
+
+// With returns d in its JSON form, given its record's. It leaves out the former summary.
+func (d Delta) With(o Object) DeltaObject {
+	if d.Kind == Erased {
+		o.Author = ""
+	}
+	return DeltaObject{Object: o, Change: d.Kind, ChangedAt: d.When.Format(timestampLayout), ForgottenBy: d.By, Restore: d.Restore}
 }
 
 // DeltaObjects returns deltas in their JSON form.
@@ -122,7 +181,8 @@ func (n *Node) DeltaObjects(deltas []Delta) ([]DeltaObject, error) {
 	objects, err := n.Objects(records...)
 	out := make([]DeltaObject, len(objects))
 	for i, o := range objects {
-		out[i] = DeltaObject{o, deltas[i].Kind, deltas[i].When.Format(timestampLayout), deltas[i].Was}
+		out[i] = deltas[i].With(o)
+		out[i].Was = deltas[i].Was
 	}
 	return out, err
 }

@@ -18,7 +18,7 @@ func (a *app) sinceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "since [WHEN]",
 		Short:   "List what changed since a time",
-		Long:    "List what was added, edited and retired since a time in your zone, by when it was recorded.\nWithout one, since the last session.",
+		Long:    "List what was added, edited and retired since a time in your zone, by when it was recorded, and\nwhat was forgotten elsewhere. Without a time, since the last session.",
 		Example: "  engrim since yesterday\n  engrim since monday 9am\n  engrim since 3 days ago\n  engrim since 2026-03-04 --json",
 		Args:    cobra.ArbitraryArgs,
 	}
@@ -72,6 +72,11 @@ func (a *app) printDelta(d node.Delta) {
 	line := oneLine(d.Summary)
 	if d.Author != "" {
 		line += oneLine("  · " + d.Author + " in team " + d.SpaceName)
+	}
+	if d.Kind == node.Erased {
+		if line = oneLine(d.UID.Short() + " by " + d.By + " · " + d.SpaceName); d.Restore != "" {
+			line += " · `" + d.Restore + "` brings it back"
+		}
 	}
 	kind := clip(d.Kind, 10)
 	a.printf("%s %s #%d [%s] %s\n", a.paint(dim, d.When.Format("2006-01-02 15:04")),

@@ -8,7 +8,7 @@ import (
 )
 
 func (s *server) addTimeTools() {
-	add(s, tool{name: "engrim_since", readOnly: true, about: "List what was added, edited and retired in the project's memory since a time.", params: []param{
+	add(s, tool{name: "engrim_since", readOnly: true, about: "List what was added, edited, retired and forgotten in the project's memory since a time.", params: []param{
 		{name: "when", kind: "string", about: `A date, a weekday, "yesterday", "3 days ago", or "last session" (the default), in the user's time zone.`},
 		{name: "k", kind: "integer", about: "How many changes; 20 by default."},
 		budgetParam,
@@ -36,11 +36,14 @@ func since(c call, args sinceArgs) (any, error) {
 	for i, d := range deltas {
 		records[i] = d.Record
 	}
-	const keys = 70 // what a change adds to its record
-	objects, err := c.fit(max(args.Budget/2, args.Budget-keys*len(deltas)), records...)
+	keys := 0 // what the changes add to their records
+	for _, d := range deltas {
+		keys += size(d.With(node.Object{})) - size(node.Object{})
+	}
+	objects, err := c.fit(max(args.Budget/2, args.Budget-keys), records...)
 	changes := make([]node.DeltaObject, len(objects))
 	for i, o := range objects {
-		changes[i] = node.DeltaObject{Object: o, Change: deltas[i].Kind, ChangedAt: deltas[i].When.Format(timeLayout)}
+		changes[i] = deltas[i].With(o)
 	}
 	return map[string]any{
 		"project": c.project.Name, "since": span.First.Format(timeLayout), "count": len(changes), "more": more || len(changes) < len(deltas), "changes": changes,
