@@ -279,7 +279,10 @@ func (n *Node) takeBack(tx *store.Tx, plan Move) error {
 		crdt.SetElements(set, store.SetLinks, old.Links, r.Links)
 	}
 	set[store.FieldPrivate] = keptPrivate
-	if err := cmp.Or(tx.ForgetTwins(r), tx.PassID(r, store.Personal, uid)); err != nil {
+	if r.ExpiresAt > 0 {
+		err = keepReplaced(tx, r, n.now())
+	}
+	if err := cmp.Or(err, tx.GiveTopicBack(r, n.now()), tx.ForgetTwins(r), tx.PassID(r, store.Personal, uid)); err != nil {
 		return err
 	}
 	if err := tx.Change(store.Personal, uid, set, n.now()); err != nil {

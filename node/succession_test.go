@@ -194,6 +194,20 @@ func TestAForgottenHoldersPredecessorStaysRetired(t *testing.T) {
 	}
 }
 
+func TestTakingAHolderBackGivesItsTopicBack(t *testing.T) {
+	for _, private := range []bool{false, true} {
+		me, bob, sync := teammates(t)
+		bob.draft(node.Draft{Summary: "CI runs on Travis", Topic: "ci", Private: private})
+		slip := me.draft(node.Draft{Summary: "I build locally", Topic: "ci"})
+		sync()
+		_, err := me.UnshareRecord(slip.UID.String())
+		require.NoError(t, err)
+		sync()
+		bob.tells("CI runs on Travis")
+		me.tells("I build locally")
+	}
+}
+
 func TestForgettingIsNoWayAroundAHold(t *testing.T) {
 	me, bob, sync := teammates(t)
 	require.NoError(t, me.SetHold(me.named("shop"), store.HoldTeammates))

@@ -129,5 +129,5 @@ func copiesOf(tx *store.Tx, r store.Record) (copies []store.Record, err error) {
 		copies = slices.DeleteFunc(copies, func(o store.Record) bool { return o.SupersededBy != r.UID.String() })
 	}
 	// A copy keeps the time, unlike any other record that supersedes.
-	return slices.DeleteFunc(copies, func(o store.Record) bool { return o.Space == r.Space || o.At != r.At }), err
+	return slices.DeleteFunc(copies, func(o store.Record) bool { return o.Space == r.Space || o.Turn != r.Turn }), err
 }

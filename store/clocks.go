@@ -102,8 +102,8 @@ func (v view) NextTurn(projects []string, topic, kind string, now time.Time) (ti
 		return now, err
 	}
 	vacancies, err := v.vacancies()
-	for _, g := range vacancies[topicHash(topic)] {
-		others = append(others, g.holder())
+	for _, spot := range vacancies[topicHash(topic)] {
+		others = append(others, spot.holder())
 	}
 	turn := now.UnixMicro()
 	for _, o := range others {

@@ -18,7 +18,7 @@ type vacancy struct {
 	Topic   string `json:"topic"` // its hash
 	Project string `json:"project"`
 	Loop    bool   `json:"loop,omitempty"`
-	Turn    int64  `json:"turn"`
+	Turn    int64  `json:"turn"` // 0 if the record gave its topic back, which cancels its other vacancies
 	Date    int64  `json:"date"`
 	// Time, in Unix milliseconds, spares the records that were put on the topic, or brought back, later.
 	Time int64 `json:"time"`
@@ -32,9 +32,9 @@ const vacancyPrefix = "vacancy/"
 
 func topicHash(topic string) string { return crdt.DeriveUID("topic", topic).String() }
 
-// holder returns as much of the forgotten record as g has.
-func (g vacancy) holder() Record {
-	return Record{UID: g.uid, Project: g.Project, Type: map[bool]string{true: Loop}[g.Loop], Turn: g.Turn, Date: g.Date}
+// holder returns as much of the forgotten record as spot has.
+func (spot vacancy) holder() Record {
+	return Record{UID: spot.uid, Project: spot.Project, Type: map[bool]string{true: Loop}[spot.Loop], Turn: spot.Turn, Date: spot.Date}
 }
 
 // vacancies returns the vacancies of all spaces by their Topic, whether they count or not.
@@ -48,8 +48,8 @@ func (v view) vacancies() (map[string][]vacancy, error) {
 	vacancies := map[string][]vacancy{}
 	for _, r := range rows {
 		uid, ok := crdt.ParseUID(strings.TrimPrefix(r.key, vacancyPrefix))
-		if g := (vacancy{uid: uid, space: r.space}); ok && json.Unmarshal([]byte(r.value), &g) == nil {
-			vacancies[g.Topic] = append(vacancies[g.Topic], g)
+		if spot := (vacancy{uid: uid, space: r.space}); ok && json.Unmarshal([]byte(r.value), &spot) == nil {
+			vacancies[spot.Topic] = append(vacancies[spot.Topic], spot)
 		}
 	}
 	return vacancies, err
@@ -67,68 +67,96 @@ func (tx *Tx) leaveVacancy(space Space, uid crdt.UID, from Origin) error {
 	if !r.approved() || r.Type == Rejected || r.ExpiresAt > 0 || r.IsPointer() {
 		return nil
 	}
+	if told, err := tx.Setting(space, vacancyPrefix+uid.String()); err != nil || told != "" && from.Device == "" {
+		return err
+	}
 	others, err := tx.outlines(" WHERE topic = ? AND topic != '' AND id != ?", r.Topic, r.ID)
 	if err != nil || slices.ContainsFunc(others, func(o Record) bool { return o.UID.String() == r.SupersededBy && o.Turn < r.Turn }) {
 		return err // corrected by a record that is dated earlier, it replaced nothing
 	}
-	g := vacancy{Topic: topicHash(r.Topic), Project: r.Project, Loop: r.Type == Loop, Turn: r.Turn, Date: r.Date}
+	spot := vacancy{Topic: topicHash(r.Topic), Project: r.Project, Loop: r.Type == Loop, Turn: r.Turn, Date: r.Date}
 	for _, o := range others {
 		if o.own().Status == Active && o.Turn < r.Turn {
-			placed, err := tx.placed(o)
+			placed, _, err := tx.placed(o)
 			if err != nil {
 				return err
 			}
-			g.Time = max(g.Time, placed)
+			spot.Time = max(spot.Time, placed, r.Date/1000)
 		}
 	}
 	now := time.Now()
 	if from.Device == "" {
-		g.Time = max(g.Time, now.UnixMilli(), r.Turn/1000)
-	} else if space = Personal; g.Time == 0 {
+		spot.Time = max(spot.Time, now.UnixMilli(), r.Turn/1000)
+	} else if space = Personal; spot.Time == 0 {
 		return nil
 	}
-	value, _ := json.Marshal(g) // plain data always marshals
+	return tx.setVacancy(space, uid, spot, now)
+}
+
+// GiveTopicBack lets what a team's record has replaced by its topic return once the record is forgotten.
+func (tx *Tx) GiveTopicBack(r Record, now time.Time) error {
+	if r.Topic == "" {
+		return nil
+	}
+	return tx.setVacancy(r.Space, r.UID, vacancy{Topic: topicHash(r.Topic), Project: r.Project}, now)
+}
+
+func (tx *Tx) setVacancy(space Space, uid crdt.UID, spot vacancy, now time.Time) error {
+	value, _ := json.Marshal(spot) // plain data always marshals
 	return tx.Set(space, vacancyPrefix+uid.String(), string(value), now)
 }
 
-// placed returns when r was last given its topic, its date or the status Active, by its authors' clocks.
-func (v view) placed(r Record) (at int64, err error) {
+// placed returns when r was last given its topic or its date, and when the status Active, by its authors' clocks.
+func (v view) placed(r Record) (placed, revived int64, err error) {
 	ops, err := v.Ops(r.Space, r.UID)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	j, err := v.judged(ops)
 	for _, op := range ops {
-		if _, held := j.held[op.ID]; !held && (cmp.Or(op.Set[FieldTopic], op.Set[FieldTS]) != "" || op.Set[FieldStatus] == Active) {
-			at = max(at, op.Time)
+		if _, held := j.held[op.ID]; held {
+			continue
+		}
+		if cmp.Or(op.Set[FieldTopic], op.Set[FieldTS]) != "" {
+			placed = max(placed, op.Time)
+		}
+		if op.Set[FieldStatus] == Active {
+			revived = max(revived, op.Time)
 		}
 	}
-	return at, err
+	return placed, revived, err
 }
 
-// bars reports whether g keeps r, which has its topic, out of use.
-func (v view) bars(g vacancy, r Record, names renames) (bool, error) {
-	if g.Turn <= r.Turn || !Rivals(g.holder().Type, r.Type) || r.IsPointer() || !names.same(g.Project, r.Project) {
+// bars reports whether spot keeps r out of use. all are the vacancies on r's topic.
+func (v view) bars(spot vacancy, all []vacancy, r Record, names renames) (bool, error) {
+	if spot.Turn <= max(r.Turn, 0) || !Rivals(spot.holder().Type, r.Type) || r.IsPointer() || !names.same(spot.Project, r.Project) {
 		return false, nil
 	}
-	ops, err := v.storedOps("WHERE uid = ? AND space != ?", g.uid[:], Personal)
+	ops, err := v.storedOps("WHERE uid = ? AND space != ?", spot.uid[:], Personal)
 	i := slices.IndexFunc(ops, func(op StoredOp) bool {
-		return op.Forget && (g.space == Personal || g.space == op.Space) && (r.Space == Personal || r.Space == op.Space)
+		return op.Forget && (spot.space == Personal || spot.space == op.Space) && (r.Space == Personal || r.Space == op.Space)
 	})
 	if i < 0 {
 		return false, err
 	}
-	if bound, err := v.bound(ops[i].Space, g.Project); !bound {
+	tombstone := ops[i]
+	if bound, err := v.bound(tombstone.Space, spot.Project); !bound {
 		return false, err
 	}
-	if g.space != Personal && ops[i].Author != "" {
-		// The record may have waited for an approval that it never got.
-		if hold, err := v.Hold(g.Project); err != nil || hold == HoldTeammates {
-			return false, err
-		}
+	hold, err := v.Hold(spot.Project)
+	if err != nil {
+		return false, err
 	}
-	placed, err := v.placed(r)
-	return placed <= g.Time, err
+	if hold == HoldTeammates && tombstone.Author != "" {
+		if spot.space != Personal { // the record may have waited for an approval that it never got
+			return false, nil
+		}
+	} else if spot.space == Personal && r.Space != Personal || // members must agree on a team's record
+		slices.ContainsFunc(all, func(o vacancy) bool { return o.uid == spot.uid && o.space == tombstone.Space && o.Turn == 0 }) {
+		return false, nil
+	}
+	placed, revived, err := v.placed(r)
+	return max(placed, revived) <= spot.Time, err
 }
 
 // displace is [displace] with this store's names, and with those of its vacancies that date from before a time.
@@ -142,10 +170,11 @@ func (v view) displace(rows []Record, before int64) error {
 		if len(vacancies) == 0 || r.Topic == "" {
 			return c
 		}
-		for _, g := range vacancies[topicHash(r.Topic)] {
-			bars, failed := v.bars(g, r, names)
-			if err = cmp.Or(err, failed); bars && g.Date <= before {
-				c = c.or(claim{new(g.holder()), forever})
+		all := vacancies[topicHash(r.Topic)]
+		for _, spot := range all {
+			bars, failed := v.bars(spot, all, r, names)
+			if err = cmp.Or(err, failed); bars && spot.Date <= before {
+				c = c.or(claim{new(spot.holder()), forever})
 			}
 		}
 		return c
@@ -157,7 +186,7 @@ func (v view) displace(rows []Record, before int64) error {
 func (v view) vacatedTopics(uids map[string]bool) ([]string, error) {
 	vacancies, err := v.vacancies()
 	for hash, some := range vacancies {
-		if uids != nil && !slices.ContainsFunc(some, func(g vacancy) bool { return uids[g.uid.String()] }) {
+		if uids != nil && !slices.ContainsFunc(some, func(spot vacancy) bool { return uids[spot.uid.String()] }) {
 			delete(vacancies, hash)
 		}
 	}
