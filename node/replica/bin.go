@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -17,7 +18,7 @@ const BinTime = 14 * 24 * time.Hour
 func (r *Replica) Upkeep() error {
 	err := r.write(func(w change) error {
 		for _, c := range w.circles {
-			if err := w.tx.RetryEntries(c.Num); err != nil {
+			if err := errors.Join(w.tx.RetryEntries(c.Num), w.binUnsealed(c)); err != nil {
 				return err
 			}
 		}
@@ -41,7 +42,7 @@ func (r *Replica) Purge() (n int, err error) {
 	}
 	err = r.write(func(w change) error {
 		for _, c := range w.circles {
-			if err := w.forgetToo(c); err != nil {
+			if err := errors.Join(w.forgetToo(c), w.binUnsealed(c)); err != nil {
 				return err
 			}
 		}
@@ -72,4 +73,27 @@ func (w change) forgetToo(c *circle) error {
 		}
 	}
 	return w.sealNow(c, ops)
+}
+
+// binUnsealed bins the entries of the records that were forgotten on a device that is out, where no
+// tombstone is ever sealed.
+func (w change) binUnsealed(c *circle) error {
+	if c.Role != store.Current || w.member(c) {
+		return nil
+	}
+	tombstones, err := w.tx.TombstonesAfter(c.Space, c.Sealed)
+	for _, op := range tombstones {
+		kin, err := w.tx.EntriesTagged(c.Num, c.tagKey().Tag(op.UID))
+		for _, e := range kin {
+			if err == nil && !e.Tombstone && e.Place != store.Binned {
+				w.move(c, &e, store.Binned)
+				e.Applied = false
+				err = w.tx.UpdateEntry(e)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return err
 }

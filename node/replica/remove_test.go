@@ -190,6 +190,20 @@ func TestNothingPurgedReturns(t *testing.T) {
 	carol.has()
 }
 
+func TestADeviceThatIsOutCanStillPurge(t *testing.T) {
+	alice, _, carol := acme(t)
+	uid := alice.tell("a password")
+	alice.expel("bob", time.Time{})
+	carol.sync(alice)
+	c := carol.teamCircle()
+	id := must(carol.store.EntriesTagged(c.Num, c.tagKey().Tag(uid)))[0].ID
+	alice.expel("carol", time.Time{})
+	carol.sync(alice)
+	carol.forget(c.Space, uid)
+	assert.Equal(t, 1, must(carol.Purge()))
+	assert.NotContains(t, must(carol.store.LiveEntries(c.Num)), id)
+}
+
 // wipeAndLeave has carol forget a record and leave, which only alice hears of.
 func wipeAndLeave(t *testing.T) (alice, bob, carol *machine, start time.Time) {
 	alice, bob, carol = acme(t)

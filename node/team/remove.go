@@ -25,8 +25,7 @@ func (m Machine) Remove(ctx context.Context, t replica.Team, person string, sinc
 }
 
 func (m Machine) remove(ctx context.Context, who string, since time.Time, do func(replica.RemoveOptions) ([]replica.Removal, error)) ([]replica.Removal, error) {
-	// What has not arrived here by the time of the removal is left out.
-	m.TrySync(ctx)
+	reached := m.TrySync(ctx)
 	plan, err := do(replica.RemoveOptions{Since: since, DryRun: true})
 	if err != nil {
 		return nil, err
@@ -39,6 +38,9 @@ func (m Machine) remove(ctx context.Context, who string, since time.Time, do fun
 	removals, err := do(replica.RemoveOptions{Since: since})
 	if err != nil {
 		return nil, err
+	}
+	if !reached {
+		m.Note("what " + who + " wrote and had not reached this machine is left out; where it has arrived, `engrim aside --adopt` takes it back")
 	}
 	m.announce(ctx)
 	for _, r := range removals {
