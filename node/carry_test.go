@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"bytes"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -31,6 +32,12 @@ func TestAProjectArrivesWholeUnderEachOfItsNames(t *testing.T) {
 		"merge":                merge(),
 		"merge by a new name":  merge(renamedRemote),
 		"merge by an old name": merge(shopRemote),
+		"export and import": func(m machine) error {
+			var file bytes.Buffer
+			require.NoError(t, old.Export(&file, nil))
+			_, err := m.Import(&file, m.named("anywhere"), false)
+			return err
+		},
 	} {
 		t.Run(way, func(t *testing.T) {
 			m := newMachine(t)

@@ -55,16 +55,16 @@ func (n *Node) destinationOf(tx *store.Tx, p store.Proposal) (destination, error
 	if !mayShare(f.set) {
 		return to, nil
 	}
-	return n.teamFor(tx, p.Record)
+	return n.teamFor(tx, p.Project)
 }
 
-// teamFor returns where a personal record goes if nothing keeps it back.
-func (n *Node) teamFor(tx *store.Tx, r store.Record) (to destination, err error) {
+// teamFor returns where a personal record of that project goes if nothing keeps it back.
+func (n *Node) teamFor(tx *store.Tx, project string) (to destination, err error) {
 	m, err := namingIn(tx)
 	if err != nil {
 		return to, err
 	}
-	if to.space, to.project, err = n.teamOf(tx, m.project(r.Project, "")); err != nil {
+	if to.space, to.project, err = n.teamOf(tx, m.project(project, "")); err != nil {
 		return to, err
 	}
 	spaces, err := tx.Spaces()

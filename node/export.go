@@ -27,14 +27,22 @@ type exported struct {
 	Tick        uint32 `json:"tick"`
 	KeepProject bool   `json:"keep_project,omitempty"`
 	Private     bool   `json:"private,omitempty"`
+	otherNames
 }
 
 // Export writes the records of the projects with these names as JSON Lines,
 // oldest first and whatever their status. With nil names it writes every
 // project's, marked so that [Node.Import] puts each back into its own.
 func (n *Node) Export(w io.Writer, names []string) error {
+	namesOf, err := n.namer()
+	if err != nil {
+		return err
+	}
 	out := bufio.NewWriter(w)
-	err := n.eachObject(names, func(_ store.Record, e exported) error {
+	err = n.eachObject(names, func(r store.Record, e exported) error {
+		if e.KeepProject {
+			e.otherNames = namesOf(r)
+		}
 		line, err := MarshalASCII(e)
 		if err == nil {
 			_, err = out.Write(append(line, '\n'))
@@ -66,7 +74,7 @@ func (n *Node) eachObject(names []string, visit func(store.Record, exported) err
 			if err != nil {
 				return err
 			}
-			if err := visit(r, exported{o, jsonl.Format, uint32((r.Date%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != ""}); err != nil {
+			if err := visit(r, exported{o, jsonl.Format, uint32((r.Date%1e6 + 1e6) % 1e6), names == nil, fields[store.FieldPrivate] != "", otherNames{}}); err != nil {
 				return err
 			}
 		}

@@ -23,6 +23,9 @@ func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
 	if err == nil {
 		err = jsonl.Read(r, batch.add)
 	}
+	if err == nil && len(batch.naming.settings) > 0 {
+		err = n.write(Project{notes: batch.naming.notes}, func(*store.Tx) error { return nil })
+	}
 	if err != nil {
 		return Imported{}, err
 	}
@@ -30,9 +33,10 @@ func (n *Node) Import(r io.Reader, p Project, force bool) (Imported, error) {
 	if err == nil && done.Skipped > 0 {
 		err = n.noteTakenUIDs(batch.arrivals)
 	}
+	names := batch.naming.all()
 	for _, a := range batch.arrivals {
-		if len(batch.projects) > 0 && !slices.Contains(done.Projects, a.project.Name) {
-			done.Projects = append(done.Projects, a.project.Name)
+		if name := names.Current(a.project.Name); len(batch.projects) > 0 && !slices.Contains(done.Projects, name) {
+			done.Projects = append(done.Projects, name)
 		}
 	}
 	return done, err
@@ -67,13 +71,14 @@ type lineBatch struct {
 	force    bool
 	naming   *naming
 	projects map[string]Project
+	weighed  map[string]bool // the pairs of names that a line has asked to join
 	repeats  map[crdt.UID]int
 	arrivals []arrival
 }
 
 func (n *Node) newLineBatch(p Project, force bool) (*lineBatch, error) {
 	m, err := n.naming()
-	return &lineBatch{node: n, into: p, force: force, naming: m, projects: map[string]Project{}, repeats: map[crdt.UID]int{}}, err
+	return &lineBatch{node: n, into: p, force: force, naming: m, projects: map[string]Project{}, weighed: map[string]bool{}, repeats: map[crdt.UID]int{}}, err
 }
 
 func (b *lineBatch) add(line jsonl.Record) (err error) {
@@ -81,10 +86,9 @@ func (b *lineBatch) add(line jsonl.Record) (err error) {
 	a := arrival{project: b.into, personal: strings.EqualFold(space, jsonl.Personal)}
 	a.teams = space != "" && !a.personal
 	if !b.force && line.Project != "" && (line.KeepProject || line.Project == store.Global) {
-		if b.projects[line.Project].Name == "" {
-			b.projects[line.Project] = b.naming.project(line.Project, "")
+		if a.project, err = b.ownProject(line); err != nil {
+			return err
 		}
-		a.project = b.projects[line.Project]
 	}
 	if a.fields, err = b.node.lineFields(a.project, line, len(b.arrivals)); err != nil {
 		return err

@@ -146,6 +146,11 @@ func TestSharingLeavesOutWhatOnlyAnAliasBroughtIn(t *testing.T) {
 	m.join("example.com/client/portal", shopRemote)
 	m.join(shopRemote, clientRemote)
 	m.join("~/shop", shopRemote)
+	for id, team := range map[string]string{"2": "", "3": "", "4": "acme"} {
+		plan, err := m.PlanShare(id)
+		require.NoError(t, err)
+		assert.Equal(t, team, plan.Team, plan.Summary)
+	}
 	assert.Equal(t, []string{"from before the first remote"}, m.shareable("shop"))
 	assert.Equal(t, store.Personal, m.remember(m.named("example.com/client/portal"), "later").Space)
 }

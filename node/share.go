@@ -66,16 +66,37 @@ func (n *Node) Unshare(p Project, team replica.Team) (done Unshared, err error) 
 // lineage returns the names whose records are p's own to share: those that a person chose for it, and
 // those that led to them. That leaves out what a clone wrote after its remote had changed to another,
 // and what an unrelated repository knew before it was pointed at a team's.
+func (m *naming) lineage(p Project, teams bindings) []string {
+	all, shared := m.all(), teams.any(p.chosen)
+	return slices.DeleteFunc(slices.Clone(p.Names), func(name string) bool {
+		trail := all.Trail(name)
+		i := slices.IndexFunc(trail, func(name string) bool { return slices.Contains(p.chosen, name) })
+		return i < 0 || i > 0 && shared && m.links[name] == "" && !project.Akin(name, remotes(trail[1:i+1]))
+	})
+}
+
 func (n *Node) lineage(p Project) ([]string, error) {
 	m, err := n.naming()
 	if err != nil {
 		return nil, err
 	}
 	teams, err := n.store.Bindings()
-	all, shared := m.all(), bindings(teams).any(p.chosen)
-	return slices.DeleteFunc(slices.Clone(p.Names), func(name string) bool {
-		trail := all.Trail(name)
-		i := slices.IndexFunc(trail, func(name string) bool { return slices.Contains(p.chosen, name) })
-		return i < 0 || i > 0 && shared && m.links[name] == "" && !project.Akin(name, remotes(trail[1:i+1]))
-	}), err
+	return m.lineage(p, teams), err
+}
+
+// sharedName returns the name under which a person can share what was filed under name: that one, or
+// the later one whose team `team share --existing` would offer it to.
+func sharedName(tx *store.Tx, name string) (string, error) {
+	m, err := namingIn(tx)
+	if err != nil {
+		return "", err
+	}
+	teams, err := tx.Bindings()
+	for _, later := range m.all().Trail(name) {
+		p := m.project(later, "")
+		if _, shared := bindings(teams).taking(p); shared && slices.Contains(m.lineage(p, teams), name) {
+			return later, err
+		}
+	}
+	return name, err
 }

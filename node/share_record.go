@@ -46,7 +46,11 @@ func (n *Node) planShare(tx *store.Tx, id string) (plan Move, to destination, er
 	if err != nil {
 		return plan, to, err
 	}
-	if to, err = n.teamFor(tx, r); err != nil {
+	name, err := sharedName(tx, r.Project)
+	if err != nil {
+		return plan, to, err
+	}
+	if to, err = n.teamFor(tx, name); err != nil {
 		return plan, to, err
 	}
 	if plan.Record = r; to.moves {

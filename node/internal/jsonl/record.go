@@ -27,7 +27,9 @@ type Record struct {
 	Pending, Private              bool
 	Space                         string
 	Tick                          *uint32
-	KeepProject                   bool `json:"keep_project"`
+	KeepProject                   bool     `json:"keep_project"`
+	FiledUnder                    string   `json:"filed_under"`
+	AlsoNamed                     []string `json:"also_named"`
 }
 
 func (r *Record) newer() bool {
