@@ -1,6 +1,7 @@
 package node_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,6 +16,7 @@ func (m machine) namesConflict(r store.Record, want bool) {
 	status, err := m.SyncStatus()
 	require.NoError(m.t, err)
 	assert.Equal(m.t, want, len(status.Conflicts) == 1 && status.Conflicts[0].UID == r.UID.String(), "in status")
+	assert.Equal(m.t, want, strings.Contains(m.start().News, "1 in conflict #"+r.UID.Short()), "in the news")
 }
 
 func TestAConflictIsNamedUntilItsFieldIsSettled(t *testing.T) {

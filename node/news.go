@@ -55,6 +55,13 @@ func (n *Node) news(p Project) (news curate.News, latest int64, err error) {
 		latest = max(latest, g.Seq)
 		news.Forgotten = append(news.Forgotten, curate.Forgetting{UID: g.UID, By: who(g.Origin, nil), Restorable: restorable})
 	}
+	conflicted, err := n.store.Conflicted(n.Scope(p))
+	if err != nil {
+		return news, 0, err
+	}
+	for _, r := range conflicted {
+		news.Conflicted = append(news.Conflicted, r.UID)
+	}
 	news.Waiting, err = n.store.CountWaiting(n.Scope(p))
 	return news, latest, err
 }

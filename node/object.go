@@ -32,7 +32,8 @@ type Object struct {
 
 	Topic    string   `json:"topic,omitempty"`
 	Expires  string   `json:"expires,omitempty"`
-	Until    string   `json:"until,omitempty"` // when it stopped being active
+	Until    string   `json:"until,omitempty"`   // when it stopped being active
+	Returns  string   `json:"returns,omitempty"` // when it will be active again, since its successor expires
 	Reason   string   `json:"reason,omitempty"`
 	Evidence []string `json:"evidence,omitempty"`
 	Pending  bool     `json:"pending,omitempty"` // it, or a change to it, waits for approval
@@ -57,6 +58,9 @@ func (n *Node) Objects(records ...store.Record) ([]Object, error) {
 			UID: r.UID.String(), Space: r.SpaceName, Author: cmp.Or(r.Author, me[r.Space]),
 			Pinned: r.Pinned, Supersedes: r.Supersedes, SupersededBy: r.SupersededBy,
 			Topic: r.Topic, Expires: timestamp(r.ExpiresAt), Reason: r.Reason, Evidence: r.Evidence, Pending: r.Waiting,
+		}
+		if r.Status == Superseded {
+			objects[i].Returns = timestamp(r.ReturnsAt)
 		}
 		if r.Status != store.Pending && r.Status != store.Declined {
 			objects[i].Until = timestamp(r.Until)

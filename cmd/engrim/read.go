@@ -126,6 +126,7 @@ func (a *app) showCommand() *cobra.Command {
 		field("topic", r.Topic)
 		field("expires", minute(o.Expires))
 		field("true until", minute(o.Until))
+		field("true again", minute(o.Returns))
 		field("reason", r.Reason)
 		edges, err := n.Edges(r)
 		if err != nil {

@@ -17,6 +17,8 @@ type News struct {
 	By      []string   // people and devices
 	Waiting int        // proposals in the inbox
 
+	Conflicted []crdt.UID // the records in which an edit lost, however long ago, latest first
+
 	Forgotten     []Forgetting // latest first
 	MoreForgotten bool         // there were too many to count
 }
@@ -52,6 +54,13 @@ func (n News) line(left room) string {
 				part += map[bool]string{true: "; see"}[i == 0] + " #" + uid.Short()
 			}
 			parts = append(parts, part)
+		}
+		if n.Conflicted != nil {
+			part := fmt.Sprintf("%d in conflict", len(n.Conflicted))
+			for _, uid := range n.Conflicted[:min(len(n.Conflicted), detail, 3)] {
+				part += " #" + uid.Short()
+			}
+			parts = append(parts, part+map[bool]string{true: ": `engrim conflicts`"}[detail > 1])
 		}
 		if n.Waiting > 0 && (detail > 1 || parts == nil) {
 			parts = append(parts, fmt.Sprintf("%d await approval: `engrim inbox`", n.Waiting))
