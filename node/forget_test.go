@@ -142,6 +142,22 @@ func TestAnEditedNoteDoesNotReturnOnceForgotten(t *testing.T) {
 	}
 }
 
+func TestAnEditedPythonRowDoesNotReturnOnceForgotten(t *testing.T) {
+	m, py := newMachine(t), newPython(t)
+	py.add(1, "shop", "Refunds go through Zanzibar")
+	merge := func() []string {
+		done, err := m.Merge(py.StorePath(), nil, false)
+		require.NoError(t, err)
+		return done.Added
+	}
+	require.Len(t, merge(), 1)
+	_, err := m.Forget("1")
+	require.NoError(t, err)
+	py.exec("UPDATE memories SET detail = 'Since March'")
+	py.add(2, "shop", "Another")
+	assert.Equal(t, []string{"Another"}, merge())
+}
+
 func TestForgettingATeamsCopyErasesMyOriginal(t *testing.T) {
 	me, bob, sync := teammates(t)
 	p := me.named("shop")

@@ -145,6 +145,14 @@ func (n *Node) mergePython(tx *store.Tx, other *store.Store, names []string, don
 		if !wanted(r.Project) {
 			continue
 		}
+		// Python may have rewritten the row since its record was forgotten here.
+		f, uid := &fields{set: pythonFields(r)}, pythonUID(r)
+		if former, err := n.unlessForgotten(Project{Names: []string{f.set[store.FieldProject]}}, f, true, uid); err != nil {
+			return err
+		} else if former != uid {
+			done.Skipped++
+			continue
+		}
 		added, restated, err := applyPython(tx, r)
 		if err != nil {
 			return err
