@@ -108,6 +108,7 @@ func (s *scan) assigned(n name) int {
 			s.table = span{near(s.text, n.to, inLine), end}
 		}
 	}
+	s.announced(n)
 	how, i := s.linkAfter(n)
 	list := s.listAround(n)
 	switch {
@@ -128,6 +129,11 @@ func (s *scan) assigned(n name) int {
 	}
 	if how == prose || how == nearby { // the sentence keeps its full stop
 		list = ' '
+	}
+	if how <= spaced && !n.vague && !v.quoted && s.leads(n) {
+		if all := s.withBlanks(v); all.to > v.to && s.look(v) > talk {
+			return s.mask(all)
+		}
 	}
 	if s.passes(n, how, v) {
 		return s.maskValue(i, list, v)
@@ -202,6 +208,38 @@ func (s *scan) demand(n name, how link, v value) (look, int) {
 		return plain, 6
 	}
 	return phrase, 6
+}
+
+// announced masks the value of "value is the password", with up to two words before the name.
+func (s *scan) announced(n name) {
+	if n.vague || byteAt(s.text, n.from-1) != ' ' {
+		return
+	}
+	from := max(0, n.from-32)
+	before := s.lower[from:n.from]
+	at := strings.LastIndex(before, " is ")
+	if at < 0 || prefixOf(before[at+len(" is "):], "the ", "my ", "our ") == 0 || strings.Count(before[at:], " ") > 5 {
+		return
+	}
+	start := back(s.text, from+at, isInk)
+	if v := s.valueAt(start, ' '); s.passes(n, nearby, v) && s.look(v) == random && has(s.at(v.span), isUpper) && has(s.at(v.span), isLower) {
+		s.maskValue(start, ' ', v)
+	}
+}
+
+// withBlanks extends v over what follows it and is just as random: an unquoted value may hold blanks, or go on after a backslash.
+func (s *scan) withBlanks(v value) span {
+	for v.to > v.from {
+		from := s.pastGap(v.to - prefixOf(s.text[v.to-1:], `\`))
+		next := span{from, near(s.text, from, isInk)}
+		text := s.at(next)
+		if from <= v.to || len(text) < 5 || strings.Contains(strings.TrimRight(text, "="), "=") || !isAlnum(text[0]) ||
+			!has(text, isUpper) || !has(text, isLower) || s.look(value{span: next}) != random {
+			break
+		}
+		v.to = next.to
+	}
+	return v.span
 }
 
 // passphrase extends v over the rest of its line, if that is several words which make no sentence.

@@ -40,6 +40,9 @@ func (s *scan) block(key, i int) span {
 	margin := s.margin(key)
 	var b span
 	for line := s.nextLine(i); line < len(s.text); line = s.nextLine(line) {
+		if isBreak(byteAt(s.text, near(s.text, line, isBlank))) {
+			continue
+		}
 		from := s.indented(line, margin)
 		if from < 0 {
 			break
@@ -60,11 +63,12 @@ func (s *scan) below(n name, how link, i int) (end int, ok bool) {
 	}
 	if scalar {
 		start := s.indented(s.nextLine(header), s.margin(n.from))
-		if start < 0 { // as where its lines were indented no further
+		flush := start < 0 // as where a paste lost its indentation
+		if flush {
 			start = near(s.text, header, isSpace)
 		}
 		first := value{span: span{start, near(s.text, start, inLine)}, quoted: true}
-		if text := s.at(first.span); strings.HasPrefix(text, "-----BEGIN") || strings.Contains(text, ": ") || !s.passes(n, spaced, first) {
+		if text := s.at(first.span); strings.HasPrefix(text, "-----BEGIN") || flush && strings.Contains(text, ": ") || !s.passes(n, spaced, first) {
 			return n.from, true
 		}
 		return s.mask(span{start, max(skip(s.text, start, inLine), s.block(n.from, header).to)}), true

@@ -33,7 +33,17 @@ var programs = []program{
 	{names: "convertto-securestring", secret: " -String "},
 }
 
-func commandCues() (all []cue) {
+func commandCues() []cue {
+	// Whatever the program, what follows a user's name and a colon is no group if it is random.
+	login := func(s *scan, at int) int {
+		i := s.pastGap(near(s.text, at, isInk))
+		v := s.valueAt(i, 0)
+		if _, password, _ := strings.Cut(s.at(v.span), ":"); isWord(byteAt(s.text, at-1)) || len(password) < 8 || lookOf(password) != random || !has(password, isLetter) {
+			return at
+		}
+		return s.loginArgument(i)
+	}
+	all := []cue{{"-u ", login}, {"--user ", login}}
 	for i := range programs {
 		for name := range strings.FieldsSeq(programs[i].names) {
 			all = append(all, cue{name, func(s *scan, at int) int {

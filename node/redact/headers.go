@@ -63,7 +63,7 @@ func (s *scan) cookies(i int) int {
 			login = login || strings.Contains(name, part)
 		}
 		end := v.to
-		if look, size := s.look(v), v.to-v.from; login && look >= phrase && size >= 8 || look == random && size >= 16 && prefixOf(name, "_g", "_fb", "expires") == 0 {
+		if look, size := s.look(v), v.to-v.from; login && look >= phrase && size >= 8 || look == random && size >= 12 && prefixOf(name, "_g", "_fb", "expires") == 0 {
 			end = s.maskValue(equals+1, ';', v)
 		}
 		if i = near(s.text, end, oneOf(`"; `)); !strings.Contains(s.text[end-1:i], ";") {

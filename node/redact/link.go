@@ -18,6 +18,9 @@ const (
 func (s *scan) linkAfter(n name) (link, int) {
 	closed := near(s.text, n.to, oneOf("\\\"'`]*"))
 	i := near(s.text, closed, isBlank)
+	if strings.HasPrefix(s.text[n.to:], "'s ") {
+		return nearby, n.to + len("'s ")
+	}
 	if i == n.to+1 && isDigit(byteAt(s.text, i)) && strings.HasPrefix(s.text[i+1:], ": ") { // Key 1: value
 		i++
 	}
@@ -56,7 +59,10 @@ func (s *scan) linkAfter(n name) (link, int) {
 		if closed == n.to && isInk(byteAt(s.text, i)) && !isQuote(s.text[i]) && (!n.password || strings.HasSuffix(before, "/")) { // secret:db1, /etc/passwd:root
 			return nearby, i
 		}
-		return spaced, s.pastGap(i)
+		i = s.pastGap(i)
+		return spaced, i + prefixOf(s.text[i:], "!!str ", "!!binary ")
+	case i == n.to && starts("%3d"):
+		return tight, i
 	case starts("is now ", "is still ", "is set to ", "is ", "are ", ", it's ", ", it is ", ", which is ", "was ", "will be ", "should be ", "ist ", "est ", "es ", "は", "是"), prefixOf(rest, "is\n", "is\r") > 0 && starts("is"):
 		return prose, s.pastGap(i)
 	case starts("to "):

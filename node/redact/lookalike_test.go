@@ -36,6 +36,7 @@ var lookAlikes = []string{
 	"password: op://dev/db/password", "--password-file /run/secrets/db", "--password-stdin registry.example.com", "It starts with -----BEGIN PRIVATE KEY----- and ends with -----END PRIVATE KEY-----",
 	"kind: ConfigMap\ndata:\n  build: 8f14e45fceea167a5a36dedd4bea2543", "Use --token to sign in", "the --password flag is deprecated",
 	// Assorted.
+	"token: 15minutes", "Password: Dashlane", "password: nullable", "SHA256withRSA is the default token", "docker run -u app:www-data2",
 	"redis://cache:6379/0?client=a@b", "http://[::1]:8080/u/a@example.com", "kubectl port-forward svc/auth 8443:443", "chown -R 999:999 /run/secret", "curl -u $(id -u):$(id -g)",
 	"docker exec -u root:root db mysql -p", "scp deploy@db.example.com:/etc/passwd .", "npm i @acme/auth@2.1.0", "at 12:30:45@example.com", "uses: acme/token-action@v4",
 	"Session token: 24-hour sliding expiry", "Password: 8-64 chars", "token: 1h30m", "API token: read-only", "Secret: rotated quarterly", "The token is 128-bit random", "password: PBKDF2-HMAC-SHA256",

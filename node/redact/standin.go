@@ -13,13 +13,14 @@ func placeholder(v, line string) bool {
 	lower := lowerASCII(v)
 	switch {
 	case strings.Trim(v, "*xX.…•_-#") == "", prefixOf(line, Mask, "****") > 0, len(v) < 6 && !has(v, isAlnum),
+		len(v) <= 11 && prefixOf(v, "0x", "-0x") > 0 && only(lower, oneOf("-x0123456789abcdef")), // a constant
 		listed(" password passwort passwd passphrase pass pwd secret token key contraseña senha redacted masked true false null nil none undefined yes no on off "+
 			"string str required optional todo tbd n/a %s %v %q ", lower),
-		(strings.HasPrefix(lower, "your") || endsIn(lower, "_here", "-here", "xxxx", "****", "...", "…")) && wordy(strings.TrimRight(v, "xX")):
+		(strings.HasPrefix(lower, "your") && !has(v, isDigit) || endsIn(lower, "_here", "-here", "xxxx", "****", "...", "…")) && wordy(strings.TrimRight(v, "xX")):
 		return true
 	}
 	if name := strings.TrimPrefix(v, "$"); name != v && only(name, func(c byte) bool { return isDotted(c) || c == ':' || c == '>' }) {
-		return isVariable(name) || len(name) <= 3 || wordy(name) && !has(name, isDigit)
+		return isVariable(name) && (len(name) < 8 || strings.Contains(name, "_") || !has(name, isDigit) || wordy(name)) || len(name) <= 3 || wordy(name) && !has(name, isDigit)
 	}
 	for _, marks := range [][2]string{{"${", "}"}, {"$(", ")"}, {"{{", "}}"}, {"{%", "%}"}, {"#{", "}"}, {"%{", "}"}, {"%(", ")s"}, {"<%", "%>"}, {"((", "))"},
 		{"<", ">"}, {"{", "}"}, {"[", "]"}, {"(", ")"}, {"%", "%"}, {"@", "@"}, {"__", "__"}} {
@@ -29,7 +30,7 @@ func placeholder(v, line string) bool {
 		}
 		switch inside, after, closed := strings.Cut(rest, marks[1]); {
 		case !closed:
-		case marks[0] == "${" && len(inside) < 4, marks[0] == "$(" && strings.Contains(inside, " ") && only(inside[:strings.IndexByte(inside, ' ')], isLower):
+		case marks[0] == "${" && (len(inside) < 4 || isVariable(strings.Split(inside, ":-")[0])), marks[0] == "$(" && strings.Contains(inside, " ") && only(inside[:strings.IndexByte(inside, ' ')], isLower):
 			return true
 		case len(marks[0]) > 1:
 			return wordy(inside) || isVariable(inside)
@@ -64,7 +65,7 @@ func locator(v string) bool {
 
 // expression reports an unquoted value that is code: a field, a call, an index or a type.
 func expression(v, line string) bool {
-	start := skip(v, prefixOf(v, "<-"), oneOf("&*!@:$[]"))
+	start := skip(v, prefixOf(v, "<-"), oneOf("&*!@:$[]("))
 	end := skip(v, start, func(c byte) bool { return isAlnum(c) || strings.IndexByte("_.:?!", c) >= 0 })
 	for strings.HasPrefix(v[end:], "->") {
 		end = skip(v, end+2, isDotted)
@@ -87,7 +88,7 @@ func expression(v, line string) bool {
 	if closer >= len(v) && !wordy(line[:closer]) && read(head).sense < 3 {
 		return false
 	}
-	if wordy(v) || wordy(head) && strings.HasPrefix(v[end:], "()") {
+	if wordy(v) || wordy(head) && prefixOf(v[end:], "()", "{0x") > 0 {
 		return closer > end || wordy(head) && (endsIn(line, "(", "[", "{", ",") || len(line) > len(v))
 	}
 	// With short names or odd arguments, only its syntax speaks for it.

@@ -7,6 +7,10 @@ import "strings"
 func (s *scan) url(at int) int {
 	from := at + len("://")
 	rest := s.text[from:near(s.text, from, isInk)]
+	if len(rest) == reach && !strings.Contains(rest, "@") { // a token may be far longer than a password
+		token := skip(s.text, from+strings.IndexByte(rest, ':')+1, func(c byte) bool { return isDotted(c) || isBase64(c) || c == '%' })
+		rest = s.text[from:max(from+reach, min(len(s.text), token+2))]
+	}
 	if !strings.Contains(rest, "@") {
 		return at
 	}

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -169,7 +170,7 @@ func resumes(text string, i int, list byte, around string) bool {
 	case isAlnum(c):
 	case c >= utf8.RuneSelf: // scripts that put no blank after a word, and typographic marks
 		r, _ := utf8.DecodeRuneInString(text[i:])
-		return r >= 0x2000 && r != utf8.RuneError && r != '€' && r != '•' || r == 0xa0
+		return r >= 0x2000 && r != utf8.RuneError && r != '€' && r != '•' && !unicode.Is(unicode.Cf, r) || r == 0xa0
 	case around != "" && c == around[0] && quoteAt(text, i, around):
 		return closes(text, i, around)
 	case c == '"':

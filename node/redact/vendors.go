@@ -17,7 +17,7 @@ var vendorPrefixes = []struct {
 		"sk-", "AIza", "ya29.", "npm_", "hf_", "r8_", "gsk_", "xai-", "pplx-", "tvly-", "nvapi-", "pcsk_", "lsv2_",
 		"sq0atp-", "sq0csp-", "lin_api_", "ntn_", "figd_", "sbp_", "sb_secret_", "nfp_", "hvs.", "hvb.", "glc_", "glsa_",
 		"sntrys_", "sntryu_", "PMAK-", "NRAK-", "pul-", "rubygems_", "tskey-", "dp.pt.", "dp.st.", "pscale_tkn_", "pscale_pw_",
-		"xkeysib-", "ATATT", "ATBB", "AKCp", "fo1_", "ops_ey", "sk.ey", "CFPAT-", "squ_", "sqp_", "bkua_",
+		"xkeysib-", "ATATT3", "ATBB", "AKCp", "fo1_", "ops_ey", "sk.ey", "CFPAT-", "squ_", "sqp_", "bkua_",
 	}},
 	{30, []string{"SG.", "dapi", "key-", "secret_", "re_", "EAA", "1//0"}},
 }

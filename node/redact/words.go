@@ -31,7 +31,7 @@ var vocabulary = sync.OnceValue(func() map[string]bool {
 		optional mandatory hidden always never invalid valid incorrect wrong unknown forgotten different secure insecure weak missing empty blank unset
 		expires expiry expired lifetime second seconds minute minutes hour hours day days week weeks month months year years sensitive
 		input user username value config settings options opts args params data field form body raw plain plaintext new old current default get self name ref file path
-		hash bcrypt scrypt vault keychain keyring bitwarden lastpass keepass doppler login reset refresh access session header cookie policy manager required`) {
+		hash bcrypt scrypt vault keychain keyring bitwarden lastpass keepass keepassxc dashlane keeper nordpass okta doppler infisical nullable login reset refresh access session header cookie policy manager required`) {
 		set[word] = true
 	}
 	return set
@@ -61,7 +61,8 @@ func isTerm(word string) bool {
 	end := skip(word, digits, isDigit)
 	stem, number, rest := word[:digits], word[digits:end], word[end:]
 	if stem == "" {
-		return len(number) <= 4 && listed(" password fa s m h d w y k x ms sec min mins hr hrs day days bit bits byte bytes kb mb st nd rd th ", rest)
+		return len(number) <= 4 && (word == "1password" ||
+			listed(" fa s m h d w y k x ms sec secs seconds min mins minutes hr hrs hours day days chars bit bits byte bytes kb mb st nd rd th ", rest))
 	}
 	return len(number) <= 5 && listed(" v sha md aes rsa rs hs es ps ed x p base b utf argon pbkdf blake chacha poly oauth auth fido pkcs saml tls http ipv "+
 		"k s ec r h i u f int uint uuid route log ", stem) && (rest == "" || listed(" id i d b s n j f gcm cbc url ", rest))
