@@ -141,7 +141,7 @@ func (n *Node) proposal(r store.Record) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	objects, err := n.Objects(append([]store.Record{waiting.Record, r}, replaced...)...)
+	objects, err := n.Objects(append([]store.Record{waiting.Masked(mask), r}, replaced...)...)
 	if err != nil {
 		return Proposal{}, err
 	}
@@ -257,6 +257,7 @@ func (n *Node) decide(id, version string, approve bool, edit *Change) (w Written
 		}
 		return err
 	})
+	w.Record = w.Record.Masked(mask)
 	return w, err
 }
 

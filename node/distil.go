@@ -60,7 +60,6 @@ func (b batch) askModel(ctx context.Context) error {
 	}
 	var records []consolidate.Record
 	for _, m := range near {
-		m.Summary, _ = redact.Text(m.Summary) // one taken over from the Python engrim may hold a secret
 		records = append(records, distilledView(m.Record))
 	}
 	found, err := b.model.Propose(ctx, b.turns, records)

@@ -210,5 +210,5 @@ func (n *Node) Resolve(id, take string) (r store.Record, changed bool, err error
 		r, err = byID(tx, r.ID)
 		return err
 	})
-	return r, changed, err
+	return r.Masked(mask), changed, err
 }

@@ -43,3 +43,34 @@ func TestADetailIsMaskedInTheLightOfItsSummary(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []any{"[redacted]", 1}, []any{w.Detail, w.Masked})
 }
+
+func TestEveryWayOutMasksAPythonStore(t *testing.T) {
+	py := newPython(t)
+	py.add(1, "shop", "Staging is at "+cutURL)
+	py.exec(`UPDATE memories SET detail = ?1, source = ?1, tags = json_array(?1), links = json_array(?1)`, "DB_PASSWORD="+cutPassword)
+	m := py.open()
+	p := m.named("shop")
+	masked := func(result any, err error) {
+		t.Helper()
+		require.NoError(t, err)
+		text := fmt.Sprintf("%+v", result)
+		require.Contains(t, text, "[redacted]")
+		require.NotContains(t, text, cutPassword)
+	}
+	masked(m.Get("1"))
+	masked(m.List(p, node.Query{Limit: 1}))
+	masked(m.Recall(p, node.Query{Text: "staging", Limit: 1}))
+	masked(m.History("1"))
+	masked(m.Edit("1", node.Change{Pin: new(true)}))
+	resolved, _, err := m.Resolve("1", "")
+	masked(resolved, err)
+	var lines strings.Builder
+	err = m.Export(&lines, p.Names)
+	masked(lines.String(), err)
+
+	found, err := m.FindSecrets()
+	require.NoError(t, err)
+	require.Equal(t, []int64{1}, found.Records, "what is stored stays as it was")
+	require.Zero(t, m.importLines(p, lines.String()).Added)
+	masked(m.Forget("1"))
+}

@@ -49,6 +49,9 @@ func Open(cfg Config) (*Node, error) {
 	n := &Node{opened: &opened{cfg: cfg, store: s}}
 	if !n.hurried() {
 		durable.Sweep(cfg.Home)
+		// A Python store's records, and what an earlier release did not recognise, are stored with their
+		// secrets. A hook reads far more than it tells, so there the pack masks what it quotes.
+		s.MaskReads(mask)
 	}
 	s.UseModel(n.localModel)
 	s.OnForget(n.bury)

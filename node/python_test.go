@@ -234,7 +234,7 @@ func TestScrubKeepsWhenARecordEnded(t *testing.T) {
 	require.NoError(t, m.ScrubSecrets(found))
 	after, err := m.Get("1")
 	require.NoError(t, err)
-	require.NotEqual(t, before.Summary, after.Summary)
+	require.NotEqual(t, before.UID, after.UID)
 	require.Equal(t, before.Until, after.Until)
 }
 

@@ -115,6 +115,7 @@ func (n *Node) edit(tx *store.Tx, old store.Record, c Change, propose bool) (w W
 	if w.Record, err = byID(tx, old.ID); err == nil && f.set[store.FieldStatus] != "" && (f.set[store.FieldProposed] == "" || old.Status == store.Pending) {
 		err = statusRefusal(tx, w.Record, f.set[store.FieldStatus])
 	}
+	w.Record = w.Record.Masked(mask)
 	return w, err
 }
 

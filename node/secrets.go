@@ -13,7 +13,8 @@ import (
 )
 
 // cleanPrefix keys, by file, the last row of a Python log that was found free of secrets.
-const cleanPrefix = "secrets/clean/"
+// Its number goes up when more is recognised.
+const cleanPrefix = "secrets/clean/2/"
 
 // Secrets says where a store that was taken over still holds secrets. Everything
 // else is masked on its way in.

@@ -81,7 +81,7 @@ func (n *Node) ShareRecords(records []store.Record, team replica.Team, project s
 				if err != nil {
 					return err
 				}
-				if !mayShare(fields) || fields[store.FieldSummary] != r.Summary || fields[store.FieldDetail] != r.Detail {
+				if !mayShare(fields) || mask(fields[store.FieldSummary]) != mask(r.Summary) || mask(fields[store.FieldDetail]) != mask(r.Detail) {
 					continue
 				}
 				if _, err := n.copyToTeam(tx, r, fields, destination{space: team.Local, project: project}, false); err != nil {

@@ -69,7 +69,7 @@ func OpenOther(path string) (s *Store, native bool, err error) {
 	s = connect(path, 5*time.Second, "&mode=ro")
 	version, err := s.version()
 	if version == 1 {
-		s.view = view{versionOne{s.db}}
+		s.db = versionOne{s.db}
 	}
 	if native = version > 0; err == nil && !native {
 		if has, _ := s.has("memories"); !has {

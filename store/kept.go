@@ -12,7 +12,7 @@ const maxKept = 128
 // time. That takes a quarter off the reads of a server, and would only cost a
 // short-lived process. Call it before the store is shared.
 func (s *Store) KeepStatements() {
-	s.view = view{kept{db: s.readers, all: &keptStatements{byQuery: map[string]*sql.Stmt{}}}}
+	s.db = kept{db: s.readers, all: &keptStatements{byQuery: map[string]*sql.Stmt{}}}
 }
 
 type keptStatements struct {
@@ -51,7 +51,7 @@ func (k kept) Query(query string, args ...any) (*sql.Rows, error) {
 func (v view) within(tx *sql.Tx) view {
 	if k, ok := v.db.(kept); ok {
 		k.tx = tx
-		return view{k}
+		return view{k, v.mask}
 	}
-	return view{tx}
+	return view{tx, v.mask}
 }

@@ -124,7 +124,9 @@ func (v view) records(rest string, args ...any) ([]Record, error) {
 		r.returns_at, ifnull(r.date, r.at), ifnull(r.turn, r.at) FROM records r `+rest, args...)
 	now := time.Now().UnixMicro()
 	for i := range all {
-		all[i] = all[i].standingAt(now)
+		if all[i] = all[i].standingAt(now); v.mask != nil {
+			all[i] = all[i].Masked(v.mask)
+		}
 	}
 	return all, err
 }

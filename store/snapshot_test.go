@@ -34,7 +34,7 @@ func TestEveryConnectionEmptiesTheDrivesCache(t *testing.T) {
 	d, err := OpenDepot(filepath.Join(t.TempDir(), "relay.db"))
 	require.NoError(t, err)
 	defer d.Close()
-	for _, v := range []view{{s.readers}, {s.writer}, {d.s.readers}, {d.s.writer}} {
+	for _, v := range []view{{db: s.readers}, {db: s.writer}, {db: d.s.readers}, {db: d.s.writer}} {
 		on, err := scalar[bool](v, "SELECT fullfsync AND checkpoint_fullfsync FROM pragma_fullfsync, pragma_checkpoint_fullfsync")
 		require.NoError(t, err)
 		require.True(t, on)

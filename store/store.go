@@ -88,7 +88,7 @@ func connect(path string, wait time.Duration, options string) *Store {
 	s.writer, _ = sql.Open("sqlite", dsn(path,
 		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-8192)&_pragma=journal_size_limit(8388608)"+options))
 	s.writer.SetMaxOpenConns(1)
-	s.view = view{s.readers}
+	s.view = view{db: s.readers}
 	return s
 }
 

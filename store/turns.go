@@ -194,9 +194,13 @@ func patterns(substrings []string) []any {
 }
 
 func (v view) turns(rest string, args ...any) ([]Turn, error) {
-	return collect(v, func(t *Turn) []any {
+	all, err := collect(v, func(t *Turn) []any {
 		return []any{&t.ID, (*uidColumn)(&t.UID), &t.Project, &t.Session, &t.Key, &t.Kind, &t.Source, &t.Role, &t.Outside, &t.At, &t.TS, &t.Data, &t.Content}
 	}, "SELECT id, uid, project, session, key, kind, source, role, outside, at, ts, data, content FROM turns"+rest, args...)
+	for i := 0; v.mask != nil && i < len(all); i++ {
+		all[i].Content = v.mask(all[i].Content)
+	}
+	return all, err
 }
 
 // Turns returns the newest limit turns that pass f, newest first. A negative limit means all.

@@ -12,6 +12,7 @@ type view struct {
 	db interface {
 		Query(query string, args ...any) (*sql.Rows, error)
 	}
+	mask func(string) string // see [Store.MaskReads]; nil in a transaction
 }
 
 // each calls row for every result of query.
@@ -114,7 +115,7 @@ type Tx struct {
 
 func newTx(raw *sql.Tx) *Tx {
 	stmts := &statements{raw, map[string]*sql.Stmt{}}
-	return &Tx{view: view{stmts}, stmts: stmts}
+	return &Tx{view: view{db: stmts}, stmts: stmts}
 }
 
 // exec runs one statement and returns how many rows it changed.

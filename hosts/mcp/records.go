@@ -12,7 +12,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"engrim/node"
-	"engrim/node/redact"
 	"engrim/store"
 )
 
@@ -183,9 +182,6 @@ func addRecord(c call, args draftArgs) (any, error) {
 		out["masked"] = w.Masked
 	}
 	if hints, _ := c.node.Hints(c.project, w.Record); len(hints) > 0 { // the record is stored either way
-		for i := range hints {
-			hints[i].Summary, _ = redact.Text(hints[i].Summary)
-		}
 		out["hints"] = hints
 		out["about_hints"] = "replaced: now retired; if it names a team, tell the user that the team has lost it and does not see this record. The others are guesses: if this record does replace, repeat or revive one, call engrim_supersede on that one."
 	}
