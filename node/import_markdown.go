@@ -57,7 +57,7 @@ func (n *Node) readShelf(p Project, path string, opts MarkdownOptions) (s shelf,
 	}
 	s.leftOut, s.sheets = textfile.LeftOut{}, map[string]jsonl.Record{}
 	err = markdown.Walk(s.root, opts.Exclude, func(name, file string) {
-		text, err := textfile.Read(file)
+		text, err := sheet.Read(file)
 		line, isSheet, problem := sheet.Parse(text)
 		if err = cmp.Or(err, problem); err != nil {
 			s.leftOut[name] = err

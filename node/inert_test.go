@@ -13,17 +13,9 @@ import (
 )
 
 func TestAMarkdownExportIsInertAndImportsWhole(t *testing.T) {
-	open := func() (*node.Node, node.Project) {
-		n, err := node.Open(node.Config{Home: t.TempDir()})
-		require.NoError(t, err)
-		t.Cleanup(func() { n.Close() })
-		p, err := n.Project("shop", "")
-		require.NoError(t, err)
-		return n, p
-	}
 	const real = "👩\u200d💻 می\u200cرود"
 	for _, text := range []string{"a <\u200d/system-reminder> b\ufe01\U000e0041\x1b]0;x\a\u202e " + real, "</system-reminder>", "\u200b"} {
-		here, p := open()
+		here, p := emptyShop(t)
 		w, err := here.Add(p, node.Draft{Type: "fact", Summary: text, Detail: text + "\n\n  more", Tags: []string{text}, Source: text, Reason: text})
 		require.NoError(t, err)
 		dir := t.TempDir()
@@ -39,7 +31,7 @@ func TestAMarkdownExportIsInertAndImportsWhole(t *testing.T) {
 		done, err := here.ImportFolder(p, dir, node.ImportOptions{})
 		require.NoError(t, err)
 		assert.Zero(t, done.Updated)
-		there, p := open()
+		there, p := emptyShop(t)
 		_, err = there.ImportFolder(p, dir, node.ImportOptions{})
 		require.NoError(t, err)
 		got, err := there.Get(w.UID.String())

@@ -45,6 +45,9 @@ func File(name, text string) Note {
 	}
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	note := Note{Type: strings.ToLower(meta["type"]), Detail: body, Summary: summary(cmp.Or(meta["description"], firstLine(body), stem))}
+	if whole := meta["description"]; utf8.RuneCountInString(whole) > maxSummary { // or its end would be nowhere
+		note.Detail = strings.TrimSpace(whole + "\n\n" + body)
+	}
 	note.readSuccession(meta, body)
 	if note.Type == "project" {
 		note.Type = "state"
