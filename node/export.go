@@ -64,6 +64,11 @@ func (n *Node) eachObject(names []string, visit func(store.Record, exported) err
 		if err != nil {
 			return err
 		}
+		for i := range records {
+			if records[i], err = n.portable(records[i]); err != nil {
+				return err
+			}
+		}
 		objects, err := n.Objects(records...)
 		if err != nil {
 			return err
@@ -80,6 +85,19 @@ func (n *Node) eachObject(names []string, visit func(store.Record, exported) err
 		}
 	}
 	return nil
+}
+
+// portable returns r as active if it is superseded only for the user, or only until its successor expires.
+// Whoever reads the export would take that for final, and an import works it out again.
+func (n *Node) portable(r store.Record) (store.Record, error) {
+	if !r.Displaced {
+		return r, nil
+	}
+	next, err := n.store.RecordsByUID(r.SupersededBy)
+	if len(next) > 0 && next[0].Overlays(r) || r.ReturnsAt > 0 {
+		r.Status, r.SupersededBy, r.Until = store.Active, "", 0
+	}
+	return r, err
 }
 
 // Exported counts the files of a Markdown export.

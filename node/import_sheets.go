@@ -29,7 +29,9 @@ func (n *Node) reviewed(r store.Record, line jsonl.Record) (c Change, err error)
 	if never(func(v Version) bool { return strings.EqualFold(v.Type, line.Type) }) {
 		c.Type = &line.Type
 	}
-	if line.Status != r.Status && slices.Contains(Statuses(), line.Status) && never(func(v Version) bool { return v.Status == line.Status }) {
+	// An export writes that of a record which was replaced by its topic, and so never had the status.
+	exported := line.Status == Superseded && line.SupersededBy != "" && line.Until != ""
+	if line.Status != r.Status && !exported && slices.Contains(Statuses(), line.Status) && never(func(v Version) bool { return v.Status == line.Status }) {
 		c.Status = &line.Status
 	}
 	set := func(tags []string) []string { return slices.Compact(slices.Sorted(slices.Values(maskEach(tags)))) }

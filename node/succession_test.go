@@ -111,6 +111,7 @@ func TestReplacingATeamsRecordForMeAlone(t *testing.T) {
 				me.tells("I build locally")
 				me.otherDevice().tells("I build locally")
 				assert.Equal(t, []string{"replaced CI runs on Travis"}, me.hints(me.now(mine)))
+				assert.Regexp(t, `Travis[^\n]*"status": ?"active"`, me.exported(me.named("shop")))
 				_, err := me.Edit(theirs.UID.String(), node.Change{Status: new(store.Active)})
 				require.ErrorContains(t, err, "for you alone")
 
@@ -301,6 +302,18 @@ func TestTheStandingRuleReturnsAfterAFreeze(t *testing.T) {
 			m.tells(rule)
 		})
 	}
+}
+
+func TestAnOldExportRetiresNothing(t *testing.T) {
+	m, dir := newMachine(t), t.TempDir()
+	m.draft(node.Draft{Summary: rule, Topic: "deploys"})
+	frozen := m.draft(node.Draft{Summary: freeze, Topic: "deploys"})
+	_, err := m.ExportMarkdown(dir, m.named("shop").Names)
+	require.NoError(t, err)
+	m.changed(frozen, node.Change{Topic: new("audit")})
+	_, err = m.ImportFolder(m.named("shop"), dir, node.ImportOptions{})
+	require.NoError(t, err)
+	m.tells(freeze, rule)
 }
 
 func TestChainsOfFreezes(t *testing.T) {
