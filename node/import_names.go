@@ -37,10 +37,10 @@ func (n *Node) namer() (func(store.Record) otherNames, error) {
 func (b *lineBatch) ownProject(line jsonl.Record) (Project, error) {
 	m, name := b.naming, line.Project
 	for _, other := range slices.Concat([]string{line.FiledUnder}, line.AlsoNamed) {
-		if other == "" || other == store.Global || name == store.Global || b.weighed[pair(name, other)] {
+		if other == "" || other == store.Global || name == store.Global || b.weighed[store.Pair(name, other)] {
 			continue
 		}
-		b.weighed[pair(name, other)] = true
+		b.weighed[store.Pair(name, other)] = true
 		if join, err := b.mayJoin(other, name); err != nil {
 			return Project{}, err
 		} else if join {

@@ -1,24 +1,11 @@
 package node
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"engrim/node/internal/project"
 	"engrim/store"
-)
-
-// Records are never rewritten when a project changes its name. Settings of the
-// personal space join the names instead, so they hold on all of one's devices,
-// also on those whose clone still has the old remote. An alias is engrim's guess,
-// and only joins what is read. A link is a person's word, and also chooses a team.
-const (
-	aliasPrefix = store.AliasPrefix
-	linkPrefix  = store.LinkPrefix
-	apartPrefix = "project/apart/" // two names that a person has parted, which no alias may join
 )
 
 // notes is what resolving a project found out and has yet to store.
@@ -38,46 +25,32 @@ func (s notes) save(tx *store.Tx, now time.Time) error {
 	return nil
 }
 
-// naming holds the aliases and links, with the changes made to them.
+// naming holds the settings that join names, with the changes made to them. Records are never rewritten
+// when a project changes its name, and the settings hold on all of one's devices, also on those whose clone
+// still has the old remote. An alias is engrim's guess, and only joins what is read. A link is a person's
+// word, and also chooses a team.
 type naming struct {
-	aliases, links project.Aliases
+	aliases, links store.Renames
 	apart          map[string]bool
 	notes
 }
 
 func (n *Node) naming() (*naming, error) { return namingIn(n.store) }
 
-func namingIn(in interface {
-	Settings(space store.Space, prefix string) (map[string]string, error)
-}) (*naming, error) {
-	const prefix = "project/"
-	m := &naming{project.Aliases{}, project.Aliases{}, map[string]bool{}, notes{map[string]string{}, map[string]string{}}}
-	settings, err := in.Settings(store.Personal, prefix)
-	for key, value := range settings {
-		if name, ok := strings.CutPrefix(prefix+key, aliasPrefix); ok {
-			m.aliases[name] = value
-		} else if name, ok := strings.CutPrefix(prefix+key, linkPrefix); ok {
-			m.links[name] = value
-		} else if names, ok := strings.CutPrefix(prefix+key, apartPrefix); ok {
-			m.apart[names] = true
-		}
-	}
-	// A device that had not heard of a parting, or does not know of partings, may have joined them again.
-	for from, to := range m.aliases {
-		if m.apart[pair(from, to)] {
-			m.alias(from, "")
-		}
+func namingIn(in interface{ Naming() (store.Naming, error) }) (*naming, error) {
+	stored, err := in.Naming()
+	m := &naming{stored.Aliases, stored.Links, stored.Apart, notes{map[string]string{}, map[string]string{}}}
+	for _, name := range stored.Void {
+		m.alias(name, "") // for the devices that know of no partings
 	}
 	return m, err
 }
 
-func pair(a, b string) string { return min(a, b) + "\n" + max(a, b) }
-
-func (m *naming) alias(from, to string) { m.aliases[from], m.settings[aliasPrefix+from] = to, to }
+func (m *naming) alias(from, to string) { m.aliases[from], m.settings[store.AliasPrefix+from] = to, to }
 
 // link makes to the name of from's project, even if from was to's later name.
 func (m *naming) link(from, to string) {
-	m.links[from], m.settings[linkPrefix+from] = to, to
+	m.links[from], m.settings[store.LinkPrefix+from] = to, to
 	if to != "" && slices.Contains(m.aliases.Trail(to), from) {
 		m.alias(to, "")
 	}
@@ -87,7 +60,7 @@ func (m *naming) link(from, to string) {
 func (m *naming) keepApart(these, those []string) {
 	for _, a := range these {
 		for _, b := range those {
-			m.apart[pair(a, b)], m.settings[apartPrefix+pair(a, b)] = true, "1"
+			m.apart[store.Pair(a, b)], m.settings[store.ApartPrefix+store.Pair(a, b)] = true, "1"
 		}
 	}
 }
@@ -97,22 +70,13 @@ func (m *naming) parted(a, b string) bool {
 	all := m.all()
 	those := all.Names(b)
 	return slices.ContainsFunc(all.Names(a), func(a string) bool {
-		return slices.ContainsFunc(those, func(b string) bool { return m.apart[pair(a, b)] })
+		return slices.ContainsFunc(those, func(b string) bool { return m.apart[store.Pair(a, b)] })
 	})
 }
 
-func (m *naming) all() project.Aliases {
-	all := maps.Clone(m.aliases)
-	for from, to := range m.links {
-		all[from] = cmp.Or(to, all[from])
-	}
-	return all
-}
+func (m *naming) all() store.Renames { return store.Naming{Aliases: m.aliases, Links: m.links}.All() }
 
-func (m *naming) joined(a, b string) bool {
-	all := m.all()
-	return all.Current(a) == all.Current(b)
-}
+func (m *naming) joined(a, b string) bool { return m.all().Same(a, b) }
 
 // project returns the project of whatever calls itself name. New records take that name, or the one
 // that it is linked to, and never an alias's: so a wrong guess can be undone, and each side is whole.

@@ -41,7 +41,7 @@ func (v view) Hold(project string) (string, error) {
 	names, err := v.renames()
 	hold := HoldNone
 	for name, value := range holds {
-		if names.same(name, project) && hold != HoldTeammates {
+		if names.Same(name, project) && hold != HoldTeammates {
 			hold = value
 		}
 	}
@@ -277,7 +277,7 @@ func (tx *Tx) rejudge(project string) error {
 	records, err := collect(tx.view, func(r *Record) []any { return []any{&r.Space, (*uidColumn)(&r.UID), &r.Project} },
 		"SELECT r.space, r.uid, r.project FROM records r WHERE EXISTS (SELECT 1 FROM spaces WHERE id != ?1) AND r.space != ?1", Personal)
 	for _, r := range records {
-		if err == nil && (project == "" || names.same(r.Project, project)) {
+		if err == nil && (project == "" || names.Same(r.Project, project)) {
 			err = tx.rederive(r.Space, r.UID)
 		}
 	}

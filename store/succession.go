@@ -94,7 +94,7 @@ type front struct {
 
 // A succession works out what replaces what among some records.
 type succession struct {
-	names  renames
+	names  Renames
 	byUID  map[string]*Record   // as their own ops have them
 	naming map[string][]*Record // by the uid that they supersede
 	reigns map[*Record]int64
@@ -104,7 +104,7 @@ type succession struct {
 // displace works out which of these rows others replace, and until when. The result depends on the
 // set alone, so replicas agree without exchanging anything more, in whatever order the records
 // came. vacated gives the claim of a forgotten record.
-func displace(rows []Record, names renames, vacated func(Record) claim) {
+func displace(rows []Record, names Renames, vacated func(Record) claim) {
 	s := succession{names, map[string]*Record{}, map[string][]*Record{}, map[*Record]int64{}, map[line][]front{}}
 	own := make([]Record, len(rows))
 	var order []int
@@ -123,7 +123,7 @@ func displace(rows []Record, names renames, vacated func(Record) claim) {
 }
 
 func (s succession) line(r *Record) line {
-	return line{s.names.key(r.Project), r.Topic, r.Type == Loop}
+	return line{s.names.Current(r.Project), r.Topic, r.Type == Loop}
 }
 
 // standing returns r's row, given the fronts of all that is later.

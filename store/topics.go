@@ -6,39 +6,6 @@ import (
 	"strings"
 )
 
-// The prefixes of the personal settings that join a project's names.
-const (
-	AliasPrefix = "project/alias/" // the name that a folder had, to the one it has now
-	LinkPrefix  = "project/link/"  // the same, but chosen by the user; it wins
-)
-
-// renames leads from a project's name to its next one.
-type renames map[string]string
-
-func (v view) renames() (renames, error) {
-	all, err := v.Settings(Personal, AliasPrefix)
-	if err != nil {
-		return nil, err
-	}
-	links, err := v.Settings(Personal, LinkPrefix)
-	maps.Copy(all, links)
-	return all, err
-}
-
-// key returns one string for all the names of a project.
-func (m renames) key(name string) string {
-	var path []string
-	for m[name] != "" {
-		if loop := slices.Index(path, name); loop >= 0 {
-			return slices.Min(path[loop:])
-		}
-		path, name = append(path, name), m[name]
-	}
-	return name
-}
-
-func (m renames) same(a, b string) bool { return m.key(a) == m.key(b) }
-
 // settingChanged derives again what depends on a setting.
 func (tx *Tx) settingChanged(space Space, key string) error {
 	if uid, ok := strings.CutPrefix(key, vacancyPrefix); ok {
@@ -46,7 +13,7 @@ func (tx *Tx) settingChanged(space Space, key string) error {
 		note(&tx.unsettled.named, uid)
 	}
 	project, holds := strings.CutPrefix(key, ApprovalPrefix)
-	if space != Personal || !holds && !strings.HasPrefix(key, AliasPrefix) && !strings.HasPrefix(key, LinkPrefix) {
+	if space != Personal || !holds && !strings.HasPrefix(key, namesPrefix) {
 		return nil
 	}
 	vacated, err := tx.vacatedTopics(nil)

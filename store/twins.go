@@ -134,12 +134,12 @@ func (tx *Tx) joinTwins(changed Space, uid crdt.UID, forgot bool) error {
 	if err != nil {
 		return err
 	}
-	forgot = forgot && slices.ContainsFunc(bindings, func(b Binding) bool { return b.Space == changed && names.same(b.Project, mine.rows[0].Project) })
+	forgot = forgot && slices.ContainsFunc(bindings, func(b Binding) bool { return b.Space == changed && names.Same(b.Project, mine.rows[0].Project) })
 	return tx.yield(mine, teams, names, forgot)
 }
 
 // yield lets a personal twin give way to a team's. forgot says that the team of its project has just forgotten it.
-func (tx *Tx) yield(mine twin, teams []twin, names renames, forgot bool) error {
+func (tx *Tx) yield(mine twin, teams []twin, names Renames, forgot bool) error {
 	r := mine.rows[0]
 	parted, err := tx.Known(CopyUID(r.UID, r.Project))
 	if err != nil {
@@ -170,9 +170,9 @@ func (v view) rowIn(space Space, uid crdt.UID) ([]Record, error) {
 }
 
 // behind reports whether one of the others shows in t's project.
-func (t twin) behind(others []twin, names renames) bool {
+func (t twin) behind(others []twin, names Renames) bool {
 	return len(t.rows) > 0 && slices.ContainsFunc(others, func(o twin) bool {
-		return len(o.rows) > 0 && names.same(o.rows[0].Project, t.rows[0].Project)
+		return len(o.rows) > 0 && names.Same(o.rows[0].Project, t.rows[0].Project)
 	})
 }
 

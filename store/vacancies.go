@@ -128,8 +128,8 @@ func (v view) placed(r Record) (placed, revived int64, err error) {
 }
 
 // bars reports whether spot keeps r out of use. all are the vacancies on r's topic.
-func (v view) bars(spot vacancy, all []vacancy, r Record, names renames) (bool, error) {
-	if spot.Turn <= max(r.Turn, 0) || !Rivals(spot.holder().Type, r.Type) || r.IsPointer() || !names.same(spot.Project, r.Project) {
+func (v view) bars(spot vacancy, all []vacancy, r Record, names Renames) (bool, error) {
+	if spot.Turn <= max(r.Turn, 0) || !Rivals(spot.holder().Type, r.Type) || r.IsPointer() || !names.Same(spot.Project, r.Project) {
 		return false, nil
 	}
 	ops, err := v.storedOps("WHERE uid = ? AND space != ?", spot.uid[:], Personal)

@@ -2,7 +2,7 @@
 // holds on every machine. It reads Git's files directly, because a hook cannot
 // afford a subprocess.
 //
-// [Locate] describes a folder. [Aliases] joins the names that one project has had.
+// [Locate] describes a folder. [Akin] guesses whether one name can have become another.
 package project
 
 import (

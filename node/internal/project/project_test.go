@@ -55,12 +55,3 @@ func TestLocate(t *testing.T) {
 		require.Equal(t, want, Locate(filepath.Join(home, dir), home).Name(), dir)
 	}
 }
-
-func TestAliases(t *testing.T) {
-	a := Aliases{"~/shop": "old", "old": "new", "other": "elsewhere"}
-	require.Equal(t, []string{"new", "old", "~/shop"}, a.Names("~/shop"))
-
-	loop := Aliases{"b": "a", "a": "b", "c": "b"}
-	require.Equal(t, []string{"a", "b", "c"}, loop.Names("c"))
-	require.Equal(t, loop.Names("a"), loop.Names("b"))
-}
