@@ -278,6 +278,13 @@ func (r *Roster) SeatOf(device identity.ID) (_ Seat, ok bool) {
 	return former, false
 }
 
+// Dismissed reports whether a device is out with nothing left to tell: seniors have removed all its
+// seats, and it knows of no lapsed removal.
+func (r *Roster) Dismissed(device identity.ID) bool {
+	seats := r.byDevice[device]
+	return len(seats) > 0 && !r.Ousting() && !slices.ContainsFunc(seats, func(s *seat) bool { return !s.Confirmed })
+}
+
 // Quit reports whether a device of a person has removed itself, and whether it said that the person is leaving.
 func (r *Roster) Quit(person ID) (quit, leaving bool) {
 	leaving, quit = r.quit[person]

@@ -126,3 +126,16 @@ func TestALeaversTicketStillWorks(t *testing.T) {
 	meet(bob, carol, dave)
 	bob.has("delivered (dave)")
 }
+
+func TestADeviceThatWasAdmittedTwiceLeaves(t *testing.T) {
+	alice, bob, _ := acme(t)
+	laptop, phone := bob.clock.machine(t, "laptop"), bob.clock.machine(t, "phone")
+	bob.pair(laptop)
+	bob.greet(phone)
+	require.NoError(t, laptop.post(bob, store.Personal))
+	must(laptop.Seal())
+	meet(alice, bob, laptop, phone)
+	phone.leave()
+	meet(alice, bob, laptop, phone)
+	assert.Equal(t, []string{"alice", "carol"}, alice.people())
+}

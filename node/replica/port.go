@@ -76,14 +76,12 @@ func (p *port) TakesEntries() (takes bool) {
 
 func (p *port) gate() error {
 	return p.read(func(c *circle) error {
-		me, in := c.roster.SeatOf(p.r.Device())
 		switch {
 		case c.LastRecord == 0:
 			return nil // nothing is known yet, so there is nothing to give away
 		case p.access(c) == roster.Stranger && c.Ticket == "":
 			return reconcile.ErrStranger
-		case !in && me.Confirmed && c.Ticket == "" && !c.roster.Ousting():
-			// A removal that it had signed or heard of is the one thing that it may still have to tell.
+		case c.roster.Dismissed(p.r.Device()) && c.Ticket == "":
 			return errOut
 		}
 		return nil
