@@ -53,7 +53,7 @@ func (n *Node) planShare(tx *store.Tx, id string) (plan Move, to destination, er
 	if to, err = n.teamFor(tx, name); err != nil {
 		return plan, to, err
 	}
-	if plan.Record = r; to.moves {
+	if plan.Record = r.Masked(mask); to.moves {
 		plan.Team = to.name
 		plan.Replaces, err = replacedInTeam(tx, r, to.space)
 	}
@@ -71,6 +71,7 @@ func (n *Node) ShareRecord(plan Move) (done Move, err error) {
 			return fmt.Errorf("#%d has %w; run the command again", plan.ID, ErrChanged)
 		}
 		done.Record, err = n.release(tx, done.Record, to)
+		done.Record = done.Masked(mask)
 		return err
 	})
 	return done, err

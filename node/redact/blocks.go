@@ -101,7 +101,7 @@ func (s *scan) column(n name) int {
 	start, end := back(s.text, n.from, inLine), near(s.text, n.to, inLine)
 	header := s.text[start:end]
 	at := strings.IndexAny(header, "|,\t")
-	if at < 0 || strings.Contains(header, ", ") || !only(header, func(c byte) bool { return isWord(c) || c == header[at] || strings.IndexByte(` "*`, c) >= 0 }) || header[0] == '\t' || endsIn(header, ",") {
+	if at < 0 || !isBreak(byteAt(s.text, end)) || strings.Contains(header, ", ") || !only(header, func(c byte) bool { return isWord(c) || c == header[at] || strings.IndexByte(` "*`, c) >= 0 }) || header[0] == '\t' || endsIn(header, ",") {
 		return 0
 	}
 	bar := header[at : at+1]

@@ -62,26 +62,36 @@ type cue struct {
 	find func(s *scan, at int) int
 }
 
-// cues lists them by their first two bytes, so that text costs the same however many there are.
-var cues = sync.OnceValue(func() *[1 << 10][]*cue {
-	var index [1 << 10][]*cue
-	for _, c := range slices.Concat(vendorCues(), nameCues(), commandCues(), patternCues(), keyCues, headerCues,
-		[]cue{{"://", (*scan).url}, {"kind", (*scan).manifests}}) {
-		index[pair(c.text, 0)] = append(index[pair(c.text, 0)], &c)
+// An index chains the cues that start with the same two bytes, so that text costs the same however many there are.
+// It is flat because each hook builds it anew.
+type index struct {
+	cues  []cue
+	first [1 << 10]uint16 // one more than a place in cues, or 0
+	next  []uint16
+}
+
+var cues = sync.OnceValue(func() *index {
+	x := &index{cues: slices.Concat(vendorCues(), nameCues(), commandCues(), patternCues(), keyCues, headerCues,
+		[]cue{{"://", (*scan).url}, {"kind", (*scan).manifests}})}
+	x.next = make([]uint16, len(x.cues))
+	for i, c := range slices.Backward(x.cues) {
+		first := &x.first[pair(c.text, 0)]
+		x.next[i], *first = *first, uint16(i+1)
 	}
-	return &index
+	return x
 })
 
 func pair(text string, i int) int { return int(text[i]&31)<<5 | int(text[i+1]&31) }
 
 func find(text string) []span {
-	s, index := &scan{text: text, lower: lowerASCII(text)}, cues()
+	s, x := &scan{text: text, lower: lowerASCII(text)}, cues()
 	for i := 0; i+1 < len(text); i++ {
 		before := len(s.found)
 		if text[i] == '@' {
 			s.login(i)
 		}
-		for _, c := range index[pair(text, i)] {
+		for n := x.first[pair(text, i)]; n > 0; n = x.next[n-1] {
+			c := &x.cues[n-1]
 			if i+2 < len(text) && len(c.text) > 2 && c.text[2] != s.lower[i+2] || !strings.HasPrefix(s.lower[i:], c.text) || i < s.done[c] {
 				continue
 			}

@@ -195,7 +195,7 @@ func BenchmarkText(b *testing.B) {
 
 // BenchmarkRepeatedCues shows that the cost of a byte does not grow with the text, however often a cue repeats in it.
 func BenchmarkRepeatedCues(b *testing.B) {
-	for _, cue := range []string{"token=", "password:\"", "a://b:", "a:b@c.com", "curl '", "curl -u ", "-----BEGIN PRIVATE KEY-----", "password: |\n", "<password>", "cookie:a=", "sk-", "eyJ", "\\", "kind: Secret\ndata: {"} {
+	for _, cue := range []string{"token=", "password,x", `password="Zq7rT2xL `, "password:\"", "a://b:", "a:b@c.com", "curl '", "curl -u ", "-----BEGIN PRIVATE KEY-----", "password: |\n", "<password>", "cookie:a=", "sk-", "eyJ", "\\", "kind: Secret\ndata: {"} {
 		for _, size := range []int{64 << 10, 512 << 10} {
 			text := strings.Repeat(cue, size/len(cue))
 			b.Run(fmt.Sprintf("%q/%d", cue, size), func(b *testing.B) {

@@ -90,11 +90,15 @@ func quoteAt(text string, i int, quote string) bool {
 // closingQuote returns where the string that goes on from i ends, or -1. A quote in the midst of
 // a word ends nothing: shells and SQL join strings so, and people paste without escaping.
 func closingQuote(text string, i int, quote string) int {
-	for ; i < len(text) && (text[i] != '\n' || text[i-1] == soft || text[i-1] == '\\'); i++ {
+	for tries := 16; tries > 0 && i < len(text) && (text[i] != '\n' || text[i-1] == soft || text[i-1] == '\\'); i++ {
 		if text[i] != quote[0] {
 			continue
 		}
-		if quoteAt(text, i, quote) && closes(text, i, quote) || quote == "'" && text[i] == '\'' && isBreak(byteAt(text, i+1)) {
+		own := quoteAt(text, i, quote)
+		if own {
+			tries--
+		}
+		if own && closes(text, i, quote) || quote == "'" && text[i] == '\'' && isBreak(byteAt(text, i+1)) {
 			return i
 		}
 	}

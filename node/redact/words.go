@@ -2,7 +2,6 @@ package redact
 
 import (
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -20,22 +19,18 @@ const (
 )
 
 // vocabulary holds the words of sentences and of code about secrets.
-var vocabulary = sync.OnceValue(func() map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(`
-		a an the is are was be been it its of in on at to by for from with without per via as or and not no non nil if than this that these your you my our their
-		must should can cannot will may has have does do see use uses ask enter confirm forgot please here there only same least most too any all each every same
-		password passwords passwd passphrase pass pwd pw secret secrets token tokens key keys credential credentials creds auth bearer basic oauth
-		api url uri id db jwt jwe ssh tls ssl http https aws gcp kms ssm sso otp totp mfa csrf xsrf hmac rsa json yaml xml sql pem aes gcm cbc sha cfg ctx req res env var vars
-		string str text bytes byte bit bits int char chars character characters digits letters length minimum maximum min max hex varchar bool boolean type
-		optional mandatory hidden always never invalid valid incorrect wrong unknown forgotten different secure insecure weak missing empty blank unset
-		expires expiry expired lifetime second seconds minute minutes hour hours day days week weeks month months year years sensitive
-		input user username value config settings options opts args params data field form body raw plain plaintext new old current default get self name ref file path
-		hash bcrypt scrypt vault keychain keyring bitwarden lastpass keepass keepassxc dashlane keeper nordpass okta doppler infisical nullable login reset refresh access session header cookie policy manager required`) {
-		set[word] = true
-	}
-	return set
-})
+const vocabulary = " " +
+	"a an the is are was be been it its of in on at to by for from with without per via as or and not no non nil if than this that these your you " +
+	"my our their must should can cannot will may has have does do see use uses ask enter confirm forgot please here there only same least most " +
+	"too any all each every password passwords passwd passphrase pass pwd pw secret secrets token tokens key keys credential credentials creds " +
+	"auth bearer basic oauth api url uri id db jwt jwe ssh tls ssl http https aws gcp kms ssm sso otp totp mfa csrf xsrf hmac rsa json yaml xml " +
+	"sql pem aes gcm cbc sha cfg ctx req res env var vars string str text bytes byte bit bits int char chars character characters digits letters " +
+	"length minimum maximum min max hex varchar bool boolean type optional mandatory hidden always never invalid valid incorrect wrong unknown " +
+	"forgotten different secure insecure weak missing empty blank unset expires expiry expired lifetime second seconds minute minutes hour hours " +
+	"day days week weeks month months year years sensitive input user username value config settings options opts args params data field form " +
+	"body raw plain plaintext new old current default get self name ref file path hash bcrypt scrypt vault keychain keyring bitwarden lastpass " +
+	"keepass keepassxc dashlane keeper nordpass okta doppler infisical nullable login reset refresh access session header cookie policy manager " +
+	"required "
 
 // follows lists, for each letter, those that often come next in a word.
 var follows = [26]string{
@@ -96,7 +91,7 @@ func (r *reading) chunk(chunk string) {
 	case only(chunk, isDigit) && len(chunk) < 12:
 		r.words++
 		return
-	case vocabulary()[lower], has(chunk, isDigit) && isTerm(lower), !has(chunk, isAlnum):
+	case listed(vocabulary, lower), has(chunk, isDigit) && isTerm(lower), !has(chunk, isAlnum):
 		r.words, r.talk, r.sense = r.words+1, r.talk+1, r.sense+len(chunk)
 		return
 	}
@@ -112,7 +107,7 @@ func (r *reading) chunk(chunk string) {
 			end-- // APIKey
 		}
 		switch word := lowerASCII(chunk[i:end]); {
-		case len(word) > 1 && vocabulary()[word]:
+		case len(word) > 1 && listed(vocabulary, word):
 			r.words, r.talk, r.sense = r.words+1, r.talk+1, r.sense+len(word)
 		case pronounceable(word):
 			r.words, r.sense = r.words+1, r.sense+len(word)
