@@ -11,13 +11,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
 	"engrim/node/internal/jsonl"
-	"engrim/node/internal/markdown"
 	"engrim/node/internal/sheet"
 	"engrim/node/internal/textfile"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // An exported record is an Object with what import needs besides.
@@ -132,8 +130,9 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 		done.Removed++
 	}
 	files := map[string]string{}
-	for name, line := range s.sheets {
-		files[importedUID(string(line.UID)).String()] = name
+	for uid, claimants := range s.sheetsByUID() { // the others are copies, and are left alone
+		fit := func(name string) int { return nameFit(name, uid, []string{s.sheets[name].Summary}) }
+		files[uid.String()] = slices.MaxFunc(claimants, func(a, b string) int { return fit(a) - fit(b) })
 	}
 	leftOut, broken := textfile.LeftOut{}, map[string]string{}
 	for name := range s.leftOut { // its name is all that tells whose it is
@@ -147,7 +146,7 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 			}
 		}
 		line := maskedLine(r, o)
-		name := cmp.Or(files[o.UID], strings.TrimPrefix(markdown.Slug(line.Summary, 50)+"-"+r.UID.Short()+".md", "-"))
+		name := cmp.Or(files[o.UID], sheetName(line.Summary, r.UID))
 		if old, there := s.sheets[name]; there {
 			if c, err := n.reviewed(r, old); err != nil {
 				return err
@@ -167,12 +166,12 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 		if err != nil {
 			return fmt.Errorf("record #%d: %w", r.ID, err)
 		}
-		if old, _ := textfile.Read(filepath.Join(s.root, name)); strings.ReplaceAll(old, "\r\n", "\n") == text {
+		if old, _ := sheet.Read(filepath.Join(s.root, name)); strings.ReplaceAll(old, "\r\n", "\n") == text {
 			done.Unchanged++
 			return nil
 		}
 		done.Written++
-		return atomic.WriteFile(filepath.Join(s.root, name), strings.NewReader(text))
+		return durable.WriteFile(filepath.Join(s.root, name), []byte(text))
 	})
 	return done, cmp.Or(err, leftOut.Err())
 }
