@@ -135,6 +135,11 @@ func (v view) BinnedOps(g Grave) ([]byte, error) {
 	return scalar[[]byte](v, "SELECT ops FROM forgotten WHERE seq = ?", g.Seq)
 }
 
+// Purged reports whether a record was buried here and has left the bin.
+func (v view) Purged(space Space, uid crdt.UID) (bool, error) {
+	return scalar[bool](v, "SELECT 1 FROM forgotten g JOIN ops USING (seq) WHERE g.uid = ? AND g.space = ? AND g.ops IS NULL", uid[:], space)
+}
+
 // Rebin replaces the encrypted ops of every grave by what change makes of them.
 func (tx *Tx) Rebin(change func([]byte) []byte) error {
 	seqs, err := column[int64](tx.view, "SELECT seq FROM forgotten WHERE ops NOT NULL")

@@ -176,6 +176,12 @@ func (w change) accept(c *circle, a arrival) error {
 		return err
 	}
 	e := w.row(c, a.Entry, kin)
+	if e.Place == store.Binned && a.problem == nil {
+		// A peer sends a record's entries until it has the tombstone, and must not fill a bin that was emptied.
+		if purged, err := w.tx.Purged(c.Space, a.op.UID); purged || err != nil {
+			return err
+		}
+	}
 	if !c.Synced && a.problem == nil && !a.Tombstone {
 		// A first sync brings years at once, and none of it is recent damage.
 		e.Received = min(e.Received, a.op.Time)
