@@ -158,6 +158,7 @@ func (b Book) Of(s replica.Space) ([]Mailbox, error) {
 // Tend takes up the hinted folders that hold the space, tells others of this
 // machine's mailboxes, and returns those in use. It seldom writes.
 func (b Book) Tend(s replica.Space) (inUse []Mailbox, err error) {
+	carryErr := b.carryOver(s)
 	all, err := b.Of(s)
 	for _, m := range all {
 		if m.State == Elsewhere && filepath.IsAbs(m.Folder) && mailbox.Holds(m.Folder, s.ID) {
@@ -170,7 +171,7 @@ func (b Book) Tend(s replica.Space) (inUse []Mailbox, err error) {
 			err = errors.Join(err, b.publish(s, m))
 		}
 	}
-	return inUse, err
+	return inUse, errors.Join(carryErr, err)
 }
 
 func (b Book) choose(s replica.Space, path, choice string) error {

@@ -1,0 +1,47 @@
+package mailboxes
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"engrim/node/replica"
+	"engrim/store"
+)
+
+func TestAnAdoptedFolderOutlastsANewFounding(t *testing.T) {
+	db, err := store.Open(filepath.Join(t.TempDir(), "memory.db"))
+	require.NoError(t, err)
+	defer db.Close()
+	b := Book{Store: db, UserHome: t.TempDir()}
+	folder := Mailbox{Folder: b.Expand("~/Drive/acme"), State: InUse}
+	old := replica.Space{ID: [32]byte{1}}
+	require.NoError(t, db.Write(func(tx *store.Tx) (err error) {
+		if old.Local, err = tx.AddSpace("acme", "me"); err != nil {
+			return err
+		}
+		return tx.Set(store.Personal, hints(old)+"~/Drive/acme", "1", time.Now())
+	}))
+	require.NoError(t, b.choose(old, folder.Folder, adopted))
+	inUse := func(s replica.Space) []Mailbox {
+		mailboxes, err := b.Tend(s)
+		require.NoError(t, err)
+		return mailboxes
+	}
+	require.Equal(t, []Mailbox{folder}, inUse(old))
+
+	anew := replica.Space{ID: [32]byte{2}, Local: old.Local}
+	old.Transient = true
+	assert.Equal(t, []Mailbox{folder}, inUse(anew))
+	assert.Equal(t, []Mailbox{folder}, inUse(old), "the teammates hear of the new founding there")
+
+	// Another device removes the folder, before this one has followed.
+	require.NoError(t, b.Remove(anew, folder))
+	require.NoError(t, b.choose(old, folder.Folder, adopted))
+	old.Transient = false
+	inUse(old)
+	assert.Empty(t, inUse(anew))
+}
