@@ -14,6 +14,8 @@ import (
 // A view is what one healed machine holds.
 type view struct {
 	Machine, Person string
+	Key             string
+	Members         roll
 	Records         []record
 	Stored          holdings
 	// Readable gives, for each record with a mark in the home folder's bytes, one such file.
@@ -37,6 +39,7 @@ const (
 	ruleInvented  = "invented"  // something is there that no command may have written
 	ruleLeaked    = "leaked"    // a machine has text of a space that it is not in
 	ruleDiffers   = "differs"   // two members of a space disagree
+	ruleMember    = "member"    // a machine lists a device that was not invited or paired, or lacks one that was
 	ruleDamaged   = "damaged"
 )
 
@@ -102,11 +105,17 @@ func (k *checker) identify(v view) map[int]*record {
 func (k *checker) record(v view, commands []command, r *record) {
 	born := commands[0]
 	file, readable := v.Readable[born.N]
-	if born.Space != team && born.Space != personal(v.Person) {
+	if !born.readBy(v.Person) {
 		if readable || r != nil {
 			k.fail(ruleLeaked, v, "record %d of %s is in %s", born.N, born.Space, file)
 		}
 		return
+	}
+
+	for _, c := range commands {
+		if v.Stored.Writes[c.N] && !c.possible() {
+			k.fail(ruleInvented, v, "%v took effect (barred: %t)", c, c.Barred)
+		}
 	}
 
 	mustGo := slices.IndexFunc(commands, func(c command) bool { return c.Verb == forget && c.firm() })
@@ -137,8 +146,6 @@ func (k *checker) writes(v view, commands []command, r *record) {
 	for _, c := range commands {
 		switch stored := v.Stored.Writes[c.N]; {
 		case c.Verb == forget:
-		case stored && !c.possible():
-			k.fail(ruleInvented, v, "%v took effect (barred: %t)", c, c.Barred)
 		case !stored && c.firm():
 			k.fail(ruleLost, v, "%v is not in the history of record %d", c, c.Record)
 		case stored:
@@ -159,12 +166,27 @@ func (k *checker) writes(v view, commands []command, r *record) {
 			if slices.Contains(rival.Saw, winner.N) {
 				k.fail(ruleWinner, v, "the %s of %v stands, though %v saw it and replaced it", field, winner, rival)
 				break
-			} else if rival.Start.Sub(winner.End) > slack {
-				k.fail(ruleWinner, v, "the %s of %v stands, though %v came later", field, winner, rival)
+			} else if rival.Start.Add(rival.Ahead).Sub(latestStamp(winner, commands)) > slack {
+				k.fail(ruleWinner, v, "the %s of %v stands, though %v came later by the clocks", field, winner, rival)
 				break
 			}
 		}
 	}
+}
+
+// latestStamp returns the highest stamp that a command can have, given those of its record.
+// It follows its own clock, or the stamp of a write that it may have seen.
+func latestStamp(c command, commands []command) (latest time.Time) {
+	for _, seen := range commands {
+		if seen.Start.After(c.End) || seen.Verb == forget {
+			continue
+		}
+		ended := slices.MinFunc([]time.Time{seen.End, c.End}, time.Time.Compare)
+		if stamp := ended.Add(seen.Ahead); stamp.After(latest) {
+			latest = stamp
+		}
+	}
+	return latest
 }
 
 // compare checks that two machines agree on the spaces that they share.

@@ -43,11 +43,23 @@ func (s *story) erased() {
 func (s *story) empty() { s.Stored, s.Records, s.Readable = holdings{}, nil, nil }
 
 func stored(writes ...int) holdings {
-	h := holdings{Writes: map[int]bool{}}
+	h := holdings{map[int]bool{}, map[string]bool{}}
 	for _, n := range writes {
 		h.Writes[n] = true
 	}
 	return h
+}
+
+// ousted is the laptop's removal from the team, done at a second.
+func ousted(arrived holdings, second int) ouster {
+	return ouster{Keys: []string{"laptop"}, Spaces: []string{team}, Done: at(second), Arrived: arrived}
+}
+
+// fought adds two edits that did not see each other, on clocks that were so far ahead.
+func (s *story) fought(first, second time.Duration) {
+	s.did(edit, acknowledged, 2, 3, 0)
+	s.did(edit, acknowledged, 4, 5, 0)
+	s.commands[1].Ahead, s.commands[2].Ahead = first, second
 }
 
 // added starts a story with an add that all is well with.
@@ -99,6 +111,11 @@ func TestOneMachineAgainstTheHistory(t *testing.T) {
 			s.did(edit, acknowledged, 3, 6, 0)
 			s.holds(0, 2, 1)
 		}},
+		{"an earlier edit wins by a clock that is ahead", "", func(s *story) { s.fought(time.Hour, 0); s.holds(0, 2, 1) }},
+		{"an earlier edit wins against a clock that is behind", "", func(s *story) { s.fought(0, -time.Hour); s.holds(0, 2, 1) }},
+		{"an earlier edit wins against a clock that is ahead", ruleWinner, func(s *story) { s.fought(0, time.Hour); s.holds(0, 2, 1) }},
+		{"an earlier edit wins where both clocks are ahead", ruleWinner, func(s *story) { s.fought(time.Hour, time.Hour); s.holds(0, 2, 1) }},
+		{"an earlier edit wins by the stamp of what it saw", "", func(s *story) { s.fought(0, 0); s.commands[0].Ahead = time.Hour; s.holds(0, 2, 1) }},
 		{"a killed edit is in the history but loses", ruleWinner, func(s *story) { s.did(edit, killed, 2, 3, 0); s.holds(1, 0) }},
 
 		{"a forget holds", "", func(s *story) { s.did(forget, acknowledged, 2, 3); s.erased() }},
@@ -118,26 +135,68 @@ func TestOneMachineAgainstTheHistory(t *testing.T) {
 		{"the file is damaged", ruleDamaged, func(s *story) { s.Integrity = "page 3 is never used" }},
 		{"an entry is not applied", ruleDamaged, func(s *story) { s.Unapplied = 1 }},
 
-		{"a lost store had the only copy", "", func(s *story) { s.destroyed("restore", at(2), stored(0), []holdings{{}}); s.empty() }},
-		{"a lost store did not have the only copy", ruleLost, func(s *story) { s.destroyed("restore", at(2), stored(0), []holdings{{}, stored(0)}); s.empty() }},
-		{"a lost store never had it", ruleLost, func(s *story) { s.destroyed("restore", at(2), stored(), nil); s.empty() }},
-		{"a store was lost before the write", ruleLost, func(s *story) { s.destroyed("restore", at(0), stored(0), nil); s.empty() }},
+		{"a lost store had the only copy", "", func(s *story) { s.destroyed(byRestore, at(2), stored(0), []holdings{{}}); s.empty() }},
+		{"a lost store did not have the only copy", ruleLost, func(s *story) { s.destroyed(byRestore, at(2), stored(0), []holdings{{}, stored(0)}); s.empty() }},
+		{"a lost store never had it", ruleLost, func(s *story) { s.destroyed(byRestore, at(2), stored(), nil); s.empty() }},
+		{"a store was lost before the write", ruleLost, func(s *story) { s.destroyed(byRestore, at(0), stored(0), nil); s.empty() }},
 		{"a lost store had the only tombstone", "", func(s *story) {
 			s.did(edit, acknowledged, 2, 3)
 			s.did(forget, acknowledged, 4, 5)
 			s.erased()
-			s.destroyed("restore", at(6), s.Stored, []holdings{stored(0)})
+			s.destroyed(byRestore, at(6), s.Stored, []holdings{stored(0)})
 			s.holds(0)
 		}},
-		{"a removal came before the write had arrived", "", func(s *story) { s.removed("laptop", stored(), at(2)); s.empty() }},
-		{"a removal came after the write had arrived", ruleLost, func(s *story) { s.removed("laptop", stored(0), at(2)); s.empty() }},
-		{"another device was removed", ruleLost, func(s *story) { s.removed("desktop", stored(), at(2)); s.empty() }},
+		{"a removal came before the write had arrived", "", func(s *story) { s.removed("laptop", ousted(stored(), 2)); s.empty() }},
+		{"a removal came after the write had arrived", ruleLost, func(s *story) { s.removed("laptop", ousted(stored(0), 2)); s.empty() }},
+		{"another device was removed", ruleLost, func(s *story) { s.removed("desktop", ousted(stored(), 2)); s.empty() }},
 		{"a removed device still gets a write in", ruleInvented, func(s *story) {
 			s.did(edit, acknowledged, 3, 4, 0)
-			s.removed("laptop", stored(0), at(2))
+			s.removed("laptop", ousted(stored(0), 2))
 			s.holds(0, 1)
 		}},
-		{"a removed device still forgets", ruleLost, func(s *story) { s.did(forget, acknowledged, 3, 4); s.removed("laptop", stored(0), at(2)); s.erased() }},
+		{"a removed device still forgets", ruleLost, func(s *story) {
+			s.did(forget, acknowledged, 3, 4)
+			s.removed("laptop", ousted(stored(0), 2))
+			s.erased()
+		}},
+		{"a removed device's write is stored, though not listed", ruleInvented, func(s *story) { s.removed("laptop", ousted(stored(), -1)); s.Records = nil }},
+		{"a device was removed from another space", ruleLost, func(s *story) {
+			s.commands[0].Space = personal(alice)
+			s.removed("laptop", ousted(stored(), 2))
+			s.empty()
+		}},
+
+		{"a write made while out does not come back", ruleLost, func(s *story) { s.did(edit, acknowledged, 3, 4, 0); s.cameBack(ousted(stored(0), 2), at(9)) }},
+		{"a forget made while out is dropped", "", func(s *story) { s.did(forget, acknowledged, 3, 4); s.cameBack(ousted(stored(0), 2), at(9)) }},
+		{"a forget made while out counts", ruleLost, func(s *story) { s.did(forget, acknowledged, 3, 4); s.cameBack(ousted(stored(0), 2), at(9)); s.erased() }},
+		{"a forget made while out counts after a later removal", ruleLost, func(s *story) {
+			s.did(forget, acknowledged, 3, 4)
+			s.cameBack(ousted(stored(0), 2), at(9))
+			s.cameBack(ousted(stored(0), 10), at(11))
+			s.removed("laptop", ousted(stored(0), 12))
+			s.erased()
+		}},
+		{"a forget made while coming back counts", "", func(s *story) {
+			s.did(forget, acknowledged, 8, 10)
+			s.cameBack(ousted(stored(0), 2), at(9))
+			s.erased()
+		}},
+		{"a forget that had arrived is dropped", ruleForgotten, func(s *story) {
+			s.did(forget, acknowledged, 2, 3)
+			s.cameBack(ousted(holdings{Tombstones: map[string]bool{"u": true}}, 4), at(9))
+		}},
+		{"a forget from before a leaving is dropped", ruleForgotten, func(s *story) {
+			s.did(forget, acknowledged, 2, 3)
+			leaving := ousted(stored(0), 5)
+			leaving.Began = at(4)
+			s.cameBack(leaving, at(9))
+		}},
+		{"a dropped forget had erased an edit that was never sent", "", func(s *story) {
+			s.did(edit, acknowledged, 3, 4, 0)
+			s.did(forget, acknowledged, 5, 6)
+			s.cameBack(ousted(stored(0), 2), at(9))
+		}},
+		{"a dropped forget takes along what had arrived", ruleLost, func(s *story) { s.did(forget, acknowledged, 3, 4); s.cameBack(ousted(stored(0), 2), at(9)); s.empty() }},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := added()
@@ -173,10 +232,17 @@ func TestMachinesAgainstEachOther(t *testing.T) {
 	}
 }
 
+func TestPacksKeepTheirAuthors(t *testing.T) {
+	same := func(a, b string) bool { return comparablePack(a, bob) == comparablePack(b, bob) }
+	assert.True(t, same("- #1 (by bob via alice in acme) text", "- #1 (in acme) text"))
+	assert.False(t, same("- #1 (by alice via bob in acme) text", "- #1 (in acme) text"))
+	assert.False(t, same("- #1 (by bob via alice in acme) text", "- #1 (by alice in acme) text"))
+}
+
 func TestEveryBugStillFitsTheSource(t *testing.T) {
 	for name := range plants {
-		flags, err := plant(name, "../..", t.TempDir())
+		sources, err := plant(name, "../..")
 		require.NoError(t, err)
-		assert.FileExists(t, flags[1])
+		assert.Len(t, sources, 1)
 	}
 }

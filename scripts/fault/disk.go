@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -50,13 +51,14 @@ func (w *world) fillDisk(r *rand.Rand) {
 type backup struct {
 	file, identity string
 	holds          holdings
+	era            int
 }
 
 func (w *world) backUp(m *machine) *backup {
 	identity, err := age.GenerateX25519Identity()
 	w.must(err)
 	dir := w.t.TempDir()
-	b := &backup{file: filepath.Join(dir, "engrim.age"), identity: filepath.Join(dir, "key.txt")}
+	b := &backup{file: filepath.Join(dir, "engrim.age"), identity: filepath.Join(dir, "key.txt"), era: w.era}
 	w.must(os.WriteFile(b.identity, []byte(identity.String()+"\n"), 0o600))
 	// This is read first, so that the backup must hold it.
 	b.holds = w.holdings(m)
@@ -67,7 +69,6 @@ func (w *world) backUp(m *machine) *backup {
 // restore loses a machine's store, and puts back its last backup, which may be many faults old.
 func (w *world) restore(r *rand.Rand) {
 	m := pick(r, w.machines[:5])
-	defer m.claim.Unlock()
 	old := m.backup
 	if m.backup = w.backUp(m); old == nil || r.IntN(2) == 0 {
 		old = m.backup
@@ -75,27 +76,35 @@ func (w *world) restore(r *rand.Rand) {
 	time.Sleep(between(r, 0.5, 2))
 
 	m.use.Lock()
-	defer m.use.Unlock()
 	w.notef("%s is restored from a backup of %d writes", m.Name, len(old.holds.Writes))
-	w.lose(m, "restore", old.holds)
+	w.lose(m, byRestore, old.holds)
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		w.must(os.RemoveAll(m.store() + suffix))
 	}
 	m.Run("restore", old.file, "--identity", old.identity)
 	w.start(m)
+	m.use.Unlock()
+	m.claim.Unlock()
+	if old.era < w.era {
+		// It may list the right members and yet not know their present seats.
+		w.whole(func() { w.insist(m, "sync") }, m)
+		w.muster()
+	}
 }
 
 // replaceDisk loses a machine's whole home, and restores a backup into a new one,
-// which makes it a new device.
+// which makes it a new device. The old one is then unpaired.
 func (w *world) replaceDisk(r *rand.Rand) {
-	senior, m := w.seniorAndJunior(r)
+	m := w.juniorOf(r, somebody(r))
+	senior, former := w.senior[m.person], m.key
 	m.claim.Lock()
-	b, former := w.backUp(m), m.key
+	b := w.backUp(m)
 	m.claim.Unlock()
 	time.Sleep(between(r, 0.5, 2))
-	w.whole(senior, m, func() {
+	w.discardClone(r, byDiscarding, m)
+	w.whole(func() {
 		w.notef("%s is restored as a new device", m.Name)
-		w.wipe(m, "restore", b.holds)
+		w.wipe(m, byRestore, b.holds)
 		m.use.Lock()
 		defer m.use.Unlock()
 		m.Run("restore", b.file, "--identity", b.identity)
@@ -107,7 +116,16 @@ func (w *world) replaceDisk(r *rand.Rand) {
 			}
 		})
 		w.start(m)
-	})
+	}, senior, m)
+
+	// The old key let the new one in, and its removal keeps only what has arrived.
+	both := w.belong()
+	both.seat(m.person, former)
+	spaces := []string{personal(m.person), team}
+	w.Await(senior.Name+" knows "+m.Name, func() bool { listed, _ := rollOf(senior); return listed.against(both, spaces...) == "" })
+	old := &machine{Machine: m.Machine, key: former}
+	w.history.removed(former, w.unpair(senior, old, spaces...).ouster)
+	w.muster()
 }
 
 // lose kills a machine whose store is about to be deleted, and excuses what is nowhere else. It needs m.use.
@@ -132,12 +150,22 @@ func (w *world) wipe(m *machine, excuse string, survivors ...holdings) {
 }
 
 // clone copies a home as a crash left it, and runs both from then on. It takes the last clone's place.
-func (w *world) clone(r *rand.Rand) {
+func (w *world) clone(r *rand.Rand) { w.cloneOneOf(r, w.machines[:5], byDiscarding) }
+
+// discardClone ends the clone if it is one of these machines', for a clone of the other person's.
+// If nothing answered in its place, every later sync would wait for it.
+func (w *world) discardClone(r *rand.Rand, excuse string, of ...*machine) {
+	if slices.Contains(w.withClone(of...), w.spare()) {
+		w.cloneOneOf(r, w.devicesOf(map[string]string{alice: bob, bob: alice}[of[0].person]), excuse)
+	}
+}
+
+func (w *world) cloneOneOf(r *rand.Rand, among []*machine, excuse string) {
 	twin := w.spare()
 	if twin.key != "" {
-		w.wipe(twin, "discarded clone")
+		w.wipe(twin, excuse)
 	}
-	m := pick(r, w.machines[:5])
+	m := pick(r, among)
 	defer m.claim.Unlock()
 	w.notef("%s is cloned", m.Name)
 	m.use.Lock()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,7 +26,7 @@ const (
 	killed       outcome = "killed"
 )
 
-const team = "acme"
+const alice, bob, team = "alice", "bob", "acme"
 
 func personal(person string) string { return person + "'s personal space" }
 
@@ -43,13 +44,14 @@ type command struct {
 	// Saw lists the commands that the record's history showed there just before.
 	Saw        []int
 	Start, End time.Time
-	Outcome    outcome // empty while it runs
-	Cause      string  // of a refusal
+	Ahead      time.Duration // how far the machine's clock was from that of Start and End
+	Outcome    outcome       // empty while it runs
+	Cause      string        // of a refusal
 	Message    string
 
 	// Excuse names the fault that may have undone it.
 	Excuse string
-	// Barred marks a command of a device that had been removed, and never came back.
+	// Barred marks a command that must not count, since its device was out of the space.
 	Barred bool
 }
 
@@ -60,6 +62,8 @@ func (c command) String() string {
 // firm reports that the command must have taken effect, and possible that it may have.
 func (c command) firm() bool     { return c.Outcome == acknowledged && c.Excuse == "" && !c.Barred }
 func (c command) possible() bool { return c.Outcome != refused && !c.Barred }
+
+func (c command) readBy(person string) bool { return c.Space == team || c.Space == personal(person) }
 
 // A mark is in every value. It is one word, so that an index keeps it whole.
 func (c command) mark() string { return fmt.Sprintf("zqr%dw%dx", c.Record, c.N) }
@@ -87,6 +91,14 @@ func (h holdings) has(c command) bool {
 		return h.Tombstones[c.UID]
 	}
 	return h.Writes[c.N]
+}
+
+// accountsFor is has, or else a tombstone, which hides which of the record's writes were there.
+func (h holdings) accountsFor(c command) bool { return h.has(c) || h.Tombstones[c.UID] }
+
+func (h holdings) include(more holdings) {
+	maps.Copy(h.Writes, more.Writes)
+	maps.Copy(h.Tombstones, more.Tombstones)
 }
 
 // history is every command of a run.
@@ -134,25 +146,4 @@ func (h *history) amend(before time.Time, change func(*command)) {
 			change(c)
 		}
 	}
-}
-
-// destroyed excuses what a store held at the time of its loss, and no surviving one did.
-func (h *history) destroyed(excuse string, at time.Time, gone holdings, survivors []holdings) {
-	h.amend(at, func(c *command) {
-		// A tombstone hides which of the record's writes were there.
-		held := gone.has(*c) || gone.Tombstones[c.UID]
-		if held && !slices.ContainsFunc(survivors, func(s holdings) bool { return s.has(*c) }) {
-			c.Excuse = excuse
-		}
-	})
-}
-
-// removed excuses a device's commands that had not reached the machine which
-// removed it, and bars those that began once the removal was done.
-func (h *history) removed(key string, arrived holdings, done time.Time) {
-	h.amend(time.Now(), func(c *command) {
-		if c.Key == key && !arrived.has(*c) {
-			c.Excuse, c.Barred = "removal", c.Start.After(done)
-		}
-	})
 }

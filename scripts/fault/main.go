@@ -27,7 +27,7 @@ func main() {
 	rate := flag.Float64("rate", 6, "writes a second, at most")
 	bug := flag.String("plant", "", "build the binaries with a `bug`: "+strings.Join(slices.Sorted(maps.Keys(plants)), ", "))
 	keep := flag.String("keep", "", "at the end, copy the history, the logs and the homes to this `folder`")
-	bin := flag.String("bin", "", "use the binaries in this `folder`, given by its absolute path, and build none")
+	bin := flag.String("bin", "", "use the binaries in this `folder`, given by its absolute path, and build none; all clocks are then right")
 	verbose := flag.Bool("v", false, "print each fault as it happens")
 	flag.Parse()
 	if flag.NArg() > 0 || *rate <= 0 || *bin != "" && (*bug != "" || !filepath.IsAbs(*bin)) {
@@ -36,17 +36,14 @@ func main() {
 	}
 
 	lab.Script(func(t lab.T) {
-		if *bin == "" {
+		own := *bin == ""
+		if own {
 			*bin = t.TempDir()
-			flags, err := plant(*bug, ".", t.TempDir())
-			if err == nil {
-				err = lab.Build(*bin, flags...)
-			}
-			if err != nil {
+			if err := build(*bin, t.TempDir(), *bug); err != nil {
 				t.Fatalf("%v", err)
 			}
 		}
-		w := newWorld(t, *bin, *verbose)
+		w := newWorld(t, *bin, own, *verbose)
 		t.Cleanup(func() {
 			if *keep != "" {
 				w.dump(filepath.Join(*keep, fmt.Sprint("seed-", *seed)))
@@ -55,13 +52,13 @@ func main() {
 		w.found()
 		started := time.Now()
 		w.storm(*seed, *length, *rate)
-		stormed := time.Now()
-		w.heal()
-		fmt.Printf("seed %d: %.0f s of faults, then %.1f s to heal\n", *seed, stormed.Sub(started).Seconds(), time.Since(stormed).Seconds())
+		stormed := time.Since(started)
+		healed, found := w.heal()
+		fmt.Printf("seed %d: %.0f s of faults, then %.1f s to heal\n", *seed, stormed.Seconds(), healed.Seconds())
 
-		views := w.views()
+		commands, views := w.history.all(), w.views()
 		w.report(views)
-		if found := check(w.history.all(), views); len(found) > 0 {
+		if found = slices.Concat(found, check(commands, views), checkMembers(commands, w.absences, w.departures, views)); len(found) > 0 {
 			for _, v := range found {
 				fmt.Println(v)
 			}
@@ -69,58 +66,4 @@ func main() {
 		}
 		fmt.Println("PASSED")
 	})
-}
-
-// report prints what was done, so that a run that tested little cannot pass for one that tested much.
-func (w *world) report(views []view) {
-	for _, lane := range w.lanes() {
-		for _, f := range lane {
-			fmt.Printf("  %-30s %5d\n", f.name, w.faults[f.name])
-		}
-	}
-	fmt.Printf("  %-30s %5d\n", "pairings and joins repeated", w.retries)
-	fmt.Printf("  %-8s %12s %8s %7s\n", "", acknowledged, refused, killed)
-	commands := w.history.all()
-	count := func(is func(c command) bool) (n int) {
-		for _, c := range commands {
-			if is(c) {
-				n++
-			}
-		}
-		return n
-	}
-	for _, v := range []verb{add, edit, forget} {
-		ended := func(o outcome) int { return count(func(c command) bool { return c.Verb == v && c.Outcome == o }) }
-		fmt.Printf("  %-8s %12d %8d %7d\n", v, ended(acknowledged), ended(refused), ended(killed))
-	}
-	causes := map[string]int{}
-	for _, c := range commands {
-		if c.Outcome == refused {
-			causes[c.Cause]++
-		}
-	}
-	for _, cause := range slices.Sorted(maps.Keys(causes)) {
-		fmt.Printf("  %d were refused for %s\n", causes[cause], cause)
-	}
-	held := func(c command) bool { return slices.ContainsFunc(views, func(v view) bool { return v.Stored.has(c) }) }
-	excuses := map[string][2]int{}
-	for _, c := range commands {
-		// What became of a write does not matter once its record is forgotten.
-		if c.Outcome == acknowledged && c.Excuse != "" && !c.Barred && (c.Verb == forget || !held(command{Verb: forget, UID: c.UID})) {
-			n := excuses[c.Excuse]
-			if n[0]++; !held(c) {
-				n[1]++
-			}
-			excuses[c.Excuse] = n
-		}
-	}
-	for _, excuse := range slices.Sorted(maps.Keys(excuses)) {
-		fmt.Printf("  a %s excused %d acknowledged commands, and %d of them are gone\n", excuse, excuses[excuse][0], excuses[excuse][1])
-	}
-	fmt.Printf("  %d were acknowledged on a device after its removal, and had to stay out\n",
-		count(func(c command) bool { return c.Outcome == acknowledged && c.Barred }))
-	for _, v := range views {
-		fmt.Printf("  %-7s %5d records, %4d forgotten, digests %.8s %.8s\n",
-			v.Machine, len(v.Records), len(v.Stored.Tombstones), v.Digests[personal(v.Person)], v.Digests[team])
-	}
 }

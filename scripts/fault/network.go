@@ -11,14 +11,20 @@ import (
 func (w *world) partition(r *rand.Rand) {
 	w.wires.Lock()
 	defer w.wires.Unlock()
-	all := slices.Concat(w.machines[:5], []*machine{w.spare(), w.server})
+	all := w.everyone()
 	r.Shuffle(5, func(i, j int) { all[i], all[j] = all[j], all[i] })
 	left, right := all[0], all[1]
+	// The checker can name the winner of a fight only if the later edit has the later clock.
+	if left.ahead.Load() > right.ahead.Load() {
+		left, right = right, left
+	}
 	apart := append(slices.DeleteFunc(all[2:], func(*machine) bool { return r.IntN(2) == 0 }), right)
 	contest := w.contest(r, left, right)
 	for _, m := range apart {
 		w.notef("partition: %s is apart", m.Name)
-		m.cable.Divert()
+		if m.cable.Divert(); m != w.server {
+			defer withoutDrive(m)()
+		}
 	}
 	contest()
 	time.Sleep(w.outage(r))
@@ -56,9 +62,22 @@ func (w *world) isolate(r *rand.Rand) {
 	w.wires.Lock()
 	defer w.wires.Unlock()
 	w.notef("only the relay is in reach")
+	defer withoutDrive(w.machines...)()
 	for _, m := range w.machines {
 		m.cable.Isolate(true)
 		defer m.cable.Isolate(false)
+	}
+	time.Sleep(w.outage(r))
+}
+
+// cutCables leaves the machines only their folders.
+func (w *world) cutCables(r *rand.Rand) {
+	w.wires.Lock()
+	defer w.wires.Unlock()
+	w.notef("only the folders are in reach")
+	for _, m := range w.machines {
+		m.cable.Cut()
+		defer m.cable.Mend()
 	}
 	time.Sleep(w.outage(r))
 }
@@ -68,7 +87,7 @@ func (w *world) losePackets(r *rand.Rand) {
 	defer w.wires.Unlock()
 	percent := 10 + r.IntN(40)
 	w.notef("%d%% of all packets are lost", percent)
-	for _, m := range append(slices.Clone(w.machines), w.server) {
+	for _, m := range w.everyone() {
 		m.namespace.Exec("nft", fmt.Sprintf("table inet loss { chain in { type filter hook input priority 0; numgen random mod 100 < %d drop; }; }", percent))
 		defer m.namespace.Exec("nft", "delete table inet loss")
 	}
@@ -77,13 +96,24 @@ func (w *world) losePackets(r *rand.Rand) {
 
 // move gives a machine a new address.
 func (w *world) move(r *rand.Rand) {
-	w.wires.Lock()
-	defer w.wires.Unlock()
-	m, address := w.machines[r.IntN(5)], w.freshAddress()
-	w.notef("%s moves to %s", m.Name, address)
-	m.namespace.Exec("ip", "-4", "address", "flush", "dev", m.cable.Interface)
+	m := w.machines[r.IntN(5)]
+	defer w.goOffline(m)()
+	m.address = w.freshAddress()
+	w.notef("%s moves to %s", m.Name, m.address)
 	time.Sleep(between(r, 0, 1))
-	m.namespace.Exec("ip", "address", "add", address, "dev", m.cable.Interface)
+}
+
+// goOffline takes a machine's address and its drive, and holds wires until back is called.
+func (w *world) goOffline(m *machine) (back func()) {
+	w.wires.Lock()
+	withDrive := withoutDrive(m)
+	w.notef("%s is offline", m.Name)
+	m.namespace.Exec("ip", "-4", "address", "flush", "dev", m.cable.Interface)
+	return func() {
+		defer w.wires.Unlock()
+		m.namespace.Exec("ip", "address", "add", m.address, "dev", m.cable.Interface)
+		withDrive()
+	}
 }
 
 // within polls until done holds or the time is up, and reports which.

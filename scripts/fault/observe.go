@@ -6,21 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	_ "modernc.org/sqlite"
-
-	"engrim/scripts/internal/lab"
 )
-
-// heal waits for the nodes to agree by themselves, with no `engrim sync`. If
-// they never do, the checker says how they differ.
-func (w *world) heal() {
-	within(lab.Patience, w.agree)
-	for _, m := range append(w.inUse(), w.server) {
-		w.alive(m)
-	}
-}
 
 // digests returns a machine's digest of each space, and how many entries it could not apply.
 func digests(m *machine) (bySpace map[string]string, unapplied int) {
@@ -58,13 +48,27 @@ func (w *world) agree() bool {
 	return true
 }
 
-// news matches the line of a pack that says what others have changed, which is each machine's own.
-var news = regexp.MustCompile(`(?m)^↻ .*\n`)
+var (
+	// news matches the line of a pack that says what others have changed, which is each machine's own.
+	news = regexp.MustCompile(`(?m)^↻ .*\n`)
+	// relayed matches an author's name and the founders who sealed their record again.
+	relayed = regexp.MustCompile(`\(by (\w+)(?: via \w+)+ in `)
+)
+
+// comparablePack leaves out of a pack what depends on when its machine got a record: that it came
+// by way of a founder, and that its person wrote it under an earlier invitation.
+func comparablePack(pack, person string) string {
+	pack = relayed.ReplaceAllString(news.ReplaceAllString(pack, ""), "(by $1 in ")
+	return strings.ReplaceAll(pack, "(by "+person+" in ", "(in ")
+}
 
 func (w *world) views() (views []view) {
 	for _, m := range w.inUse() {
-		v := view{Machine: m.Name, Person: m.person, Stored: w.holdings(m), Pack: news.ReplaceAllString(m.Run("context"), "")}
+		v := view{Machine: m.Name, Person: m.person, Key: m.key, Stored: w.holdings(m)}
+		// With room for every record, the length of an author's name pushes none out.
+		v.Pack = comparablePack(m.Run("context", "--budget", "1000000"), m.person)
 		v.Digests, v.Unapplied = digests(m)
+		v.Members, _ = rollOf(m)
 		var listed []struct{ UID, Space, Summary, Detail string }
 		m.JSON(&listed, "list", "--include-stale", "-k", "1000000")
 		for _, r := range listed {
@@ -84,8 +88,14 @@ func (w *world) views() (views []view) {
 		})
 		views = append(views, v)
 	}
-	for _, file := range w.readable(w.server.folder()) {
-		w.t.Fatalf("VIOLATION %s: the relay has text in %s", ruleLeaked, file)
+	mailboxes := []string{w.server.folder()}
+	for _, m := range w.machines {
+		mailboxes = append(mailboxes, m.copy.dir)
+	}
+	for _, dir := range mailboxes {
+		for _, file := range w.readable(dir) {
+			w.t.Fatalf("VIOLATION %s: a mailbox has text in %s, under %s", ruleLeaked, file, dir)
+		}
 	}
 	return views
 }

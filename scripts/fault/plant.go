@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,34 +25,23 @@ var plants = map[string]bug{
 		}`},
 }
 
-// plant returns the flags with which go builds the tree at root with the named
-// bug in it, or none for "". It writes only to dir.
-func plant(name, root, dir string) (flags []string, err error) {
+// plant returns, by its path, the source of the file under root that has the
+// named bug in it, or none for "".
+func plant(name, root string) (sources map[string]string, err error) {
 	if name == "" {
-		return nil, nil
+		return map[string]string{}, nil
 	}
 	b, ok := plants[name]
 	if !ok {
 		return nil, fmt.Errorf("no bug is called %q; -help lists them", name)
 	}
-	original, err := filepath.Abs(filepath.Join(root, b.file))
-	if err != nil {
-		return nil, err
-	}
-	source, err := os.ReadFile(original)
+	path := filepath.Join(root, b.file)
+	source, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; run this from the repository's root", err)
 	}
 	if strings.Count(string(source), b.old) != 1 {
 		return nil, fmt.Errorf("%s no longer has %q exactly once; update the bug %s", b.file, b.old, name)
 	}
-	planted, overlay := filepath.Join(dir, "planted.go"), filepath.Join(dir, "overlay.json")
-	if err := os.WriteFile(planted, []byte(strings.Replace(string(source), b.old, b.new, 1)), 0o600); err != nil {
-		return nil, err
-	}
-	index, err := json.Marshal(map[string]any{"Replace": map[string]string{original: planted}})
-	if err != nil {
-		return nil, err
-	}
-	return []string{"-overlay", overlay}, os.WriteFile(overlay, index, 0o600)
+	return map[string]string{path: strings.Replace(string(source), b.old, b.new, 1)}, nil
 }

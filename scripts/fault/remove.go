@@ -2,86 +2,105 @@ package main
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
-	"time"
 )
 
-// A removal is made by the person's first machine: it outranks the others, so
-// no space is founded anew. It may fall into any fault of the network.
-
-func (w *world) seniorAndJunior(r *rand.Rand) (senior, junior *machine) {
-	i := []int{1, 2, 4}[r.IntN(3)]
-	return w.machines[i/3*3], w.machines[i]
+// remove has a machine put others out of some spaces by a command.
+func (w *world) remove(by *machine, out []*machine, spaces []string, args ...string) *exile {
+	by.claim.Lock()
+	defer by.claim.Unlock()
+	w.notef("%s runs %s, against %s", by.Name, strings.Join(args, " "), out[0].Name)
+	e := w.newExile(by, out, spaces...)
+	by.Run(append(args, "--yes")...)
+	w.begin(e)
+	return e
 }
 
-// unpair removes one of the junior machines, and lets it write on for a while.
-// It returns both ends, what had arrived beforehand, and when the removal was done.
-func (w *world) unpair(r *rand.Rand) (senior, junior *machine, arrived holdings, done time.Time) {
-	senior, junior = w.seniorAndJunior(r)
-	// A restore may have taken the senior back to before it knew the other.
-	w.Await(senior.Name+" knows "+junior.Name, func() bool { return strings.Contains(senior.Run("devices", "--json"), junior.key) })
-	senior.claim.Lock()
-	w.notef("%s unpairs %s", senior.Name, junior.Name)
-	arrived = w.holdings(senior)
-	senior.Run("unpair", junior.key, "--yes")
-	done = time.Now()
-	senior.claim.Unlock()
-	w.writeOn(r, junior)
-	return senior, junior, arrived, done
+func (w *world) unpair(by, device *machine, spaces ...string) *exile {
+	return w.remove(by, []*machine{device}, spaces, "unpair", device.key)
 }
 
-// writeOn has a machine that was just removed go on writing.
-func (w *world) writeOn(r *rand.Rand, m *machine) {
-	w.write(m, newRecord(r, false), nil)
-	for range 4 {
-		w.write(m, w.someCommand(r), nil)
-	}
-	time.Sleep(between(r, 0, 1))
+func (w *world) removeBob() *exile {
+	return w.remove(w.senior[alice], w.devicesOf(bob), []string{team}, "team", "remove", team, bob)
 }
 
-// whole runs a step that needs two machines awake and in reach of each other.
-func (w *world) whole(a, b *machine, step func()) {
-	w.wires.Lock()
-	defer w.wires.Unlock()
-	for _, m := range []*machine{a, b, w.server} {
-		m.claim.Lock()
-		defer m.claim.Unlock()
-	}
-	step()
+// unpairJunior has a person's senior machine remove another, so no space is founded anew.
+func (w *world) unpairJunior(r *rand.Rand) (*exile, *machine) {
+	junior := w.juniorOf(r, somebody(r))
+	e := w.unpair(w.senior[junior.person], junior, personal(junior.person), team)
+	w.watch(r, e, w.belong(junior))
+	return e, junior
 }
 
-// replaceDevice unpairs a machine, wipes it, and pairs it as a new device.
+func somebody(r *rand.Rand) string { return []string{alice, alice, bob}[r.IntN(3)] }
+
+// replace wipes a machine that was removed, and pairs it as a new device.
+func (w *world) replace(r *rand.Rand, m *machine, removals ...*exile) {
+	key, senior := m.key, w.senior[m.person]
+	w.discardClone(r, byRemoval, m)
+	w.whole(func() {
+		w.wipe(m, byRemoval)
+		for _, e := range removals {
+			w.history.removed(key, e.ouster)
+		}
+		m.use.Lock()
+		defer m.use.Unlock()
+		w.start(m)
+		w.pair(senior, m)
+		m.key = m.Status().DeviceID
+	}, senior, m)
+	w.muster()
+}
+
 func (w *world) replaceDevice(r *rand.Rand) {
-	senior, junior, arrived, done := w.unpair(r)
-	key := junior.key
-	if twin := w.spare(); twin.key == key {
-		w.wipe(twin, "removal")
-	}
-	w.whole(senior, junior, func() {
-		w.wipe(junior, "removal")
-		w.history.removed(key, arrived, done)
-		junior.use.Lock()
-		defer junior.use.Unlock()
-		w.start(junior)
-		w.pair(senior, junior)
-		junior.key = junior.Status().DeviceID
-	})
+	e, junior := w.unpairJunior(r)
+	w.replace(r, junior, e)
 }
 
-// readmitDevice unpairs a machine and pairs it again as it is. That excuses nothing.
+// readmitDevice unpairs a machine and pairs it again as it is.
 func (w *world) readmitDevice(r *rand.Rand) {
-	senior, junior, _, _ := w.unpair(r)
-	w.whole(senior, junior, func() { w.pair(senior, junior) })
+	e, junior := w.unpairJunior(r)
+	w.readmit(e, junior, w.pair)
 }
 
-// readmitMember removes Bob from the team and invites him again. That excuses nothing.
-func (w *world) readmitMember(r *rand.Rand) {
-	alice, bob := w.founder(), w.machines[3]
-	w.Await(alice.Name+" knows "+bob.person, func() bool { return strings.Contains(alice.Run("team", "list", "--json"), `"bob"`) })
-	alice.claim.Lock()
-	w.notef("%s removes %s", alice.Name, bob.person)
-	alice.Run("team", "remove", team, bob.person, "--yes")
-	alice.claim.Unlock()
-	w.writeOn(r, w.machines[3+r.IntN(2)])
-	w.whole(alice, bob, func() { w.invite(alice, bob) })
+// readmitMember removes Bob from the team and invites him again.
+func (w *world) readmitMember(r *rand.Rand) { w.inviteBobAgain(r, w.removeBob()) }
+
+func (w *world) inviteBobAgain(r *rand.Rand, e *exile, stillOut ...*machine) {
+	w.watch(r, e, w.belong(w.devicesOf(bob)...))
+	w.readmit(e, w.senior[bob], w.invite, stillOut...)
+}
+
+// depose has a junior machine unpair a person's senior, which founds their personal space anew.
+func (w *world) depose(r *rand.Rand, person string, spaces ...string) (e *exile, lost *machine) {
+	w.discardClone(r, byDiscarding, w.devicesOf(person)...)
+	lost, heir := w.senior[person], w.juniorOf(r, person)
+	w.senior[person] = heir
+	return w.unpair(heir, lost, spaces...), lost
+}
+
+// replaceFounder removes the most senior device of the team, which founds that anew too.
+// It runs on, as in a thief's hands, until the others have paired or been invited again.
+func (w *world) replaceFounder(r *rand.Rand) {
+	e, lost := w.depose(r, alice, personal(alice), team)
+	w.writeOn(r, lost)
+	heir := w.senior[alice]
+	rest := slices.DeleteFunc(w.devicesOf(alice), func(m *machine) bool { return m == heir || m == lost })
+	w.whole(func() {
+		w.pair(heir, rest[0])
+		w.invite(heir, w.senior[bob])
+	}, heir, rest[0], w.senior[bob])
+	w.muster(lost)
+	w.watch(r, e, w.belong(lost))
+	w.replace(r, lost, e)
+}
+
+// replaceSenior removes Bob's senior device. To get it out of the team, Alice must remove him and invite him again.
+func (w *world) replaceSenior(r *rand.Rand) {
+	own, lost := w.depose(r, bob, personal(bob))
+	teams := w.removeBob()
+	w.inviteBobAgain(r, teams, lost)
+	w.watch(r, own, w.belong(lost))
+	w.replace(r, lost, own, teams)
 }

@@ -21,15 +21,19 @@ type fault struct {
 
 // lanes lists the faults. Those of one lane follow each other, and the lanes overlap.
 func (w *world) lanes() [][]fault {
-	return [][]fault{{
+	lanes := [][]fault{{
 		{"partition", w.partition},
 		{"only the relay in reach", w.isolate},
+		{"only the folders in reach", w.cutCables},
 		{"packet loss", w.losePackets},
 		{"address change", w.move},
 	}, {
 		{"command killed in mid-write", w.killCommand},
 		{"node killed in mid-sync", w.killNode},
 		{"relay killed in mid-sync", w.killRelay},
+	}, {
+		{"folder out of reach", w.unmount},
+		{"files late and in part", w.lag},
 	}, {
 		{"full disk", w.fillDisk},
 		{"restored backup", w.restore},
@@ -38,7 +42,19 @@ func (w *world) lanes() [][]fault {
 		{"device removed for good", w.replaceDevice},
 		{"device removed, paired again", w.readmitDevice},
 		{"member removed, invited again", w.readmitMember},
+		{"member left, invited again", func(r *rand.Rand) { w.leave(r, false) }},
+		{"the same while cut off", func(r *rand.Rand) { w.leave(r, true) }},
+		{"senior device removed", w.replaceSenior},
+		{"team's founder removed", w.replaceFounder},
 	}}
+	if !w.clocks {
+		return lanes
+	}
+	return append(lanes, []fault{
+		{"clock set ahead", w.misset(1)},
+		{"clock set back", w.misset(-1)},
+		{"clocks set right", w.correctClocks},
+	})
 }
 
 // storm writes and strikes until the time is up and every fault has happened.

@@ -16,15 +16,23 @@ import (
 	"engrim/scripts/internal/lab"
 )
 
-// A world is two people's machines and a relay, on one switch. Alice has three
-// machines and Bob two, and they are a team. A sixth machine stands by for a cloned home.
+// A world is two people's machines and a relay, on one switch, and a drive for their
+// folders. Alice has three machines and Bob two, and they are a team. A sixth machine stands by for a cloned home.
 type world struct {
 	*lab.Lab
 	t        lab.T
 	machines []*machine // the first founds the team, and the last is for the clone
 	server   *machine
 	address  string // the relay's
+	drive    *drive
+	clocks   bool // whether the binaries let their clocks be set
 	history  history
+
+	// These belong to the lane of the disks and members.
+	senior     map[string]*machine // by person: the device that outranks their others
+	era        int                 // counts the changes of members
+	absences   []absence
+	departures []departure
 
 	// wires is held by a fault of the network, or by a step that needs it whole.
 	wires     sync.Mutex
@@ -42,6 +50,10 @@ type machine struct {
 	person    string
 	namespace *lab.Namespace
 	cable     lab.Cable
+	address   string // guarded by wires
+	copy      *driveCopy
+	clockFile string
+	ahead     atomic.Int64 // how far its clock is, as a time.Duration
 
 	// claim is held by the fault that has picked it, and guards what follows.
 	claim   sync.Mutex
@@ -58,26 +70,34 @@ type machine struct {
 func (m *machine) folder() string { return filepath.Join(m.Home, ".engrim") }
 func (m *machine) store() string  { return filepath.Join(m.folder(), "memory.db") }
 
-func newWorld(t lab.T, bin string, verbose bool) *world {
-	w := &world{Lab: lab.New(t, bin), t: t, faults: map[string]int{}, verbose: verbose}
+func newWorld(t lab.T, bin string, clocks, verbose bool) *world {
+	w := &world{Lab: lab.New(t, bin), t: t, clocks: clocks, faults: map[string]int{}, verbose: verbose}
 	bridge := w.Bridge()
 	host := func(name, person string) *machine {
-		m := &machine{person: person, namespace: w.Namespace()}
-		m.Machine, m.cable = w.Host(name, m.namespace), m.namespace.Plug(bridge, w.freshAddress())
+		m := &machine{person: person, namespace: w.Namespace(), address: w.freshAddress(), clockFile: filepath.Join(t.TempDir(), "clock")}
+		w.must(writeClock(m.clockFile, 0))
+		m.Machine, m.cable = w.Host(name, m.namespace), m.namespace.Plug(bridge, m.address)
 		m.Mount("128m")
-		m.Env = append(m.Env, "ENGRIM_SERVICE=off", "USER="+person, "TMPDIR="+t.TempDir())
+		m.Env = append(m.Env, "ENGRIM_SERVICE=off", "USER="+person, "TMPDIR="+t.TempDir(), clockVariable+"="+m.clockFile)
 		m.Checkout("shop", "git@example.com:acme/shop.git")
 		return m
 	}
 	w.server = host("relay", "")
 	for _, name := range []string{"alice1", "alice2", "alice3", "bob1", "bob2", "clone0"} {
-		w.machines = append(w.machines, host(name, name[:len(name)-1]))
+		m := host(name, name[:len(name)-1])
+		// Whoever dials a wiped device then meets its successor, and need not wait for a timeout.
+		m.Env = append(m.Env, "ENGRIM_LISTEN=:24817")
+		w.machines = append(w.machines, m)
 	}
+	w.senior = map[string]*machine{alice: w.machines[0], bob: w.machines[3]}
+	w.runDrive()
 	return w
 }
 
-func (w *world) founder() *machine { return w.machines[0] }
-func (w *world) spare() *machine   { return w.machines[len(w.machines)-1] }
+// everyone returns the machines, and last the relay.
+func (w *world) everyone() []*machine { return append(slices.Clone(w.machines), w.server) }
+
+func (w *world) spare() *machine { return w.machines[len(w.machines)-1] }
 
 // freshAddress counts through the subnet. It needs wires.
 func (w *world) freshAddress() string {
@@ -85,22 +105,28 @@ func (w *world) freshAddress() string {
 	return fmt.Sprintf("10.9.%d.%d/16", w.addresses/250%250, 1+w.addresses%250)
 }
 
-// found pairs each person's machines, and makes the team.
+// found pairs each person's machines, and makes the team. Two clocks are hours wrong from the start.
 func (w *world) found() {
+	w.setClock(w.machines[1], -2*time.Hour)
+	w.setClock(w.machines[4], 3*time.Hour)
 	w.start(w.server)
-	alice, bob := w.machines[0], w.machines[3]
 	for _, m := range w.machines[:5] {
 		w.start(m)
 	}
-	w.insist(alice, "mailbox", "add", w.address)
-	alice.Run("team", "create", team, "--as", alice.person)
-	alice.Run("team", "share", team)
-	w.insist(alice, "mailbox", "add", w.address, "--team", team)
-	w.insist(bob, "mailbox", "add", w.address)
-	w.invite(alice, bob)
-	w.pair(alice, w.machines[1])
-	w.pair(alice, w.machines[2])
-	w.pair(bob, w.machines[4])
+	founder, member := w.senior[alice], w.senior[bob]
+	for _, m := range []*machine{founder, member} {
+		w.insist(m, "mailbox", "add", w.address)
+		w.insist(m, "mailbox", "add", m.mailbox(m.person))
+	}
+	founder.Run("team", "create", team, "--as", alice)
+	founder.Run("team", "share", team)
+	w.insist(founder, "mailbox", "add", w.address, "--team", team)
+	w.insist(founder, "mailbox", "add", founder.mailbox(team), "--team", team)
+	w.invite(founder, member)
+	w.insist(member, "mailbox", "add", member.mailbox(team), "--team", team)
+	w.pair(founder, w.machines[1])
+	w.pair(founder, w.machines[2])
+	w.pair(member, w.machines[4])
 	for _, m := range w.machines[:5] {
 		m.key = m.Status().DeviceID
 	}
@@ -204,7 +230,7 @@ func (w *world) dump(dir string) {
 	}
 	files := map[string]string{"faults.log": w.log.String(), "history.jsonl": commands.String()}
 	_ = os.MkdirAll(dir, 0o700) // the writes below report it
-	for _, m := range append(w.machines, w.server) {
+	for _, m := range w.everyone() {
 		for _, p := range m.logs {
 			files[m.Name+".log"] += p.Stderr()
 		}

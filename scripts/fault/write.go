@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"engrim/scripts/internal/lab"
 )
@@ -84,6 +85,15 @@ func (w *world) writeSomething(r *rand.Rand) {
 	running.Wait()
 }
 
+// writeSurely adds a record on a machine, waiting for a fault that keeps it out of use.
+func (w *world) writeSurely(r *rand.Rand, m *machine, private bool) (born command) {
+	w.Await(m.Name+" takes a write", func() bool {
+		born = w.write(m, newRecord(r, private), nil)
+		return born.Outcome == acknowledged
+	})
+	return born
+}
+
 // An assassin is called while a command runs, and returns once it is time to
 // kill it, or done is closed.
 type assassin func(done <-chan struct{})
@@ -95,7 +105,7 @@ func (w *world) write(m *machine, c command, kill assassin) command {
 		return c
 	}
 	defer m.use.RUnlock()
-	if m.key == "" || c.Verb != add && c.Space != team && c.Space != personal(m.person) {
+	if m.key == "" || c.Verb != add && !c.readBy(m.person) {
 		return c
 	}
 	args := []string{string(c.Verb), c.UID}
@@ -109,7 +119,7 @@ func (w *world) write(m *machine, c command, kill assassin) command {
 		_, c.Saw = marksIn([]byte(versions))
 		c.Saw = slices.Compact(slices.Sorted(slices.Values(c.Saw)))
 	}
-	c.Machine, c.Key = m.Name, m.key
+	c.Machine, c.Key, c.Ahead = m.Name, m.key, time.Duration(m.ahead.Load())
 	cramped := m.cramped.Load()
 	c = w.history.begin(c)
 	for field, value := range c.Set {
