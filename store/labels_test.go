@@ -28,6 +28,9 @@ func TestNoPageLabelSpellsAForgottenWord(t *testing.T) {
 	db, err := sql.Open("sqlite", "file:"+strings.NewReplacer("%", "%25", "#", "%23", "?", "%3F").Replace(s.Path()))
 	require.NoError(t, err)
 	defer db.Close()
+	// In one segment, no merge makes new labels by the way.
+	_, err = db.Exec("INSERT INTO search_words (search_words) VALUES ('optimize')")
+	require.NoError(t, err)
 	labelled := func(family int) (count int) {
 		require.NoError(t, db.QueryRow("SELECT count(*) FROM search_words_idx WHERE instr(CAST(term AS TEXT), ?)", word(family)[:8]).Scan(&count))
 		return count
@@ -43,6 +46,13 @@ func TestNoPageLabelSpellsAForgottenWord(t *testing.T) {
 	}
 	require.NotEmpty(t, tombstones)
 	apply(t, s, tombstones...)
+	stale := 0
+	for family := range families {
+		if gone[family] {
+			stale += labelled(family)
+		}
+	}
+	require.NotZero(t, stale, "deleting alone leaves labels")
 	require.NoError(t, s.Scrub())
 
 	apply(t, s, crdt.Next(crdt.NewUID(), nil, fact("written afterwards"), 1))
