@@ -10,6 +10,28 @@ import (
 	"engrim/crdt"
 )
 
+// storeOfVersionOne makes a store as 2.0.0 did, with a row for each record that says "as it was" whatever its op says.
+func storeOfVersionOne(t *testing.T, records ...map[string]string) (path string) {
+	path = filepath.Join(t.TempDir(), "memory.db")
+	s := connect(path, DefaultWait, "")
+	defer s.Close()
+	require.NoError(t, s.Write(func(tx *Tx) error {
+		require.NoError(t, tx.runScripts("schema/1/*.sql"))
+		for i, f := range records {
+			uid := crdt.NewUID()
+			body := crdt.Next(uid, nil, f, time.Now().UnixMilli()).Encode()
+			op, err := crdt.Decode(body)
+			require.NoError(t, err)
+			require.NoError(t, tx.run("INSERT INTO ops VALUES (NULL, 1, ?, ?, ?, '', '', 0)", uid[:], op.ID[:], body))
+			require.NoError(t, tx.run("INSERT INTO record_ids VALUES (?, 1, ?)", i+1, uid[:]))
+			require.NoError(t, tx.run(`INSERT INTO records VALUES (?, 1, ?, 'p', 'fact', 'active', 0, '', 0, 0, 0, 0, 0, ?, 0, 0, 0, ?,
+				'', '', '', '', '', '[]', '[]', '[]', '', 'as it was', NULL)`, i+1, uid[:], micros(f[FieldExpires]), f[FieldTopic]))
+		}
+		return tx.run("PRAGMA user_version = 1")
+	}))
+	return path
+}
+
 // The version 1 store gets the ops of a new one, and each row as 2.0.0 derived it.
 func TestMigrationDerivesOnlyTheOutdatedRecordsAgain(t *testing.T) {
 	dir, now := t.TempDir(), time.Now()

@@ -7,7 +7,7 @@ import (
 )
 
 func TestMigrationJoinsTwins(t *testing.T) {
-	path := versionOne(t, map[string]string{FieldProject: "p", FieldType: "fact", FieldSummary: "twice"})
+	path := storeOfVersionOne(t, map[string]string{FieldProject: "p", FieldType: "fact", FieldSummary: "twice"})
 	old := connect(path, DefaultWait, "")
 	require.NoError(t, old.Write(func(tx *Tx) error {
 		return tx.run(`INSERT INTO spaces (id, name) VALUES (2, 'acme');
