@@ -23,21 +23,30 @@ type readerSource struct {
 	path, query string
 	pool        *sql.DB
 	cramped     atomic.Bool
+	standIn     *Store // set, if at all, before the store is shared
 }
 
-func openReaders(path, query string) *sql.DB {
+func openReaders(path, query string) *readerSource {
 	source := &readerSource{path: path, query: query}
 	source.Connector, _ = sqlite.NewConnector(dsn(path, query)) // fails only for a malformed query
 	source.pool = sql.OpenDB(source)
 	source.pool.SetMaxIdleConns(idleReaders)
-	return source.pool
+	return source
 }
 
 // Connect implements driver.Connector.
 func (r *readerSource) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := r.open(ctx)
+	if err != nil || r.standIn == nil {
+		return conn, err
+	}
+	return r.orStandIn(ctx, conn)
+}
+
+func (r *readerSource) open(ctx context.Context) (driver.Conn, error) {
 	conn, err := r.Connector.Connect(ctx)
 	if !cannotWrite(err) {
-		if err == nil && r.cramped.Swap(false) {
+		if err == nil && r.cramped.Swap(false) && r.standIn == nil {
 			r.pool.SetMaxIdleConns(idleReaders)
 		}
 		return conn, err

@@ -43,6 +43,7 @@ type Store struct {
 	path    string
 	wait    time.Duration
 	readers *sql.DB
+	source  *readerSource
 	writer  *sql.DB // one connection, opened by the first write
 	model   func() *embed.Model
 	keep    func(*Tx, Remnant, int64) error // see OnForget
@@ -64,7 +65,7 @@ func OpenWaiting(path string, wait time.Duration) (*Store, error) {
 	}
 	s := connect(path, wait, "")
 	if err = s.explain(s.migrate()); errors.Is(err, durable.ErrFull) {
-		if version, _ := s.version(); version > 0 { // it can still be read and rescued
+		if s.useStandIn() == nil { // it can still be read and rescued
 			s.unmigrated.Store(true)
 			return s, nil
 		}
@@ -82,7 +83,8 @@ func connect(path string, wait time.Duration, options string) *Store {
 	// Without this, macOS leaves a write in the drive's cache. Readers need it too: the last to close makes a checkpoint.
 	options += "&_pragma=fullfsync(ON)&_pragma=checkpoint_fullfsync(ON)"
 	// Readers keep few pages: reading one again from the system's cache costs a hook less than fresh memory to hold it.
-	s.readers = openReaders(path, fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(48)%s", wait.Milliseconds(), options))
+	s.source = openReaders(path, fmt.Sprintf("_pragma=busy_timeout(%d)&_pragma=cache_size(48)%s", wait.Milliseconds(), options))
+	s.readers = s.source.pool
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
 	// busy process starves the others. It polls instead. sql.Open fails only for an unknown driver.
 	s.writer, _ = sql.Open("sqlite", dsn(path,
@@ -115,7 +117,13 @@ func createPrivate(path string) error {
 func (s *Store) Path() string { return s.path }
 
 // Close releases the file.
-func (s *Store) Close() error { return errors.Join(s.readers.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	err := errors.Join(s.readers.Close(), s.writer.Close())
+	if s.source.standIn != nil {
+		err = errors.Join(err, s.source.standIn.Close())
+	}
+	return err
+}
 
 // Write runs change in one durable transaction, which an error rolls back.
 // change must read through its Tx and must not call Write.
@@ -124,7 +132,7 @@ func (s *Store) Write(change func(*Tx) error) error { return s.WriteWithin(s.wai
 // WriteWithin is [Store.Write], but returns [ErrLocked] once it has waited this long.
 func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	if s.unmigrated.Swap(false) {
-		if err := s.migrate(); err != nil {
+		if err := s.migrateFile(); err != nil {
 			s.unmigrated.Store(true)
 			return s.explain(err)
 		}
