@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"engrim/node/inert"
 	"engrim/node/internal/curate"
 	"engrim/node/internal/project"
 	"engrim/store"
@@ -140,7 +141,7 @@ func (n *Node) changeName(m *naming, was, now sighting) error {
 		if err != nil {
 			return err
 		}
-		s.Notice += fmt.Sprintf(". Its new records stay personal until you run `engrim team share %s`", Word(name))
+		s.Notice += fmt.Sprintf(". Its new records stay personal until you run `engrim team share %s`", inert.Word(name))
 	}
 	m.shift(now.root, s)
 	return nil
@@ -245,15 +246,7 @@ func (m *naming) keepHold(hold string, names ...string) {
 }
 
 func apartNotice(s shift, why string) string {
-	return fmt.Sprintf("this folder is now project %s, apart from %s, since %s; if they are one project, run `engrim project link %s`", s.To, s.From, why, Word(s.From))
-}
-
-// Word quotes a name for a command line that the user may paste.
-func Word(name string) string {
-	if strings.ContainsAny(name, " '\"\\$`~&|;<>()*?[]{}#!") {
-		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-	}
-	return name
+	return fmt.Sprintf("this folder is now project %s, apart from %s, since %s; if they are one project, run `engrim project link %s`", s.To, s.From, why, inert.Word(s.From))
 }
 
 func (n *Node) spaceName(space store.Space) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/node"
+	"engrim/node/inert"
 	"engrim/node/mailboxes"
 	"engrim/node/replica"
 	"engrim/node/team"
@@ -70,7 +71,7 @@ func (a *app) addMailbox(ctx context.Context, m team.Machine, name string, args 
 	case added.Folder == "" && name != "":
 		a.printf("The members start using it once they have synced with this machine, and new tickets carry it.\n")
 	case name != "":
-		a.printf("Each teammate adds their own copy of the folder: engrim mailbox add PATH --team %s\n", team.Word(name))
+		a.printf("Each teammate adds their own copy of the folder: engrim mailbox add PATH --team %s\n", inert.Word(name))
 	case len(added.Space.Members) == 1:
 		a.printf("No other machine is paired yet. Run `engrim pair`; they learn of the mailbox from that.\n")
 	case added.Folder == "":
@@ -94,7 +95,7 @@ func (a *app) listMailboxes(_ context.Context, m team.Machine, name string, _ []
 	for _, row := range rows {
 		add, standing := "engrim mailbox add PATH", "not synced yet"
 		if row.Of.Local != store.Personal {
-			add += " --team " + team.Word(row.Space)
+			add += " --team " + inert.Word(row.Space)
 		}
 		switch {
 		case row.State == mailboxes.Elsewhere:

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/node"
+	"engrim/node/inert"
 	"engrim/store"
 )
 
@@ -109,7 +110,7 @@ func (a *app) unlinkCommand() *cobra.Command {
 		if also := sides[0].Also; len(also) > 0 {
 			a.printf("It still shares its memory with %s; run this again to part them too.\n", oneLine(strings.Join(also, ", ")))
 		}
-		a.printf("To join them again: engrim project link %s\n", oneLine(node.Word(sides[1].Project)))
+		a.printf("To join them again: engrim project link %s\n", oneLine(inert.Word(sides[1].Project)))
 		return nil
 	})
 }

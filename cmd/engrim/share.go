@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"engrim/node"
+	"engrim/node/inert"
 	"engrim/node/replica"
 	"engrim/node/team"
 )
@@ -78,7 +78,7 @@ func (a *app) teamUnshareCommand() *cobra.Command {
 		}
 		a.printf("New records of %s %s, on each of your devices once it has synced.\n", oneLine(p.Name), now)
 		a.printf("The team %s keeps the %d record(s) that it has. They still show here, and it sees your changes to them; `engrim forget ID` erases one.\n", t.Name, done.Kept)
-		a.printf("To share again: engrim team share %s\n", node.Word(t.Name))
+		a.printf("To share again: engrim team share %s\n", inert.Word(t.Name))
 		return nil
 	})
 }

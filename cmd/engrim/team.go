@@ -10,6 +10,7 @@ import (
 
 	"engrim/node"
 	"engrim/node/control"
+	"engrim/node/inert"
 	"engrim/node/replica"
 	"engrim/node/team"
 )
@@ -71,7 +72,7 @@ func (a *app) teamCreateCommand() *cobra.Command {
 		if err := r.CreateTeam(name, me); err != nil {
 			return err
 		}
-		a.printf("Created the team %s, with you as its admin under the name %s.\nNext, in a project: engrim team share %s\n", name, me, team.Word(name))
+		a.printf("Created the team %s, with you as its admin under the name %s.\nNext, in a project: engrim team share %s\n", name, me, inert.Word(name))
 		return nil
 	})
 }
@@ -163,7 +164,7 @@ func (a *app) printBindings(t replica.Team) {
 		a.printf("  project  %s: shows the team's records; yours do not go there\n", oneLine(p))
 	}
 	for _, p := range t.Offered {
-		a.printf("  project  %s: shared by a teammate; to take part, run `engrim team share %s` in it\n", oneLine(p), team.Word(t.Name))
+		a.printf("  project  %s: shared by a teammate; to take part, run `engrim team share %s` in it\n", oneLine(p), inert.Word(t.Name))
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"engrim/node"
+	"engrim/node/inert"
 	"engrim/node/replica"
 	"engrim/node/team"
 	"engrim/store"
@@ -106,7 +107,7 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 	case r.Space == "personal":
 		a.printf("  The space was founded anew. Run `engrim pair` with each of: %s.\n", again)
 	default:
-		a.printf("  The team was founded anew. Run `engrim team invite %s PERSON` for each of: %s.\n", team.Word(r.Space), again)
+		a.printf("  The team was founded anew. Run `engrim team invite %s PERSON` for each of: %s.\n", inert.Word(r.Space), again)
 	}
 }
 

@@ -96,17 +96,28 @@ func (w change) bindOffered(c *circle) error {
 	if err != nil {
 		return err
 	}
-	unshared := map[string]bool{}
+	naming, err := w.tx.Naming()
+	if err != nil {
+		return err
+	}
+	// What the user has unshared, or sends to another team, stays so under each of its names.
+	names, spoken := naming.All(), map[string]bool{}
 	for key, mode := range shares {
-		_, project, _ := strings.Cut(key, "/")
-		unshared[project] = unshared[project] || mode == shareOff
+		if _, project, _ := strings.Cut(key, "/"); mode == shareOff {
+			spoken[names.Current(project)] = true
+		}
+	}
+	for _, b := range bindings {
+		if b.Writes && b.Space != c.Space {
+			spoken[names.Current(b.Project)] = true
+		}
 	}
 	offered, err := w.tx.Settings(c.Space, settingProject)
 	for project := range offered {
 		mode := shareWrite
 		if shares[c.id().String()+"/"+project] != "" {
 			continue // joining again changes nothing that the user has chosen since
-		} else if unshared[project] || slices.ContainsFunc(bindings, func(b store.Binding) bool { return b.Project == project && b.Writes }) {
+		} else if spoken[names.Current(project)] {
 			mode = shareRead
 		}
 		if shareable(project) {

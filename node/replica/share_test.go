@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"engrim/store"
 )
 
 func TestUnsharingHoldsOnEveryDeviceAndThroughJoiningAgain(t *testing.T) {
@@ -34,4 +36,15 @@ func TestUnsharingHoldsOnEveryDeviceAndThroughJoiningAgain(t *testing.T) {
 	require.NoError(t, laptop.Share(laptop.team().ID, project))
 	meet(bob, laptop)
 	assert.Equal(t, []string{project}, bob.team().Projects)
+}
+
+func TestJoiningAgainDoesNotShareAProjectUnderItsNewName(t *testing.T) {
+	alice, bob, _ := acme(t)
+	require.NoError(t, bob.Unshare(bob.team().ID, []string{project}))
+	require.NoError(t, bob.store.Write(func(tx *store.Tx) error {
+		return tx.Set(store.Personal, store.AliasPrefix+project, "renamed", bob.now())
+	}))
+	require.NoError(t, alice.Share(alice.team().ID, "renamed"))
+	meet(alice, bob)
+	assert.Empty(t, must(bob.EndJoin(bob.team().ID)).Projects)
 }

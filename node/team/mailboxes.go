@@ -13,6 +13,7 @@ import (
 
 	"engrim/node/config"
 	"engrim/node/control"
+	"engrim/node/inert"
 	"engrim/node/mailboxes"
 	"engrim/node/replica"
 	"engrim/store"
@@ -170,7 +171,7 @@ func (m Machine) RemoveMailbox(ctx context.Context, team string, where ...string
 	// A team's relay goes for every member, so it is never meant by default.
 	if personal := slices.DeleteFunc(slices.Clone(rows), func(row ListedMailbox) bool { return row.Of.Local != store.Personal }); team == "" {
 		if len(personal) == 0 && len(rows) > 0 {
-			return nil, fmt.Errorf("that mailbox is a team's; add --team %s", Word(rows[0].Space))
+			return nil, fmt.Errorf("that mailbox is a team's; add --team %s", inert.Word(rows[0].Space))
 		}
 		rows = personal
 	}
@@ -200,12 +201,4 @@ func (m Machine) names(text string, box mailboxes.Mailbox) bool {
 	}
 	address, _ := mailbox.ParseAddress(text)
 	return address.ID == box.Relay.ID || text == box.Relay.HostPort
-}
-
-// Word quotes a name for a command line that the user may paste.
-func Word(name string) string {
-	if strings.ContainsAny(name, " '") {
-		return `"` + name + `"`
-	}
-	return name
 }
