@@ -109,7 +109,7 @@ type Exported struct {
 // called by now, and the file of a forgotten record is removed. A file with edits
 // that have not been imported is left alone and named in the error. Since the folder
 // is meant to be shared, what never goes to a team gets no file and loses the one that it had,
-// unless it is the global layer and was asked for by name. Secrets that came with a Python store are masked.
+// unless it is the global layer and was asked for by name.
 func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return done, err
@@ -145,7 +145,7 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 				return nil
 			}
 		}
-		line := maskedLine(r, o)
+		line := sheetLine(r, o)
 		name := cmp.Or(files[o.UID], sheetName(line.Summary, r.UID))
 		if old, there := s.sheets[name]; there {
 			if c, err := n.reviewed(r, old); err != nil {
@@ -176,10 +176,10 @@ func (n *Node) ExportMarkdown(dir string, names []string) (done Exported, err er
 	return done, cmp.Or(err, leftOut.Err())
 }
 
-func maskedLine(r store.Record, o exported) jsonl.Record {
+func sheetLine(r store.Record, o exported) jsonl.Record {
 	return jsonl.Record{
 		Space: o.Space, UID: jsonl.Scalar(o.UID), Project: o.Project, KeepProject: o.KeepProject, Type: o.Type, Status: o.Status, TS: jsonl.Scalar(o.TS), Tick: &o.Tick,
-		Summary: mask(r.Summary), Detail: orNull(mask(r.Detail), r.HasDetail), Tags: maskEach(r.Tags), Links: maskEach(r.Links), Source: mask(r.Source),
+		Summary: r.Summary, Detail: o.Detail, Tags: r.Tags, Links: r.Links, Source: r.Source,
 		Topic: o.Topic, Pinned: o.Pinned, Pending: o.Pending, Expires: jsonl.Scalar(o.Expires), Until: jsonl.Scalar(o.Until),
 		Reason: o.Reason, Supersedes: o.Supersedes, SupersededBy: o.SupersededBy, Agent: r.Agent, Evidence: o.Evidence,
 	}
