@@ -239,6 +239,19 @@ func TestPacksKeepTheirAuthors(t *testing.T) {
 	assert.False(t, same("- #1 (by bob via alice in acme) text", "- #1 (by alice in acme) text"))
 }
 
+func TestWorldsShareOutEveryFault(t *testing.T) {
+	lane := new(world).disksAndMembers()
+	for parts := 1; parts <= len(lane)+1; parts++ {
+		shared := map[string]bool{}
+		for part := range parts {
+			for _, f := range (plan{part: part, parts: parts}).share(lane) {
+				shared[f.name] = true
+			}
+		}
+		assert.Len(t, shared, len(lane))
+	}
+}
+
 func TestEveryBugStillFitsTheSource(t *testing.T) {
 	for name := range plants {
 		sources, err := plant(name, "../..")

@@ -21,6 +21,19 @@ func (w *world) unpair(by, device *machine, spaces ...string) *exile {
 	return w.remove(by, []*machine{device}, spaces, "unpair", device.key)
 }
 
+// unpairUnawares unpairs a device whose node is down. It writes on, and once
+// started offers that to the others before it hears of its removal.
+func (w *world) unpairUnawares(r *rand.Rand, by, device *machine, spaces ...string) *exile {
+	device.claim.Lock()
+	defer device.claim.Unlock()
+	w.crash(device)
+	e := w.unpair(by, device, spaces...)
+	w.writeSurely(r, device, true)
+	w.writeOn(r, device)
+	w.start(device)
+	return e
+}
+
 func (w *world) removeBob() *exile {
 	return w.remove(w.senior[alice], w.devicesOf(bob), []string{team}, "team", "remove", team, bob)
 }
@@ -77,7 +90,7 @@ func (w *world) depose(r *rand.Rand, person string, spaces ...string) (e *exile,
 	w.discardClone(r, byDiscarding, w.devicesOf(person)...)
 	lost, heir := w.senior[person], w.juniorOf(r, person)
 	w.senior[person] = heir
-	return w.unpair(heir, lost, spaces...), lost
+	return w.unpairUnawares(r, heir, lost, spaces...), lost
 }
 
 // replaceFounder removes the most senior device of the team, which founds that anew too.

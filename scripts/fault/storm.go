@@ -34,19 +34,7 @@ func (w *world) lanes() [][]fault {
 	}, {
 		{"folder out of reach", w.unmount},
 		{"files late and in part", w.lag},
-	}, {
-		{"full disk", w.fillDisk},
-		{"restored backup", w.restore},
-		{"restored as a new device", w.replaceDisk},
-		{"cloned home", w.clone},
-		{"device removed for good", w.replaceDevice},
-		{"device removed, paired again", w.readmitDevice},
-		{"member removed, invited again", w.readmitMember},
-		{"member left, invited again", func(r *rand.Rand) { w.leave(r, false) }},
-		{"the same while cut off", func(r *rand.Rand) { w.leave(r, true) }},
-		{"senior device removed", w.replaceSenior},
-		{"team's founder removed", w.replaceFounder},
-	}}
+	}, w.share(w.disksAndMembers())}
 	if !w.clocks {
 		return lanes
 	}
@@ -57,13 +45,38 @@ func (w *world) lanes() [][]fault {
 	})
 }
 
+// disksAndMembers is the lane that takes longest. Its slowest faults come first, so that shares are even.
+func (w *world) disksAndMembers() []fault {
+	return []fault{
+		{"team's founder removed", w.replaceFounder},
+		{"senior device removed", w.replaceSenior},
+		{"member left while cut off", func(r *rand.Rand) { w.leave(r, true) }},
+		{"member removed, invited again", w.readmitMember},
+		{"device removed for good", w.replaceDevice},
+		{"member left, invited again", func(r *rand.Rand) { w.leave(r, false) }},
+		{"device removed, paired again", w.readmitDevice},
+		{"restored as a new device", w.replaceDisk},
+		{"cloned home", w.clone},
+		{"full disk", w.fillDisk},
+		{"restored backup", w.restore},
+	}
+}
+
+// share returns this world's part of a lane. Each fault is in the part of one world.
+func (p plan) share(lane []fault) (mine []fault) {
+	for i := p.part % len(lane); i < len(lane); i += p.parts {
+		mine = append(mine, lane[i])
+	}
+	return mine
+}
+
 // storm writes and strikes until the time is up and every fault has happened.
-func (w *world) storm(seed uint64, length time.Duration, rate float64) {
+func (w *world) storm(length time.Duration, rate float64) {
 	deadline := time.Now().Add(length)
 	var calm atomic.Bool
 	var writing, striking sync.WaitGroup
 	for i := range writers {
-		r := rand.New(rand.NewPCG(seed, uint64(i)))
+		r := rand.New(rand.NewPCG(w.seed, uint64(i)))
 		writing.Go(func() {
 			for !calm.Load() {
 				time.Sleep(time.Duration(r.Float64() * 2 * writers / rate * float64(time.Second)))
@@ -75,7 +88,7 @@ func (w *world) storm(seed uint64, length time.Duration, rate float64) {
 		})
 	}
 	for i, lane := range w.lanes() {
-		r := rand.New(rand.NewPCG(seed, uint64(writers+i)))
+		r := rand.New(rand.NewPCG(w.seed, uint64(writers+i)))
 		striking.Go(func() {
 			for round := 0; round == 0 || time.Now().Before(deadline); round++ {
 				for _, j := range r.Perm(len(lane)) {

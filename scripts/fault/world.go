@@ -16,16 +16,25 @@ import (
 	"engrim/scripts/internal/lab"
 )
 
+// A plan is what the flags ask of one world.
+type plan struct {
+	seed uint64
+	// The world is number part of parts, from 0.
+	part, parts int
+	clocks      bool // whether the binaries let their clocks be set
+	verbose     bool
+}
+
 // A world is two people's machines and a relay, on one switch, and a drive for their
 // folders. Alice has three machines and Bob two, and they are a team. A sixth machine stands by for a cloned home.
 type world struct {
 	*lab.Lab
+	plan
 	t        lab.T
 	machines []*machine // the first founds the team, and the last is for the clone
 	server   *machine
 	address  string // the relay's
 	drive    *drive
-	clocks   bool // whether the binaries let their clocks be set
 	history  history
 
 	// These belong to the lane of the disks and members.
@@ -42,7 +51,6 @@ type world struct {
 	faults  map[string]int
 	retries int
 	log     strings.Builder
-	verbose bool
 }
 
 type machine struct {
@@ -70,8 +78,8 @@ type machine struct {
 func (m *machine) folder() string { return filepath.Join(m.Home, ".engrim") }
 func (m *machine) store() string  { return filepath.Join(m.folder(), "memory.db") }
 
-func newWorld(t lab.T, bin string, clocks, verbose bool) *world {
-	w := &world{Lab: lab.New(t, bin), t: t, clocks: clocks, faults: map[string]int{}, verbose: verbose}
+func newWorld(t lab.T, bin string, p plan) *world {
+	w := &world{Lab: lab.New(t, bin), t: t, plan: p, faults: map[string]int{}}
 	bridge := w.Bridge()
 	host := func(name, person string) *machine {
 		m := &machine{person: person, namespace: w.Namespace(), address: w.freshAddress(), clockFile: filepath.Join(t.TempDir(), "clock")}
@@ -215,7 +223,7 @@ func (w *world) notef(format string, args ...any) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.log.WriteString(line); w.verbose {
-		fmt.Print(line)
+		fmt.Print("seed ", w.seed, " ", line)
 	}
 }
 

@@ -29,8 +29,8 @@ type T interface {
 	TempDir() string
 }
 
-// Patience is how long a Lab waits for anything, allowing for a loaded machine.
-const Patience = 2 * time.Minute
+// Patience is how long a Lab waits for anything, allowing for a loaded machine. A script may set it before it starts.
+var Patience = 2 * time.Minute
 
 // Build compiles engrim and engrimd into dir, with any further flags of go build.
 func Build(dir string, flags ...string) error {
