@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"engrim/crdt"
 	"engrim/crypto/entry"
 	"engrim/crypto/roster"
 	"engrim/store"
@@ -28,6 +29,7 @@ type teamWorld struct {
 	barred  map[*machine]bool   // the founder has removed it
 	illicit map[string][]string // by person: what they wrote after that
 	undone  []entry.ID          // the entries that the founder has undone
+	purged  map[crdt.UID][]*machine
 	secrets []secret
 
 	copies  map[*machine]*machine // old copies, each put back once its original has left
@@ -123,7 +125,7 @@ func (m *machine) live(from []*machine, since time.Time) (ids []entry.ID) {
 func (w *teamWorld) remove(m *machine, targets []*machine, run func(RemoveOptions) ([]Removal, error)) {
 	var opts RemoveOptions
 	if w.IntN(2) == 0 {
-		opts.Since = m.now().Add(-time.Duration(w.IntN(6000)) * time.Millisecond)
+		opts.Since = m.now().Add(-time.Duration(w.IntN(pick(w.world, []int{2000, 60000}))) * time.Millisecond)
 	}
 	plan, err := run(RemoveOptions{Since: opts.Since, DryRun: true})
 	if err != nil || slices.ContainsFunc(plan, func(r Removal) bool { return r.Refounded }) {
@@ -159,13 +161,13 @@ func (w *teamWorld) remove(m *machine, targets []*machine, run func(RemoveOption
 	}
 }
 
-// purge empties m's bin. What was in it then counts as forgotten by m.
+// purge empties m's bin.
 func (w *teamWorld) purge(m *machine) {
 	must(m.Seal())
 	c := m.teamCircle()
 	for _, op := range must(m.store.SpaceOpsAfter(c.Space, 0, -1)) {
 		if op.Forget && slices.ContainsFunc(must(m.store.EntriesTagged(c.Num, c.tagKey().Tag(op.UID))), func(e store.Entry) bool { return e.Place == store.Binned }) {
-			w.forgotten[op.UID] = append(w.forgotten[op.UID], m)
+			w.purged[op.UID] = append(w.purged[op.UID], m)
 		}
 	}
 	must(m.Purge())
@@ -204,6 +206,9 @@ func (w *teamWorld) govern(m *machine) {
 			w.promoters[person] = append(w.promoters[person], m)
 		}
 	case n < 11:
+		if len(out) > 0 && w.IntN(2) == 0 {
+			person = w.person[pick(w.world, out)] // to undo more of what they did
+		}
 		w.remove(m, w.machinesOf(person), func(opts RemoveOptions) ([]Removal, error) {
 			r, err := m.Expel(team.ID, person, opts)
 			return []Removal{r}, err
@@ -247,7 +252,7 @@ func (w *teamWorld) act(m *machine) {
 func newTeamWorld(base *world) *teamWorld {
 	w := &teamWorld{world: base, person: map[*machine]string{}, debts: map[*machine][]*machine{}, promoters: map[string][]*machine{},
 		doubted: map[*machine]bool{}, targeted: map[*machine]bool{}, returned: map[string]bool{}, barred: map[*machine]bool{},
-		illicit: map[string][]string{}, copies: map[*machine]*machine{}, passive: map[*machine]bool{}}
+		illicit: map[string][]string{}, purged: map[crdt.UID][]*machine{}, copies: map[*machine]*machine{}, passive: map[*machine]bool{}}
 	founder := w.newMachine()
 	w.person[founder] = founder.name
 	founder.createTeam()
@@ -315,6 +320,9 @@ func TestSimulatedTeam(t *testing.T) {
 		}
 		live := must(founder.store.LiveEntries(final.Num))
 		require.False(w.t, slices.ContainsFunc(w.undone, func(id entry.ID) bool { return slices.Contains(live, id) }), "what was undone is back")
+		for uid, by := range w.purged {
+			require.False(w.t, slices.ContainsFunc(by, w.trusted) && !must(founder.store.Forgotten(uid)), "a purged record is back")
+		}
 		want := founder.memory(final.Space)
 		for _, m := range members {
 			require.Equal(w.t, want, m.memory(m.team().Local), m.name)
