@@ -98,6 +98,7 @@ func (w *teamWorld) admit(m, joiner, other *machine) {
 		w.ground(joiner)
 		w.returned[w.person[joiner]] = true
 		for _, own := range w.machinesOf(w.person[joiner]) {
+			w.doubted[own] = true
 			w.owes(own, slices.Concat([]*machine{m}, w.promoters[w.person[m]], w.machinesOf(w.person[joiner]))...)
 		}
 		_ = joiner.join(secret, m) // refused if it knows of a seat of its own, or of m's removal
