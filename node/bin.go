@@ -10,7 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+
+	"filippo.io/age"
 
 	"engrim/crdt"
 	"engrim/crypto/entry"
@@ -33,8 +36,20 @@ type binnedOp struct {
 	Body []byte
 }
 
+// keeper reads the device's key once for a transaction, since that costs more than encrypting to it.
+func (n *Node) keeper() store.Keeper {
+	to := sync.OnceValues(func() (age.Recipient, error) {
+		device, err := n.Device()
+		if err != nil {
+			return nil, err
+		}
+		return device.Card().ParseRecipient()
+	})
+	return func(tx *store.Tx, r store.Remnant, seq int64) error { return n.bury(tx, r, seq, to) }
+}
+
 // bury follows every tombstone that erases a record, wherever that was written.
-func (n *Node) bury(tx *store.Tx, r store.Remnant, seq int64) error {
+func (n *Node) bury(tx *store.Tx, r store.Remnant, seq int64, recipient func() (age.Recipient, error)) error {
 	ops := make([]binnedOp, len(r.Ops))
 	for i, op := range r.Ops {
 		ops[i] = binnedOp{op.Origin, op.Body}
@@ -42,26 +57,26 @@ func (n *Node) bury(tx *store.Tx, r store.Remnant, seq int64) error {
 	plain, _ := json.Marshal(ops) // plain data always marshals
 	var sealed []byte
 	// Without a key the record is forgotten all the same, and Forget says that it is not in the bin.
-	if device, err := n.Device(); err == nil {
-		sealed, _ = encryptTo(device, plain)
+	if to, err := recipient(); err == nil {
+		sealed, _ = entry.Encrypt(plain, to)
 	}
-	return cmp.Or(tx.Bury(r, seq, n.cfg.Now().UnixMilli(), sealed), noteEchoes(tx, r), barImports(tx, r))
-}
-
-func encryptTo(device *identity.Device, plain []byte) ([]byte, error) {
-	to, err := device.Card().ParseRecipient()
-	if err != nil {
-		return nil, err
+	if err := cmp.Or(tx.Bury(r, seq, n.cfg.Now().UnixMilli(), sealed), dropMentions(tx, r), barImports(tx, r)); err != nil || sealed != nil {
+		return err
 	}
-	return entry.Encrypt(plain, to)
+	found, err := findEchoes(tx, r, seq) // nothing will know its text afterwards
+	return cmp.Or(err, found.note(tx))
 }
 
 // passBin gives a restored store's bin the key of the device that takes it over.
 func passBin(s *store.Store, from, to *identity.Device) error {
+	recipient, err := to.Card().ParseRecipient()
+	if err != nil {
+		return err
+	}
 	return s.Write(func(tx *store.Tx) error {
 		return tx.Rebin(func(sealed []byte) []byte {
 			if plain, err := from.Decrypt(sealed, 0); err == nil {
-				sealed, _ = encryptTo(to, plain)
+				sealed, _ = entry.Encrypt(plain, recipient)
 			}
 			return sealed
 		})
@@ -86,12 +101,29 @@ func (n *Node) buriedOps(device *identity.Device, g store.Grave) (ops []store.St
 	return ops, nil
 }
 
+// exhume returns what a grave's record was, which is nothing if its ops cannot be read.
+func (n *Node) exhume(g store.Grave) (store.Remnant, error) {
+	device, err := n.Device()
+	if err != nil {
+		return store.Remnant{}, err
+	}
+	ops, err := n.buriedOps(device, g)
+	if err != nil {
+		return store.Remnant{}, err
+	}
+	r, _, err := n.store.Remnant(g.Space, ops)
+	return r, err
+}
+
 // binStart returns when the oldest record that is still in the bin may have been forgotten, in Unix milliseconds.
 func (n *Node) binStart() int64 { return n.cfg.Now().Add(-replica.BinTime).UnixMilli() }
 
 // ExpireBin erases the ops that have had their time. Writes call it too, as no node may be running.
-// It costs one look-up when there is nothing to do.
+// It costs two look-ups when there is nothing to do.
 func (n *Node) ExpireBin() error {
+	if err := n.seekEchoes(); err != nil {
+		return err
+	}
 	if due, err := n.store.BinnedBefore(n.binStart()); !due {
 		return err
 	}

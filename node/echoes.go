@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"engrim/crdt"
@@ -14,7 +15,7 @@ import (
 )
 
 // What a forgotten record said is often in the log too, and must not come back from there. A machine
-// that held the record notes which sentences echo it, as it erases it. One that never saw the record
+// that held the record notes which sentences echo it, just after it has erased it. One that never saw the record
 // cannot tell which they are, since anything that let it tell would let a thief test guesses. So it
 // learns only when the record was written, and withholds the turns that led up to that time.
 
@@ -48,14 +49,41 @@ func wordingOf(r store.Remnant) *review.Wording {
 	return review.NewWording(texts...)
 }
 
-// noteEchoes finds the echoes of a record that is being erased, and takes them out of what hooks say about the log.
-func noteEchoes(tx *store.Tx, r store.Remnant) error {
-	if last, err := tx.LastEventID(); last == 0 {
-		return err
+// dropMentions takes a record that is being erased out of what hooks say about the log.
+func dropMentions(tx *store.Tx, r store.Remnant) error {
+	reviews, err := tx.Locals(reviewPrefix)
+	wording := sync.OnceValue(func() *review.Wording { return wordingOf(r) })
+	for name, text := range reviews {
+		var u Uncaptured
+		if err == nil && json.Unmarshal([]byte(text), &u) == nil && u.drop(func(m Mention) bool { return wording().Echoes(review.Hear(m.Text)) != nil }) {
+			text, _ := json.Marshal(u) // plain data always marshals
+			err = tx.SetLocal(reviewPrefix+name, string(text))
+		}
+	}
+	return err
+}
+
+// A finding is the result of searching the log, up to the event logged, for the text of the grave seq.
+type finding struct {
+	uid         crdt.UID
+	seq, logged int64
+	echoes      map[int64]echo // by event
+}
+
+type echo struct {
+	store.Turn
+	starts []int
+}
+
+// findEchoes only reads.
+func findEchoes(tx *store.Tx, r store.Remnant, seq int64) (f finding, err error) {
+	f = finding{uid: r.UID, seq: seq, echoes: map[int64]echo{}}
+	if f.logged, err = tx.LastEventID(); f.logged == 0 || len(r.Ops) == 0 {
+		return f, err
 	}
 	m, err := namingIn(tx)
 	if err != nil {
-		return err
+		return f, err
 	}
 	names, wording := m.project(r.Project, "").Names, wordingOf(r)
 	if r.Project == store.Global {
@@ -69,23 +97,55 @@ func noteEchoes(tx *store.Tx, r store.Remnant) error {
 		// The search widens for as long as it keeps finding echoes among its last hits.
 		for limit, more := 16, true; more; limit *= 8 {
 			turns, err := tx.TurnsLike(query, names, limit)
-			more = false
-			for i, t := range turns {
-				if starts := wording.Echoes(review.Hear(t.Content)); len(starts) > 0 && err == nil {
-					more, err = len(turns) == limit && i >= limit/2, tx.AddEcho(t, r.UID, starts)
-				}
+			if more = false; err != nil {
+				return f, err
 			}
-			if err != nil {
-				return err
+			for i, t := range turns {
+				if starts := wording.Echoes(review.Hear(t.Content)); len(starts) > 0 {
+					more, f.echoes[t.ID] = len(turns) == limit && i >= limit/2, echo{t, starts}
+				}
 			}
 		}
 	}
-	reviews, err := tx.Locals(reviewPrefix)
-	for name, text := range reviews {
-		var u Uncaptured
-		if err == nil && json.Unmarshal([]byte(text), &u) == nil && u.drop(func(m Mention) bool { return wording.Echoes(review.Hear(m.Text)) != nil }) {
-			text, _ := json.Marshal(u) // plain data always marshals
-			err = tx.SetLocal(reviewPrefix+name, string(text))
+	return f, nil
+}
+
+func (f finding) note(tx *store.Tx) error {
+	for _, e := range f.echoes {
+		if err := tx.AddEcho(e.Turn, f.uid, e.starts); err != nil {
+			return err
+		}
+	}
+	return tx.Sought(f.seq, f.logged)
+}
+
+// seekEchoes searches the log for the records that have been buried since the last time. It does so as
+// a reader, since a sync can bring hundreds at once. Until it is done, [Node.hushLate] stands in.
+func (n *Node) seekEchoes() error {
+	graves, err := n.store.Unsought()
+	const gravesPerWrite = 32
+	for batch := range slices.Chunk(graves, gravesPerWrite) {
+		records, found := make([]store.Remnant, len(batch)), make([]finding, len(batch))
+		for i, g := range batch {
+			if records[i], err = n.exhume(g); err != nil {
+				return err
+			}
+		}
+		if err := n.store.Read(func(tx *store.Tx) (err error) {
+			for i := 0; i < len(batch) && err == nil; i++ {
+				found[i], err = findEchoes(tx, records[i], batch[i].Seq)
+			}
+			return err
+		}); err != nil {
+			return err
+		}
+		if err := n.store.Write(func(tx *store.Tx) (err error) {
+			for _, f := range found {
+				err = cmp.Or(err, f.note(tx))
+			}
+			return err
+		}); err != nil {
+			return err
 		}
 	}
 	return err
@@ -121,7 +181,7 @@ func (n *Node) noteQuotes(r store.Remnant) error {
 // Echoing returns the filter for the events that say what a forgotten record said. id is its number or its uid, or the start of that.
 func (n *Node) Echoing(id string) (store.TurnFilter, error) {
 	graves, err := n.store.Graves(store.GraveFilter{}, -1)
-	if err != nil {
+	if err = cmp.Or(err, n.seekEchoes()); err != nil {
 		return store.TurnFilter{}, err
 	}
 	all := make([]binned, len(graves))
@@ -133,7 +193,8 @@ func (n *Node) Echoing(id string) (store.TurnFilter, error) {
 }
 
 // unseen returns until when each record of p that was forgotten before its text reached this machine may have been said, in Unix microseconds.
-func (n *Node) unseen(p Project) (times []int64, err error) {
+// It spares the look-up of those that were said before from, as every forget leaves a note for good.
+func (n *Node) unseen(p Project, from int64) (times []int64, err error) {
 	for _, name := range append(slices.Clone(p.Names), store.Global) {
 		notes, err := n.store.Settings(store.Personal, saidPrefix+name+"/")
 		if err != nil {
@@ -144,6 +205,8 @@ func (n *Node) unseen(p Project) (times []int64, err error) {
 			uid, ok := crdt.ParseUID(key)
 			if _, err := fmt.Sscan(value, &worded, &until); err != nil || !ok {
 				continue // another project's, whose name starts with this one
+			} else if until*1000 < from {
+				continue
 			}
 			if seen, err := n.store.Saw(uid, worded); err != nil {
 				return nil, err
@@ -156,11 +219,19 @@ func (n *Node) unseen(p Project) (times []int64, err error) {
 	return times, nil
 }
 
+func earliest(turns []store.Turn) int64 {
+	return slices.MinFunc(turns, func(a, b store.Turn) int { return cmp.Compare(a.At, b.At) }).At
+}
+
 // hush covers what forgotten records said in turns, in place. It empties those that a record which
 // this machine never saw may have come from, unless trusting is set, and returns their number.
 func (n *Node) hush(p Project, turns []store.Turn, trusting bool) (withheld int, err error) {
 	if len(turns) == 0 {
 		return 0, nil
+	}
+	// In this order, a search that ends meanwhile is missed by neither step.
+	if err := n.hushLate(p, turns); err != nil {
+		return 0, err
 	}
 	ids := make([]int64, len(turns))
 	for i, t := range turns {
@@ -179,10 +250,10 @@ func (n *Node) hush(p Project, turns []store.Turn, trusting bool) (withheld int,
 		}
 		turns[i].Content = review.Cover(t.Content, starts)
 	}
-	if err := n.hushLate(p, turns); err != nil || trusting {
-		return 0, err
+	if trusting {
+		return 0, nil
 	}
-	times, err := n.unseen(p)
+	times, err := n.unseen(p, earliest(turns))
 	from := map[int64]int64{}
 	for i, t := range turns {
 		next, _ := slices.BinarySearch(times, t.At)
@@ -199,26 +270,22 @@ func (n *Node) hush(p Project, turns []store.Turn, trusting bool) (withheld int,
 	return withheld, err
 }
 
-// hushLate is for the turns that were said before a record was forgotten and logged after, as by
-// the hook that ends the very turn. It holds them against the bin, and notes what it finds.
+// hushLate is for the turns that no search has covered: those that were said before a record was
+// forgotten and logged after, as by the hook that ends the very turn, and all of them while its
+// grave is unsought. It holds them against the bin.
 func (n *Node) hushLate(p Project, turns []store.Turn) error {
-	earliest := slices.MinFunc(turns, func(a, b store.Turn) int { return cmp.Compare(a.At, b.At) }).At
-	graves, err := n.store.Graves(store.GraveFilter{Projects: n.Scope(p), Since: earliest / 1000, Binned: true}, maxReviewed)
+	scope := n.Scope(p)
+	unsought, err1 := n.store.Unsought()
+	graves, err2 := n.store.Graves(store.GraveFilter{Projects: scope, Since: earliest(turns) / 1000, Binned: true}, maxReviewed)
+	graves = slices.Concat(slices.DeleteFunc(graves, func(g store.Grave) bool { return g.Logged < 0 }),
+		slices.DeleteFunc(unsought, func(g store.Grave) bool { return g.Project != store.Global && !slices.Contains(scope, g.Project) }))
 	heard := make([]review.Heard, len(turns))
 	for _, g := range graves {
-		late := func(t store.Turn) bool { return t.ID > g.Logged && t.At < g.At*1000 }
+		late := func(t store.Turn) bool { return g.Logged < 0 || t.ID > g.Logged && t.At < g.At*1000 }
 		if !slices.ContainsFunc(turns, late) {
 			continue
 		}
-		device, err := n.Device()
-		if err != nil {
-			return err
-		}
-		ops, err := n.buriedOps(device, g)
-		if err != nil {
-			return err
-		}
-		r, _, err := n.store.Remnant(g.Space, ops)
+		r, err := n.exhume(g)
 		if err != nil {
 			return err
 		}
@@ -232,10 +299,11 @@ func (n *Node) hushLate(p Project, turns []store.Turn) error {
 			}
 			if starts := wording.Echoes(heard[i]); len(starts) > 0 {
 				turns[i].Content = review.Cover(t.Content, starts)
-				// If the store is busy, the next reading finds it again.
-				_ = n.store.WriteWithin(0, func(tx *store.Tx) error { return tx.AddEcho(t, g.UID, starts) })
+				if g.Logged >= 0 { // if the store is busy, the next reading finds it again
+					_ = n.store.WriteWithin(0, func(tx *store.Tx) error { return tx.AddEcho(t, g.UID, starts) })
+				}
 			}
 		}
 	}
-	return err
+	return cmp.Or(err1, err2)
 }

@@ -73,6 +73,30 @@ func TestWhatIsForgottenElsewhereIsNotQuotedFromTheLog(t *testing.T) {
 	}
 }
 
+func TestTheLogIsSearchedOutsideTheTransactionThatForgets(t *testing.T) {
+	m, elsewhere := newMachine(t), newMachine(t)
+	m.say(m.named("shop"), "We decided to use Redis for the session cache.", decided+".")
+	r := elsewhere.draft(node.Draft{Summary: "Bill the Lisbon tenant by hand"})
+	exchange(m, elsewhere)
+	elsewhere.forget(r)
+	m.Store().AfterBurial(nil) // as if the process ended there
+	exchange(m, elsewhere)
+	check := func(echoes int) {
+		t.Helper()
+		noted, err := m.Store().CountTurns(store.TurnFilter{Echoing: r.UID})
+		require.NoError(t, err)
+		require.Equal(t, echoes, noted)
+		for _, told := range m.fromTheLog() {
+			assert.NotContains(t, told, "Lisbon")
+			assert.Contains(t, told, "Redis")
+		}
+	}
+	check(0)
+	_, _, err := m.Purge()
+	require.NoError(t, err)
+	check(1)
+}
+
 func TestForgetNamesTheTurnsThatQuoteItsDetail(t *testing.T) {
 	m := newMachine(t)
 	p := m.named("shop")

@@ -54,7 +54,8 @@ func Open(cfg Config) (*Node, error) {
 		s.MaskReads(mask)
 	}
 	s.UseModel(n.localModel)
-	s.OnForget(n.bury)
+	s.OnForget(n.keeper)
+	s.AfterBurial(func() { _ = n.seekEchoes() }) // if it fails, the graves stay unsought
 	if err := n.takeOver(); err != nil {
 		_ = n.Close()
 		return nil, err

@@ -19,6 +19,12 @@ type Mention struct {
 	Text string `json:"summary"`
 }
 
+// said is in Unix microseconds. A mention without a time is taken for old.
+func (m Mention) said() int64 {
+	at, _ := time.Parse(time.RFC3339, m.TS)
+	return at.UnixMicro()
+}
+
 // A Review says which decisions of the latest turns have not been recorded.
 type Review struct {
 	Turns      int // in the project's log
@@ -187,11 +193,9 @@ func (n *Node) Uncaptured(p Project) (u Uncaptured, err error) {
 			if err := json.Unmarshal([]byte(text), &u); err != nil || len(u.Recent) == 0 {
 				return u, err
 			}
-			times, err := n.unseen(p)
-			u.drop(func(m Mention) bool {
-				said, _ := time.Parse(time.RFC3339, m.TS) // one without a time is taken for old
-				return len(times) > 0 && said.UnixMicro() <= slices.Max(times)
-			})
+			oldest := slices.MinFunc(u.Recent, func(a, b Mention) int { return cmp.Compare(a.said(), b.said()) })
+			times, err := n.unseen(p, oldest.said())
+			u.drop(func(m Mention) bool { return len(times) > 0 && m.said() <= slices.Max(times) })
 			return u, err
 		}
 	}

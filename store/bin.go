@@ -35,9 +35,16 @@ func (v view) Remnant(space Space, ops []StoredOp) (_ Remnant, ok bool, err erro
 	return r, true, nil
 }
 
-// OnForget has the store call keep for each record that a tombstone erases, in that transaction,
-// which is the last to know its text. seq is the tombstone's. Call it before the first write.
-func (s *Store) OnForget(keep func(tx *Tx, r Remnant, seq int64) error) { s.keep = keep }
+// A Keeper is called for each record that a tombstone erases, in that transaction, which is the
+// last to know its text. seq is the tombstone's.
+type Keeper func(tx *Tx, r Remnant, seq int64) error
+
+// OnForget has the store get a Keeper for each transaction from keep. Call it before the first write.
+func (s *Store) OnForget(keep func() Keeper) { s.keep = keep }
+
+// AfterBurial has the store call then after each transaction that buried a record, once the write
+// lock is free. Call it before the first write.
+func (s *Store) AfterBurial(then func()) { s.afterBurial = then }
 
 func (tx *Tx) handOver(space Space, erased []StoredOp, seq int64) error {
 	if tx.keep == nil || len(erased) == 0 {
@@ -68,14 +75,22 @@ type Grave struct {
 
 // Bury notes a forgotten record. ops, which is nil if there is no key to keep them under, must be encrypted.
 func (tx *Tx) Bury(r Remnant, seq, at int64, ops []byte) error {
-	logged, err := tx.LastEventID()
-	if err != nil {
-		return err
-	}
+	tx.buried = true
 	if err := tx.run("DELETE FROM forgotten WHERE uid = ? AND space = ?", r.UID[:], r.Space); err != nil {
 		return err
 	}
-	return tx.run("INSERT INTO forgotten VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, x''))", seq, r.Space, r.UID[:], r.Project, r.Type, at, r.Worded, logged, ops)
+	return tx.run("INSERT INTO forgotten VALUES (?, ?, ?, ?, ?, ?, ?, -1, nullif(?, x''))", seq, r.Space, r.UID[:], r.Project, r.Type, at, r.Worded, ops)
+}
+
+// Unsought returns the graves for whose text the log has yet to be searched, without what only their tombstone can tell.
+func (v view) Unsought() ([]Grave, error) {
+	return collect(v, func(g *Grave) []any { return []any{&g.Seq, &g.Space, (*uidColumn)(&g.UID), &g.Project, &g.Logged} },
+		"SELECT seq, space, uid, project, logged FROM forgotten WHERE logged < 0")
+}
+
+// Sought notes that the events up to logged have been searched for the text of the grave seq.
+func (tx *Tx) Sought(seq, logged int64) error {
+	return tx.run("UPDATE forgotten SET logged = ? WHERE seq = ?", logged, seq)
 }
 
 // A GraveFilter selects graves. Its zero value selects all.
@@ -157,9 +172,10 @@ func (v view) BinnedBefore(before int64) (bool, error) {
 	return scalar[bool](v, "SELECT 1 FROM forgotten WHERE ops NOT NULL AND at < ? LIMIT 1", before)
 }
 
-// EmptyGraves erases the ops of the records that were buried before a time. Follow it with [Store.Scrub].
+// EmptyGraves erases the ops of the records that were buried before a time, but for those that
+// the search of the log still needs. Follow it with [Store.Scrub].
 func (tx *Tx) EmptyGraves(before int64) error {
-	n, err := tx.exec("UPDATE forgotten SET ops = NULL WHERE ops NOT NULL AND at < ?", before)
+	n, err := tx.exec("UPDATE forgotten SET ops = NULL WHERE ops NOT NULL AND at < ? AND logged >= 0", before)
 	if n == 0 {
 		return err
 	}

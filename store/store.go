@@ -40,13 +40,14 @@ const DefaultWait = 30 * time.Second
 // A Store is an open database. It is safe for concurrent use.
 type Store struct {
 	view
-	path    string
-	wait    time.Duration
-	readers *sql.DB
-	source  *readerSource
-	writer  *sql.DB // one connection, opened by the first write
-	model   func() *embed.Model
-	keep    func(*Tx, Remnant, int64) error // see OnForget
+	path        string
+	wait        time.Duration
+	readers     *sql.DB
+	source      *readerSource
+	writer      *sql.DB // one connection, opened by the first write
+	model       func() *embed.Model
+	keep        func() Keeper // see OnForget
+	afterBurial func()
 
 	unmigrated atomic.Bool // the disk was too full for that when the store was opened
 }
@@ -147,7 +148,9 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	if _, err := tx.version(); err != nil {
 		return s.explain(err)
 	}
-	tx.index.model, tx.keep = sync.OnceValue(s.model), s.keep
+	if tx.index.model = sync.OnceValue(s.model); s.keep != nil {
+		tx.keep = s.keep()
+	}
 	defer tx.index.reading.Wait() // or the model could be closed under them
 	if err := change(tx); err != nil {
 		return s.explain(err)
@@ -158,7 +161,13 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	if err := tx.finishIndex(); err != nil {
 		return s.explain(err)
 	}
-	return s.explain(raw.Commit())
+	if err := raw.Commit(); err != nil {
+		return s.explain(err)
+	}
+	if tx.buried && s.afterBurial != nil {
+		s.afterBurial()
+	}
+	return nil
 }
 
 // Read runs many reads on one snapshot, and parses each query once. look must

@@ -106,9 +106,10 @@ type Tx struct {
 	view
 	stmts *statements
 	index indexing
-	keep  func(*Tx, Remnant, int64) error // see [Store.OnForget]
+	keep  Keeper // see [Store.OnForget]
 
 	unsettled unsettled
+	buried    bool  // see [Store.AfterBurial]
 	bulk      bool  // settling is left to the end
 	sharing   *bool // whether new events become ops; read once
 }

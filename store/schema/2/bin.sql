@@ -7,12 +7,13 @@ CREATE TABLE forgotten (
     type    TEXT NOT NULL,
     at      INTEGER NOT NULL, -- when the tombstone came, in Unix milliseconds
     worded  INTEGER NOT NULL, -- when its text was last written, in Unix milliseconds
-    logged  INTEGER NOT NULL, -- the id of the latest event at the time
+    logged  INTEGER NOT NULL, -- the id of the latest event when the log was searched for its text; -1 until then
     ops     BLOB              -- encrypted to this device; NULL once it has left the bin
 );
 CREATE INDEX forgotten_record ON forgotten (uid);
 CREATE INDEX forgotten_project ON forgotten (project, seq);
 CREATE INDEX forgotten_binned ON forgotten (at) WHERE ops NOT NULL;
+CREATE INDEX forgotten_unsought ON forgotten (seq) WHERE logged < 0;
 
 -- Where an event says what a forgotten record said.
 CREATE TABLE echoes (
