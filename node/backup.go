@@ -59,14 +59,14 @@ func (n *Node) BackupEncrypted(dest string, to ...age.Recipient) error {
 	return n.backedUp(dest)
 }
 
-// backedUp notes a finished backup. That it cannot be noted does not undo a rescue from a full disk.
+// backedUp notes a finished backup. That it cannot be noted does not undo a rescue from a full or read-only disk.
 func (n *Node) backedUp(dest string) error {
 	err := n.store.Write(func(tx *store.Tx) error { return noteBackup(tx, dest) })
-	if !errors.Is(err, durable.ErrFull) {
+	if !store.Unwritable(err) {
 		return err
 	}
 	if n.cfg.Notify != nil {
-		n.cfg.Notify("the disk that holds " + n.store.Path() + " is full. The backup is whole, but `engrim forget` will not know of it")
+		n.cfg.Notify("the disk that holds " + n.store.Path() + " is full or read-only. The backup is whole, but `engrim forget` will not know of it")
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 const idleReaders = 4
 
 // A readerSource opens a store's readers. In WAL mode the first of them must write an index of the log
-// to a file, so on a full disk it falls back on ways of reading that write nothing.
+// to a file, so on a full or read-only disk it falls back on ways of reading that write nothing.
 type readerSource struct {
 	driver.Connector
 	path, query string
@@ -45,7 +45,7 @@ func (r *readerSource) Connect(ctx context.Context) (driver.Conn, error) {
 
 func (r *readerSource) open(ctx context.Context) (driver.Conn, error) {
 	conn, err := r.Connector.Connect(ctx)
-	if !cannotWrite(err) {
+	if !cannotWrite(err) && !Unwritable(err) {
 		if err == nil && r.cramped.Swap(false) && r.standIn == nil {
 			r.pool.SetMaxIdleConns(idleReaders)
 		}

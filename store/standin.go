@@ -10,7 +10,7 @@ import (
 	"modernc.org/sqlite"
 )
 
-// A store of an earlier version cannot be migrated on a full disk, and this version's queries need
+// A store of an earlier version cannot be migrated on a full or read-only disk, and this version's queries need
 // that. Until the file is current, readers get a stand-in: a copy in memory, migrated there.
 
 const inMemory = "&vfs=memdb&_pragma=temp_store(memory)"

@@ -7,6 +7,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func TestAStoreThatIsReadOnlyCountsAsUnwritable(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "memory.db")
+	require.NoError(t, createPrivate(path))
+	s := connect(path, DefaultWait, "&mode=ro") // permissions would not stop root
+	defer s.Close()
+	require.True(t, Unwritable(s.explain(s.migrate())))
+	require.False(t, Unwritable(ErrLocked))
+}
+
 func TestAnEarlierStoreIsReadBeforeItCanBeMigrated(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "memory.db")
 	s := connect(path, DefaultWait, "")

@@ -49,7 +49,7 @@ type Store struct {
 	keep        func() Keeper // see OnForget
 	afterBurial func()
 
-	unmigrated atomic.Bool // the disk was too full for that when the store was opened
+	unmigrated atomic.Bool // the file could not be written when the store was opened
 }
 
 // Open opens the store at path, creating it and its folder if need be.
@@ -65,7 +65,7 @@ func OpenWaiting(path string, wait time.Duration) (*Store, error) {
 		return nil, fmt.Errorf("cannot create the store: %w", err)
 	}
 	s := connect(path, wait, "")
-	if err = s.explain(s.migrate()); errors.Is(err, durable.ErrFull) {
+	if err = s.explain(s.migrate()); Unwritable(err) {
 		if s.useStandIn() == nil { // it can still be read and rescued
 			s.unmigrated.Store(true)
 			return s, nil
@@ -132,11 +132,11 @@ func (s *Store) Write(change func(*Tx) error) error { return s.WriteWithin(s.wai
 
 // WriteWithin is [Store.Write], but returns [ErrLocked] once it has waited this long.
 func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
-	if s.unmigrated.Swap(false) {
+	if s.unmigrated.Load() {
 		if err := s.migrateFile(); err != nil {
-			s.unmigrated.Store(true)
 			return s.explain(err)
 		}
+		s.unmigrated.Store(false)
 	}
 	var raw *sql.Tx
 	if err := whileBusy(wait, func() (err error) { raw, err = s.writer.Begin(); return err }); err != nil {
@@ -207,6 +207,11 @@ func code(err error) int {
 		return e.Code() & 0xff
 	}
 	return 0
+}
+
+// Unwritable reports whether a write failed because the store's disk is full or read-only.
+func Unwritable(err error) bool {
+	return errors.Is(err, durable.ErrFull) || code(err) == sqlite3.SQLITE_READONLY || code(err) == sqlite3.SQLITE_CANTOPEN
 }
 
 // explain turns SQLite's failures into ones that a person can act on.
