@@ -235,6 +235,9 @@ func ObjectOfEvent(e store.Event) EventObject {
 	o := EventObject{e.UID.String(), e.Key, e.Kind, e.Source, e.Project, e.Session, e.Role, e.TS, e.Outside, e.Content, nil}
 	if data := []byte(e.Data); json.Valid(data) { // it may have come from another device
 		o.Data = data
+		if masked, count := redact.JSON(data); count > 0 { // an earlier release recognised less
+			o.Data = masked
+		}
 	}
 	return o
 }

@@ -65,12 +65,7 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 	defer control.Wake(n.cfg.Home)
 	f.Backups = slices.Compact(slices.Sorted(slices.Values(f.Backups)))
 	err = cmp.Or(n.survey(&f, erased), n.ExpireBin())
-	f.Record = f.Masked(mask)
-	for _, others := range [][]store.Record{f.Copies, f.Originals} {
-		for i, r := range others {
-			others[i] = r.Masked(mask)
-		}
-	}
+	f.Record, f.Copies, f.Originals = f.Masked(mask), maskRecords(f.Copies), maskRecords(f.Originals)
 	if m, err := n.naming(); err == nil {
 		n.RefreshReview(m.project(f.Project, ""))
 	}

@@ -1,13 +1,19 @@
 package node_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"engrim/crdt"
 	"engrim/node"
+	"engrim/node/replica"
+	"engrim/store"
+	"engrim/sync/reconcile"
 )
 
 // Cut before its @, this is no longer a URL with a password.
@@ -72,5 +78,37 @@ func TestEveryWayOutMasksAPythonStore(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []int64{1}, found.Records, "what is stored stays as it was")
 	require.Zero(t, m.importLines(p, lines.String()).Added)
+	masked(m.PlanUnshare("1"))
+	masked(m.UnshareRecord("1"))
 	masked(m.Forget("1"))
+}
+
+func TestAnEventsDataIsMaskedOnTheWayOut(t *testing.T) {
+	require.NotContains(t, string(node.ObjectOfEvent(store.Event{Data: `{"url":"` + cutURL + `"}`}).Data), cutPassword)
+	const plain = `{"b": 1, "a": 2}`
+	require.Equal(t, plain, string(node.ObjectOfEvent(store.Event{Data: plain}).Data))
+}
+
+func TestWhatIsSetAsideIsMaskedOnTheWayOut(t *testing.T) {
+	m, lost := newMachine(t), newMachine(t)
+	mine, err1 := m.Replica()
+	theirs, err2 := lost.Replica()
+	require.NoError(t, errors.Join(err1, err2))
+	request, err1 := theirs.JoinRequest()
+	welcome, err2 := mine.Admit(theirs.Device(), request)
+	require.NoError(t, errors.Join(err1, err2, theirs.Adopt(mine.Device(), welcome)))
+	require.NoError(t, lost.Store().Write(func(tx *store.Tx) error {
+		return tx.Change(store.Personal, crdt.NewUID(), map[string]string{"project": "shop", "type": "fact", "summary": cutURL}, time.Now())
+	}))
+	_, err1 = theirs.Seal()
+	spaces, err2 := mine.Spaces()
+	port, gate, err := mine.Open(spaces[0].ID, theirs.Device())
+	require.NoError(t, errors.Join(err, err1, err2))
+	_, err1 = reconcile.Run(spaces[0].ID, port, gate, reconcile.Local(&reconcile.Responder{
+		Open: func(id reconcile.ID) (reconcile.Store, reconcile.Gate, error) { return theirs.Open(id, mine.Device()) },
+	}), nil)
+	_, err2 = mine.Unpair(theirs.Device().String(), replica.RemoveOptions{Since: time.Now().Add(-time.Hour)})
+	aside, err := m.SetAside()
+	require.NoError(t, errors.Join(err, err1, err2))
+	require.Contains(t, fmt.Sprint(aside), "postgres://app:[redacted]@")
 }

@@ -9,6 +9,7 @@ import (
 
 	"engrim/crdt"
 	"engrim/node/redact"
+	"engrim/node/replica"
 	"engrim/store"
 )
 
@@ -148,6 +149,28 @@ func (n *Node) ScrubSecrets(s Secrets) error {
 func mask(text string) string {
 	text, _ = redact.Text(text)
 	return text
+}
+
+func maskRecords(records []store.Record) (masked []store.Record) {
+	for _, r := range records {
+		masked = append(masked, r.Masked(mask))
+	}
+	return masked
+}
+
+// SetAside lists the changes that removals left out. They are masked here, since they never reached the store.
+func (n *Node) SetAside() ([]replica.Aside, error) {
+	r, err := n.Replica()
+	if err != nil {
+		return nil, err
+	}
+	all, err := r.SetAside()
+	for i := range all {
+		if masked, count := maskFields(all[i].Set); count > 0 {
+			all[i].Set = masked
+		}
+	}
+	return all, err
 }
 
 func maskEach(texts []string) (masked []string) {

@@ -17,13 +17,18 @@ type Move struct {
 	Replaces     []store.Record // the team's records that it takes the place of, or gives the place back to
 }
 
+func (m Move) masked() Move {
+	m.Record, m.Replaces = m.Masked(mask), maskRecords(m.Replaces)
+	return m
+}
+
 // PlanShare returns what [Node.ShareRecord] would do, for a person to agree to.
 func (n *Node) PlanShare(id string) (plan Move, err error) {
 	err = n.store.Read(func(tx *store.Tx) error {
 		plan, _, err = n.planShare(tx, id)
 		return err
 	})
-	return plan, err
+	return plan.masked(), err
 }
 
 func (n *Node) planShare(tx *store.Tx, id string) (plan Move, to destination, err error) {
@@ -71,10 +76,9 @@ func (n *Node) ShareRecord(plan Move) (done Move, err error) {
 			return fmt.Errorf("#%d has %w; run the command again", plan.ID, ErrChanged)
 		}
 		done.Record, err = n.release(tx, done.Record, to)
-		done.Record = done.Masked(mask)
 		return err
 	})
-	return done, err
+	return done.masked(), err
 }
 
 // release lets a personal record go where it belongs, and returns it as it stands there.
@@ -181,6 +185,7 @@ func (n *Node) PlanUnshare(id string) (plan Move, err error) {
 		plan, err = n.planUnshare(tx, id)
 		return err
 	})
+	plan = plan.masked()
 	if err != nil || plan.Team == "" {
 		return plan, err
 	}
@@ -251,7 +256,7 @@ func (n *Node) UnshareRecord(id string) (done Move, err error) {
 		}
 		return err
 	})
-	return done, err
+	return done.masked(), err
 }
 
 func (n *Node) takeBack(tx *store.Tx, plan Move) error {

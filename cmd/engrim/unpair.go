@@ -123,7 +123,7 @@ unless you adopt them. With no ENTRY, --adopt takes all but those that forget a 
 	adopt := cmd.Flags().Bool("adopt", false, "apply them, and send them on as your own")
 	a.jsonFlag(cmd)
 	return a.onReplica(cmd, func(_ context.Context, r *replica.Replica, args []string) error {
-		all, err := r.SetAside()
+		all, err := a.node.SetAside()
 		if err != nil {
 			return err
 		}
