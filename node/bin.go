@@ -216,9 +216,9 @@ func (n *Node) Bin(names []string) ([]BinItem, error) {
 	}
 	items, aliases, devices := []BinItem{}, m.all(), n.deviceNames()
 	for _, b := range all {
-		if restored, err := n.store.Known(restoredUID(b.UID)); err != nil {
+		if lives, err := n.livesOn(b.Grave); err != nil {
 			return nil, err
-		} else if restored || names != nil && !slices.Contains(names, b.was.Project) {
+		} else if lives || names != nil && !slices.Contains(names, b.was.Project) {
 			continue
 		}
 		item := BinItem{
@@ -248,13 +248,26 @@ func who(o store.Origin, devices map[string]string) string {
 	return "your other device"
 }
 
-// restoredUID is the same on every machine, so that a record which two of them restore is one.
-func restoredUID(uid crdt.UID) crdt.UID { return crdt.DeriveUID("restored", uid.String()) }
+// livesOn reports whether a forgotten record has a later self: it was restored, or made private.
+func (n *Node) livesOn(g store.Grave) (bool, error) {
+	if taken, err := n.store.Setting(store.Personal, takenBackPrefix+g.UID.String()); err != nil || taken != "" {
+		return true, err
+	}
+	for next := store.RestoredUID(g.UID); ; next = store.RestoredUID(next) {
+		if restored, err := n.store.Known(next); !restored {
+			return false, err
+		}
+		// If a forget was undone, the original may have outlived what was restored of it.
+		if graves, err := n.store.Graves(store.GraveFilter{UID: next}, 1); len(graves) == 0 || graves[0].Seq > g.Seq {
+			return true, err
+		}
+	}
+}
 
 // restorable reports whether a record is in the bin and has not been restored.
 func (n *Node) restorable(g store.Grave) (bool, error) {
-	restored, err := n.store.Known(restoredUID(g.UID))
-	return g.Binned && g.At >= n.binStart() && !restored, err
+	lives, err := n.livesOn(g)
+	return g.Binned && g.At >= n.binStart() && !lives, err
 }
 
 // Purge empties the bin now, and returns how many records and how many entries were in it.
@@ -291,20 +304,20 @@ func (n *Node) Unbin(id string) (u Unbinned, err error) {
 	}
 	err = n.write(Project{}, func(tx *store.Tx) error {
 		// What was restored may have been forgotten in its turn, and that version is the later.
-		uid := restoredUID(b.UID)
+		from, uid := b.UID, store.RestoredUID(b.UID)
 		for {
 			if gone, err := tx.Forgotten(uid); err != nil {
 				return err
 			} else if !gone {
 				break
 			}
-			if i := slices.IndexFunc(all, func(later binned) bool { return later.UID == uid }); i >= 0 {
+			if i := slices.IndexFunc(all, func(later binned) bool { return later.UID == uid && later.Seq > b.Seq }); i >= 0 {
 				b = all[i]
 			}
-			uid = restoredUID(uid)
+			from, uid = uid, store.RestoredUID(uid)
 		}
 		if u.Already, err = tx.Known(uid); err == nil && !u.Already {
-			u.Masked, err = n.rewrite(tx, b, uid)
+			u.Masked, err = n.rewrite(tx, b, from)
 		}
 		if err == nil {
 			u.Record, err = find(tx, uid.String())
@@ -337,10 +350,16 @@ func (n *Node) pick(all []binned, id string) (binned, error) {
 	return binned{}, fmt.Errorf("%w in the bin: %q; `engrim bin` shows what it holds", ErrNotFound, id)
 }
 
-// rewrite stores what a record was under a new uid, and returns how many secrets it masked.
-func (n *Node) rewrite(tx *store.Tx, b binned, uid crdt.UID) (int, error) {
-	f, now, was := newFields(), n.now(), b.was
+// rewrite stores what a record was under the uid that follows from, and returns how many secrets it masked.
+func (n *Node) rewrite(tx *store.Tx, b binned, from crdt.UID) (int, error) {
+	for _, uid := range []crdt.UID{b.UID, from} {
+		if taken, err := tx.Setting(store.Personal, takenBackPrefix+uid.String()); err != nil || taken != "" {
+			return 0, cmp.Or(err, refuse("%s was taken back from %s and kept as a private record; `engrim share ID` gives that to the team again", uid.Short(), b.SpaceName))
+		}
+	}
+	f, now, was, uid := newFields(), n.now(), b.was, store.RestoredUID(from)
 	maps.Copy(f.set, was.Fields)
+	f.set[store.FieldRestoredFrom] = from.String()
 	maps.DeleteFunc(f.set, func(field, value string) bool { return value == "" || field == store.FieldFromTeam })
 	f.text(store.FieldSummary, was.Summary)
 	f.optional(store.FieldDetail, was.Detail)
@@ -358,19 +377,36 @@ func (n *Node) rewrite(tx *store.Tx, b binned, uid crdt.UID) (int, error) {
 	if unapproved && (was.Proposed || was.Author == "" || was.Status == store.Declined) {
 		f.set[store.FieldProposed] = "1"
 	}
-	// The stamp is above an import's and below any edit's, so that restoring on a second machine
-	// undoes nothing. The words keep their author: others see that this device passed them on.
-	op := crdt.Op{UID: uid, Time: now.UnixMilli(), Stamp: 1, Set: f.set}
+	// The words keep their author: others see that this device passed them on.
+	op := crdt.Op{UID: uid, Time: now.UnixMilli(), Stamp: store.RestoreStamp, Set: f.set}
 	if _, err := tx.Apply(was.Space, op.Encode(), store.Origin{Author: was.Author}); err != nil {
 		return 0, err
 	}
 	r, err := find(tx, uid.String())
-	if err != nil || !r.Waiting || unapproved || f.set[store.FieldProposed] != "" {
+	if err != nil || unapproved || f.set[store.FieldProposed] != "" {
 		return f.masked, err
 	}
-	ops, err := tx.Ops(r.Space, uid) // a teammate's words that I had approved
-	if err != nil {
-		return 0, err
+	if r.Waiting { // a teammate's words that I had approved
+		ops, err := tx.Ops(r.Space, uid)
+		if err != nil {
+			return 0, err
+		}
+		if err := tx.Judge(r, ops, true, now); err != nil {
+			return 0, err
+		}
 	}
-	return f.masked, tx.Judge(r, ops, true, now)
+	return f.masked, replaceAgain(tx, uid, now)
+}
+
+// replaceAgain retires what a restored record had replaced until its expiry, which the forget gave back.
+func replaceAgain(tx *store.Tx, uid crdt.UID, now time.Time) error {
+	r, err := find(tx, uid.String())
+	if err != nil || r.Status != store.Active || r.ExpiresAt == 0 || r.Supersedes == "" {
+		return err
+	}
+	found, err := tx.RecordsByUID(r.Supersedes)
+	if len(found) == 0 || found[0].Status != store.Active {
+		return err
+	}
+	return supersede(tx, r, now)
 }

@@ -118,7 +118,7 @@ func originalsOf(tx *store.Tx, r store.Record) (originals []store.Record, err er
 				originals = append(originals, o)
 			}
 		}
-		i := slices.IndexFunc(graves, func(g store.Grave) bool { return restoredUID(g.UID) == uid })
+		i := slices.IndexFunc(graves, func(g store.Grave) bool { return store.RestoredUID(g.UID) == uid })
 		if i < 0 {
 			return originals, nil
 		}

@@ -259,6 +259,10 @@ func (n *Node) UnshareRecord(id string) (done Move, err error) {
 	return done.masked(), err
 }
 
+// takenBackPrefix and a uid make the key of a personal setting, which says that the user's forget of
+// that record was an unsharing. The bin must not undo what only a person may.
+const takenBackPrefix = "unshared/"
+
 func (n *Node) takeBack(tx *store.Tx, plan Move) error {
 	r := plan.Record
 	set, err := tx.Fields(r.Space, r.UID)
@@ -289,6 +293,9 @@ func (n *Node) takeBack(tx *store.Tx, plan Move) error {
 		crdt.SetElements(set, store.SetLinks, old.Links, r.Links)
 	}
 	set[store.FieldPrivate] = keptPrivate
+	if err := tx.Set(store.Personal, takenBackPrefix+r.UID.String(), "1", n.now()); err != nil {
+		return err
+	}
 	if r.ExpiresAt > 0 {
 		err = keepReplaced(tx, r, n.now())
 	}

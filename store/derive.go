@@ -118,6 +118,9 @@ func (tx *Tx) insertDerived(space Space, uid crdt.UID, id int64, ops []StoredOp,
 	if bound, err := tx.bound(space, merged.Fields[FieldProject]); !bound || !visible(space, merged.Fields) {
 		return err
 	}
+	if _, behind, err := tx.behindOriginal(space, ops); behind || err != nil {
+		return err
+	}
 	if id == 0 {
 		if id, err = tx.insert("INSERT INTO record_ids (space, uid) VALUES (?, ?)", space, uid[:]); err != nil {
 			return err

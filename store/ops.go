@@ -111,6 +111,11 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 	if err := tx.handOver(space, erased, seq); err != nil {
 		return false, err
 	}
+	if fresh || op.Forget {
+		if err := tx.joinRestored(space, op.UID, op.Set[FieldRestoredFrom] != ""); err != nil {
+			return false, err
+		}
+	}
 	return true, tx.joinTwins(space, op.UID, op.Forget)
 }
 
@@ -141,5 +146,5 @@ func (tx *Tx) Withdraw(space Space, uid crdt.UID, id crdt.OpID) error {
 	if err := tx.run("DELETE FROM ops WHERE uid = ? AND space = ? AND id = ?", uid[:], space, id[:]); err != nil {
 		return err
 	}
-	return errors.Join(tx.rederive(space, uid), tx.needScrub())
+	return errors.Join(tx.rederive(space, uid), tx.joinRestored(space, uid, false), tx.needScrub())
 }

@@ -19,11 +19,11 @@ func CopyUID(uid crdt.UID, project string) crdt.UID {
 	return crdt.DeriveUID("copy", uid.String(), project)
 }
 
-// ForgetTwins erases the twins of a team's record that is being forgotten: the personal one, and
-// those that would show in its place.
+// ForgetTwins erases the twins of a record that is being forgotten: those that would show in its
+// place and, if it is a team's, the personal one.
 func (tx *Tx) ForgetTwins(r Record) error {
-	if r.Space == Personal {
-		return nil
+	if err := tx.forgetRestored(r); err != nil || r.Space == Personal {
+		return err
 	}
 	spaces, err := tx.holders(r.UID)
 	for _, space := range spaces {
