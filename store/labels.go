@@ -77,6 +77,9 @@ func varint(b []byte) (n int, rest []byte) {
 
 // relabel searches as a reader first, since there is seldom anything to do.
 func (s *Store) relabel() error {
+	if has, err := s.has("search_words_idx"); !has { // a relay's file has no index
+		return s.explain(err)
+	}
 	if stale, err := s.staleLabels(); len(stale) == 0 {
 		return s.explain(err)
 	}

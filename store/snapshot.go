@@ -14,7 +14,7 @@ import (
 func (s *Store) Snapshot(open func(size int64) (io.Writer, error)) error {
 	return s.Read(func(tx *Tx) error {
 		// Pages are copied unread, and a damaged copy must not replace a sound one.
-		if verdict, err := scalar[string](tx.view, "PRAGMA quick_check(1)"); err != nil {
+		if verdict, err := tx.check("quick_check"); err != nil {
 			return err
 		} else if verdict != "ok" {
 			return fmt.Errorf("%w: %s: %s; no copy was made, but `engrim export --all` may still read it", ErrDamaged, s.path, verdict)

@@ -33,8 +33,25 @@ type Health struct {
 
 // Check reads the whole file and reports its health.
 func (s *Store) Check() (h Health, err error) {
-	if h.Integrity, err = scalar[string](s.view, "PRAGMA integrity_check(1)"); err == nil {
-		h.JournalMode, err = scalar[string](s.view, "PRAGMA journal_mode")
+	err = s.Read(func(tx *Tx) (err error) {
+		if h.Integrity, err = tx.check("integrity_check"); err == nil {
+			h.JournalMode, err = scalar[string](tx.view, "PRAGMA journal_mode")
+		}
+		return err
+	})
+	return h, err
+}
+
+// check runs one of SQLite's checks, and returns "ok" or the first problem.
+func (tx *Tx) check(pragma string) (string, error) {
+	// FTS5 checks an index by the list of segments that this connection last read, and takes one that has
+	// been merged since for damage. A search renews the list; if it fails, the check says why.
+	indexes, err := column[string](tx.view, "SELECT name FROM sqlite_schema WHERE name IN ('search_words', 'memories_fts')")
+	if err != nil {
+		return "", err
 	}
-	return h, s.explain(err)
+	for _, name := range indexes {
+		_, _ = scalar[int64](tx.view, "SELECT rowid FROM "+name+"('a') LIMIT 1")
+	}
+	return scalar[string](tx.view, "PRAGMA "+pragma+"(1)")
 }
