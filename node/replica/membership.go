@@ -116,7 +116,7 @@ func (w change) install(c *circle) error {
 	if old := w.current(c.Space); old != nil {
 		defer func(actual *roster.Roster) { old.roster = actual }(old.roster)
 		if s := c.founding().Replaces; s != nil && s.Space == old.id() {
-			verdict, err := w.overruled(old, *s)
+			verdict, err := w.overruled(old, *s, c.roster.Seats()[0].Card.ID != w.Device())
 			if err != nil {
 				return err
 			}

@@ -27,7 +27,7 @@ func (w change) refound(old *circle, s roster.Succession) (*roster.Roster, error
 	if old.Space != store.Personal {
 		note = roster.Note{Team: old.founding().Team, Person: old.nameOf(me), Replaces: &s}
 	}
-	after, err := w.overruled(old, s)
+	after, err := w.overruled(old, s, false)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,10 @@ func (w change) refound(old *circle, s roster.Succession) (*roster.Roster, error
 
 // overruled returns c's roster without what the shed devices did after the
 // succession's time. No peer would accept that verdict, but c is about to retire.
-func (w change) overruled(c *circle, s roster.Succession) (*roster.Roster, error) {
+//
+// That time is by the founder's clock, so a device that follows takes none of their
+// recent entries along: the founder has sealed again those that stay.
+func (w change) overruled(c *circle, s roster.Succession, follows bool) (*roster.Roster, error) {
 	recent := map[entry.ID]bool{}
 	for _, device := range s.Shed {
 		signed, err := w.tx.EntriesSigned(c.Num, device)
@@ -59,7 +62,7 @@ func (w change) overruled(c *circle, s roster.Succession) (*roster.Roster, error
 			return nil, err
 		}
 		for _, e := range signed {
-			recent[e.ID] = late(e.Received, s.Since)
+			recent[e.ID] = follows && device != w.Device() && w.undoable(e) || late(e.Received, s.Since)
 		}
 	}
 	lately := map[entry.ID]bool{}

@@ -283,6 +283,20 @@ func TestASeniorIsNotBelievedOnceItsUnpairingIsKnown(t *testing.T) {
 	server.has("before")
 }
 
+func TestAFollowersSlowClockCarriesNothingOfTheThiefsAlong(t *testing.T) {
+	stolen, laptop, server := paired(t)
+	stolen.add("before")
+	meet(stolen, laptop, server)
+	server.skew = -2 * time.Hour
+	must(laptop.Unpair("desktop", RemoveOptions{}))
+	stolen.add("by the thief")
+	stolen.sync(server)
+	laptop.pair(server)
+	meet(laptop, server)
+	laptop.has("before")
+	server.has("before")
+}
+
 func TestAnUnpairedDeviceIsNotBelievedInATeamEither(t *testing.T) {
 	m := devices(t, "alice", "stolen", "laptop")
 	alice, stolen, laptop := m[0], m[1], m[2]

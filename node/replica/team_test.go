@@ -310,7 +310,7 @@ func TestLosingATeamsFounder(t *testing.T) {
 	bob.invite(carol, dave)
 	meet(alice, bob, carol, dave)
 	dave.has("by alice (alice via bob)", "by carol (carol via bob)", "in between (carol)")
-	carol.has("by alice (alice)", "by carol", "in between")
+	carol.has("by alice (alice via bob)", "by carol", "in between")
 	alice.has("by alice", "by carol (carol)")
 	assert.Len(t, must(carol.Teams()), 1)
 }

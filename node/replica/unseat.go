@@ -17,7 +17,7 @@ func late(received int64, since time.Time) bool {
 	return !since.IsZero() && received > since.UnixMilli()
 }
 
-// undoable reports whether a tombstone is so recent that the bin may hold its record.
+// undoable reports whether an entry is so recent that even a tombstone could be undone.
 func (w change) undoable(e store.Entry) bool { return w.at-e.Received < BinTime.Milliseconds() }
 
 // validEntries returns the entries of a device that are held and that a roster accepts.
