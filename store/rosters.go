@@ -94,6 +94,12 @@ func (v view) CountOpsAfter(space Space, seq int64) (int, error) {
 	return scalar[int](v, "SELECT count(*) FROM ops WHERE space = ? AND seq > ?", space, seq)
 }
 
+// LastReceivedOp returns the Seq up to which the ops of a space after seq all came from other devices.
+func (v view) LastReceivedOp(space Space, seq int64) (int64, error) {
+	return scalar[int64](v, `SELECT coalesce((SELECT seq - 1 FROM ops WHERE space = ?1 AND seq > ?2 AND device = '' ORDER BY seq LIMIT 1),
+		(SELECT seq FROM ops WHERE space = ?1 ORDER BY seq DESC LIMIT 1), 0)`, space, seq)
+}
+
 // LastOp returns the highest Seq among the ops of a space, or 0.
 func (v view) LastOp(space Space) (int64, error) {
 	return scalar[int64](v, "SELECT seq FROM ops WHERE space = ? ORDER BY seq DESC LIMIT 1", space)

@@ -63,7 +63,7 @@ type verdict struct {
 	lapsed   []node                  // the removals that oust a seat
 	shared   map[ID]bool             // the valid and lapsed records, and their ancestors
 
-	quit       map[ID]bool            // the people with a device that removed itself: whether it was to leave
+	quits      map[ID][]Quit          // by person
 	admissions map[identity.ID][]node // of each device, valid or not, oldest first
 }
 
@@ -87,10 +87,10 @@ func (r *Roster) judge() verdict {
 	for _, n := range v.counted() {
 		v.shared[n.id] = true
 	}
-	v.quit = map[ID]bool{}
+	v.quits = map[ID][]Quit{}
 	for id := range v.shared {
 		if n, s := r.known[id], v.byID[r.known[id].seat]; n.kind == kindRemove && n.target == n.seat && s != nil {
-			v.quit[s.Person] = v.quit[s.Person] || Intent(n.expires) == Leave
+			v.quits[s.Person] = append(v.quits[s.Person], Quit{n.signer, Intent(n.expires)})
 		}
 	}
 	return v

@@ -285,11 +285,14 @@ func (r *Roster) Dismissed(device identity.ID) bool {
 	return len(seats) > 0 && !r.Ousting() && !slices.ContainsFunc(seats, func(s *seat) bool { return !s.Confirmed })
 }
 
-// Quit reports whether a device of a person has removed itself, and whether it said that the person is leaving.
-func (r *Roster) Quit(person ID) (quit, leaving bool) {
-	leaving, quit = r.quit[person]
-	return quit, leaving
+// A Quit is a device's removal of itself.
+type Quit struct {
+	Device identity.ID
+	Intent Intent
 }
+
+// Quits returns those of a person's devices, in no order.
+func (r *Roster) Quits(person ID) []Quit { return r.quits[person] }
 
 // Removals returns the removals that are in force.
 func (r *Roster) Removals() (ids []ID) {

@@ -52,8 +52,7 @@ func (r *Replica) weigh(from settingSource) error {
 		}
 		setting := func(key string) string { return values[key[len(settings):]] }
 		me, _ := c.roster.SeatOf(r.Device())
-		_, told := c.roster.Quit(me.Person)
-		c.leaving = told || setting(settingTeam+c.id().String()) == leftState(me)
+		c.leaving = r.hasLeft(c, me) || setting(settingTeam+c.id().String()) == leftState(me)
 		r.distrustUnpaired(c, me, setting)
 	}
 	return nil
@@ -88,6 +87,22 @@ func (r *Replica) distrustUnpaired(team *circle, me roster.Seat, setting func(ke
 			team.distrusted[device] = since
 		}
 	}
+}
+
+// vouches reports whether a peer is another device of the user's, and not distrusted itself.
+func (r *Replica) vouches(c *circle, peer *identity.ID) bool {
+	if peer == nil {
+		return false
+	}
+	me, _ := c.roster.SeatOf(r.Device())
+	them, _ := c.roster.SeatOf(*peer)
+	return them.Person == me.Person && c.distrusted[*peer].IsZero()
+}
+
+// unpaired reports whether the user has put out one of their devices.
+func (r *Replica) unpaired(device identity.ID) bool {
+	personal := r.current(store.Personal)
+	return personal != nil && (personal.putOut(device) || !personal.shed[device].IsZero())
 }
 
 // putOut reports whether c's roster, or the reason for its founding, puts a device out.

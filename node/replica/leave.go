@@ -28,6 +28,11 @@ var errLeaving = errors.New("you are leaving this team, which hears of that at t
 func leftState(me roster.Seat) string  { return fmt.Sprintf("%s%x", leftTeam, me.Person) }
 func leaverMark(me roster.Seat) string { return fmt.Sprintf("%s%x", localLeaver, me.Person) }
 
+// hasLeft reports whether a device that speaks for the user has told the team that they are leaving.
+func (r *Replica) hasLeft(c *circle, me roster.Seat) bool {
+	return slices.ContainsFunc(c.roster.Quits(me.Person), func(q roster.Quit) bool { return q.Intent == roster.Leave && !r.unpaired(q.Device) })
+}
+
 // others returns the seats of the devices that belong to other people than device does.
 func (c *circle) others(device identity.ID) []roster.Seat {
 	me, _ := c.roster.SeatOf(device)
@@ -131,6 +136,7 @@ func (r *Replica) departures(from intentSource) (due []departure, err error) {
 func (r *Replica) mayGo(from intentSource, c *circle, me roster.Seat, last lastRound) (bool, error) {
 	signed, err1 := from.LastSigned(c.Num, r.Device())
 	mark, err2 := from.Local(leaverMark(me))
-	quit, _ := c.roster.Quit(me.Person)
+	// 2.0.0 does not say why it removes itself. A device that was unpaired had another reason.
+	quit := slices.ContainsFunc(c.roster.Quits(me.Person), func(q roster.Quit) bool { return q.Intent == roster.Leave || !r.unpaired(q.Device) })
 	return signed <= last.delivered && (mark != "" || quit), errors.Join(err1, err2)
 }

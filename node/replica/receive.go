@@ -116,7 +116,7 @@ func (p *port) receive(items [][]byte) error {
 				arrivals = c.inspect(batch)
 			}
 			w.tx.InBulk()
-			return w.applying(c, func() error { return w.receive(c, arrivals) })
+			return w.applying(c, func() error { return w.receive(c, arrivals, p.peer) })
 		})
 		if err != nil {
 			return err
@@ -125,7 +125,7 @@ func (p *port) receive(items [][]byte) error {
 			store.LetOthersWrite()
 		}
 	}
-	// Scrubbing reads the whole file. What later frames of a round forget waits for [Replica.Synced].
+	// Scrubbing reads the whole file. What later frames of a round forget waits for [Round.End].
 	if !forgot || p.scrubbed.Swap(true) {
 		return nil
 	}
@@ -143,19 +143,20 @@ func (w change) applying(c *circle, do func() error) error {
 	if err := do(); err != nil || last > sealed || c.Sealed != sealed {
 		return err
 	}
-	last, err = w.tx.LastOp(c.Space)
+	// The store may have answered an op with one of its own.
+	last, err = w.tx.LastReceivedOp(c.Space, sealed)
 	c.Sealed = max(sealed, last)
 	return err
 }
 
-func (w change) receive(c *circle, arrivals []arrival) error {
+func (w change) receive(c *circle, arrivals []arrival, peer *identity.ID) error {
 	for _, a := range arrivals {
 		var err error
 		switch {
 		case a.refusal != nil:
 			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: a.refusal.Error()}, w.at)
 		case c.roster.Accepts(a.Signer, a.Epoch, a.ID):
-			err = w.accept(c, a)
+			err = w.accept(c, a, peer)
 		case c.roster.Access(a.Signer) == roster.Stranger:
 			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errUnknownSigner.Error()}, w.at)
 		case c.roster.Access(a.Signer) == roster.Member:
@@ -170,7 +171,7 @@ func (w change) receive(c *circle, arrivals []arrival) error {
 }
 
 // accept stores one valid entry, and applies it unless its record is forgotten.
-func (w change) accept(c *circle, a arrival) error {
+func (w change) accept(c *circle, a arrival, peer *identity.ID) error {
 	kin, err := w.tx.EntriesTagged(c.Num, a.Tag)
 	if err != nil || slices.ContainsFunc(kin, func(e store.Entry) bool { return e.ID == a.ID }) {
 		return err
@@ -187,8 +188,10 @@ func (w change) accept(c *circle, a arrival) error {
 		e.Received = min(e.Received, a.op.Time)
 	}
 	if since, doubted := c.distrusted[a.Signer]; doubted {
-		// It has come after the news, whatever the clock says.
-		e.Received, e.Place = max(e.Received, since.UnixMilli()+1), store.SetAside
+		// It has come after the news, so it is late unless there is reason to believe its own date.
+		if e.Received = min(e.Received, since.UnixMilli()); late(a.op.Time, since) || c.Synced && !w.vouches(c, peer) {
+			e.Received, e.Place = max(w.at, since.UnixMilli()+1), store.SetAside
+		}
 	}
 	if e.Place == store.Live {
 		if err := w.apply(c, &e, a); err != nil {

@@ -311,4 +311,14 @@ func TestAnUnpairedDeviceIsNotBelievedInATeamEither(t *testing.T) {
 	laptop.sync(alice)
 	laptop.has("before")
 	assert.Contains(t, laptop.status(laptop.team().Local).Trouble, "unpaired")
+
+	replacement := alice.clock.machine(t, "replacement")
+	laptop.greet(replacement)
+	replacement.sync(laptop, alice)
+	replacement.has("before")
+
+	stolen.leave()
+	meet(alice, stolen)
+	meet(alice, laptop)
+	assert.Equal(t, Person{"stolen", false, 2}, alice.team().People[1], "it cannot leave in the user's name")
 }

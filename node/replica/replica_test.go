@@ -129,6 +129,20 @@ func TestDeletesDoNotComeBack(t *testing.T) {
 	}
 }
 
+func TestAnOpThatTheStoreWritesWhileReceivingIsSealed(t *testing.T) {
+	a, b, _ := paired(t)
+	alice := a.clock.machine(t, "alice")
+	alice.createTeam()
+	uid := alice.tell("the team's words")
+	alice.invite(b)
+	a.change(store.Personal, uid, fact("my words"))
+	must(a.Seal())
+	c := b.circle(store.Personal)
+	require.NoError(t, b.round(a, c.id(), nil))
+	must(b.Seal())
+	assert.Len(t, must(b.store.EntriesTagged(c.Num, c.tagKey().Tag(store.CopyUID(uid, project)))), 1)
+}
+
 func TestTheBinEmpties(t *testing.T) {
 	a, b, _ := paired(t)
 	uid := a.add("short-lived")

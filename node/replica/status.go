@@ -82,8 +82,7 @@ func (r *Replica) measure(c *circle, s *Status) error {
 	}
 	// Until a teammate has been told, there is still something to sync.
 	me, in := c.roster.SeatOf(r.Device())
-	_, told := c.roster.Quit(me.Person)
-	if s.Left = (told || strings.HasPrefix(standing, leftTeam)) && (!in || len(c.others(r.Device())) == 0); s.Left {
+	if s.Left = (r.hasLeft(c, me) || strings.HasPrefix(standing, leftTeam)) && (!in || len(c.others(r.Device())) == 0); s.Left {
 		s.Trouble = "you have left this team; its records stay here as they were"
 	}
 	if s.Binned, err = r.store.CountEntries(c.Num, store.Binned); err != nil {
