@@ -304,6 +304,26 @@ func (w *teamWorld) rest() (members []*machine) {
 	return members
 }
 
+// excuse drops what never reached a member, from those who are out. The last round of someone who
+// leaves can be with a machine that is itself out, unknown to both.
+func (w *teamWorld) excuse(members []*machine) {
+	undelivered := func(by *machine, uid crdt.UID, op crdt.OpID) bool {
+		return !slices.Contains(members, by) && !slices.ContainsFunc(members, func(m *machine) bool {
+			c := m.teamCircle()
+			return slices.ContainsFunc(must(m.store.EntriesTagged(c.Num, c.tagKey().Tag(uid))), func(e store.Entry) bool { return e.Signer == by.Device() && e.Op == op })
+		})
+	}
+	for uid, writes := range w.written {
+		w.written[uid] = slices.DeleteFunc(writes, func(x write) bool { return undelivered(x.by, uid, x.op) })
+		if !must(members[0].store.Forgotten(uid)) {
+			tombstone := must(crdt.Decode(crdt.Tombstone(uid).Encode())).ID
+			for _, by := range []map[crdt.UID][]*machine{w.forgotten, w.purged} {
+				by[uid] = slices.DeleteFunc(by[uid], func(m *machine) bool { return undelivered(m, uid, tombstone) })
+			}
+		}
+	}
+}
+
 func TestSimulatedTeam(t *testing.T) {
 	simulate(t, func(base *world) {
 		w := newTeamWorld(base)
@@ -313,6 +333,7 @@ func TestSimulatedTeam(t *testing.T) {
 			w.act(pick(base, w.machines))
 		}
 		members, founder := w.rest(), w.machines[0]
+		w.excuse(members)
 		final := founder.teamCircle()
 		w.t.Logf("%d of %d machines remain, with %d keys; %d seats were removed and %d people returned", len(members), len(w.machines), len(final.keys), len(w.removed), len(w.returned))
 
