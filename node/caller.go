@@ -9,8 +9,16 @@ import (
 
 // A Caller is who uses a node. The zero Caller is a person.
 type Caller struct {
-	Agent bool
-	In    string // the project that an agent works in, if that is known
+	Agent  bool
+	Unsure bool   // nothing says so but the lack of a terminal, so it may be a person's script
+	In     string // the project that an agent works in, if that is known
+}
+
+// certain gives a caller that may be a person the benefit of the doubt. It is for the acts that cannot
+// wait and that show nobody anything new, where a refusal would stop the user's own scripts.
+func (c Caller) certain() Caller {
+	c.Agent = c.Agent && !c.Unsure
+	return c
 }
 
 // As returns the same node, used by someone else. It needs no Close of its own.

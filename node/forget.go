@@ -36,7 +36,7 @@ func (n *Node) Forget(id string) (f Forgotten, err error) {
 		if f.Record, err = find(tx, id); err != nil {
 			return err
 		}
-		if err := n.by.needPerson(tx, "forgetting a record", f.Project); err != nil {
+		if err := n.by.certain().needPerson(tx, "forgetting a record", f.Project); err != nil {
 			return err
 		}
 		if f.Copies, err = copiesOf(tx, f.Record); err != nil {

@@ -180,7 +180,7 @@ func (n *Node) Resolve(id, take string) (r store.Record, changed bool, err error
 		if r, err = find(tx, id); err != nil || !r.Conflicted && take == "" {
 			return err
 		}
-		if err := n.by.needPerson(tx, "resolving a conflict", r.Project); err != nil {
+		if err := n.by.certain().needPerson(tx, "resolving a conflict", r.Project); err != nil {
 			return err
 		}
 		set := map[string]string{}

@@ -34,7 +34,7 @@ func (n *Node) Merge(path string, names []string, dryRun bool) (done Merged, err
 		if into == nil {
 			into = []string{store.Global}
 		}
-		if err := n.by.needPerson(n.store, "merging a store", into...); err != nil {
+		if err := n.by.certain().needPerson(n.store, "merging a store", into...); err != nil {
 			return done, err
 		}
 	}

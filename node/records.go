@@ -44,7 +44,7 @@ func (n *Node) add(p Project, d Draft, uid crdt.UID) (Written, error) {
 		if err != nil {
 			return err
 		}
-		by, touched := Caller{n.by.Agent || IsAgent(d.Agent), n.by.In}, []string{p.Name, f.set[store.FieldProject]}
+		by, touched := Caller{Agent: n.by.Agent || IsAgent(d.Agent), In: n.by.In}, []string{p.Name, f.set[store.FieldProject]}
 		for _, old := range replaced {
 			touched = append(touched, old.Project)
 		}

@@ -73,7 +73,7 @@ func (a *app) project() (*node.Node, node.Project, error) {
 	// Without a terminal nobody is at the keyboard, unless a script says that it speaks for the user.
 	name := node.AgentName(os.Getenv("ENGRIM_ORIGIN_AGENT"))
 	unattended := !isTerminal(a.stdin) && !isTerminal(a.stdout) && name != "user"
-	return n.As(node.Caller{Agent: unattended || node.IsAgent(name), In: p.Name}), p, err
+	return n.As(node.Caller{Agent: unattended || node.IsAgent(name), Unsure: !node.IsAgent(name), In: p.Name}), p, err
 }
 
 // onNode makes cmd run on the opened node.

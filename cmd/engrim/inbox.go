@@ -122,7 +122,7 @@ func (a *app) holdCommand() *cobra.Command {
 
   none       only what is proposed waits (the default)
   agents     so does what an agent writes, here or in the global layer, and any write made without a terminal;
-             forget, resolve, merge, share and unshare are then for a person alone
+             share and unshare are then for a person alone
   teammates  so does what a teammate writes from now on
 
 A script of your own counts as you if it sets ENGRIM_ORIGIN_AGENT=user.`,
