@@ -7,6 +7,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    misspell:
+      ignore-rules: [mosquitto]
     depguard:
       # Imports point down the table in docs/architecture.md.
       rules:

@@ -86,9 +86,10 @@ func TestACopiedExportFileOverwritesNothing(t *testing.T) {
 			require.NoError(t, err)
 			original, err := os.ReadFile(filepath.Join(dir, "orders-live-in-postgres-"+w.UID.Short()+".md"))
 			require.NoError(t, err)
-			if place == "in another folder" {
+			switch place {
+			case "in another folder":
 				dir = t.TempDir()
-			} else if place == "on a new machine" {
+			case "on a new machine":
 				n, _ = emptyShop(t)
 			}
 			file := filepath.Join(dir, strings.ReplaceAll(name, "UID", w.UID.Short()))

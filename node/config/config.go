@@ -82,7 +82,7 @@ func patch(home, section, name string, v any) error {
 	if file.Format(); strict {
 		file.Standardize()
 	}
-	dest, _ := filepath.EvalSymlinks(Path(home))                                    // a link into someone's dotfiles stays one
+	dest, _ := filepath.EvalSymlinks(Path(home)) // a link into someone's dotfiles stays one
 	return durable.WriteFile(cmp.Or(dest, Path(home)), file.Pack())
 }
 

@@ -29,7 +29,7 @@ func TestWhatActsUnseenIsDropped(t *testing.T) {
 	} {
 		assert.Equal(t, want, inert.Text(text))
 		assert.Equal(t, want, inert.Text(want))
-		if spelt := inert.Spell(text); !strings.ContainsAny(text, "\n\x9b") {
+		if spelt := inert.Spell(text); !strings.Contains(text, "\n") && !strings.Contains(text, "\x9b") {
 			assert.Equal(t, spelt, inert.Text(spelt))
 			back, err := strconv.Unquote(`"` + spelt + `"`)
 			require.NoError(t, err)

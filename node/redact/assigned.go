@@ -75,7 +75,7 @@ func (s *scan) nameAt(at int, kind string, password bool) (name, bool) {
 	if tail := strings.Trim(s.lower[end:n.to], "_-0123456789"); tail != "" && !listed(qualifiers, tail) {
 		last := tail[strings.LastIndexAny(tail, "_-")+1:]
 		if n.vague = true; listed(properties, last) || endsIn(last, "id", "name", "hash", "file", "path") || !password && !isVariable(n.word) && tail != "s" ||
-			len(kind) < 5 && !(kind == "key" && endsIn(owner, keyOwners...)) {
+			len(kind) < 5 && (kind != "key" || !endsIn(owner, keyOwners...)) {
 			return n, false
 		}
 	}

@@ -24,7 +24,7 @@ func (s *scan) indented(i int, margin string) int {
 		if i = near(s.text, i, isDigit); j == 0 && margin[0] == ' ' && has(margin, isDigit) { // numbers that are aligned to the right
 			return s.indented(near(s.text, near(s.text, i, isBlank), isDigit), margin[strings.IndexAny(margin, "0123456789"):])
 		}
-		if c := byteAt(s.text, i); c != margin[j] && !(filler(c) && filler(margin[j])) {
+		if c := byteAt(s.text, i); c != margin[j] && (!filler(c) || !filler(margin[j])) {
 			return -1
 		}
 		i++

@@ -42,7 +42,7 @@ func TestSharedDataStaysAsItIs(t *testing.T) {
 			for dec := json.NewDecoder(strings.NewReader(string(data))); ; {
 				token, err := dec.Token()
 				if err != nil {
-					return nil
+					return nil //nolint:nilerr // the file has ended, or is no JSON
 				} else if text, ok := token.(string); ok {
 					check(text)
 				}

@@ -73,7 +73,9 @@ func (s *scan) login(at int) {
 	host := s.text[at+1 : near(s.text, at+1, isDotted)]
 	after := byteAt(s.text, at+1+len(host))
 	driver := (host == "tcp" || host == "unix") && after == '(' // Go's MySQL driver
-	if !driver && !(after == ':' && isDigit(byteAt(s.text, at+2+len(host))) && !strings.HasPrefix(host, "sha")) && !(strings.Contains(host, ".") && wordy(host)) {
+	port := after == ':' && isDigit(byteAt(s.text, at+2+len(host))) && !strings.HasPrefix(host, "sha")
+	domain := strings.Contains(host, ".") && wordy(host)
+	if !driver && !port && !domain {
 		return
 	}
 	start := back(s.text, at, isInk)
