@@ -99,10 +99,9 @@ func (r *Replica) departures(from intentSource) (due []departure, err error) {
 		return nil, err
 	}
 	fresh := func(at time.Time) bool { return !at.IsZero() && r.now().Sub(at).Abs() <= freshFor }
-	personal := r.current(store.Personal)
 	for _, c := range r.circles {
 		last := r.rounds[c.id()]
-		if c.Space == store.Personal || !r.member(c) || !fresh(last.ended) {
+		if !r.member(c) || !fresh(last.ended) {
 			continue
 		}
 		me, _ := c.roster.SeatOf(r.Device())
@@ -112,8 +111,7 @@ func (r *Replica) departures(from intentSource) (due []departure, err error) {
 			case !holdsDevice(s):
 			case s.Card.ID == r.Device():
 				own = append(own, departure{team: c, seat: s})
-			// Any device can write the setting, so the roster must agree.
-			case isLost && personal != nil && personal.putOut(s.Card.ID) && me.Outranks(s) && len(c.roster.Moves()) == 0:
+			case isLost && r.confirmsLoss(c, s.Card.ID) && me.Outranks(s) && len(c.roster.Moves()) == 0:
 				due = append(due, departure{c, s, since})
 			}
 		}
@@ -128,6 +126,16 @@ func (r *Replica) departures(from intentSource) (due []departure, err error) {
 		}
 	}
 	return due, nil
+}
+
+// confirmsLoss reports whether a roster agrees that a device of c was unpaired, since any device can write the
+// setting. For the personal space that is an earlier one: a device that had not heard has brought the lost one along.
+func (r *Replica) confirmsLoss(c *circle, device identity.ID) bool {
+	role := store.Current
+	if c.Space == store.Personal {
+		role = store.Retired
+	}
+	return r.find(func(p *circle) bool { return p.Space == store.Personal && p.Role == role && p.putOut(device) }) != nil
 }
 
 // mayGo reports whether this device has delivered all that it wrote, and it is its turn. The

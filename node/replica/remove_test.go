@@ -98,6 +98,23 @@ func TestAThiefEvictsAJuniorButErasesNothing(t *testing.T) {
 	assert.Len(t, must(desktop.Spaces())[0].Members, 2)
 }
 
+func TestAnUnpairedDeviceIsNotCarriedIntoAnotherGroup(t *testing.T) {
+	desktop, laptop, lost := paired(t)
+	other := desktop.clock.machine(t, "other")
+	other.pair(desktop.clock.machine(t, "its peer"))
+	must(desktop.Unpair("server", RemoveOptions{}))
+	other.pair(laptop) // which has not heard
+	meet(desktop, laptop, other)
+	other.add("after")
+	meet(desktop, laptop, other, lost)
+	lost.has()
+	assert.Len(t, other.circle(store.Personal).devices(), 4)
+
+	other.pair(lost)
+	meet(desktop, laptop, other, lost)
+	assert.Len(t, desktop.circle(store.Personal).devices(), 5)
+}
+
 func TestAForgetBelongsToACurrentMember(t *testing.T) {
 	for _, knows := range []bool{true, false} {
 		alice, bob, carol := acme(t)
