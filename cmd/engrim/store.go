@@ -92,7 +92,8 @@ func (a *app) purgeCommand() *cobra.Command {
 		Use:   "purge",
 		Short: "Empty the bin of forgotten records now",
 		Long: `A forgotten record stays encrypted in a bin for 14 days, so that it can be restored and a wipe by a stolen
-device can be undone. This empties the bin on this machine.`,
+device can be undone. This empties the bin on this machine, and no --since brings those records back
+afterwards, on any machine. So undo a wipe first.`,
 		Example: "  engrim purge",
 	}, func(n *node.Node, _ []string) error {
 		records, entries, err := n.Purge()
