@@ -11,7 +11,7 @@ var (
 		"password", "passwd", "passphrase", "passcode", "pwd", "pass", "pw", "psk",
 		"passwort", "kennwort", "wachtwoord", "senha", "contraseña", "mot de passe", "пароль", "Пароль", "パスワード", "密码", "密碼", "비밀번호",
 	}
-	otherNames = []string{"secret", "token", "key", "credential", "creds", "auth", "pat", "salt", "pepper", "sessionid", "session_id", "sessid"}
+	otherNames = []string{"secret", "token", "key", "credential", "creds", "auth", "pat", "salt", "pepper", "sessionid", "session_id", "sessid", "dockerconfigjson"}
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 // keyOwners lists what makes a key a secret one, unlike a cache key or a primary key.
 var keyOwners = []string{
 	"api", "access", "secret", "private", "priv", "auth", "account", "signing", "encryption", "master", "license", "client", "app", "service", "role", "admin",
-	"subscription", "shared", "tls", "ssl", "ssh", "hmac", "jwt", "aes", "deploy", "consumer", "unseal", "recovery", "functions", "application",
+	"subscription", "shared", "tls", "ssl", "ssh", "hmac", "jwt", "aes", "deploy", "consumer", "unseal", "recovery", "functions", "application", "server",
 }
 
 // otherOwners lists what makes a key or a token public, or a place in a list or a text.
@@ -89,7 +89,10 @@ func (s *scan) nameAt(at int, kind string, password bool) (name, bool) {
 			return n, true
 		}
 		n.vague = true
-		return n, !endsIn(owner, otherOwners...) && (isVariable(n.word) || n.from == at && strings.IndexByte("?&", byteAt(s.text, at-1)) >= 0)
+		return n, !endsIn(owner, otherOwners...) && (isVariable(n.word) || n.from == at && strings.IndexByte("?&", byteAt(s.text, at-1)) >= 0 ||
+			s.holdsFile(n))
+	case "dockerconfigjson":
+		return n, s.holdsFile(n)
 	case "token":
 		return n, !endsIn(owner, otherOwners...)
 	case "sessionid", "session_id", "sessid": // agents name their conversations so, too
@@ -99,6 +102,15 @@ func (s *scan) nameAt(at int, kind string, password bool) (name, bool) {
 		n.vague = n.vague || !isVariable(n.word) && n.word != "masterauth"
 	}
 	return n, n.word != "OLDPWD" && byteAt(s.text, n.from-1) != '$'
+}
+
+// holdsFile reports whether n ends the name of a file that is given with its content in base64, as in ca.key: MIIE….
+func (s *scan) holdsFile(n name) bool {
+	if byteAt(s.text, n.from-1) != '.' {
+		return false
+	}
+	from := near(s.text, n.to, oneOf(`\": `))
+	return strings.Contains(s.text[n.to:from], ":") && near(s.text, from, isBase64) >= from+44
 }
 
 // assigned masks the value that is given to n, and returns its end.
@@ -158,7 +170,7 @@ func (s *scan) passes(n name, how link, v value) bool {
 		return false
 	}
 	// Where little speaks for a secret, it must be spelled like one.
-	if (n.kind == "pat" || how == nearby && !n.password) && !only(text, func(c byte) bool { return isDotted(c) || isBase64(c) || c == '~' }) {
+	if (n.kind == "pat" || how == nearby && !n.password && !s.stated(v)) && !only(text, func(c byte) bool { return isDotted(c) || isBase64(c) || c == '~' }) {
 		return false
 	}
 	got := s.look(v)
@@ -176,6 +188,11 @@ func (s *scan) passes(n name, how link, v value) bool {
 	return got >= least
 }
 
+// stated reports whether a sentence gives v as a value, as "the token for CI is" does, rather than just has it near a name.
+func (s *scan) stated(v value) bool {
+	return endsIn(s.text[:back(s.text, v.from, isQuote)], ": ", " is ", " to ")
+}
+
 // demand returns the least look and length of a secret that is joined to n in this way.
 func (s *scan) demand(n name, how link, v value) (look, int) {
 	text, variable := s.at(v.span), isVariable(n.word)
@@ -186,7 +203,7 @@ func (s *scan) demand(n name, how link, v value) (look, int) {
 		return random, 12
 	case n.vague && n.password && set:
 		return random, 8
-	case n.vague && set && (variable || how == tight):
+	case n.vague && set && (variable || how == tight), !n.vague && !n.password && how >= prose && s.stated(v):
 		return random, 12
 	case n.vague, !n.password && how >= prose:
 		return random, 16

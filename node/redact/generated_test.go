@@ -86,6 +86,7 @@ var spellings = map[string]func(string) string{
 	"§u": url.QueryEscape,
 	"§o": strings.NewReplacer("}", "}}").Replace,
 	"§b": func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) },
+	"§f": func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s + s)) },
 	"§k": func(s string) string {
 		return base64.StdEncoding.EncodeToString([]byte("-----BEGIN PRIVATE" + " KEY-----\n" + s + s + "\n-----END PRIVATE KEY-----\n"))
 	},
@@ -204,6 +205,10 @@ var groups = []group{{passwords, []string{
 	"creds are admin:§ for staging",
 	"| Service | User | Password |\n|---|---|---|\n| db | app | § |",
 	"user,password\napp,§",
+	`{"Name": "/prod/db/password", "Type": "SecureString", "Value": "§j"}`,
+	"aws ssm put-parameter --name /prod/db/password --type SecureString --value '§s'",
+	"  name        = \"/prod/db/password\"\n  description = \"For the shop\"\n  value       = \"§j\"",
+	"password: &db_password \"§j\"",
 }}, {strong, []string{
 	"JWT_SECRET=§",
 	"client_secret: §",
@@ -211,6 +216,8 @@ var groups = []group{{passwords, []string{
 	"machine example.com login me password §",
 	"| password | § |",
 	"our API key is §, keep it safe",
+	"Here's the API key for staging: §",
+	"npm config set //registry.example.com/:_authToken '§s'",
 }}, {keys, []string{
 	"curl -b 'session=§; theme=dark' https://example.com",
 	"curl -H \"Authorization: Bearer §\" https://example.com",
@@ -231,6 +238,9 @@ var groups = []group{{passwords, []string{
 	"ssl_key: |\n  §k",
 	"here's the token, it's §",
 	"apiVersion: v1\ndata:\n  dsn: §b\nkind: Secret\n",
+	"  ca.key: §f",
+	"  .dockerconfigjson: §f",
+	"FCM server key: §",
 }}}
 
 // fill writes secret into form, and also returns how it is spelled there.

@@ -48,7 +48,7 @@ func (s *scan) linkAfter(n name) (link, int) {
 		return element, i + 1
 	case byteAt(s.text, back(s.text, n.from, func(c byte) bool { return isDotted(c) || c == ':' })-1) == '<' && strings.Contains(rest, ">") && (rest[0] == '>' || i > n.to):
 		return element, i + strings.IndexByte(rest, '>') + 1
-	case starts(":= ", `:="`, "=>", "?= ", "is:", "：", "--body ", "--value ", "-b ", "= ", "="):
+	case starts(":= ", `:="`, "=>", "?= ", "is:", "：", "--body ", "-b ", "= ", "="):
 		return spaced, s.pastGap(i)
 	case typed(rest) > 0:
 		return spaced, i + typed(rest)
@@ -59,8 +59,7 @@ func (s *scan) linkAfter(n name) (link, int) {
 		if closed == n.to && isInk(byteAt(s.text, i)) && !isQuote(s.text[i]) && (!n.password || strings.HasSuffix(before, "/")) { // secret:db1, /etc/passwd:root
 			return nearby, i
 		}
-		i = s.pastGap(i)
-		return spaced, i + prefixOf(s.text[i:], "!!str ", "!!binary ")
+		return spaced, s.pastLabel(s.pastGap(i))
 	case i == n.to && starts("%3d"):
 		return tight, i
 	case starts("is now ", "is still ", "is set to ", "is ", "are ", ", it's ", ", it is ", ", which is ", "was ", "will be ", "should be ", "ist ", "est ", "es ", "は", "是"), prefixOf(rest, "is\n", "is\r") > 0 && starts("is"):
@@ -79,6 +78,7 @@ func (s *scan) linkAfter(n name) (link, int) {
 		return spaced, s.pastGap(i + 1)
 	case i == n.to || i == closed && !strings.HasPrefix(rest, "|"):
 	case strings.HasPrefix(n.word, "--") && prefixOf(n.word, "--no-", "--ask-", "--with-") == 0, isVariable(n.word) && endsIn(before, "env ", "setx ", "-x ", "-gx ", "#define "),
+		endsIn(s.lower[:back(s.text, n.from, isInk)], "config set ", "configure set ", "secrets set "),
 		listed(" requirepass masterauth rootpw bindpw auth_pass ", n.word) && s.leads(n):
 		return spaced, s.pastGap(i)
 	case n.vague:
@@ -132,13 +132,32 @@ func (s *scan) pairedValue(n name, closed int) int {
 			return closed + at + strings.IndexByte(block[at:], '=') + 1
 		}
 	}
-	i := prefixOf(rest, "</name>", "</key>")
-	i = skip(rest, i, func(c byte) bool { return isSpace(c) || isDigit(c) || strings.IndexByte(`,"\+-:`, c) >= 0 })
-	size := prefixOf(rest[i:], "value:", `value":`, `value\":`, "value=", "value =", "<value>", "<string>", `parametervalue":`, "parametervalue=")
-	if size == 0 || closed == n.to && rest[0] == ' ' && !isVariable(n.word) {
-		return 0
+	between := func(c byte) bool { return isSpace(c) || isDigit(c) || strings.IndexByte(`,"\+-:`, c) >= 0 }
+	for i := prefixOf(rest, "</name>", "</key>"); ; {
+		i = skip(rest, i, between)
+		flag := strings.HasSuffix(rest[:i], " --")
+		if !flag && closed == n.to && rest[0] == ' ' && !isVariable(n.word) {
+			return 0
+		}
+		if size := prefixOf(rest[i:], "<value>", "<string>"); size > 0 {
+			return closed + i + size
+		}
+		end := skip(rest, i, isLetter)
+		if !listed(" value parametervalue type description ", rest[i:end]) {
+			return 0
+		}
+		start := skip(rest, end, oneOf(`\" `))
+		if size := prefixOf(rest[start:], ":", "="); size > 0 {
+			start += size
+		} else if start = end; !flag {
+			return 0
+		}
+		if strings.HasSuffix(rest[i:end], "value") {
+			return closed + start
+		}
+		// What else is said of the setting may come first.
+		i = valueIn(rest, skip(rest, start, isBlank), 0).to
 	}
-	return closed + i + size
 }
 
 // pastGap skips blanks and a shell's line continuation.
@@ -148,6 +167,16 @@ func (s *scan) pastGap(i int) int {
 		return near(s.text, end, isSpace)
 	}
 	return i
+}
+
+// pastLabel skips the tag or the anchor that YAML may put before a value.
+func (s *scan) pastLabel(i int) int {
+	if end := near(s.text, i+1, isWord); byteAt(s.text, i) == '&' && byteAt(s.text, end) == ' ' && (end <= i+4 || wordy(s.text[i+1:end])) {
+		if v := s.valueAt(end+1, 0); v.quoted || s.look(v) == random { // otherwise a reference, as in &mut Token
+			return end + 1
+		}
+	}
+	return i + prefixOf(s.text[i:], "!!str ", "!!binary ")
 }
 
 // leads reports whether n is the first word of its line.

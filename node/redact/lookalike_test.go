@@ -50,6 +50,11 @@ var lookAlikes = []string{
 	"FATAL: password authentication failed for user \"app2\"", "Design token: color.primary.500", "The secret to good-quality-home-made bread", "My boarding pass is AB1234", "secret santa is 2024-themed",
 	"\"password\",\n\"rgb2gray\",", "IdPCredentials: idpCreds,", "c.extendedMasterSecret = RequestExtendedMasterSecret", "localPwd = localUfrag", "remotePwd := <-remoteAuthChannel",
 	"secret_key     ****************ABCD", "_INIT_PAT = \"__attr_factory_%s\"", "--starting-token Z3M3LMPQ7XW2", "type Secp256k1PrivateKey secp256k1.PrivateKey", "password is {####}",
+	// Versions, mounts, rough quantities, and what stands near a name without being its value.
+	`"js-tokens": "^3.0.0 || ^4.0.0",`, `"@octokit/auth-token": "^5.0.0-beta.1",`, `"generate-password": "1.7.1",`, "docker build --secret id=npmrc,src=.npmrc .",
+	"Access token: ~15-minute TTL", "API key: 1000req/min", "Updated the password to 1Password's generated one.", "item.key: 550e8400-e29b-41d4-a716-446655440000",
+	"- name: DB_PASSWORD\n  type: string\n- name: HOST\n  value: db-1.internal2", "Token for step 2: sha256(user_id+nonce)", "fn fill(secret: &mut Key256) {",
+	"--from-file=.dockerconfigjson=$HOME/.docker/config.json", "Run aws configure set aws_secret_access_key before the first deploy.",
 }
 
 func TestKeepsLookAlikes(t *testing.T) {

@@ -41,6 +41,14 @@ func placeholder(v, line string) bool {
 	return false
 }
 
+// isVersion reports a release or a range of them, which is what follows a package's name: "js-tokens": "^3.0.0 || ^4.0.0".
+func isVersion(v string) bool {
+	parts := strings.SplitN(strings.TrimLeft(v, "^~<>=v "), ".", 3)
+	number := func(s string) bool { return s != "" && len(s) <= 3 && only(s, isDigit) }
+	return len(parts) == 3 && number(parts[0]) && number(parts[1]) && isDigit(byteAt(parts[2], 0)) &&
+		(wordy(parts[2]) || only(parts[2], oneOf("0123456789.^~<>=|-xrc ")))
+}
+
 // isVariable reports a word that is spelled like an environment variable.
 func isVariable(word string) bool {
 	return has(word, isUpper) && only(word, func(c byte) bool { return isUpper(c) || isDigit(c) || c == '_' })
@@ -49,6 +57,9 @@ func isVariable(word string) bool {
 // locator reports a value that says where the secret is kept, or whose it is.
 func locator(v string) bool {
 	if scheme := skip(v, 0, isLower); scheme > 1 && strings.HasPrefix(v[scheme:], "://") || prefixOf(v, "arn:aws", "ENC[", "ENC(") > 0 {
+		return true
+	}
+	if setting, rest, ok := strings.Cut(v, "="); ok && listed(" id type src source ", setting) && (wordy(rest) || strings.Contains(rest, ",src=")) { // as in --secret id=npmrc,src=.npmrc
 		return true
 	}
 	if user, host, ok := strings.Cut(v, "@"); ok && only(user+host, isDotted) && endsIn(host, ".com", ".org", ".net", ".io") {

@@ -46,7 +46,7 @@ func (s *scan) maskValue(i int, list byte, v value) int {
 // look judges v, which may be code unless it is quoted.
 func (s *scan) look(v value) look {
 	text, line := s.text[v.from:v.to-v.loose], s.text[v.from:max(v.to, near(s.text, v.from, inLine))]
-	if len(text) < 3 || placeholder(text, line) || locator(text) || !v.quoted && expression(text, line) {
+	if len(text) < 3 || placeholder(text, line) || locator(text) || isVersion(text) || !v.quoted && expression(text, line) {
 		return none
 	}
 	return lookOf(text)
@@ -186,7 +186,7 @@ func resumes(text string, i int, list byte, around string) bool {
 		return byteAt(text, n) == 'n' && startsSetting(text, n+1, '=', false)
 	case c == ',' && startsMember(text, i+1):
 		return true
-	case c == ';' || c == '&' || c == ',':
+	case c == ';' || list != ';' && (c == '&' || c == ','):
 		return startsSetting(text, i+1, '=', c == list) || strings.HasPrefix(text[i:], "&amp;") && list == '&'
 	}
 	return false

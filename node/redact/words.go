@@ -57,7 +57,7 @@ func isTerm(word string) bool {
 	stem, number, rest := word[:digits], word[digits:end], word[end:]
 	if stem == "" {
 		return len(number) <= 4 && (word == "1password" ||
-			listed(" fa s m h d w y k x ms sec secs seconds min mins minutes hr hrs hours day days chars bit bits byte bytes kb mb st nd rd th ", rest))
+			listed(" fa s m h d w y k x ms sec secs seconds min mins minutes hr hrs hours day days chars bit bits byte bytes kb mb req rpm rps st nd rd th ", rest))
 	}
 	return len(number) <= 5 && listed(" v sha md aes rsa rs hs es ps ed x p base b utf argon pbkdf blake chacha poly oauth auth fido pkcs saml tls http ipv "+
 		"k s ec r h i u f int uint uuid route log ", stem) && (rest == "" || listed(" id i d b s n j f gcm cbc url ", rest))
@@ -127,6 +127,9 @@ func wordy(v string) bool {
 
 // lookOf judges a value that is known not to stand for another.
 func lookOf(v string) look {
+	if bare := strings.TrimSuffix(strings.TrimLeft(v, "~<>="), "'s"); bare != v && !endsIn(bare, "'s") && lookOf(bare) == talk { // ~15-minute, 1Password's
+		return talk
+	}
 	r := read(v)
 	switch noise := r.noise + r.signs; {
 	case len(v) >= 10 && prefixOf(v, "19", "20") > 0 && v[4] == '-' && v[7] == '-' && only(v, oneOf("0123456789-:.+TZ")):
