@@ -111,15 +111,15 @@ func (w *teamWorld) admit(m, joiner, other *machine) {
 }
 
 // live returns the live entries of the team that m holds from these machines, and that arrived after since.
-func (m *machine) live(from []*machine, since time.Time) (ids []entry.ID) {
+func (m *machine) live(from []*machine, since time.Time) (entries []store.Entry) {
 	for _, other := range from {
 		for _, e := range must(m.store.EntriesSigned(m.teamCircle().Num, other.Device())) {
-			if e.Place == store.Live && late(e.Received, since) && !slices.Contains(ids, e.ID) {
-				ids = append(ids, e.ID)
+			if e.Place == store.Live && late(e.Received, since) {
+				entries = append(entries, e)
 			}
 		}
 	}
-	return ids
+	return entries
 }
 
 // remove runs a removal of these machines on m, and holds its report against what m then has.
@@ -151,11 +151,14 @@ func (w *teamWorld) remove(m *machine, targets []*machine, run func(RemoveOption
 			}
 		}
 	}
-	if r.Voided > 0 && r.Stands == 0 {
-		require.False(w.t, len(recent) > 0 && slices.Equal(recent, left), "a command reports that it undid what stands")
-	}
+	// A tombstone that stands is no failure if another's would keep the record forgotten anyway.
+	require.False(w.t, r.Stands == 0 && slices.ContainsFunc(left, func(e store.Entry) bool { return !e.Tombstone }), "a command reports that it undid what stands")
 	if m == w.machines[0] {
-		w.undone = append(w.undone, slices.DeleteFunc(recent, func(id entry.ID) bool { return slices.Contains(left, id) })...)
+		for _, e := range recent {
+			if !slices.ContainsFunc(left, func(still store.Entry) bool { return still.ID == e.ID }) {
+				w.undone = append(w.undone, e.ID)
+			}
+		}
 		for _, out := range w.observe(m) {
 			w.barred[out] = w.barred[out] || !slices.Contains(wereOut, out)
 		}
