@@ -77,6 +77,7 @@ func (r *Replica) describe(c *circle, names []store.SpaceInfo) Space {
 			s.Members = append(s.Members, hint)
 		}
 	}
+	s.Members = slices.DeleteFunc(s.Members, func(m Member) bool { return !m.Me && !c.shed[m.Device].IsZero() })
 	return s
 }
 

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -289,6 +290,9 @@ func TestLosingTheFounder(t *testing.T) {
 func TestTheOthersStopSendingOnceASpaceIsFoundedAnew(t *testing.T) {
 	lost, b, c := paired(t)
 	must(b.Unpair("desktop", RemoveOptions{}))
+	for _, s := range must(b.Spaces()) {
+		assert.False(t, slices.ContainsFunc(s.Members, func(m Member) bool { return m.Device == lost.Device() }), "no sync waits for the lost device")
+	}
 	c.sync(b)
 	c.add("not for the thief")
 	c.sync(lost)
