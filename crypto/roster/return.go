@@ -48,6 +48,17 @@ func (e *Editor) past(r record, sealing *entry.Key) []ID {
 	return slices.Collect(maps.Keys(epochs))
 }
 
+// Minted returns the epochs that the replicated roster has minted. An inviter cannot list any other as past.
+func (r *Roster) Minted() map[entry.Epoch]bool {
+	minted := map[entry.Epoch]bool{}
+	for id := range r.shared {
+		if n := r.known[id]; n.kind == kindFound || n.kind == kindMint {
+			minted[n.epochs[0]] = true
+		}
+	}
+	return minted
+}
+
 // Steady reports whether a device is a member and has been admitted only once, so that all it has signed is valid.
 func (r *Roster) Steady(device identity.ID) bool {
 	return len(r.admissions[device]) == 1 && r.Access(device) == Member

@@ -79,6 +79,16 @@ func (c *circle) save(tx *store.Tx, before store.Roster) error {
 	return tx.SaveRoster(&c.Roster)
 }
 
+// seatsHeld returns the ids of the seats that a device holds now.
+func (c *circle) seatsHeld(device identity.ID) (ids []roster.ID) {
+	for _, s := range c.roster.Seats() {
+		if s.Card.ID == device && !s.Removed {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
 // devices returns the seats that devices hold now, the most senior first.
 func (c *circle) devices() (seats []roster.Seat) {
 	seen := map[identity.ID]bool{}

@@ -77,8 +77,7 @@ func (w change) absorb(c *circle, next *roster.Roster, records [][]byte) error {
 			return err
 		}
 	}
-	former, _ := c.roster.SeatOf(w.Device())
-	wasIn := w.member(c)
+	wasIn, held := w.member(c), c.seatsHeld(w.Device())
 	c.Changed = w.at
 	c.use(next, w.device)
 	if err := w.weigh(w.tx); err != nil {
@@ -89,9 +88,9 @@ func (w change) absorb(c *circle, next *roster.Roster, records [][]byte) error {
 		c.Reviewing = false
 		return nil
 	}
-	// The news of a removal can come along with the new seat.
-	if !wasIn || !slices.ContainsFunc(next.SeatsOf(former.Person), func(s roster.Seat) bool { return s.ID == former.ID && !s.Removed }) {
-		if err := w.dropForgets(c); err != nil {
+	// The news of a removal can come along with the new seat, or after it.
+	if now := c.seatsHeld(w.Device()); !wasIn || slices.ContainsFunc(held, func(id roster.ID) bool { return !slices.Contains(now, id) }) {
+		if err := errors.Join(w.dropStrays(c), w.dropForgets(c)); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"errors"
 	"slices"
 
 	"engrim/crypto/roster"
@@ -20,6 +21,20 @@ func (w change) returns(old, c *circle) bool {
 	return old.roster.Access(w.Device()) != roster.Member && slices.ContainsFunc(c.devices(), func(s roster.Seat) bool {
 		return s.Card.ID != w.Device() && old.roster.Access(s.Card.ID) != roster.Stranger
 	})
+}
+
+// dropStrays deletes the entries that this device sealed with a key of its own minting while it was out
+// and did not know. Its new seat does not refuse that key, which nobody else has heard of.
+func (w change) dropStrays(c *circle) error {
+	signed, err := w.tx.EntriesSigned(c.Num, w.Device())
+	minted := c.roster.Minted()
+	for _, e := range signed {
+		if err == nil && !minted[e.Epoch] && c.accepts(e) {
+			w.move(c, &e, store.SetAside)
+			c.Sealed, err = 0, errors.Join(w.tx.UpdateEntry(e), w.tx.DropEntry(e))
+		}
+	}
+	return err
 }
 
 // dropForgets takes back the tombstones that were written here and that c has not accepted.

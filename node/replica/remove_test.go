@@ -136,6 +136,22 @@ func TestAForgetBelongsToACurrentMember(t *testing.T) {
 	}
 }
 
+func TestAForgetSealedWithAKeyThatNobodyKnowsIsDroppedToo(t *testing.T) {
+	alice, bob, carol := acme(t)
+	uid := alice.tell("precious")
+	meet(alice, bob, carol)
+	alice.expel("carol", time.Time{})
+	bob.leave()
+	bob.sync(carol, carol) // so carol changes the key
+	carol.forget(carol.team().Local, uid)
+	carol.tell("in between")
+	must(carol.Seal())
+	alice.invite(carol)
+	meet(alice, carol)
+	alice.has("precious", "in between (carol)")
+	carol.has("precious (alice)", "in between")
+}
+
 func TestAnUnpairedDeviceDoesNotBringItsForgets(t *testing.T) {
 	for _, lost := range []string{"server", "desktop"} {
 		desktop, laptop, server := paired(t)

@@ -20,10 +20,14 @@ func late(received int64, since time.Time) bool {
 // undoable reports whether an entry is so recent that even a tombstone could be undone.
 func (w change) undoable(e store.Entry) bool { return w.at-e.Received < BinTime.Milliseconds() }
 
-// validEntries returns the entries of a device that are held and that a roster accepts.
+// validEntries returns the entries of a device that are held and that a roster accepts. It leaves out
+// those whose key has not even been announced: once their signer is out, nobody could open them.
 func (w change) validEntries(c *circle, by *roster.Roster, device identity.ID) ([]store.Entry, error) {
 	signed, err := w.tx.EntriesSigned(c.Num, device)
-	return slices.DeleteFunc(signed, func(e store.Entry) bool { return !by.Accepts(e.Signer, e.Epoch, e.ID) }), err
+	minted := by.Minted()
+	return slices.DeleteFunc(signed, func(e store.Entry) bool {
+		return !by.Accepts(e.Signer, e.Epoch, e.ID) || c.keys[e.Epoch] == nil && !minted[e.Epoch]
+	}), err
 }
 
 // unseat removes seats that this device outranks or holds, keeps what has
