@@ -88,8 +88,9 @@ func (e *Editor) write(r record) (ID, error) {
 		r.seat = me.ID
 	}
 	r.space = e.space
-	covered := e.ancestors(e.counted()...)
-	for _, n := range e.counted() {
+	counted := e.counted()
+	covered := e.ancestors(counted...)
+	for _, n := range counted {
 		if !covered[n.id] {
 			covered[n.id], r.parents = true, append(r.parents, n.id)
 		}

@@ -83,8 +83,9 @@ type trial struct {
 func (r *Roster) judge() verdict {
 	v := r.try(nil)
 	r.oust(&v)
-	v.shared = r.ancestors(v.counted()...)
-	for _, n := range v.counted() {
+	counted := v.counted()
+	v.shared = r.ancestors(counted...)
+	for _, n := range counted {
 		v.shared[n.id] = true
 	}
 	v.quits = map[ID][]Quit{}

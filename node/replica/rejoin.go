@@ -40,21 +40,14 @@ func (w change) dropStrays(c *circle) error {
 // dropForgets takes back the tombstones that were written here and that c has not accepted.
 // Their records come back from the entries that are held, or else from the peers.
 func (w change) dropForgets(c *circle) error {
+	tombstones, err := w.tx.TombstonesAfter(c.Space, 0)
 	tags := c.tagKey()
-	for after := int64(0); ; {
-		ops, err := w.tx.SpaceOpsAfter(c.Space, after, batchSize)
-		if len(ops) == 0 {
-			return err
-		}
-		after = ops[len(ops)-1].Seq
-		for _, op := range ops {
-			if op.Forget && op.Device == "" {
-				if err := w.dropForget(c, op, tags.Tag(op.UID)); err != nil {
-					return err
-				}
-			}
+	for _, op := range tombstones {
+		if err == nil && op.Device == "" {
+			err = w.dropForget(c, op, tags.Tag(op.UID))
 		}
 	}
+	return err
 }
 
 func (w change) dropForget(c *circle, op store.StoredOp, tag [16]byte) error {
