@@ -52,6 +52,7 @@ const (
 	OpPair   Op = "pair"   // join the device that shows Secret, and sync with it
 	OpStop   Op = "stop"   // end, without an answer
 	OpAdmit  Op = "admit"  // have the mailbox at Secret take Space
+	OpStir   Op = "stir"   // someone is at work here, so poll the mailboxes at their first pace
 )
 
 // Request is one line of JSON from a command.

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -73,9 +74,16 @@ func dial(home string) (net.Conn, error) {
 
 // Wake tells the home's node to look for new writes, and reports whether one
 // runs. It waits for no answer, and takes some microseconds.
-func Wake(home string) bool {
+func Wake(home string) bool { return tell(home, "") }
+
+// Stir is [Wake] with an [OpStir].
+func Stir(home string) bool { return tell(home, `{"op":"`+string(OpStir)+`"}`+"\n") }
+
+// tell never waits, since a new connection has room for a short line.
+func tell(home, line string) bool {
 	conn, err := dial(home)
 	if err == nil {
+		_, _ = io.WriteString(conn, line) // the connection alone wakes the node
 		_ = conn.Close()
 	}
 	return err == nil

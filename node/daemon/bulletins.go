@@ -70,7 +70,7 @@ func (d *daemon) tendBulletins(force bool) {
 		personal.bulletins = serials
 		for _, l := range d.links {
 			if l.shares(personal) && !l.dormant() {
-				signal(l.wake)
+				l.stir()
 			}
 		}
 	}

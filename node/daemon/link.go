@@ -56,6 +56,9 @@ type link struct {
 	served  map[reconcile.ID]bool
 	opened  map[opening]mailbox.Mailbox
 	erased  map[reconcile.ID]int64 // by replaced space: the Seq up to which it has obeyed tombstones
+
+	stirred time.Time // when something last happened, here or there
+	next    time.Time // when the next poll is due
 }
 
 // All that follows needs the daemon's mu, but for tend and prune.
@@ -72,6 +75,8 @@ func (d *daemon) addLink(peer control.Peer) *link {
 		served:  map[reconcile.ID]bool{},
 		opened:  map[opening]mailbox.Mailbox{},
 		erased:  map[reconcile.ID]int64{},
+		stirred: time.Now(),
+		next:    time.Now().Add(pollEvery),
 	}
 	if l.Spaces == nil {
 		l.Spaces = map[string]control.Standing{}
@@ -213,12 +218,23 @@ func (l *link) hurry() {
 	signal(l.wake)
 }
 
+// metered reports a mailbox whose visits cost someone something.
+func (l *link) metered() bool { return l.Mailbox() && l.At().Kind.Traits().Metered() }
+
+// stir notes that something has happened, and has what is due done. A mailbox that was idle is polled at its first pace again.
+func (l *link) stir() {
+	if l.stirred = time.Now(); l.metered() && l.failures == 0 && time.Until(l.next) > l.At().Kind.Traits().Poll {
+		l.next = l.stirred
+	}
+	signal(l.wake)
+}
+
 // pause returns how long to leave the peer alone.
 func (d *daemon) pause(l *link) time.Duration {
 	pause := pollEvery
 	switch away := time.Since(l.Seen); {
 	case l.Mailbox() && l.Error == "":
-		pause = l.At().Kind.Traits().Poll // also after a refusal, which will not mend in seconds
+		return l.At().Kind.Traits().Pause(time.Since(l.stirred), l.failures) // also after a refusal, which will not mend in seconds
 	case l.failures > 0 && away > 24*time.Hour:
 		pause = 5 * time.Minute
 	case l.failures > 0 && away > 10*time.Minute:
@@ -240,36 +256,50 @@ func (d *daemon) pause(l *link) time.Duration {
 
 // tend contacts the peer whenever there is reason to.
 func (d *daemon) tend(l *link) {
-	timer := time.NewTimer(pollEvery)
-	defer timer.Stop()
 	for {
-		everything, polled := false, false
+		d.mu.Lock()
+		wait := time.Until(l.next)
+		d.mu.Unlock()
 		select {
 		case <-d.ctx.Done():
 			return
 		case <-l.gone:
 			return
 		case <-l.wake:
-		case <-timer.C:
-			everything, polled = true, true
+		case <-time.After(wait):
 		}
 		d.mu.Lock()
-		everything, l.urgent = everything || l.urgent, false
+		polled := !time.Now().Before(l.next)
+		everything := polled || l.urgent
+		// A server that fails or throttles is not asked again at each write.
+		held := l.metered() && l.failures > 0
 		// The peer's own round does the same work, and wakes this link at its end.
-		busy := l.inbound > 0
-		idle := d.host == nil || !everything && len(d.spacesFor(l, false)) == 0
+		skip := l.inbound > 0 || d.host == nil || !everything && (held || len(d.spacesFor(l, false)) == 0)
+		if l.urgent = false; everything {
+			l.next = time.Now().Add(d.pause(l))
+		}
 		d.mu.Unlock()
-		if !busy && !idle {
-			if polled {
-				d.repunch(l)
-			}
-			d.contact(d.ctx, l, everything)
-		} else if !everything {
+		if skip {
 			continue
 		}
+		if polled {
+			d.repunch(l)
+		}
+		d.contact(d.ctx, l, everything)
 		d.mu.Lock()
-		timer.Reset(d.pause(l))
+		l.next = time.Now().Add(d.pause(l))
 		d.mu.Unlock()
+	}
+}
+
+// stirMailboxes has news fetched promptly, because someone is at work on this machine.
+func (d *daemon) stirMailboxes() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, l := range d.links {
+		if l.metered() {
+			l.stir()
+		}
 	}
 }
 

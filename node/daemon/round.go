@@ -62,6 +62,10 @@ func (d *daemon) contact(ctx context.Context, l *link, everything bool) control.
 	if l.failures++; outcome.Error == "" {
 		l.failures = 0
 	}
+	if l.metered() { // a command's visit stands for a poll
+		l.next = time.Now().Add(d.pause(l))
+		signal(l.wake)
+	}
 	if errors.Is(err, p2p.ErrUnreachable) {
 		if l.unanswered = time.Now(); l.failures > 1 && d.rumour(l) {
 			d.dropLink(l)
@@ -303,7 +307,9 @@ func (d *daemon) recordRound(l *link, s *space, round replica.Round, result reco
 		standing := l.Spaces[s.key]
 		if err == nil {
 			d.unsaved = d.unsaved || standing.LastSync.IsZero()
-			standing.LastSync, standing.Error, l.failures = time.Now(), "", 0
+			if standing.LastSync, standing.Error = time.Now(), ""; !l.Mailbox() { // another space's part of a mailbox may be failing
+				l.failures = 0
+			}
 		} else if text := d.explain(l, err); text != standing.Error {
 			standing.Error = text
 			d.Log.Warn("round failed", "peer", l.name(), "space", s.Name, "error", err)

@@ -113,6 +113,10 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 		done.State = new(d.state())
 		return done, nil
 	}
+	if request.Op == control.OpStir {
+		d.stirMailboxes()
+		return done, nil
+	}
 	mismatch := errors.New("the running node is from an older engrim; `engrim node install` replaces it")
 	if request.Version > control.Version {
 		return done, mismatch

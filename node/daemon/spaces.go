@@ -139,7 +139,7 @@ func (d *daemon) spread(s *space, local bool) {
 			continue
 		}
 		if !gossiping[id] {
-			signal(l.wake)
+			l.stir()
 		} else if (local || len(gossiping) <= fanout) && len(pushed) < fanout {
 			pushed[id] = true
 			signal(l.wake)

@@ -119,7 +119,7 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 				continue
 			case !again:
 				v = &visit{sent: l.sent, received: l.received}
-				t.visits[l], l.greeted = v, time.Time{}
+				t.visits[l], l.greeted, l.stirred = v, time.Time{}, time.Now()
 			case l.Error != "" && slices.Equal(v.addrs, l.Addrs) && !relayed(l):
 				continue
 			case l.Error == "" && len(t.spacesFor(l, false)) == 0 && !l.greeted.IsZero():

@@ -123,10 +123,10 @@ func AtLogin(home string) bool {
 	return m != nil && m.installed()
 }
 
-// Revive starts the node again if it is meant to run and does not. It is made
-// for hooks: it costs one small read and one connect, and never waits.
+// Revive tells the node that an agent is at work, or starts it again if it is meant to run and does not.
+// It is made for hooks: it costs one small read and one connect, and never waits.
 func Revive(home string) error {
-	if Disabled() || !Wanted(home) || control.Wake(home) {
+	if control.Stir(home) || Disabled() || !Wanted(home) {
 		return nil
 	}
 	attempt := filepath.Join(home, attemptFile)

@@ -43,8 +43,9 @@ type Traits struct {
 	Local bool
 	// Erases says that [Mailbox.Erase] works.
 	Erases bool
-	// Poll is the longest pause between two visits.
-	Poll time.Duration
+	// Poll is the longest pause between two visits while things happen. While nothing does, or visits
+	// fail, the pauses grow up to IdlePoll, if that is set. See [Traits.Pause].
+	Poll, IdlePoll time.Duration
 }
 
 // An Address says where a mailbox is.

@@ -1,0 +1,34 @@
+package mailbox_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"engrim/sync/mailbox"
+)
+
+func TestPausesGrowWhileIdleOrFailing(t *testing.T) {
+	const day = 24 * time.Hour
+	metered, free := mailbox.Traits{Poll: 30 * time.Second, IdlePoll: 10 * time.Minute}, mailbox.Traits{Poll: 5 * time.Second}
+	assert.InDelta(t, 205, metered.IdleVisits(day), 25)
+	assert.InDelta(t, 23040, free.IdleVisits(day), 500)
+	for _, c := range []struct {
+		traits   mailbox.Traits
+		quiet    time.Duration
+		failures int
+		longest  time.Duration
+	}{
+		{metered, 0, 0, 30 * time.Second},
+		{metered, 0, 1, 30 * time.Second},
+		{metered, 0, 3, 2 * time.Minute},
+		{metered, 0, 1000, 10 * time.Minute},
+		{metered, 20 * time.Minute, 0, 5 * time.Minute},
+		{metered, 400 * day, 0, 10 * time.Minute},
+		{free, day, 1000, 5 * time.Second},
+	} {
+		pause := c.traits.Pause(c.quiet, c.failures)
+		assert.True(t, c.longest/2 <= pause && pause < c.longest, "%+v: %v", c, pause)
+	}
+}
