@@ -102,6 +102,8 @@ func (d disk) Remove(name string) error {
 	return nil
 }
 
+func (d disk) Commit() error { return nil }
+
 func (d disk) Close() { _ = d.root.Close() }
 
 // writeFile makes a file appear whole, and durable before anything that it

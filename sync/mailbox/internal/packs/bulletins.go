@@ -27,7 +27,7 @@ func (m *Mailbox) dropBulletins(ctx context.Context) error {
 	for _, f := range found.Packs {
 		err = cmp.Or(err, files.Remove(f.Name))
 	}
-	return err
+	return cmp.Or(err, files.Commit())
 }
 
 // Swap keeps each bulletin in a file that is named like a pack, apart from the packs. It deletes one
@@ -86,5 +86,5 @@ func (m *Mailbox) Swap(ctx context.Context, local board.Board) error {
 			return err
 		}
 	}
-	return nil
+	return files.Commit()
 }

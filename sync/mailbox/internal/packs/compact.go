@@ -139,8 +139,10 @@ func (m *Mailbox) Erase(ctx context.Context, local reconcile.Store, tags []entry
 		for _, tag := range tags {
 			s.Buried[tag] = true
 		}
-		if err := s.compact(); err != nil || !s.disturbed {
+		if err := s.compact(); err != nil {
 			return err
+		} else if !s.disturbed {
+			return files.Commit()
 		}
 	}
 	return fmt.Errorf("%s keeps changing, and still holds forgotten records; run `engrim sync` again", m.store)

@@ -110,6 +110,10 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 			break
 		}
 	}
+	if err := files.Commit(); err != nil {
+		result.Sent, result.Equal, result.Stamp = 0, false, ""
+		return result, err
+	}
 	if result.Note = m.note(); result.Note != "" {
 		result.Stamp = ""
 	}

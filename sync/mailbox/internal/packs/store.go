@@ -30,6 +30,8 @@ type Files interface {
 	Write(base string, data []byte) (File, error)
 	// Remove succeeds for a file that has gone.
 	Remove(name string) error
+	// Commit ends the changes of a visit. A store may hold them back until then, and make them all or none.
+	Commit() error
 	Close()
 }
 
