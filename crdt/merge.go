@@ -36,158 +36,109 @@ func Merge(ops []Op) Record {
 		return Record{Forgotten: true}
 	}
 	g := newGraph(ops)
-	writers := map[string][]*Op{}
-	for _, op := range g.ops {
+	writers := map[string][]int{}
+	for i, op := range g.ops {
 		for field := range op.Set {
-			writers[field] = append(writers[field], op)
+			writers[field] = append(writers[field], i)
 		}
 	}
 	rec := Record{Fields: make(map[string]string, len(writers)), Writer: make(map[string]OpID, len(writers))}
+	take := func(field string, winner *Op) { rec.Fields[field], rec.Writer[field] = winner.Set[field], winner.ID }
+	var races []race
+	for field, ops := range writers {
+		if len(ops) == 1 {
+			take(field, g.ops[ops[0]])
+		} else {
+			races = append(races, race{field: field, writers: ops})
+		}
+	}
+	slices.SortFunc(races, func(a, b race) int { return cmp.Compare(a.field, b.field) })
 	resolutions := sync.OnceValue(g.resolutions)
-	for _, field := range slices.Sorted(maps.Keys(writers)) {
-		rivals := g.newest(writers[field])
-		winner := rivals[len(rivals)-1]
-		rec.Fields[field], rec.Writer[field] = winner.Set[field], winner.ID
-		for _, loser := range g.unresolved(field, winner, rivals[:len(rivals)-1], resolutions) {
-			rec.Conflicts = append(rec.Conflicts, Conflict{field, loser.Set[field], loser.ID})
+	for some := range slices.Chunk(races, lanes) {
+		g.decide(some)
+		g.excuse(some, resolutions)
+		for _, r := range some {
+			take(r.field, g.ops[r.winner])
+			for _, i := range r.losers {
+				rec.Conflicts = append(rec.Conflicts, Conflict{r.field, g.ops[i].Set[r.field], g.ops[i].ID})
+			}
 		}
 	}
 	return rec
 }
 
-// A Step is one op with the record as its author left it.
-type Step struct {
-	Op
-	Fields map[string]string
-	// Lost names the fields of Set whose value a concurrent op replaced, resolved since or not.
-	Lost []string
+// A race is a field that several ops set. They are given by their places in the graph.
+type race struct {
+	field   string
+	writers []int
+	winner  int
+	losers  []int // with another value, and unseen by any writer
 }
 
-// History returns a step for each distinct op, oldest first.
-func History(ops []Op) []Step {
-	g := newGraph(ops)
-	saw := make(map[*Op]map[*Op]bool, len(g.ops))
-	for _, op := range g.ops {
-		saw[op] = g.ancestors(op)
+// decide finds the winner and the losers of up to [lanes] races. Ids are
+// hashes, so there is no cycle, and one writer at least was seen by no other.
+func (g graph) decide(races []race) {
+	writes := g.noMarks()
+	for lane, r := range races {
+		for _, i := range r.writers {
+			writes.set(i, lane)
+		}
 	}
-	steps := make([]Step, len(g.ops))
-	for i, op := range g.ops {
-		steps[i] = Step{Op: *op, Fields: map[string]string{}}
-		for _, earlier := range g.ops {
-			if saw[op][earlier] {
-				maps.Copy(steps[i].Fields, earlier.Set)
+	seen := g.ancestors(writes)
+	for lane := range races {
+		r := &races[lane]
+		rivals := slices.DeleteFunc(slices.Clone(r.writers), func(i int) bool { return seen.has(i, lane) })
+		r.winner = rivals[len(rivals)-1]
+		r.losers = slices.DeleteFunc(rivals, func(i int) bool { return g.ops[i].Set[r.field] == g.ops[r.winner].Set[r.field] })
+	}
+}
+
+// excuse keeps only the losers that were lost unseen: the winner's author did
+// not know their value, and nobody has since resolved the record with both in view.
+func (g graph) excuse(races []race, resolutions func() []bool) {
+	if !slices.ContainsFunc(races, func(r race) bool { return len(r.losers) > 0 }) {
+		return
+	}
+	wins := g.noMarks()
+	for lane, r := range races {
+		wins.set(r.winner, lane)
+	}
+	before, resolving := g.ancestors(wins), g.descendants(wins)
+	for i, resolves := range resolutions() {
+		if !resolves {
+			resolving[i] = 0
+		}
+	}
+	resolved := g.ancestors(resolving)
+	for lane := range races {
+		r, known := &races[lane], map[string]bool{}
+		for _, i := range r.writers {
+			if len(r.losers) > 0 && before.has(i, lane) {
+				known[g.ops[i].Set[r.field]] = true
 			}
 		}
-		maps.Copy(steps[i].Fields, op.Set)
-		for _, field := range slices.Sorted(maps.Keys(op.Set)) {
-			next := slices.IndexFunc(g.ops[i+1:], func(later *Op) bool { _, sets := later.Set[field]; return sets })
-			if later := g.ops[i+1+next]; next >= 0 && !saw[later][op] && later.Set[field] != op.Set[field] {
-				steps[i].Lost = append(steps[i].Lost, field)
-			}
-		}
+		r.losers = slices.DeleteFunc(r.losers, func(i int) bool {
+			// Only a loser without parents, such as the same import on another machine,
+			// can be old news. One that restored an earlier value meant to.
+			return resolved.has(i, lane) || len(g.ops[i].Parents) == 0 && known[g.ops[i].Set[r.field]]
+		})
 	}
-	return steps
 }
 
-// A graph is the ops of one record, linked by their parents.
-type graph struct {
-	ops  []*Op // distinct, by (stamp, id)
-	byID map[OpID]*Op
-}
-
-func newGraph(ops []Op) graph {
-	g := graph{byID: make(map[OpID]*Op, len(ops))}
-	for i := range ops {
-		if op := &ops[i]; g.byID[op.ID] == nil {
-			g.byID[op.ID] = op
-			g.ops = append(g.ops, op)
-		}
-	}
-	slices.SortFunc(g.ops, func(a, b *Op) int {
-		return cmp.Or(cmp.Compare(a.Stamp, b.Stamp), compareIDs(a.ID, b.ID))
-	})
-	return g
-}
-
-// ancestors returns every op that one of from had seen. A missing parent ends its line.
-func (g graph) ancestors(from ...*Op) map[*Op]bool {
-	seen := map[*Op]bool{}
-	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
-		for _, id := range todo[0].Parents {
-			if p := g.byID[id]; p != nil && !seen[p] {
-				seen[p] = true
-				todo = append(todo, p)
-			}
-		}
-	}
-	return seen
-}
-
-// newest returns, in order, those of ops that none of the others had seen. Ids
-// are hashes, so there is no cycle and at least one remains.
-func (g graph) newest(ops []*Op) []*Op {
-	if len(ops) < 2 {
-		return ops
-	}
-	seen := g.ancestors(ops...)
-	return slices.DeleteFunc(slices.Clone(ops), func(op *Op) bool { return seen[op] })
-}
-
-// descendants returns every op whose author had seen from.
-func (g graph) descendants(from *Op) (found []*Op) {
-	children := map[OpID][]*Op{}
-	for _, op := range g.ops {
-		for _, id := range op.Parents {
-			children[id] = append(children[id], op)
-		}
-	}
-	seen := map[*Op]bool{}
-	for todo := []*Op{from}; len(todo) > 0; todo = todo[1:] {
-		for _, child := range children[todo[0].ID] {
-			if !seen[child] {
-				seen[child] = true
-				todo, found = append(todo, child), append(found, child)
-			}
-		}
-	}
-	return found
-}
-
-// resolutions returns the ops that resolve every conflict in their author's view: those that set nothing,
+// resolutions marks the ops that resolve every conflict in their author's view: those that set nothing,
 // and those that take an earlier version back by repeating its op where two branches meet. A small
 // op is repeated by chance too, as when a record is pinned twice, so one of a single field counts only
 // for words, or for a status or type that ends a branch. A nil Set is that of an op which the caller does not count.
-func (g graph) resolutions() map[*Op]bool {
-	resolutions, versions := map[*Op]bool{}, map[string]OpID{}
-	for _, op := range g.ops {
+func (g graph) resolutions() []bool {
+	resolutions, versions := make([]bool, len(g.ops)), map[string]OpID{}
+	for i, op := range g.ops {
 		set := maps.Clone(op.Set)
 		delete(set, "proposed")
 		version := string(Op{Set: set}.Encode())
 		earlier, repeats := versions[version]
 		telling := len(set) > 1 || set["summary"]+set["detail"] != "" || set["status"]+set["type"] != "" && slices.Contains(op.Parents, earlier)
-		resolutions[op] = op.Set != nil && (len(set) == 0 || repeats && telling && len(op.Parents) > 1)
+		resolutions[i] = op.Set != nil && (len(set) == 0 || repeats && telling && len(op.Parents) > 1)
 		versions[version] = op.ID
 	}
 	return resolutions
-}
-
-// unresolved returns the losers that were lost unseen: the winner's author did
-// not know their value, and nobody has since resolved the record with both in view.
-func (g graph) unresolved(field string, winner *Op, losers []*Op, resolutions func() map[*Op]bool) []*Op {
-	if len(losers) == 0 {
-		return nil
-	}
-	known := map[string]bool{}
-	for op := range g.ancestors(winner) {
-		if value, ok := op.Set[field]; ok {
-			known[value] = true
-		}
-	}
-	resolved := g.ancestors(slices.DeleteFunc(g.descendants(winner), func(op *Op) bool { return !resolutions()[op] })...)
-	return slices.DeleteFunc(slices.Clone(losers), func(loser *Op) bool {
-		// Only a loser without parents, such as the same import on another machine,
-		// can be old news. One that restored an earlier value meant to.
-		value := loser.Set[field]
-		return resolved[loser] || value == winner.Set[field] || len(loser.Parents) == 0 && known[value]
-	})
 }

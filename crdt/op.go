@@ -72,8 +72,10 @@ func Next(uid UID, seen []Op, set map[string]string, now int64) Op {
 		op.Stamp = max(op.Stamp, min(s.Stamp, math.MaxUint64-1)+1)
 	}
 	g := newGraph(seen)
-	for _, head := range g.newest(g.ops) {
-		op.Parents = append(op.Parents, head.ID)
+	for i, children := range g.children {
+		if children == 0 {
+			op.Parents = append(op.Parents, g.ops[i].ID)
+		}
 	}
 	return op
 }

@@ -18,7 +18,8 @@ const (
 	// FieldProposed marks an op that counts only once a person has approved it.
 	FieldProposed = "proposed"
 
-	verdictPrefix = "verdict:" // and an op's id
+	// VerdictPrefix and an op's id make the field that approves or declines it.
+	VerdictPrefix = "verdict:"
 	yes, no       = "yes", "no"
 )
 
@@ -53,8 +54,10 @@ func (v View) holdsTeammates(ops []StoredOp) (bool, error) {
 	if !slices.ContainsFunc(ops, func(op StoredOp) bool { return op.Author != "" }) {
 		return false, nil
 	}
-	for _, op := range ops {
-		if project := op.Set[FieldProject]; project != "" {
+	asked := map[string]bool{"": true}
+	for i := range ops {
+		if project := ops[i].Set[FieldProject]; !asked[project] {
+			asked[project] = true
 			if hold, err := v.Hold(project); err != nil || hold == HoldTeammates {
 				return true, err
 			}
@@ -73,30 +76,27 @@ type judged struct {
 func judge(ops []StoredOp, holdTeammates bool) judged {
 	j := judged{ops: ops}
 	var mine, anyones map[string]string // verdicts, by field
-	for _, op := range slices.SortedFunc(slices.Values(ops), byStamp) {
-		for field, verdict := range op.Set {
-			if !strings.HasPrefix(field, verdictPrefix) {
-				continue
-			}
-			if mine == nil {
-				mine, anyones = map[string]string{}, map[string]string{}
-			}
-			if anyones[field] = verdict; op.Author == "" {
-				mine[field] = verdict
-			}
+	for _, v := range verdicts(ops) {
+		if mine == nil {
+			mine, anyones = map[string]string{}, map[string]string{}
+		}
+		if anyones[v.field] = v.by.Set[v.field]; v.by.Author == "" {
+			mine[v.field] = v.by.Set[v.field]
 		}
 	}
-	for _, op := range ops {
+	for i := range ops {
+		op := &ops[i]
 		proposed := op.Set[FieldProposed] != ""
 		waits := proposed || holdTeammates && op.Author != ""
 		if !waits && mine == nil {
 			continue
 		}
 		// A proposal is put to the whole space. What I say of a teammate's plain write holds for me alone.
-		verdict := mine[verdictPrefix+op.ID.String()]
+		counted := mine
 		if proposed && !holdTeammates {
-			verdict = anyones[verdictPrefix+op.ID.String()]
+			counted = anyones
 		}
+		verdict := counted[VerdictPrefix+op.ID.String()]
 		if verdict == no || waits && verdict != yes {
 			if j.held == nil {
 				j.held = map[crdt.OpID]string{}
@@ -105,6 +105,25 @@ func judge(ops []StoredOp, holdTeammates bool) judged {
 		}
 	}
 	return j
+}
+
+// A ruling is one verdict: a field, and the op that sets it.
+type ruling struct {
+	field string
+	by    *StoredOp
+}
+
+// verdicts returns those that ops pass, the one that counts last.
+func verdicts(ops []StoredOp) (all []ruling) {
+	for i := range ops {
+		for field := range ops[i].Set {
+			if strings.HasPrefix(field, VerdictPrefix) {
+				all = append(all, ruling{field, &ops[i]})
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b ruling) int { return byStamp(*a.by, *b.by) })
+	return all
 }
 
 func byStamp(a, b StoredOp) int {
@@ -126,7 +145,7 @@ func (j judged) merge(also ...string) crdt.Record {
 }
 
 func isMark(field string) bool {
-	return field == FieldProposed || strings.HasPrefix(field, verdictPrefix)
+	return field == FieldProposed || strings.HasPrefix(field, VerdictPrefix)
 }
 
 // exists reports whether fields hold a record's first op.
@@ -230,7 +249,7 @@ func (v View) CountWaiting(projects []string) (int, error) {
 func (tx *Tx) Judge(r Record, ops []StoredOp, approve bool, now time.Time) error {
 	set := map[string]string{}
 	for _, op := range ops {
-		set[verdictPrefix+op.ID.String()] = map[bool]string{true: yes, false: no}[approve]
+		set[VerdictPrefix+op.ID.String()] = map[bool]string{true: yes, false: no}[approve]
 	}
 	if len(set) == 0 {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"engrim/crdt"
@@ -57,16 +58,16 @@ func (bk *Book) Versions(r store.Record) ([]Version, crdt.Record, error) {
 	}
 	// A change that does not count shows in its own version and in no later one.
 	ops := store.Bare(stored)
-	asked := crdt.History(ops)
+	asked := sync.OnceValue(func() []crdt.Step { return crdt.History(store.Bare(stored), store.VerdictPrefix) })
 	for i := range ops {
 		if held[ops[i].ID] != "" {
 			ops[i].Set = nil
 		}
 	}
 	var versions []Version
-	for i, step := range crdt.History(ops) {
+	for i, step := range crdt.History(ops, store.VerdictPrefix) {
 		if held[step.ID] != "" || step.Fields[store.FieldType] == "" {
-			step = asked[i]
+			step = asked()[i]
 		}
 		f, from := step.Fields, origins[step.ID]
 		versions = append(versions, Version{
