@@ -53,6 +53,36 @@ func (v View) EntriesTagged(roster int64, tag [16]byte) ([]Entry, error) {
 	return v.entries("WHERE tag = ? AND +roster = ?", tag[:], roster)
 }
 
+// TombstonesTagged returns those of [View.EntriesTagged] that are tombstones.
+func (v View) TombstonesTagged(roster int64, tag [16]byte) ([]Entry, error) {
+	return v.entries("INDEXED BY entries_tombstones WHERE tag = ? AND tombstone AND roster = ?", tag[:], roster)
+}
+
+// PlacesOfOps returns, for each op of one record that has an entry, the first [Place] that any of those is in.
+func (v View) PlacesOfOps(roster int64, tag [16]byte) (map[crdt.OpID]Place, error) {
+	places := map[crdt.OpID]Place{}
+	err := v.borrow(func(row []driver.Value) {
+		var op crdt.OpID
+		copy(op[:], blob(row[0]))
+		place, _ := row[1].(int64)
+		if first, known := places[op]; !known || Place(place) < first {
+			places[op] = Place(place)
+		}
+	}, "op, place", "FROM entries WHERE tag = ? AND +roster = ?", tag[:], roster)
+	return places, err
+}
+
+// HasEntry reports whether an entry is held, wherever it lies.
+func (v View) HasEntry(id [32]byte) (bool, error) {
+	return scalar[bool](v, "SELECT 1 FROM entries WHERE id = ?", id[:])
+}
+
+// Unchanged reports whether an entry is still noted as it was read.
+func (v View) Unchanged(e Entry) (bool, error) {
+	now, err := v.entries("WHERE seq = ?", e.Seq)
+	return len(now) > 0 && now[0] == e, err
+}
+
 // EntriesSigned returns the entries of one device, wherever they lie.
 func (v View) EntriesSigned(roster int64, signer [32]byte) ([]Entry, error) {
 	return v.entries("WHERE roster = ? AND signer = ?", roster, signer[:])

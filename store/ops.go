@@ -102,17 +102,47 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	ops, err := tx.Ops(space, op.UID)
-	if err != nil {
+	stored, key := StoredOp{Op: op, Origin: from, Space: space, Body: body}, recordKey{space, op.UID}
+	p, ops, err := tx.pileOf(key)
+	switch {
+	case err != nil:
 		return false, err
+	case p == nil:
+		return tx.applyNow(stored, ops)
+	case op.Forget:
+		if err := tx.settle(key); err != nil {
+			return false, err
+		}
+		if ops, err = tx.Ops(space, op.UID); err != nil {
+			return false, err
+		}
+		return tx.applyNow(stored, ops)
 	}
+	if _, known := p.places[op.ID]; known {
+		return false, nil
+	}
+	err = tx.insertOp(&stored)
+	p.places[op.ID], p.ops, p.changed = len(p.ops), append(p.ops, stored), true
+	return true, err
+}
+
+func (tx *Tx) insertOp(op *StoredOp) (err error) {
+	op.Received = time.Now().UnixMilli()
+	op.Seq, err = tx.insert("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		op.Space, op.UID[:], op.ID[:], op.Body, op.Author, op.Device, op.Received)
+	return err
+}
+
+// applyNow is [Tx.Apply] for a record that has these ops and no pile.
+func (tx *Tx) applyNow(op StoredOp, ops []StoredOp) (bool, error) {
+	space := op.Space
 	if slices.ContainsFunc(ops, func(o StoredOp) bool { return o.ID == op.ID }) || forgotten(ops) && !op.Forget {
 		return false, nil
 	}
 	fresh := len(ops) == 0
 	var erased []StoredOp
 	if op.Forget && !fresh && !forgotten(ops) {
-		if err := tx.leaveVacancy(space, op.UID, from); err != nil {
+		if err := tx.leaveVacancy(space, op.UID, op.Origin); err != nil {
 			return false, err
 		}
 		if err := tx.erase(space, op.UID); err != nil {
@@ -120,16 +150,13 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 		}
 		erased, ops = ops, nil
 	}
-	received := time.Now().UnixMilli()
-	seq, err := tx.insert("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",
-		space, op.UID[:], op.ID[:], body, from.Author, from.Device, received)
-	if err != nil {
+	if err := tx.insertOp(&op); err != nil {
 		return false, err
 	}
-	if err := tx.derive(space, op.UID, append(ops, StoredOp{Op: op, Origin: from, Seq: seq, Received: received}), fresh); err != nil {
+	if err := tx.derive(space, op.UID, append(ops, op), fresh); err != nil {
 		return false, err
 	}
-	if err := tx.handOver(space, erased, seq); err != nil {
+	if err := tx.handOver(space, erased, op.Seq); err != nil {
 		return false, err
 	}
 	if fresh || op.Forget {
@@ -156,12 +183,40 @@ func (tx *Tx) Change(space Space, uid crdt.UID, set map[string]string, now time.
 	if forgotten(ops) {
 		return ErrForgotten
 	}
-	_, err = tx.Apply(space, crdt.Next(uid, Bare(ops), set, now.UnixMilli()).Encode(), Origin{})
+	op := StoredOp{Space: space, Body: crdt.Next(uid, Bare(ops), set, now.UnixMilli()).Encode()}
+	if tx.piles.open || len(tx.piles.byKey) > 0 {
+		_, err = tx.Apply(space, op.Body, Origin{})
+	} else if op.Op, err = crdt.Decode(op.Body); err == nil {
+		_, err = tx.applyNow(op, ops)
+	}
 	return err
+}
+
+// Op returns one op of a record, if it is here.
+func (tx *Tx) Op(space Space, uid crdt.UID, id crdt.OpID) (op StoredOp, ok bool, err error) {
+	p, ops, err := tx.pileOf(recordKey{space, uid})
+	i := slices.IndexFunc(ops, func(op StoredOp) bool { return op.ID == id })
+	if ok = i >= 0; p != nil {
+		i, ok = p.places[id]
+		ops = p.ops
+	}
+	if ok {
+		op = ops[i]
+	}
+	return op, ok, err
 }
 
 // Withdraw takes an op out again, as if it had never arrived. Follow the transaction with [Store.Scrub].
 func (tx *Tx) Withdraw(space Space, uid crdt.UID, id crdt.OpID) error {
-	tx.do("DELETE FROM ops WHERE uid = ? AND space = ? AND id = ?", uid[:], space, id[:])
+	op, _, err := tx.Op(space, uid, id)
+	if err != nil {
+		return err
+	}
+	tx.do("DELETE FROM ops WHERE seq = ?", op.Seq)
+	if p := tx.piles.byKey[recordKey{space, uid}]; p != nil {
+		delete(p.places, id)
+		p.changed = true
+		return tx.Erased()
+	}
 	return errors.Join(tx.rederive(space, uid), tx.joinRestored(space, uid, false), tx.Erased())
 }

@@ -160,6 +160,7 @@ type Tx struct {
 	index indexing
 	keep  Keeper // see [Store.OnForget]
 
+	piles     piles
 	disturbed disturbed
 	buried    bool // see [Store.AfterBurial]
 	bulk      bool // see [Tx.InBulk]

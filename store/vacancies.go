@@ -76,6 +76,9 @@ func (tx *Tx) leaveVacancy(space Space, uid crdt.UID, from Origin) error {
 	if len(rows) == 0 || space == Personal {
 		return err
 	}
+	if err := tx.settleAll(); err != nil { // it goes by the others on the topic
+		return err
+	}
 	r := rows[0].own()
 	if !r.approved() || r.Type == Rejected || r.ExpiresAt > 0 || r.IsPointer() || r.Branch != "" {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"engrim/crdt"
 	"engrim/crypto/entry"
 	"engrim/store"
 )
@@ -13,17 +14,14 @@ import (
 // live. Places change at once, but see rearrange.go. Applying and withdrawing the
 // ops may follow in later transactions, which is what applyDue does.
 
-func buried(kin []store.Entry) bool {
-	return slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && e.Place == store.Live })
-}
-
-// row describes a valid entry that is new here. kin are those with its tag.
-func (w change) row(c *circle, e entry.Entry, kin []store.Entry) store.Entry {
+// row describes a valid entry that is new here.
+func (w change) row(c *circle, e entry.Entry) (store.Entry, error) {
 	row := store.Entry{Roster: c.Num, ID: e.ID, Tag: e.Tag, Signer: e.Signer, Epoch: e.Epoch, Tombstone: e.Tombstone, Received: w.at, Placed: w.at}
-	if !e.Tombstone && buried(kin) {
+	tombstones, err := w.tx.TombstonesTagged(c.Num, e.Tag)
+	if !e.Tombstone && slices.ContainsFunc(tombstones, func(e store.Entry) bool { return e.Place == store.Live }) {
 		row.Place = store.Binned
 	}
-	return row
+	return row, err
 }
 
 func (w change) add(c *circle, e store.Entry, body []byte) error {
@@ -33,10 +31,29 @@ func (w change) add(c *circle, e store.Entry, body []byte) error {
 	if e.Place == store.Live {
 		c.added = append(c.added, e.ID)
 	}
-	if e.Tombstone || e.Place != store.Live {
-		return w.arrange(c, e.Tag)
+	if !e.Tombstone && e.Place == store.Live {
+		return nil
 	}
-	return nil
+	// Arranging reads all the record's entries, and one that is in its place moves no other.
+	tombstones, err := w.tx.TombstonesTagged(c.Num, e.Tag)
+	if err != nil || !e.Tombstone && !e.Applied && e.Place == c.placeFor(e, c.dead(tombstones)) {
+		return err
+	}
+	return w.arrange(c, e.Tag)
+}
+
+// dead reports whether one of a record's entries is a valid tombstone.
+func (c *circle) dead(kin []store.Entry) bool {
+	return slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.accepts(e) })
+}
+
+func (c *circle) placeFor(e store.Entry, dead bool) store.Place {
+	if dead && !e.Tombstone {
+		return store.Binned
+	} else if !c.accepts(e) {
+		return store.SetAside
+	}
+	return store.Live
 }
 
 // arrange puts the entries of one record in their places.
@@ -45,32 +62,39 @@ func (w change) arrange(c *circle, tag entry.Tag) error {
 	if err != nil {
 		return err
 	}
-	dead := slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.accepts(e) })
-	before := slices.Clone(kin)
+	dead, before := c.dead(kin), slices.Clone(kin)
 	for i := range kin {
-		place := store.Live
-		if dead && !kin[i].Tombstone {
-			place = store.Binned
-		} else if !c.accepts(kin[i]) {
-			place = store.SetAside
-		}
-		w.move(c, &kin[i], place)
+		w.move(c, &kin[i], c.placeFor(kin[i], dead))
 	}
-	for i := range kin {
-		// Forgotten text goes at once. So does a void tombstone, or it would
-		// swallow the entries that it no longer bars.
-		if e := &kin[i]; e.Applied && (e.Place == store.Binned || e.Place == store.SetAside && e.Tombstone) {
-			if err := w.withdraw(c, e, kin); err != nil {
-				return err
+	upheld := upheld(kin)
+	return w.tx.Together(func() error {
+		for i := range kin {
+			// Forgotten text goes at once. So does a void tombstone, or it would
+			// swallow the entries that it no longer bars.
+			if e := &kin[i]; e.Applied && (e.Place == store.Binned || e.Place == store.SetAside && e.Tombstone) {
+				if err := w.withdraw(c, e, upheld); err != nil {
+					return err
+				}
+			}
+			if kin[i] != before[i] {
+				if err := w.tx.UpdateEntry(kin[i]); err != nil {
+					return err
+				}
 			}
 		}
-		if kin[i] != before[i] {
-			if err := w.tx.UpdateEntry(kin[i]); err != nil {
-				return err
-			}
+		return nil
+	})
+}
+
+// upheld returns the ops that stand because of one of these entries.
+func upheld(kin []store.Entry) map[crdt.OpID]bool {
+	ops := map[crdt.OpID]bool{}
+	for _, e := range kin {
+		if e.Applied && e.Place == store.Live {
+			ops[e.Op] = true
 		}
 	}
-	return nil
+	return ops
 }
 
 func (w change) move(c *circle, e *store.Entry, place store.Place) {
@@ -87,18 +111,15 @@ func (w change) move(c *circle, e *store.Entry, place store.Place) {
 }
 
 // withdraw takes back the op of an entry that is no longer live.
-func (w change) withdraw(c *circle, e *store.Entry, kin []store.Entry) error {
-	e.Applied = false
-	if slices.ContainsFunc(kin, func(k store.Entry) bool { return k.Op == e.Op && k.Applied && k.Place == store.Live }) {
+func (w change) withdraw(c *circle, e *store.Entry, upheld map[crdt.OpID]bool) error {
+	if e.Applied = false; upheld[e.Op] {
 		return nil
 	}
-	ops, err := w.tx.Ops(c.Space, e.UID)
-	i := slices.IndexFunc(ops, func(op store.StoredOp) bool { return op.ID == e.Op })
-	switch {
-	case i < 0:
+	switch op, held, err := w.tx.Op(c.Space, e.UID, e.Op); {
+	case !held:
 		return err
-	case ops[i].Device == "" && e.Place == store.SetAside && !w.disowns(c, *e):
-		c.Sealed = min(c.Sealed, ops[i].Seq-1) // it is ours too, and needs an entry of ours
+	case op.Device == "" && e.Place == store.SetAside && !w.disowns(c, *e):
+		c.Sealed = min(c.Sealed, op.Seq-1) // it is ours too, and needs an entry of ours
 		return nil
 	}
 	return w.tx.Withdraw(c.Space, e.UID, e.Op)
@@ -150,27 +171,46 @@ func (w change) applyBatch(c *circle) (int, error) {
 	}
 	w.tx.InBulk()
 	return len(batch), w.applying(c, func() error {
-		for i, stale := range batch {
-			// Applying one entry can move others of its record.
-			kin, err := w.tx.EntriesTagged(c.Num, stale.Tag)
-			if err != nil {
-				return err
-			}
-			e := &kin[slices.IndexFunc(kin, func(k store.Entry) bool { return k.ID == stale.ID })]
-			switch {
-			case *e != stale:
+		if err := w.withdrawAll(c, batch); err != nil {
+			return err
+		}
+		for i, e := range batch {
+			if e.Place != store.Live {
 				continue
-			case e.Place == store.Live:
-				err = w.apply(c, e, arrivals[i])
-			default:
-				err = w.withdraw(c, e, kin)
 			}
-			if err := errors.Join(err, w.tx.UpdateEntry(*e)); err != nil {
+			// Applying one entry can move others of its record.
+			due, err := w.tx.Unchanged(e)
+			if due {
+				err = w.apply(c, &e, arrivals[i])
+				err = errors.Join(err, w.tx.UpdateEntry(e))
+			}
+			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+// withdrawAll takes back the ops of those of the due entries that are not live.
+func (w change) withdrawAll(c *circle, due []store.Entry) error {
+	standing := map[entry.Tag]map[crdt.OpID]bool{}
+	for _, e := range due {
+		if e.Place == store.Live {
+			continue
+		}
+		if standing[e.Tag] == nil {
+			kin, err := w.tx.EntriesTagged(c.Num, e.Tag)
+			if standing[e.Tag] = upheld(kin); err != nil {
+				return err
+			}
+		}
+		err := w.withdraw(c, &e, standing[e.Tag])
+		if err := errors.Join(err, w.tx.UpdateEntry(e)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // scrub clears forgotten text out of the files. If a reader is in the

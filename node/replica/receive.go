@@ -150,7 +150,7 @@ func (w change) applying(c *circle, do func() error) error {
 	if err != nil {
 		return err
 	}
-	if err := do(); err != nil || last > sealed || c.Sealed != sealed {
+	if err := w.tx.Together(do); err != nil || last > sealed || c.Sealed != sealed {
 		return err
 	}
 	// The store may have answered an op with one of its own.
@@ -182,11 +182,13 @@ func (w change) receive(c *circle, arrivals []arrival, peer *identity.ID) error 
 
 // accept stores one valid entry, and applies it unless its record is forgotten.
 func (w change) accept(c *circle, a arrival, peer *identity.ID) error {
-	kin, err := w.tx.EntriesTagged(c.Num, a.Tag)
-	if err != nil || slices.ContainsFunc(kin, func(e store.Entry) bool { return e.ID == a.ID }) {
+	if held, err := w.tx.HasEntry(a.ID); held || err != nil {
 		return err
 	}
-	e := w.row(c, a.Entry, kin)
+	e, err := w.row(c, a.Entry)
+	if err != nil {
+		return err
+	}
 	if e.Place == store.Binned && a.problem == nil {
 		// A peer sends a record's entries until it has the tombstone, and must not fill a bin that was emptied.
 		if purged, err := w.tx.Purged(c.Space, a.op.UID); purged || err != nil {

@@ -52,7 +52,7 @@ func (w change) dropForgets(c *circle) error {
 
 func (w change) dropForget(c *circle, op store.StoredOp, tag [16]byte) error {
 	kin, err := w.tx.EntriesTagged(c.Num, tag)
-	if err != nil || slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Tombstone && c.accepts(e) }) {
+	if err != nil || c.dead(kin) {
 		return err
 	}
 	if err := w.tx.Withdraw(c.Space, op.UID, op.ID); err != nil {

@@ -71,7 +71,7 @@ func (r *Replica) sealBatch(space entry.SpaceID) (n int, more bool, err error) {
 
 // unsealed returns the ops that this device should seal.
 func (r *Replica) unsealed(from store.View, c *circle, ops []store.StoredOp) (left []store.StoredOp, err error) {
-	tags := c.tagKey()
+	tags, places := c.tagKey(), map[crdt.UID]map[crdt.OpID]store.Place{}
 	// In a space that took another's place, the others' ops probably have
 	// entries already. The first round will tell.
 	wait := !c.Synced && r.inherited(c)
@@ -80,13 +80,14 @@ func (r *Replica) unsealed(from store.View, c *circle, ops []store.StoredOp) (le
 		if wait && !mine {
 			continue
 		}
-		kin, err := from.EntriesTagged(c.Num, tags.Tag(op.UID))
-		if err != nil {
-			return nil, err
+		if places[op.UID] == nil {
+			if places[op.UID], err = from.PlacesOfOps(c.Num, tags.Tag(op.UID)); err != nil {
+				return nil, err
+			}
 		}
 		// An op of ours outlives the removal of whoever else sealed it. Another's
 		// op whose entry was set aside is about to be withdrawn.
-		if !slices.ContainsFunc(kin, func(e store.Entry) bool { return e.Op == op.ID && (e.Place != store.SetAside || !mine) }) {
+		if place, sealed := places[op.UID][op.ID]; !sealed || mine && place == store.SetAside {
 			left = append(left, op)
 		}
 	}
@@ -116,11 +117,10 @@ func (r *Replica) seal(c *circle, key *entry.Key, ops []store.StoredOp) ([]entry
 
 func (w change) addSealed(c *circle, ops []store.StoredOp, sealed []entry.Entry) error {
 	for i, s := range sealed {
-		kin, err := w.tx.EntriesTagged(c.Num, s.Tag)
+		e, err := w.row(c, s)
 		if err != nil {
 			return err
 		}
-		e := w.row(c, s, kin)
 		e.Applied, e.UID, e.Op = true, ops[i].UID, ops[i].ID
 		if err := w.add(c, e, s.Bytes); err != nil {
 			return err

@@ -34,7 +34,7 @@ func (w change) survey(c *circle, targets []roster.Seat, since time.Time) (*surv
 		for _, e := range signed {
 			var kin []store.Entry
 			if e.Tombstone {
-				if kin, err = w.tx.EntriesTagged(c.Num, e.Tag); err != nil {
+				if kin, err = w.tx.TombstonesTagged(c.Num, e.Tag); err != nil {
 					return nil, err
 				}
 			}
