@@ -27,6 +27,7 @@ import (
 	"engrim/node/daemon"
 	"engrim/node/service"
 	"engrim/node/version"
+	_ "engrim/sync/mailbox/s3/bucket" // only this program may link the client
 )
 
 func main() {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"engrim/node/config"
+	"engrim/sync/mailbox/s3"
 )
 
 // Client is a connection to a node. It takes one request at a time.
@@ -99,7 +100,9 @@ func (c *Client) Stop(ctx context.Context) error {
 func (c *Client) Do(ctx context.Context, request Request) (Event, error) {
 	// The node gives a request up when its connection closes.
 	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
-	request.Version = Version
+	if request.Version = Version; request.Op == OpSync || request.Op == OpAdmit || request.Op == OpPair {
+		request.AWS = s3.Own()
+	}
 	for err := json.NewEncoder(c.conn).Encode(request); err == nil; {
 		var event Event
 		switch err = c.events.Decode(&event); {

@@ -23,6 +23,7 @@ import (
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/kinds"
 	"engrim/sync/mailbox/relay"
+	"engrim/sync/mailbox/s3"
 	"engrim/sync/pairing"
 )
 
@@ -68,6 +69,8 @@ type Request struct {
 	Mailbox string `json:"folder,omitempty"`
 	// Only limits a sync to the peer or mailbox with this id.
 	Only string `json:"only,omitempty"`
+	// AWS is the command's part of the environment that has the credentials for buckets.
+	AWS s3.Variables `json:"aws,omitzero"`
 }
 
 // Event is one line of JSON from the node. The last one for a request is Done.

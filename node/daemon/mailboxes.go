@@ -127,7 +127,7 @@ func (d *daemon) open(a mailbox.Address, space reconcile.ID) mailbox.Mailbox {
 		}
 		return stream.Exchange, func() { _ = stream.Close() }, nil
 	}
-	return a.Open(mailbox.Visitor{Space: space, Device: d.device.ID(), Dial: dial})
+	return a.Open(mailbox.Visitor{Space: space, Device: d.device.ID(), Dial: dial, Agreed: func() bool { return d.home.Mailboxes().Agreed(a) }})
 }
 
 // An opening is what a mailbox was opened with.

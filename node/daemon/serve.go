@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"engrim/node/control"
+	"engrim/sync/mailbox/s3"
 	"engrim/sync/reconcile"
 )
 
@@ -120,6 +121,9 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 	mismatch := errors.New("the running node is from an older engrim; `engrim node install` replaces it")
 	if request.Version > control.Version {
 		return done, mismatch
+	}
+	if request.AWS != nil {
+		s3.Lend(request.AWS)
 	}
 	d.appetite.work()
 	defer d.save()

@@ -34,6 +34,8 @@ func (b Book) Parse(typed string) (a mailbox.Address, err error) {
 	}
 	if a, err = b.Expand(typed); err == nil && a.Local() {
 		a.Place, err = filepath.Abs(a.Place)
+	} else if kind, ok := a.Kind.(mailbox.Completer); ok && err == nil {
+		return kind.Complete(a)
 	}
 	return a, err
 }

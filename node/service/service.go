@@ -45,7 +45,9 @@ type settings struct {
 
 // carried lists the variables that a background node keeps from its start.
 func carried() []string {
-	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_DEVICE", "ENGRIM_EMBED", "ENGRIM_EMBED_MODEL", "ENGRIM_ENCODER", "HF_HOME", "HF_HUB_CACHE"}
+	return []string{"ENGRIM_DB", "ENGRIM_LISTEN", "ENGRIM_DISCOVERY", "ENGRIM_DEVICE", "ENGRIM_EMBED", "ENGRIM_EMBED_MODEL", "ENGRIM_ENCODER", "HF_HOME", "HF_HUB_CACHE",
+		// These say where a bucket and its credentials are. The credentials themselves are never saved.
+		"AWS_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CA_BUNDLE", "AWS_EC2_METADATA_DISABLED"}
 }
 
 func load(home string) (s settings, err error) {

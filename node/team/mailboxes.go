@@ -44,6 +44,9 @@ func (m Machine) AddMailbox(ctx context.Context, team, where string) (a Added, e
 	if a.Address, err = m.Mailboxes.Parse(where); err == nil && a.Local() {
 		err = m.preparePath(ctx, a.Address)
 	}
+	if err == nil {
+		err = m.Mailboxes.Agree(a.Address)
+	}
 	if err == nil && team == "" {
 		err = m.foundFor(ctx, a.Address)
 	}
@@ -173,5 +176,5 @@ func (m Machine) RemoveMailbox(ctx context.Context, team string, where ...string
 // names reports whether text is a mailbox's address, however it is spelt, or its place alone.
 func (m Machine) names(text string, box mailbox.Address) bool {
 	a, err := m.Mailboxes.Parse(text)
-	return text == box.Place || err == nil && (a.ID() == box.ID() || a.Local() && box.Local() && config.SameFile(a.Place, box.Place))
+	return text == box.Place || err == nil && (a.ID() == box.ID() || a.Kind == box.Kind && a.Peer == "" && a.Place == box.Place || a.Local() && box.Local() && config.SameFile(a.Place, box.Place))
 }

@@ -33,6 +33,12 @@ type Kind interface {
 	Open(Address, Visitor) Mailbox
 }
 
+// A Completer is a [Kind] whose addresses leave something to the environment.
+type Completer interface {
+	// Complete adds that to an address which the user has typed, so that it holds on other machines.
+	Complete(Address) (Address, error)
+}
+
 // Traits are all that other packages may ask about a kind.
 type Traits struct {
 	// Name is shown by `mailbox list`, and is part of the keys of stored settings.
@@ -53,6 +59,9 @@ type Address struct {
 	Kind Kind
 	// Place is the path, the HOST:PORT or the like. A space has one mailbox of a kind at a place.
 	Place string
+	// Via, if set, names the server that has Place, for a kind that shows the user's credentials to it.
+	// See [Visitor.Agreed].
+	Via string
 	// Peer is the id of the libp2p host that answers at Place, if one does. The node then
 	// connects to it before each visit, and is reached through it.
 	Peer string
@@ -61,7 +70,12 @@ type Address struct {
 }
 
 // ID returns what the node and the settings know the mailbox by.
-func (a Address) ID() string { return cmp.Or(a.Peer, a.Kind.Traits().Name+":"+a.Place) }
+func (a Address) ID() string {
+	if a.Via != "" {
+		a.Place += "?" + a.Via
+	}
+	return cmp.Or(a.Peer, a.Kind.Traits().Name+":"+a.Place)
+}
 
 // Local is [Traits.Local] of the address's kind.
 func (a Address) Local() bool { return a.Kind.Traits().Local }
@@ -83,6 +97,8 @@ type Visitor struct {
 	Space ID
 	// Device is needed only to sync.
 	Device identity.ID
+	// Agreed, if set, reports whether the user trusts the address's Via, which a teammate may have chosen.
+	Agreed func() bool
 	// Dial opens a stream to the address's Peer, and done closes it. Only the node has one.
 	Dial func(ctx context.Context, protocol string) (exchange reconcile.Exchange, done func(), err error)
 }

@@ -7,12 +7,14 @@ import (
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/folder"
 	"engrim/sync/mailbox/relay"
+	"engrim/sync/mailbox/s3"
 )
 
 // All returns every kind, in the order in which they may claim a text. A new one goes first:
 // a relay claims whatever has a scheme, and a folder all the rest.
 func All() []mailbox.Kind {
 	return []mailbox.Kind{
+		s3.Kind{},
 		relay.Kind{},
 		folder.Kind{},
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 
 	"engrim/crypto/entry"
 	"engrim/crypto/identity"
@@ -12,8 +13,19 @@ import (
 	"engrim/sync/board"
 )
 
+const (
+	dirPrefix       = "engrim-"
+	bulletinsPrefix = "engrim-bulletins-"
+)
+
+// BulletinsOf returns the directory of the packs whose bulletins lie under dir, if any do.
+func BulletinsOf(dir string) (packs string, ok bool) {
+	space, ok := strings.CutPrefix(dir, bulletinsPrefix)
+	return dirPrefix + space, ok
+}
+
 func (m *Mailbox) openBulletins(ctx context.Context) (Files, error) {
-	return m.store.Open(ctx, "engrim-bulletins-"+hex.EncodeToString(m.Space[:8]))
+	return m.store.Open(ctx, bulletinsPrefix+hex.EncodeToString(m.Space[:8]))
 }
 
 // dropBulletins is for a space in which nobody posts any more.

@@ -49,7 +49,7 @@ func New(store Store, v mailbox.Visitor) *Mailbox {
 func (m *Mailbox) Prepare(ctx context.Context) error { return m.store.Prepare(ctx) }
 
 func (m *Mailbox) open(ctx context.Context) (Files, error) {
-	return m.store.Open(ctx, "engrim-"+hex.EncodeToString(m.Space[:8]))
+	return m.store.Open(ctx, dirPrefix+hex.EncodeToString(m.Space[:8]))
 }
 
 // list returns the packs, whether they are here or awaited.

@@ -80,6 +80,8 @@ func (s *session) scan() (litter []string, err error) {
 			if errors.Is(err, fs.ErrNotExist) {
 				s.disturbed = true
 				continue
+			} else if _, out := errors.AsType[Outage](err); out {
+				return nil, err
 			}
 			if p = (&pack{File: f, problem: err}); err == nil {
 				p.problem = s.index(p, data, verified)

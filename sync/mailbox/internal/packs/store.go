@@ -35,6 +35,13 @@ type Files interface {
 	Close()
 }
 
+// An Outage is an error of the store as a whole. From [Files.Read] it ends the visit, where any other skips one file.
+type Outage struct{ Err error }
+
+func (o Outage) Error() string { return o.Err.Error() }
+
+func (o Outage) Unwrap() error { return o.Err }
+
 // A File is a pack as a listing shows it.
 type File struct {
 	// Name is what Read and Remove take.
