@@ -39,10 +39,11 @@ func (d *daemon) contact(ctx context.Context, l *link, everything bool) control.
 	d.mu.Unlock()
 	host := d.listening()
 	wasConnected, _ := host.Connected(l.ID)
+	began := time.Now()
 	err := d.visit(ctx, host, l, everything, &outcome)
 	if errors.Is(err, p2p.ErrBroken) && ctx.Err() == nil {
 		// The peer may have restarted or moved without the connection noticing.
-		if host.Disconnect(l.ID); wasConnected {
+		if host.DropSuspects(l.ID, began) || wasConnected {
 			err = d.visit(ctx, host, l, everything, &outcome)
 		}
 	}

@@ -32,7 +32,6 @@ import (
 	ma "github.com/multiformats/go-multiaddr"
 
 	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
-	"github.com/libp2p/go-libp2p/x/rate"
 
 	"engrim/crypto/identity"
 )
@@ -85,7 +84,7 @@ func New(cfg Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	limits, err := resources(cfg.Server)
+	limits, err := resources(cfg.Server, (*rcmgr.ScalingLimitConfig).AutoScale)
 	if err != nil {
 		return nil, err
 	}
@@ -111,6 +110,7 @@ func New(cfg Config) (*Host, error) {
 		return nil, fmt.Errorf("start the network: %w", err)
 	}
 	h := &Host{host: inner, relays: map[peer.ID]reservation{}}
+	inner.Network().Notify(&network.NotifyBundle{ConnectedF: checkOthers})
 	h.certificate = cfg.Device.Certify(transport.Public().(ed25519.PublicKey))
 	if err := h.listen(cfg.Listen, cfg.LastPort); err != nil {
 		return nil, errors.Join(err, inner.Close())
@@ -228,8 +228,18 @@ func (h *Host) dial(ctx context.Context, target peer.ID, addrs []string) error {
 	}
 	ctx, cancel := context.WithTimeout(network.WithAllowLimitedConn(ctx, "sync"), dialTimeout)
 	defer cancel()
-	_, err := h.host.Network().DialPeer(ctx, target)
-	return err
+	// A peer that starts calls, while a dial from before may not be repeated for seconds.
+	called := &network.NotifyBundle{ConnectedF: func(_ network.Network, conn network.Conn) {
+		if conn.RemotePeer() == target && conn.Stat().Direction == network.DirInbound {
+			cancel()
+		}
+	}}
+	h.host.Network().Notify(called)
+	defer h.host.Network().StopNotify(called)
+	if _, err := h.host.Network().DialPeer(ctx, target); err != nil && h.host.Network().Connectedness(target) == network.NotConnected {
+		return err
+	}
+	return nil
 }
 
 // Connected reports whether there is a connection to the peer, and whether one
@@ -282,27 +292,3 @@ func (e *unreachableError) Error() string {
 }
 
 func (e *unreachableError) Unwrap() []error { return []error{ErrUnreachable, e.cause} }
-
-// resources returns the limits on what peers may use. libp2p's own allow an
-// address 8 connections and a new one every 5 seconds, which an office behind
-// one NAT exceeds, and so does a script that runs `engrim sync` in a loop.
-func resources(server bool) (network.ResourceManager, error) {
-	limits := rcmgr.DefaultLimits
-	libp2p.SetDefaultServiceLimits(&limits)
-	perAddress, chosen := 64, rcmgr.PartialLimitConfig{}
-	if server {
-		const conns = 4096
-		perAddress = 256
-		chosen.System = rcmgr.ResourceLimits{Conns: conns, ConnsInbound: conns, FD: conns}
-	}
-	pace := rate.Limit{RPS: 20, Burst: perAddress}
-	return rcmgr.NewResourceManager(rcmgr.NewFixedLimiter(chosen.Build(limits.AutoScale())),
-		rcmgr.WithLimitPerSubnet(
-			[]rcmgr.ConnLimitPerSubnet{{PrefixLength: 32, ConnCount: perAddress}},
-			[]rcmgr.ConnLimitPerSubnet{{PrefixLength: 56, ConnCount: perAddress}}),
-		rcmgr.WithConnRateLimiters(&rate.Limiter{SubnetRateLimiter: rate.SubnetLimiter{
-			IPv4SubnetLimits: []rate.SubnetLimit{{PrefixLength: 32, Limit: pace}},
-			IPv6SubnetLimits: []rate.SubnetLimit{{PrefixLength: 56, Limit: pace}},
-			GracePeriod:      time.Minute,
-		}}))
-}

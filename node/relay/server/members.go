@@ -15,13 +15,6 @@ import (
 	"engrim/sync/p2p"
 )
 
-const (
-	maxReservations = 2048
-	// An office shares one address, and a team's members all reach each other.
-	maxReservationsPerIP = 256
-	maxCircuitsPerPeer   = 128
-)
-
 // A member is a peer that has passed the gate of some spaces. Whether it still
 // belongs is for their rosters to say.
 type member struct {
@@ -89,12 +82,7 @@ func (s *server) tell(space mailbox.ID, but string) {
 }
 
 func (s *server) relayCircuits() (*circuit.Relay, error) {
-	limits := circuit.DefaultResources()
-	limits.Limit = nil // the default cuts a connection at 128 KiB
-	limits.MaxReservations, limits.MaxReservationsPerASN = maxReservations, maxReservations
-	limits.MaxReservationsPerIP, limits.MaxCircuits = maxReservationsPerIP, maxCircuitsPerPeer
-	limits.BufferSize = 16 << 10
-	return circuit.New(s.host.Libp2p(), circuit.WithResources(limits), circuit.WithACL(s),
+	return circuit.New(s.host.Libp2p(), circuit.WithResources(p2p.CircuitResources()), circuit.WithACL(s),
 		circuit.WithMetricsTracer(circuit.NewMetricsTracer(circuit.WithRegisterer(s.metrics.registry))))
 }
 
