@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -44,8 +45,9 @@ func (a *app) membership() (team.Machine, error) {
 		return team.Machine{}, err
 	}
 	r, err := n.Replica()
+	dir, _ := os.Getwd() // it only helps to find a way to a Git remote
 	return team.Machine{
-		Replica: r, Mailboxes: n.Mailboxes(), Home: n.Config().Home, User: n.Config().User,
+		Replica: r, Mailboxes: n.Mailboxes(), Home: n.Config().Home, Dir: dir, User: n.Config().User,
 		WithNode: a.withNode, Confirm: a.confirm, Note: func(message string) { a.notef("%s", oneLine(message)) },
 	}, err
 }

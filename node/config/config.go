@@ -159,3 +159,6 @@ func load(home string) (file hujson.Value, sections map[string]json.RawMessage, 
 	}
 	return file, sections, nil
 }
+
+// MailboxCaches returns the folder of what the node has fetched from mailboxes. All of it can be fetched again.
+func MailboxCaches(home string) string { return filepath.Join(home, "mailbox-cache") }

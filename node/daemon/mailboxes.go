@@ -127,7 +127,9 @@ func (d *daemon) open(a mailbox.Address, space reconcile.ID) mailbox.Mailbox {
 		}
 		return stream.Exchange, func() { _ = stream.Close() }, nil
 	}
-	return a.Open(mailbox.Visitor{Space: space, Device: d.device.ID(), Dial: dial, Agreed: func() bool { return d.home.Mailboxes().Agreed(a) }})
+	v := d.home.Mailboxes().Visitor(a, space)
+	v.Device, v.Dial = d.device.ID(), dial
+	return a.Open(v)
 }
 
 // An opening is what a mailbox was opened with.

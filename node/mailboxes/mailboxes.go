@@ -44,6 +44,8 @@ type Mailbox struct {
 // A Book is the mailboxes of one store.
 type Book struct {
 	Store *store.Store
+	// Home is engrim's own folder.
+	Home string
 	// UserHome is the folder that hints are relative to, where they can be.
 	UserHome string
 }

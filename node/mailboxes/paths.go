@@ -12,6 +12,7 @@ import (
 	"engrim/store"
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/folder"
+	"engrim/sync/mailbox/git"
 	"engrim/sync/mailbox/kinds"
 )
 
@@ -25,12 +26,15 @@ const (
 )
 
 // ErrNoPath means that an empty text was given for a mailbox.
-var ErrNoPath = errors.New("the path is empty; name a folder or a relay's address")
+var ErrNoPath = errors.New("the path is empty; name a folder or an address")
 
 // Parse reads an address that the user typed. A path becomes absolute.
 func (b Book) Parse(typed string) (a mailbox.Address, err error) {
 	if strings.TrimSpace(typed) == "" {
 		return a, ErrNoPath
+	}
+	if (git.Kind{}).Claims(typed) {
+		return git.Typed(typed, b.UserHome)
 	}
 	if a, err = b.Expand(typed); err == nil && a.Local() {
 		a.Place, err = filepath.Abs(a.Place)

@@ -18,7 +18,7 @@ const maxShared = 8
 
 const localSecret = "mailbox/secret/" // + owner + "/" + a mailbox's id
 
-// settingOf, followed by a mailbox's id, is a setting of a space: the address, in a team without the secret.
+// settingOf, followed by a mailbox's id, is a setting of a space: the address, mostly without the secret.
 func settingOf(kind mailbox.Kind) string { return "mailbox/" + kind.Traits().Name + "/" }
 
 // shared lists the mailboxes that every member of a space uses.
@@ -75,12 +75,12 @@ func share(tx *store.Tx, s replica.Space, a mailbox.Address) error {
 	if err != nil && len(listed) >= maxShared {
 		return fmt.Errorf("%s has %d %ss already; drop one with `engrim mailbox remove`", s.Name, maxShared, a.Kind.Traits().Name)
 	}
-	if s.Local == store.Personal {
+	if s.Local == store.Personal && a.Kind.Traits().SharesSecret {
 		a.Secret = cmp.Or(a.Secret, old.Secret)
 		return tx.Set(s.Local, prefix+a.ID(), a.Whole(), time.Now())
 	}
-	// With the secret, a teammate could have spaces of their own admitted.
-	if a.Secret != "" {
+	// With a relay's secret, a teammate could have spaces of their own admitted. A credential that is left out is given up.
+	if a.Secret != "" || !a.Kind.Traits().SharesSecret {
 		if err := tx.SetLocal(localSecret+owner(s)+a.ID(), a.Secret); err != nil {
 			return err
 		}

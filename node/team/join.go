@@ -27,9 +27,12 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 		return replica.Team{}, err
 	}
 	via, advice, syncErr := m.joinMailbox(ctx, space, typed, ticket.Mailboxes)
+	if via != nil && !via.Local() {
+		syncErr = cmp.Or(syncErr, m.Mailboxes.Agree(*via, m.Dir))
+	}
 	request := control.Request{Op: control.OpSync, Space: space, Peers: ticket.Peers}
 	if via != nil {
-		request.Mailbox = via.String()
+		request.Mailbox = via.Whole()
 	}
 	var outcomes []control.Outcome
 	if syncErr == nil {

@@ -43,9 +43,8 @@ type Added struct {
 func (m Machine) AddMailbox(ctx context.Context, team, where string) (a Added, err error) {
 	if a.Address, err = m.Mailboxes.Parse(where); err == nil && a.Local() {
 		err = m.preparePath(ctx, a.Address)
-	}
-	if err == nil {
-		err = m.Mailboxes.Agree(a.Address)
+	} else if err == nil {
+		err = m.agreeTo(a.Address)
 	}
 	if err == nil && team == "" {
 		err = m.foundFor(ctx, a.Address)
@@ -71,6 +70,17 @@ func (m Machine) AddMailbox(ctx context.Context, team, where string) (a Added, e
 		return err
 	})
 	return a, err
+}
+
+// agreeTo notes that the user has chosen an address, once they know what it discloses.
+func (m Machine) agreeTo(a mailbox.Address) error {
+	if told := a.Kind.Traits().Discloses; told != "" {
+		m.Note(told)
+		if err := m.Confirm(fmt.Sprintf("Sync through %s?", a)); err != nil {
+			return err
+		}
+	}
+	return m.Mailboxes.Agree(a, m.Dir)
 }
 
 // foundFor gives the personal space its roster, unless the mailbox would refuse it:

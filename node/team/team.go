@@ -23,6 +23,7 @@ type Machine struct {
 	*replica.Replica
 	Mailboxes mailboxes.Book
 	Home      string
+	Dir       string // the current folder
 	User      string // the login name
 	// WithNode runs do with the home's node.
 	WithNode func(ctx context.Context, do func(*control.Client) error) error

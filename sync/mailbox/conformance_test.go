@@ -66,7 +66,7 @@ func prepared(t *testing.T, s site) *backend {
 func (b *backend) open(device identity.ID, space mailbox.ID) mailbox.Mailbox {
 	key := [2]mailbox.ID{device, space}
 	if b.opened[key] == nil {
-		b.opened[key] = b.Open(mailbox.Visitor{Space: space, Device: device, Agreed: func() bool { return true }, Dial: func(_ context.Context, protocol string) (reconcile.Exchange, func(), error) {
+		b.opened[key] = b.Open(mailbox.Visitor{Space: space, Device: device, Cache: b.t.TempDir(), Agreed: func() bool { return true }, Dial: func(_ context.Context, protocol string) (reconcile.Exchange, func(), error) {
 			return b.dial(device, protocol), func() {}, nil
 		}})
 	}

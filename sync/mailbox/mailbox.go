@@ -9,6 +9,7 @@ package mailbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"engrim/crypto/entry"
@@ -49,6 +50,10 @@ type Traits struct {
 	Local bool
 	// Erases says that [Mailbox.Erase] works.
 	Erases bool
+	// SharesSecret says that an address's secret is no credential of the user's, and so goes to their other devices.
+	SharesSecret bool
+	// Discloses tells what people outside the space can learn there. If it is set, the user is asked first.
+	Discloses string
 	// Poll is the longest pause between two visits while things happen. While nothing does, or visits
 	// fail, the pauses grow up to IdlePoll, if that is set. See [Traits.Pause].
 	Poll, IdlePoll time.Duration
@@ -97,11 +102,19 @@ type Visitor struct {
 	Space ID
 	// Device is needed only to sync.
 	Device identity.ID
-	// Agreed, if set, reports whether the user trusts the address's Via, which a teammate may have chosen.
+	// Agreed, if set, reports whether the user has named or agreed to the address, which else is a teammate's choice.
 	Agreed func() bool
+	// Folder, if set, returns where on this machine the user did so, or "". A checkout there may know the way.
+	Folder func() string
 	// Dial opens a stream to the address's Peer, and done closes it. Only the node has one.
 	Dial func(ctx context.Context, protocol string) (exchange reconcile.Exchange, done func(), err error)
+	// Cache is a folder, not yet made, for what a kind keeps of this space at this address between
+	// visits. It may be deleted at any time. Only the node has one, which no other process uses.
+	Cache string
 }
+
+// ErrReadOnly matches the error of a sync that has read all, and may not write.
+var ErrReadOnly = errors.New("takes no writes")
 
 // A Mailbox is one space's part of a mailbox. It may remember what it has read, and is for one
 // goroutine at a time, but any number of machines may be at the same place at once.

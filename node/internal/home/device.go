@@ -54,7 +54,7 @@ func (h *Home) DeviceNames() map[string]string {
 
 // Mailboxes returns the list of each space's folders and relays.
 func (h *Home) Mailboxes() mailboxes.Book {
-	return mailboxes.Book{Store: h.Store, UserHome: h.Config.UserHome}
+	return mailboxes.Book{Store: h.Store, Home: h.Config.Home, UserHome: h.Config.UserHome}
 }
 
 // MyNames returns the name that the user's records carry in each space.

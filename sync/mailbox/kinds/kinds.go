@@ -6,6 +6,7 @@ import (
 
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/folder"
+	"engrim/sync/mailbox/git"
 	"engrim/sync/mailbox/relay"
 	"engrim/sync/mailbox/s3"
 )
@@ -14,6 +15,7 @@ import (
 // a relay claims whatever has a scheme, and a folder all the rest.
 func All() []mailbox.Kind {
 	return []mailbox.Kind{
+		git.Kind{},
 		s3.Kind{},
 		relay.Kind{},
 		folder.Kind{},

@@ -35,7 +35,9 @@ var (
 // the secret lets its holder have spaces admitted.
 type Kind struct{}
 
-func (Kind) Traits() mailbox.Traits { return mailbox.Traits{Name: "relay", Poll: 30 * time.Second} }
+func (Kind) Traits() mailbox.Traits {
+	return mailbox.Traits{Name: "relay", SharesSecret: true, Poll: 30 * time.Second}
+}
 
 func (Kind) Open(a mailbox.Address, v mailbox.Visitor) mailbox.Mailbox { return visit{a, v} }
 
