@@ -49,6 +49,24 @@ type session struct {
 	parts []txtar.File
 	// unguarded lets through the status that a line would hide, for tests that may cause a crash.
 	unguarded bool
+	inRepo    bool // the hooks are those of the repository's files
+}
+
+func (s *session) wiring() wiring.Env {
+	if s.inRepo {
+		return s.machine.wiring().InRepo()
+	}
+	return s.machine.wiring()
+}
+
+func newSession(t *testing.T, h *adapter.Host, fixture string) *session {
+	s := &session{machine: newMachine(t), host: h}
+	data, err := os.ReadFile(fixture)
+	require.NoError(t, err)
+	filled := strings.NewReplacer("$HOME", s.home, "$DIR", s.dir, "$PROMPT", prompt, "$ANSWER", answer).Replace(string(data))
+	s.parts = txtar.Parse([]byte(filled)).Files
+	s.env = append(s.env, strings.Fields(s.part("env"))...)
+	return s
 }
 
 // eachSession runs a test on a machine where setup has wired one host, for each fixture.
@@ -60,12 +78,7 @@ func eachSession(t *testing.T, test func(*testing.T, *session), setupFlags ...st
 		for _, fixture := range fixtures {
 			t.Run(h.Name+"/"+filepath.Base(fixture), func(t *testing.T) {
 				t.Parallel()
-				s := &session{machine: newMachine(t), host: h}
-				data, err := os.ReadFile(fixture)
-				require.NoError(t, err)
-				filled := strings.NewReplacer("$HOME", s.home, "$DIR", s.dir, "$PROMPT", prompt, "$ANSWER", answer).Replace(string(data))
-				s.parts = txtar.Parse([]byte(filled)).Files
-				s.env = append(s.env, strings.Fields(s.part("env"))...)
+				s := newSession(t, h, fixture)
 				s.engrim(append([]string{"setup", "--" + h.Name}, setupFlags...)...)
 				s.addRecords()
 				test(t, s)

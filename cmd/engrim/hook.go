@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -55,6 +56,9 @@ func (a *app) runHook(req hook.Request) error {
 	if err != nil {
 		return err
 	}
+	if req.Repo { // in a worktree, Git sets this for the alias that runs the hook, and a node that starts now would inherit it
+		_ = os.Unsetenv("GIT_DIR")
+	}
 	req.Project, req.Stdin, req.Strict = a.projectName, a.payload(), req.Strict || strictByEnv()
 	reply := (&hook.Driver{Config: cfg}).Run(req)
 	fmt.Fprint(a.stdout, reply.Stdout)
@@ -70,6 +74,10 @@ func strictByEnv() bool { return config.EnvTrue("ENGRIM_STRICT") || config.EnvTr
 func strictFlag(cmd *cobra.Command, value *bool) {
 	cmd.Flags().BoolVar(value, "strict", false, "hold the agent back while decisions are unrecorded (default $ENGRIM_STRICT)")
 	aliasFlag(cmd, "gate", "strict")
+}
+
+func repoFlag(cmd *cobra.Command, value *bool) {
+	cmd.Flags().BoolVar(value, "repo", false, "for a repository's hook: do nothing if the host runs another of engrim's too")
 }
 
 func agentFlag(cmd *cobra.Command, value *string) {
@@ -98,6 +106,7 @@ It exits with 0 whatever goes wrong; engrim doctor shows what did.`,
 	cmd.Flags().IntVarP(&req.Ask.Budget, "budget", "b", req.Ask.Budget, "the pack's size in `characters`")
 	cmd.Flags().BoolVar(&req.NoCatchUp, "no-sync", false, "don't first read the host's notes and earlier transcripts")
 	strictFlag(cmd, &req.Strict)
+	repoFlag(cmd, &req.Repo)
 	a.projectFlag(cmd)
 	return cmd
 }
@@ -119,6 +128,7 @@ func (a *app) assistCommand() *cobra.Command {
 	cmd.Flags().IntVar(&req.Ask.HistoryBudget, "history-budget", req.Ask.HistoryBudget, "quote past chats and commits while a prompt and its files have had fewer `characters`")
 	cmd.Flags().IntVarP(&req.Ask.Limit, "limit", "k", req.Ask.Limit, "at most this `many` records")
 	cmd.Flags().IntVarP(&req.Ask.PromptBudget, "budget", "b", req.Ask.PromptBudget, "their size in `characters`")
+	repoFlag(cmd, &req.Repo)
 	a.projectFlag(cmd)
 	return cmd
 }

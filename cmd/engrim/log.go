@@ -68,6 +68,7 @@ The log stays on this machine unless you turn on the setting events.sync.`,
 	f.BoolVar(&reindex, "reindex", false, "read the project's transcripts again, as far as they still exist")
 	agentFlag(cmd, &req.Agent)
 	strictFlag(cmd, &req.Strict)
+	repoFlag(cmd, &req.Repo)
 	a.projectFlag(cmd)
 	return cmd
 }

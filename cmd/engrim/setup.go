@@ -25,7 +25,7 @@ func hostFlags(cmd *cobra.Command, o *setup.Options) (dryRun *bool) {
 		}
 	}
 	cmd.PreRun = func(*cobra.Command, []string) {
-		o.Strict = o.Strict || strictByEnv()
+		o.Strict = o.Strict || strictByEnv() && !o.Repo // one person's variable is not for the whole team
 		for name, on := range named {
 			if *on {
 				o.Hosts = append(o.Hosts, name)
@@ -34,6 +34,8 @@ func hostFlags(cmd *cobra.Command, o *setup.Options) (dryRun *bool) {
 	}
 	f.BoolVar(&o.All, "all", false, "every host, installed or not")
 	f.StringVar(&o.Settings, "settings", "", "Claude Code's settings `file`; implies --claude")
+	f.BoolVar(&o.Repo, "repo", false, "this repository's own files, for cloud agents, in place of yours")
+	cmd.MarkFlagsMutuallyExclusive("repo", "settings")
 	return f.Bool("dry-run", false, "only show what would change")
 }
 
@@ -54,8 +56,10 @@ func (a *app) setupCommand() *cobra.Command {
 		Short: "Wire up the coding agents on this machine",
 		Long: `Give each installed agent engrim's hooks, MCP server, status line, guidance and slash commands,
 as far as it can take them. Settings are backed up, and all that isn't engrim's in them is kept.
-Running it again changes nothing. Their past conversations are then read in the background, as by bootstrap.`,
-		Example: "  engrim setup --dry-run\n  engrim setup --codex --cursor\n  engrim setup --agents-md      for any other agent, in this project",
+Running it again changes nothing. Their past conversations are then read in the background, as by bootstrap.
+
+With --repo it writes only files to commit, through which the cloud agents of Claude Code, Codex, Copilot and Cursor call engrim.`,
+		Example: "  engrim setup --dry-run\n  engrim setup --codex --cursor\n  engrim setup --agents-md      for any other agent, in this project\n  engrim setup --repo           for cloud agents",
 	}
 	var o setup.Options
 	dryRun := hostFlags(cmd, &o)
@@ -63,6 +67,7 @@ Running it again changes nothing. Their past conversations are then read in the 
 	cmd.Flags().BoolVar(&o.NoClaudeMD, "no-claude-md", false, "leave CLAUDE.md alone")
 	noHistory := cmd.Flags().Bool("no-history", false, "do not read the agents' past conversations")
 	cmd.Flags().BoolVar(&o.Footer, "footer", false, "in Codex, show engrim's status line in place of its own")
+	cmd.MarkFlagsMutuallyExclusive("repo", "footer")
 	cmd.Flags().BoolVar(&o.AlsoCodex, "codex-mcp", false, "")
 	_ = cmd.Flags().MarkHidden("codex-mcp") // the Python engrim's; Codex always gets the server
 	return a.onHosts(cmd, &o, func(m *setup.Machine, cfg node.Config) error {
@@ -73,6 +78,10 @@ Running it again changes nothing. Their past conversations are then read in the 
 		err := a.carryOut(m, cfg, in.Plans, *dryRun, "up to date")
 		if *dryRun {
 			return err
+		}
+		if o.Repo {
+			a.printAdvice(in)
+			return a.say(err, "Commit these files. A cloud agent also needs engrim on its PATH, and ENGRIM_TOKEN from `engrim team token`: see docs/cloud.md.\n")
 		}
 		if a.prepareStore(cmd.Context()); !*noHistory && a.node != nil {
 			a.startReading(a.node, in.Hosts)
@@ -115,12 +124,18 @@ func (a *app) uninstallCommand() *cobra.Command {
 		Use:     "uninstall",
 		Short:   "Take engrim out of the agents' settings",
 		Long:    "Take engrim out of the named agents' settings, or out of all. Your memory stays.",
-		Example: "  engrim uninstall --dry-run\n  engrim uninstall --cursor",
+		Example: "  engrim uninstall --dry-run\n  engrim uninstall --cursor\n  engrim uninstall --repo",
 	}
 	var o setup.Options
 	dryRun := hostFlags(cmd, &o)
 	return a.onHosts(cmd, &o, func(m *setup.Machine, cfg node.Config) error {
 		err := a.carryOut(m, cfg, m.Remove(), *dryRun, "nothing to remove")
+		if o.Repo {
+			return err
+		}
+		if hosts, _ := m.Repository(); hosts != nil {
+			a.printf("This repository's own hooks still call engrim; `engrim uninstall --repo` takes them out for the whole team.\n")
+		}
 		a.printf("Your memory stays in %s.\n", tilde(cfg.StorePath(), cfg.UserHome))
 		if service.Wanted(cfg.Home) {
 			a.printf("It still syncs; `engrim node uninstall` ends that.\n")

@@ -35,15 +35,22 @@ func (d *visit) checkHosts(ctx context.Context) {
 		return
 	}
 	defer os.RemoveAll(p.dir)
-	found := false
+	inRepo, faults := d.Hosts.Repository()
+	d.Warnings = append(d.Warnings, faults...)
+	found := len(inRepo) > 0
 	for _, h := range all.Hosts() {
 		detected, wired := h.Detected(p.env), h.Wired(p.env)
-		entry := map[string]any{"detected": detected, "wired": wired}
-		if d.Environments[cmp.Or(h.Key, h.Name)] = entry; detected || wired {
+		entry := map[string]any{"detected": detected, "wired": wired, "repo": slices.Contains(inRepo, h.Name)}
+		if d.Environments[cmp.Or(h.Key, h.Name)] = entry; !wired && entry["repo"] == true && os.Getenv("ENGRIM_TOKEN") != "" {
+			continue // a job needs no more
+		} else if detected || wired {
 			found = true
 			works, broken := p.check(ctx, h, entry)
 			d.judge(h, entry, wired, works, broken)
 		}
+	}
+	if len(inRepo) > 0 && faults == nil {
+		addf(&d.Fine, "this repository's own files have hooks for %s", strings.Join(inRepo, ", "))
 	}
 	if wiring.Exists(p.env.Bin) && d.Hosts.CopyIsStale() {
 		addf(&d.Warnings, "agents run %s, a copy of another engrim than this; run `engrim upgrade`", p.env.Bin)

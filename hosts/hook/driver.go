@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +43,7 @@ type Request struct {
 	Ask       brief.Ask // the budgets
 	Strict    bool      // apply the gate
 	NoCatchUp bool
+	Repo      bool // the hook stands in a repository's file
 	Thinking  bool // log the agent's reasoning too
 }
 
@@ -98,35 +98,22 @@ func (d *Driver) Run(req Request) adapter.Reply {
 	r.fail(err)
 	dir, _ := os.Getwd()
 	call := adapter.Call{Kind: r.kind, Payload: payload, Env: wiring.Local(r.driver.Config.UserHome), Dir: dir}
-	if !r.identify(call) {
+	borrowed := r.identify(call)
+	call.Repo = r.Repo && !borrowed
+	if r.event = r.host.Event(call); r.redundant(call.Env, borrowed) {
 		return r.host.Reply(adapter.Event{}, adapter.Outcome{})
 	}
-	r.event = r.host.Event(call)
 	if r.event.Kind == moment.Ignore {
 		return r.host.Reply(r.event, adapter.Outcome{})
 	}
 	if !payload.Given() && !asked.bare {
 		return r.host.Reply(r.event, adapter.Outcome{Failed: true})
 	}
+	if r.event.Opens {
+		r.startLate()
+	}
 	meant := eventCalled(string(r.event.Kind)) // a host may know better than its command line
 	return r.host.Reply(r.event, r.within(meant.limit, meant.answer))
-}
-
-// identify notices when another host runs the default host's hooks. Such a
-// call is answered in that host's language, unless that host has hooks of its
-// own, which would then do everything twice.
-func (r *run) identify(call adapter.Call) (answer bool) {
-	hosts := all.Hosts()
-	if r.host != hosts[0] {
-		return true
-	}
-	for _, h := range hosts {
-		if h.Sent != nil && h.Sent(call) {
-			r.host = h
-			return !slices.ContainsFunc(h.Parts(call.Env), func(p wiring.Part) bool { return p.Kind == wiring.KindHooks && p.Present() })
-		}
-	}
-	return true
 }
 
 // within does a hook's work, logs its error, and closes the store if it was opened.

@@ -33,6 +33,7 @@ type Options struct {
 	NoClaudeMD bool     // leave CLAUDE.md alone
 	Footer     bool     // replace the status line of a host that shows one of its own
 	Strict     bool     // make stop hooks hold the agent back until its decisions are recorded
+	Repo       bool     // the current repository's own files, and none of the user's
 }
 
 // A Machine is this computer's hosts. It wires them to the running program.
@@ -63,7 +64,11 @@ func New(cfg node.Config, o Options) (_ *Machine, err error) {
 	if o.Settings != "" {
 		env.Settings, err = filepath.Abs(o.Settings)
 	}
-	return &Machine{o, env, self, filepath.Join(cfg.Home, "backups", "settings"), filepath.Join(cfg.Home, "hooks", "wired")}, err
+	m := &Machine{o, env, self, filepath.Join(cfg.Home, "backups", "settings"), filepath.Join(cfg.Home, "hooks", "wired")}
+	if o.Repo && err == nil {
+		return m.repository()
+	}
+	return m, err
 }
 
 // A Plan is what is to change for one host.
@@ -82,7 +87,7 @@ type Shared struct{ Path, With string }
 // A file that can't be written becomes a conflict in its plan, and doesn't stop the others.
 // Nothing is written if the program that hosts are to call can't be put in its place.
 func (m *Machine) Apply(plans []Plan) (backedUp bool, err error) {
-	if slices.ContainsFunc(plans, func(p Plan) bool { return p.wires != "" }) {
+	if !m.Repo && slices.ContainsFunc(plans, func(p Plan) bool { return p.wires != "" }) {
 		if err := m.Keep(); err != nil {
 			return false, fmt.Errorf("%s lies where an upgrade removes it, and cannot be copied: %w; install it in a folder that stays", m.Self, err)
 		}
@@ -90,7 +95,9 @@ func (m *Machine) Apply(plans []Plan) (backedUp bool, err error) {
 	for _, plan := range plans {
 		for i := range plan.Changes {
 			c := &plan.Changes[i]
-			c.Conflict = c.Apply(m.Backups)
+			if c.Conflict = c.Apply(m.Backups); m.Repo {
+				continue
+			}
 			backedUp = backedUp || c.Conflict == nil && c.Action() != "create"
 			if plan.wires != "" && (c.Updates(wiring.KindHooks) || c.Updates(wiring.KindPlugin)) {
 				_ = note.File(filepath.Join(m.notes, plan.wires)).Set("\n") // doctor can do without
@@ -134,6 +141,11 @@ func Conflicts(plans []Plan) error {
 
 // chosen returns the hosts that the options name, or else those that are installed. every says which All means.
 func (m *Machine) chosen(every func(*adapter.Host) bool) []*adapter.Host {
+	if m.Repo {
+		return all.Where(func(h *adapter.Host) bool {
+			return h.WireRepo != nil && (m.All || m.Hosts == nil || slices.Contains(m.Hosts, h.Name))
+		})
+	}
 	named := all.Where(func(h *adapter.Host) bool {
 		return slices.Contains(m.Hosts, h.Name) || m.All && every(h) || m.Settings != "" && h == claude.Host
 	})
@@ -166,6 +178,9 @@ func (m *Machine) Install() (in Installation) {
 	}
 	in.Plans = m.install(chosen, func(_ *adapter.Host, p wiring.Part) bool { return m.NoClaudeMD && filepath.Base(p.Path) == "CLAUDE.md" })
 	in.Advice = func() []string {
+		if m.Repo {
+			return m.repoAdvice(chosen)
+		}
 		left := m.advice(chosen)
 		if _, missing := exec.LookPath("engrim"); missing != nil {
 			left = append(left, fmt.Sprintf("engrim is not on the PATH, so agents can't run it by name: add %s.", filepath.Dir(m.Env.Bin)))
@@ -204,10 +219,13 @@ func (m *Machine) Obstacles(h *adapter.Host) (found []string) {
 	return found
 }
 
-// Upgrade plans to bring the hosts that are wired up to this version.
+// Upgrade plans to bring the hosts that are wired up to this version. A repository's files are the team's, so it only advises on those.
 func (m *Machine) Upgrade() Installation {
 	wired := m.wired()
-	return Installation{Plans: m.install(wired, m.declined), Advice: func() []string { return m.advice(wired) }}
+	return Installation{Plans: m.install(wired, m.declined), Advice: func() []string {
+		_, faults := m.Repository()
+		return append(m.advice(wired), faults...)
+	}}
 }
 
 func (m *Machine) wired() []*adapter.Host {

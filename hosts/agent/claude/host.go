@@ -4,6 +4,7 @@ package claude
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -16,7 +17,7 @@ import (
 // Host is Claude Code.
 var Host = &adapter.Host{
 	Name: "claude", Key: "claude_code", Event: readEvent, Reply: wordReply, Detected: adapter.AnyOf(configDir, stateFile), Wire: wire,
-	Turns: readTurn, Advice: advise, Obstacles: obstacles,
+	WireRepo: wireRepo, ProjectSettings: projectSettings, Turns: readTurn, Advice: advise, Obstacles: obstacles,
 	Archives: adapter.Transcripts(configDir, "projects/*/*.jsonl"), // subagents' lie deeper, and are left out
 }
 
@@ -89,15 +90,25 @@ func stateFile(env wiring.Env) string {
 	return filepath.Join(env.Dir("CLAUDE_CONFIG_DIR"), ".claude.json")
 }
 
+func hookFile(env wiring.Env, settings string) wiring.Part {
+	handler := wiring.Object{"type": "command", "timeout": 20}
+	return wiring.HookFile{Path: settings, Grouped: true, Shell: wiring.Either, Fields: handler, Hooks: hooks}.Part(env)
+}
+
+func tools(env wiring.Env, servers, settings string) []wiring.Part {
+	return []wiring.Part{wiring.MCP(env, servers, wiring.Object{"alwaysLoad": true}), wiring.Allow(settings, "mcp__engrim")}
+}
+
 func wire(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
 	settings := cmp.Or(env.Settings, filepath.Join(dir, "settings.json"))
-	handler := wiring.Object{"type": "command", "timeout": 20}
-	return append([]wiring.Part{
-		wiring.HookFile{Path: settings, Grouped: true, Shell: wiring.Either, Fields: handler, Hooks: hooks}.Part(env),
-		wiring.StatusLine(env, settings, wiring.Either, nil),
-		wiring.MCP(env, stateFile(env), wiring.Object{"alwaysLoad": true}),
-		wiring.Allow(settings, "mcp__engrim"),
-		wiring.Guidance(filepath.Join(dir, "CLAUDE.md"), true),
-	}, wiring.SlashCommands(filepath.Join(dir, "commands"), ".md", "$ARGUMENTS")...)
+	return slices.Concat([]wiring.Part{hookFile(env, settings), wiring.StatusLine(env, settings, wiring.Either, nil)},
+		tools(env, stateFile(env), settings), []wiring.Part{wiring.Guidance(filepath.Join(dir, "CLAUDE.md"), true)},
+		wiring.SlashCommands(filepath.Join(dir, "commands"), ".md", "$ARGUMENTS"))
+}
+
+// The server's instructions stand for the guidance.
+func wireRepo(env wiring.Env) []wiring.Part {
+	settings := filepath.Join(env.Project, ".claude", "settings.json")
+	return append([]wiring.Part{hookFile(env, settings)}, tools(env, filepath.Join(env.Project, ".mcp.json"), settings)...)
 }

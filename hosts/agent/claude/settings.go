@@ -18,8 +18,10 @@ func policy(env wiring.Env) wiring.Layers {
 	return append(wiring.Layers{filepath.Join(configDir(env), "remote-settings.json")}, files...)
 }
 
+var projectSettings = []string{".claude/settings.local.json", ".claude/settings.json"}
+
 func layers(env wiring.Env) wiring.Layers {
-	return slices.Concat(policy(env), env.InProject(".claude/settings.local.json", ".claude/settings.json"),
+	return slices.Concat(policy(env), env.InProject(projectSettings...),
 		wiring.Layers{env.Settings, filepath.Join(configDir(env), "settings.json")})
 }
 

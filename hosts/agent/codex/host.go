@@ -3,6 +3,7 @@ package codex
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"engrim/hosts/internal/adapter"
@@ -14,7 +15,7 @@ import (
 // Host is the Codex CLI.
 var Host = &adapter.Host{
 	Name: "codex", Event: readEvent, Reply: wordReply, Detected: adapter.AnyOf(configDir), Wire: wire,
-	Turns: readTurn, Advice: advise, Obstacles: obstacles, Fallbacks: fallbacks,
+	WireRepo: wireRepo, Turns: readTurn, Advice: advise, Obstacles: obstacles, Fallbacks: fallbacks,
 	Archives: adapter.Transcripts(configDir, "sessions/*/*/*/rollout-*.jsonl", "sessions/rollout-*.jsonl", "archived_sessions/rollout-*.jsonl",
 		"sessions/*/*/*/rollout-*.jsonl.zst", "archived_sessions/rollout-*.jsonl.zst"), // compressed ones are only named
 }
@@ -51,10 +52,12 @@ var hooks = []wiring.Hook{
 
 func configDir(env wiring.Env) string { return env.Dir("CODEX_HOME", ".codex") }
 
-func hookFile(env wiring.Env) wiring.Part {
+func hookFile(env wiring.Env) wiring.Part { return hooksIn(env, configDir(env), hooks) }
+
+func hooksIn(env wiring.Env, dir string, hooks []wiring.Hook) wiring.Part {
 	env.Agent = "codex"
 	handler := wiring.Object{"type": "command", "timeout": 20}
-	return wiring.HookFile{Path: filepath.Join(configDir(env), "hooks.json"), Grouped: true, Reviewed: true, Shell: wiring.Login, Fields: handler, Hooks: hooks}.Part(env)
+	return wiring.HookFile{Path: filepath.Join(dir, "hooks.json"), Grouped: true, Reviewed: true, Shell: wiring.Login, Fields: handler, Hooks: hooks}.Part(env)
 }
 
 // rules is the guidance in AGENTS.md, unless there is an override that says anything.
@@ -74,7 +77,7 @@ func wire(env wiring.Env) []wiring.Part {
 			"default_tools_approval_mode": "approve",
 			// Codex passes on only what is listed, and the server must open the same store as the hooks.
 			"env_vars": strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
-				ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_ENCODER ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY`),
+				ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_ENCODER ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY ENGRIM_TOKEN`),
 		}),
 		wiring.Skill(env.Path(".agents", "skills")),
 	}
@@ -87,4 +90,15 @@ func wire(env wiring.Env) []wiring.Part {
 			wiring.Object{"tui_extensions_statusline": true}))
 	}
 	return parts
+}
+
+// Codex's cloud starts no MCP server, and is only known to load AGENTS.md. The hooks serve `codex exec` in a job.
+func wireRepo(env wiring.Env) []wiring.Part {
+	named := slices.Clone(hooks)
+	for i, h := range named {
+		if h.Kind == moment.Prompt { // assist names no agent, so it could not tell whose hooks to give way to
+			named[i].Args, named[i].Replaces = "", h.Args
+		}
+	}
+	return []wiring.Part{hooksIn(env, filepath.Join(env.Project, ".codex"), named), wiring.Fallback(env)}
 }

@@ -16,7 +16,7 @@ import (
 // Host is the Copilot CLI.
 var Host = &adapter.Host{
 	Name: "copilot", Event: readEvent, Reply: wordReply, Detected: adapter.AnyOf(configDir), Wire: wire, Obstacles: obstacles,
-	Turns: readTurn, Sent: sent,
+	WireRepo: wireRepo, Turns: readTurn, Sent: sent,
 	Archives: adapter.Transcripts(configDir, "session-state/*/events.jsonl", "session-state/*.jsonl"),
 }
 
@@ -86,11 +86,20 @@ var hooks = []wiring.Hook{
 
 func configDir(env wiring.Env) string { return env.Dir("COPILOT_HOME", ".copilot") }
 
+func hookFile(env wiring.Env, dir string) wiring.Part {
+	handler := wiring.Object{"type": "command", "timeoutSec": 20}
+	return wiring.HookFile{Path: filepath.Join(dir, "hooks", "engrim.json"), Versioned: true, Exec: true, Fields: handler, Hooks: hooks}.Part(env)
+}
+
+// The cloud agent takes its MCP servers from the repository's settings on GitHub, and from no file.
+func wireRepo(env wiring.Env) []wiring.Part {
+	return []wiring.Part{hookFile(env, filepath.Join(env.Project, ".github")), wiring.Fallback(env)}
+}
+
 func wire(env wiring.Env) []wiring.Part {
 	dir := configDir(env)
-	handler := wiring.Object{"type": "command", "timeoutSec": 20}
 	return []wiring.Part{
-		wiring.HookFile{Path: filepath.Join(dir, "hooks", "engrim.json"), Versioned: true, Exec: true, Fields: handler, Hooks: hooks}.Part(env),
+		hookFile(env, dir),
 		wiring.StatusLine(env, filepath.Join(dir, "settings.json"), wiring.Sh, nil),
 		wiring.MCP(env, filepath.Join(dir, "mcp-config.json"), wiring.Object{"type": "local", "tools": []string{"*"}}),
 		wiring.Guidance(filepath.Join(dir, "copilot-instructions.md"), true),

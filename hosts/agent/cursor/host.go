@@ -3,6 +3,8 @@ package cursor
 
 import (
 	"cmp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"engrim/hosts/internal/adapter"
@@ -14,7 +16,7 @@ import (
 // Host is Cursor.
 var Host = &adapter.Host{
 	Name: "cursor", Event: readEvent, Reply: wordReply, Detected: detected, Wire: wire,
-	Turns: readTurn, Archives: findArchives, Sent: sent, Advice: advise,
+	WireRepo: wireRepo, Turns: readTurn, Archives: findArchives, Sent: sent, BorrowsUsers: true, Advice: advise,
 }
 
 // Hooks run in Cursor's own folder, so the process's directory says nothing about the project.
@@ -28,6 +30,7 @@ func readEvent(c adapter.Call) adapter.Event {
 	switch e.Kind {
 	case moment.Prompt:
 		e.Say(transcript.User, p.Text("generation_id"), e.Prompt)
+		e.Opens = c.Repo
 	case moment.File:
 		e.Files = c.Files(cmp.Or(p.Text("cwd"), e.Dir), p.Text("tool_name"), "tool_input")
 	case moment.Subagent:
@@ -73,11 +76,20 @@ var hooks = []wiring.Hook{
 
 func detected(env wiring.Env) bool { return wiring.Exists(env.Path(".cursor")) }
 
+func hookFile(env wiring.Env, path string, hooks []wiring.Hook) wiring.Part {
+	return wiring.HookFile{Path: path, Versioned: true, Shell: wiring.Heredoc, Fields: wiring.Object{"timeout": 20}, Hooks: hooks}.Part(env)
+}
+
+// A cloud agent has no sessionStart, and takes its MCP servers from Cursor's dashboard.
+func wireRepo(env wiring.Env) []wiring.Part {
+	startless := slices.DeleteFunc(slices.Clone(hooks), func(h wiring.Hook) bool { return h.Kind == moment.Start })
+	return []wiring.Part{hookFile(env, filepath.Join(env.Project, ".cursor", "hooks.json"), startless), wiring.Fallback(env)}
+}
+
 // Cursor has no file of user instructions, so the guidance is a skill.
 func wire(env wiring.Env) []wiring.Part {
-	handler := wiring.Object{"timeout": 20}
 	parts := []wiring.Part{
-		wiring.HookFile{Path: hooksFile(env), Versioned: true, Shell: wiring.Heredoc, Fields: handler, Hooks: hooks}.Part(env),
+		hookFile(env, hooksFile(env), hooks),
 		wiring.MCP(env, env.Path(".cursor", "mcp.json"), nil),
 		wiring.Skill(env.Path(".agents", "skills")),
 	}

@@ -16,7 +16,7 @@ import (
 // Host is Windsurf.
 var Host = &adapter.Host{
 	Name: "windsurf", Event: readEvent, Reply: wordReply, Detected: adapter.AnyOf(cascadeDir, devinDir), Wire: wire,
-	Turns: readTurn, Sent: sent,
+	Turns: readTurn, Sent: sent, BorrowsUsers: true,
 }
 
 func readEvent(c adapter.Call) adapter.Event {

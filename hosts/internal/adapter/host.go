@@ -34,12 +34,18 @@ type Host struct {
 
 	// The rest are nil for a host that has no use for them.
 
+	// WireRepo returns what makes its cloud agent call engrim, in the project's own files. Call it through [Host.Parts].
+	WireRepo func(wiring.Env) []wiring.Part
+	// ProjectSettings names the files of a project that can have hooks like those of the user's own settings.
+	ProjectSettings []string
 	// Turns reads the conversations that it keeps as JSON Lines.
 	Turns transcript.Format
 	// Archives lists the files that hold its past conversations. It is called often, and opens none.
 	Archives func(wiring.Env) []Archive
 	// Sent reports whether a call of a hook that is wired for Claude Code came from this host.
 	Sent func(Call) bool
+	// BorrowsUsers says that it runs those in the user's own settings too, and not only a project's.
+	BorrowsUsers bool
 	// Advice returns what the user must still do once it is wired, if anything.
 	Advice func(wiring.Env) string
 	// Obstacles names the settings that keep it from running engrim's hooks.
@@ -61,10 +67,23 @@ func (h *Host) Title() string {
 	return a.Title
 }
 
-// Parts is the host's wiring on a machine.
-func (h *Host) Parts(env wiring.Env) []wiring.Part {
-	env.Agent = h.Name
-	return h.Wire(env)
+// Parts is the host's wiring on a machine, or in a repository.
+func (h *Host) Parts(env wiring.Env) (parts []wiring.Part) {
+	if env.Agent = h.Name; !env.Repo {
+		return h.Wire(env)
+	} else if h.WireRepo != nil {
+		for _, p := range h.WireRepo(env) {
+			parts = append(parts, p.Committed(env.Project))
+		}
+	}
+	return parts
+}
+
+// Hooked reports whether the host has a hook of engrim's for that kind of moment.
+func (h *Host) Hooked(env wiring.Env, kind moment.Kind) bool {
+	return slices.ContainsFunc(h.Parts(env), func(p wiring.Part) bool {
+		return p.Kind == wiring.KindHooks && slices.ContainsFunc(p.Commands(), func(c wiring.Command) bool { return c.Kind == kind })
+	})
 }
 
 // Wired reports whether the host calls engrim at all.
@@ -78,6 +97,7 @@ type Call struct {
 	Payload Payload
 	Env     wiring.Env
 	Dir     string // the process's working directory
+	Repo    bool   // it comes from this host's own file in a repository
 }
 
 // An Event is a [Call] in engrim's terms.
@@ -99,6 +119,7 @@ type Event struct {
 	Resumed  bool // Start: the context still holds the earlier pack, so it gets another only if the records have changed
 	Recurs   bool // Start: it comes before every prompt, so only the session's first brings the pack
 	Deferred bool // Start: the pack is left to the next Prompt
+	Opens    bool // Prompt: no Start comes, so the session's first stands for that
 	Forgets  bool // the host keeps injected text for one model call, so each brings the pack
 
 	Plain  bool // this caller has no format for a reply, though the host has

@@ -32,6 +32,9 @@ func (c Change) Apply(backups string) error {
 		}
 		return replace(c.Path, c.new, c.newMode(), nil)
 	}
+	if c.root != "" {
+		return c.commit()
+	}
 	if err := c.backUp(backups); err != nil {
 		return fmt.Errorf("backing it up: %w", err)
 	}
@@ -47,6 +50,11 @@ func (c Change) Apply(backups string) error {
 		}
 		return nil
 	}
+	return c.rewrite()
+}
+
+// rewrite replaces the file that the path leads to.
+func (c Change) rewrite() error {
 	target, err := filepath.EvalSymlinks(c.Path)
 	if err != nil {
 		return err
@@ -68,7 +76,7 @@ func (c Change) newMode() fs.FileMode {
 	switch {
 	case bytes.HasPrefix(c.new, []byte("#!")):
 		return 0o755
-	case strings.HasSuffix(c.Path, ".md"):
+	case strings.HasSuffix(c.Path, ".md") || c.root != "":
 		return 0o644
 	}
 	return 0o600

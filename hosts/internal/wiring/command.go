@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"engrim/hosts/internal/moment"
 )
 
 // name is what engrim's entries are called in every host.
@@ -18,6 +20,7 @@ type Command struct {
 	Shell Shell    // what runs the line
 
 	// Of a handler in a file of hooks:
+	Kind         moment.Kind
 	Group, Index int // its place among the event's
 	Matcher      string
 	Fields       Object
@@ -63,6 +66,9 @@ var linePattern = sync.OnceValue(func() *regexp.Regexp {
 
 func (e Env) parseLine(line string) (shellLine, bool) {
 	line = strings.TrimSpace(line)
+	if call, whole := unwrap(line); e.Repo && whole {
+		line = call
+	}
 	if group, ok := strings.CutPrefix(line, "{ "); ok {
 		line = strings.TrimSuffix(group, "; }")
 	}
@@ -81,6 +87,9 @@ func (e Env) parseLine(line string) (shellLine, bool) {
 // arguments that start like args: the same verb, and for log and sync the same mode.
 func (e Env) runs(line, args string) bool {
 	want := strings.Fields(args)
+	if e.Repo {
+		line, _ = unwrap(line)
+	}
 	words := strings.Fields(strings.NewReplacer(`"`, " ", "'", " ", ";", " ", "(", " ", ")", " ").Replace(line))
 	at := slices.IndexFunc(words, e.isBin)
 	if parsed, ok := e.parseLine(line); ok {

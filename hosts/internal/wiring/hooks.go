@@ -35,6 +35,9 @@ func (h Hook) upgraded(env Env, args string) string {
 	if h.Gate && env.Strict && !strict(args) {
 		args += " --strict"
 	}
+	if env.Repo && !slices.Contains(strings.Fields(args), repoFlag) {
+		args += " " + repoFlag
+	}
 	return args
 }
 
@@ -44,7 +47,7 @@ type HookFile struct {
 	Root      string // the key that holds the events; "hooks" if empty
 	Grouped   bool   // handlers stand in groups, as in Claude Code
 	Versioned bool   // the file needs "version": 1
-	Exec      bool   // handlers have exec and args in place of a shell line
+	Exec      bool   // handlers have exec and args in place of a shell line; in a repository, a line for bash and one for powershell
 	Shell     Shell
 	// Reviewed is for a host whose user must approve each changed handler. One
 	// that already runs this binary is then left in its old spelling.
@@ -56,10 +59,13 @@ type HookFile struct {
 // Part returns the wiring of the file's hooks.
 func (f HookFile) Part(env Env) Part {
 	var events []string
+	var displaced []Hook // a repository's file may have them from a setup for one machine
 	f.Hooks = slices.Clone(f.Hooks)
 	for i, h := range f.Hooks {
 		if h.After != "" && !env.hidesCrashes() {
-			f.Hooks[i].Event = h.After
+			if f.Hooks[i].Event = h.After; env.Repo {
+				displaced = append(displaced, h)
+			}
 		}
 		events = append(events, f.Hooks[i].Event)
 	}
@@ -71,6 +77,7 @@ func (f HookFile) Part(env Env) Part {
 			if f.Versioned {
 				d.fill(path{"version"}, 1)
 			}
+			f.dropAll(d, env, displaced)
 			for _, h := range f.Hooks {
 				f.add(d, env, h)
 			}
@@ -82,7 +89,7 @@ func (f HookFile) Part(env Env) Part {
 			for _, h := range f.Hooks {
 				for _, at := range f.handlers(d, env, h) {
 					c := command(d, at)
-					c.Event, c.Shell, c.Matcher, c.Fields = h.Event, f.Shell, f.matcher(d, at), d.object(at)
+					c.Event, c.Kind, c.Shell, c.Matcher, c.Fields = h.Event, h.Kind, f.Shell, f.matcher(d, at), d.object(at)
 					c.Group, _ = at[2].(int)
 					c.Index, _ = at[len(at)-1].(int)
 					all = append(all, c)
@@ -122,21 +129,32 @@ func (f HookFile) handlers(d *document, env Env, h Hook) []path {
 }
 
 func (f HookFile) add(d *document, env Env, h Hook) {
-	found := f.handlers(d, env, h)
-	if len(found) > 0 {
-		f.upgrade(d, env, h, found[0])
-		for _, twin := range slices.Backward(found[1:]) {
-			if plain(env, command(d, twin)) && f.matcher(d, twin) == f.matcher(d, found[0]) {
-				f.drop(d, twin)
-			}
+	found, old := f.handlers(d, env, h), shellLine{}
+	for i := len(found) - 1; i > 0; i-- {
+		if twin := found[i]; plain(env, command(d, twin)) && (env.Repo || f.matcher(d, twin) == f.matcher(d, found[0])) {
+			f.drop(d, twin)
 		}
-		return
 	}
-	handler := Object{"command": env.line(f.Shell, "", h.upgraded(env, ""))}
-	if f.Exec {
-		handler = Object{"exec": env.Bin, "args": strings.Fields(h.upgraded(env, ""))}
-	} else if f.direct(env) {
-		handler = Object{"command": env.Bin, "args": strings.Fields(h.upgraded(env, ""))}
+	if len(found) > 0 {
+		var local bool
+		if old, local = forOneMachine(env, command(d, found[0])); !local {
+			f.upgrade(d, env, h, found[0])
+			return
+		}
+		if f.drop(d, found[0]); len(f.handlers(d, env, h)) > 0 {
+			return
+		}
+	}
+	args := h.upgraded(env, old.args)
+	line := env.line(f.Shell, old.variables, args)
+	handler := Object{"command": line}
+	switch {
+	case f.Exec && env.Repo:
+		handler = Object{"bash": line, "powershell": line}
+	case f.Exec:
+		handler = Object{"exec": env.Bin, "args": strings.Fields(args)}
+	case f.direct(env):
+		handler = Object{"command": env.Bin, "args": strings.Fields(args)}
 	}
 	maps.Copy(handler, f.Fields)
 	for key := range f.Fields {
@@ -153,6 +171,18 @@ func (f HookFile) add(d *document, env Env, h Hook) {
 	d.push(f.list(h), handler)
 }
 
+// forOneMachine returns the variables and flags of a handler in a repository's file that calls engrim
+// as a home's does, if they can be carried over to one that does on any machine.
+func forOneMachine(env Env, c Command) (old shellLine, ok bool) {
+	if !env.Repo || !plain(env, c) || strings.HasPrefix(c.Line, beforeCall) {
+		return old, false
+	}
+	if old, _ = env.parseLine(c.Line); c.Argv != nil {
+		old.args = strings.Join(c.Argv[1:], " ")
+	}
+	return old, wrappable(old.variables + old.args)
+}
+
 // direct reports whether handlers do without a shell, since there is no telling which the host will use.
 // Elsewhere they keep their line, which older versions of the host need.
 func (f HookFile) direct(env Env) bool { return f.Shell == Either && env.needsQuotes() }
@@ -166,7 +196,7 @@ func plain(env Env, c Command) bool { return c.Program(env) != "" }
 // upgrade points a handler at this binary. Variables and flags that the user added stay.
 func (f HookFile) upgrade(d *document, env Env, h Hook, at path) {
 	c := command(d, at)
-	if !plain(env, c) {
+	if !plain(env, c) || env.Repo && !strings.HasPrefix(c.Line, beforeCall) {
 		return
 	}
 	field := at.with("command")
@@ -190,7 +220,10 @@ func (f HookFile) upgrade(d *document, env Env, h Hook, at path) {
 		d.set(field, env.Bin)
 		d.set(at.with("args"), strings.Fields(args))
 	case !f.Reviewed || old.bin != env.Bin || args != old.args || muted:
-		d.set(field, env.line(f.Shell, old.variables, args))
+		line := env.line(f.Shell, old.variables, args)
+		if d.set(field, line); d.text(at.with("powershell")) == c.Line {
+			d.set(at.with("powershell"), line)
+		}
 	}
 }
 
@@ -201,18 +234,22 @@ func (f HookFile) drop(d *document, at path) {
 	d.prune(at)
 }
 
-func (f HookFile) remove(data []byte, env Env) ([]byte, error) {
-	var emptied bool
-	after, err := editJSON(func(d *document) {
-		for _, h := range f.Hooks {
-			for _, at := range slices.Backward(f.handlers(d, env, h)) {
-				if plain(env, command(d, at)) {
-					f.drop(d, at)
-					emptied = f.Versioned && d.count(nil) == 1
-				}
+// dropAll takes out the handlers that run only engrim, and reports whether there were any.
+func (f HookFile) dropAll(d *document, env Env, hooks []Hook) (dropped bool) {
+	for _, h := range hooks {
+		for _, at := range slices.Backward(f.handlers(d, env, h)) {
+			if plain(env, command(d, at)) {
+				f.drop(d, at)
+				dropped = true
 			}
 		}
-	})(data)
+	}
+	return dropped
+}
+
+func (f HookFile) remove(data []byte, env Env) ([]byte, error) {
+	var emptied bool
+	after, err := editJSON(func(d *document) { emptied = f.dropAll(d, env, f.Hooks) && f.Versioned && d.count(nil) == 1 })(data)
 	if emptied && err == nil { // a version without hooks is not a valid file
 		return nil, nil
 	}

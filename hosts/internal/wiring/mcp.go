@@ -17,12 +17,29 @@ func serves(env Env, program string, args []string) bool {
 // MCP registers the server under mcpServers, as most hosts want it. defaults
 // are further fields, which never replace the user's.
 func MCP(env Env, file string, defaults Object) Part {
-	return server(file, "mcpServers", defaults, func(d *document, entry path) {
-		ours := serves(env, d.text(entry.with("command")), d.texts(entry.with("args")))
-		if d.set(entry.with("command"), env.Bin); !ours {
+	ours := func(d *document, entry path) bool {
+		return serves(env, d.text(entry.with("command")), d.texts(entry.with("args")))
+	}
+	p := server(file, "mcpServers", defaults, func(d *document, entry path) {
+		kept := ours(d, entry)
+		if d.set(entry.with("command"), env.Bin); !kept {
 			d.set(entry.with("args"), serveArgs())
 		}
 	})
+	if !env.Repo {
+		return p
+	}
+	// A team that reaches engrim in a way of its own keeps that.
+	unlessTheirs := func(edit func([]byte) ([]byte, error)) func([]byte) ([]byte, error) {
+		return func(data []byte) ([]byte, error) {
+			if d, entry := parse(data), (path{"mcpServers", name}); !d.vacant(entry) && !ours(d, entry) {
+				return data, nil
+			}
+			return edit(data)
+		}
+	}
+	p.add, p.remove = unlessTheirs(p.add), unlessTheirs(p.remove)
+	return p
 }
 
 // MCPArgv registers the server under mcp, with the whole command in one list.

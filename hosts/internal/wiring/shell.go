@@ -54,6 +54,9 @@ func (e Env) program(shell Shell) string {
 // line is the shell line of a hook. Should the Go runtime itself die, it exits
 // with 2, which hosts take as "block"; so only the gate may pass a status on.
 func (e Env) line(shell Shell, variables, args string) string {
+	if e.Repo { // where the gate's reply must do without its status
+		return beforeCall + variables + name + " " + args + afterCall
+	}
 	line := variables + e.program(shell) + " " + args
 	switch {
 	case !e.hidesCrashes() || strict(args):
@@ -64,8 +67,8 @@ func (e Env) line(shell Shell, variables, args string) string {
 	return line + " || true"
 }
 
-// hidesCrashes is false on Windows, whose shells have no "|| true" in common.
-func (e Env) hidesCrashes() bool { return e.OS != "windows" }
+// hidesCrashes is false on Windows, whose shells have no "|| true" in common, and for a repository's line, which fails if Git does.
+func (e Env) hidesCrashes() bool { return e.OS != "windows" && !e.Repo }
 
 // Launch returns the process that the host starts for the command, and its standard input, if any.
 func (c Command) Launch(env Env, payload string) (argv []string, stdin io.Reader) {

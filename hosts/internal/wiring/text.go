@@ -19,11 +19,17 @@ const (
 // Guidance keeps a marked block in an instruction file that tells the agent
 // how to use its memory. hooked says that hooks deliver the pack by themselves.
 func Guidance(file string, hooked bool) Part {
-	block := begin + "\n" + guidance(hooked) + end + "\n"
+	p := marked(file, guidance(hooked))
+	p.hookless = !hooked
+	return p
+}
+
+// marked is text between engrim's two marks.
+func marked(file, text string) Part {
+	block := begin + "\n" + text + end + "\n"
 	return Part{
-		Kind:     KindGuidance,
-		Path:     file,
-		hookless: !hooked,
+		Kind: KindGuidance,
+		Path: file,
 		add: func(data []byte) ([]byte, error) {
 			text := strings.ReplaceAll(block, "\n", newline(data))
 			from, to, err := findBlock(data)
@@ -42,7 +48,7 @@ func Guidance(file string, hooked bool) Part {
 		},
 		remove: func(data []byte) ([]byte, error) {
 			from, to, err := findBlock(data)
-			if err != nil || from < 0 {
+			if err != nil || from < 0 || isFallback(data) != isFallback([]byte(block)) {
 				return data, err
 			}
 			if onlyBlock(data) {

@@ -39,6 +39,7 @@ type Env struct {
 	Settings  string   // replaces Claude Code's settings file
 	Footer    bool     // replace the status line of a host that shows one of its own
 	Strict    bool     // make stop hooks hold the agent back until its decisions are recorded
+	Repo      bool     // see [Env.InRepo]
 }
 
 // Local is this machine, for the user with that home folder.
@@ -96,6 +97,7 @@ type Part struct {
 	// Spare marks a file that the host doesn't load as things stand, and that may have the part from earlier.
 	Spare bool
 
+	root     string // of the repository that has the file, if it is committed
 	spares   []Part
 	hookless bool // guidance that doesn't count on hooks
 
@@ -140,6 +142,7 @@ type Change struct {
 	Conflict error    // why the file must be left alone
 
 	old, new []byte // nil is no file
+	root     string // as in its parts
 }
 
 // Action is "create", "update", "delete" or "conflict".
@@ -171,7 +174,9 @@ func Remove(parts []Part, backups string, earlier ...Change) []Change {
 		return p.remove(data)
 	})
 	for i, c := range changes {
-		if original := c.original(parts, backups); original != nil {
+		if c.hollow() {
+			changes[i].new = nil
+		} else if original := c.original(parts, backups); original != nil {
 			changes[i].new = original
 		}
 	}
@@ -220,7 +225,7 @@ func plan(parts []Part, earlier []Change, edit func(Part, []byte) ([]byte, error
 				}
 			}
 			i = len(changes)
-			changes = append(changes, Change{Path: p.Path, Conflict: err, old: data, new: data})
+			changes = append(changes, Change{Path: p.Path, Conflict: cmp.Or(p.escapes(), err), old: data, new: data, root: p.root})
 		}
 		c := &changes[i]
 		if c.Conflict != nil {
