@@ -105,6 +105,8 @@ type Outcome struct {
 	Name     string `json:"name"`
 	Sent     int    `json:"sent"`
 	Received int    `json:"received"`
+	// Mailbox is set if it is one, and no device.
+	Mailbox bool `json:"mailbox,omitempty"`
 	// Reached is set if a round ran to its end for at least one space.
 	Reached bool `json:"reached"`
 	// Equal is set if both sides then held the same of every space they share.

@@ -171,7 +171,7 @@ func (t *tour) outcomes() (outcomes []control.Outcome) {
 			continue // most likely where a home was before it moved
 		}
 		// The link's own goroutine, or the peer, may have done part of the work.
-		v.Name, v.Sent, v.Received = l.name(), l.sent-v.sent, l.received-v.received
+		v.Name, v.Mailbox, v.Sent, v.Received = l.name(), l.Mailbox(), l.sent-v.sent, l.received-v.received
 		if v.Reached || v.Refusal != "" || v.Error != "" && t.links[l.ID] == l {
 			outcomes = append(outcomes, v.Outcome)
 		}

@@ -138,7 +138,9 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 		if o.Reached {
 			reached = append(reached, o)
 		}
-		if o.Error != "" {
+		if o.Error != "" && o.Mailbox {
+			failures = slices.Insert(failures, 0, o.Name+": "+o.Error) // a device may only be asleep
+		} else if o.Error != "" {
 			failures = append(failures, o.Name+": "+o.Error)
 		} else if o.Reached && !o.Equal {
 			unequal = append(unequal, o.Name+" still differs: it is being written to, or one side refused an entry; see `engrim status`")
