@@ -104,7 +104,7 @@ type Visitor struct {
 	Device identity.ID
 	// Agreed, if set, reports whether the user has named or agreed to the address, which else is a teammate's choice.
 	Agreed func() bool
-	// Folder, if set, returns where on this machine the user did so, or "". A checkout there may know the way.
+	// Folder, if set, returns a checkout of the address on this machine, which may know the way there, or "".
 	Folder func() string
 	// Dial opens a stream to the address's Peer, and done closes it. Only the node has one.
 	Dial func(ctx context.Context, protocol string) (exchange reconcile.Exchange, done func(), err error)

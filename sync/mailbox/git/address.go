@@ -69,6 +69,13 @@ func Typed(text, userHome string) (mailbox.Address, error) {
 	return Kind{}.Parse(prefix + where)
 }
 
+// Unmarked reports a text that lacks only the "git+" of a remote on a server.
+func Unmarked(text string) bool {
+	l, err := locate(trim(text))
+	return strings.HasPrefix(text, fileScheme) || errors.Is(err, errEscape) ||
+		err == nil && l.scheme != "file" && (strings.Contains(l.url, "://") || strings.Contains(l.url, "@") && strings.HasSuffix(l.url, ".git"))
+}
+
 // A location is a URL of Git's, taken apart.
 type location struct {
 	url, secret              string // url is without the secret

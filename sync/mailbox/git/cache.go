@@ -90,14 +90,6 @@ func (c *cache) make() error {
 	return nil
 }
 
-// load reads which commit the repository holds.
-func (c *cache) load(ctx context.Context) error {
-	out, err := c.git(ctx, nil, "for-each-ref", "--format=%(objectname) %(tree)", seenRef)
-	c.commit, c.tree, _ = strings.Cut(strings.TrimSpace(out), " ")
-	c.listed = nil
-	return err
-}
-
 // list returns the packs in a folder. Any other name is left alone, and so never reaches a command.
 func (c *cache) list(ctx context.Context, dir string) (map[string]blob, error) {
 	if found, ok := c.listed[dir]; ok || c.tree == "" {
@@ -167,17 +159,23 @@ func (c *cache) adopt(ctx context.Context, commit string) error {
 	return c.settle(ctx)
 }
 
-// settle follows a move of the ref: it erases all that the new commit does not hold.
+// settle reads which commit the repository holds. If that is news, it erases all that the commit does not hold.
 func (c *cache) settle(ctx context.Context) error {
-	if err := c.load(ctx); err != nil {
+	out, err := c.git(ctx, nil, "for-each-ref", "--format=%(objectname) %(tree)", seenRef)
+	commit, tree, _ := strings.Cut(strings.TrimSpace(out), " ")
+	if err != nil || commit == c.commit {
 		return err
 	}
+	c.commit, c.tree, c.listed = commit, tree, nil
 	if c.tree != "" {
 		if err := os.WriteFile(c.path("shallow"), []byte(c.commit+"\n"), 0o600); err != nil {
 			return c.broken(err)
 		}
 	}
-	return c.prune(ctx)
+	if err = c.prune(ctx); err != nil {
+		c.commit = "" // so that it is done again
+	}
+	return err
 }
 
 func (c *cache) prune(ctx context.Context) error {

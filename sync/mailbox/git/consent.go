@@ -14,6 +14,8 @@ import (
 // heldFile, in the visitor's cache, says that the repository has been seen to be a mailbox.
 const heldFile = "held"
 
+const howToAgree = "if you trust it, run `engrim mailbox add` on it with --team, or join with --yes"
+
 // inert are the settings of a repository that `git init --bare` and `git clone --bare` write, and some that hosts add.
 var inert = []string{
 	"core.repositoryformatversion", "core.filemode", "core.bare", "core.symlinks", "core.ignorecase", "core.precomposeunicode",
@@ -25,7 +27,14 @@ var inert = []string{
 func (r *remote) agreed() bool { return r.visitor.Agreed != nil && r.visitor.Agreed() }
 
 func (r *remote) noteHeld() {
-	_ = os.WriteFile(filepath.Join(r.visitor.Cache, heldFile), nil, 0o600) // without it, a refill waits for another member
+	if !r.wasHeld() {
+		_ = os.WriteFile(filepath.Join(r.visitor.Cache, heldFile), nil, 0o600) // without it, a refill waits for another member
+	}
+}
+
+func (r *remote) wasHeld() bool {
+	_, err := os.Stat(filepath.Join(r.visitor.Cache, heldFile))
+	return err == nil
 }
 
 // mayPush limits what an address does that only a teammate has chosen. It must not have this user's
@@ -35,7 +44,7 @@ func (r *remote) mayPush(ctx context.Context) error {
 	if r.agreed() {
 		return nil
 	}
-	if _, err := os.Stat(filepath.Join(r.visitor.Cache, heldFile)); err != nil && !r.mailbox {
+	if !r.wasHeld() && !r.mailbox {
 		return r.unchosen("it holds no mailbox yet")
 	}
 	if l, _ := locate(r.at.Place); l.scheme == "file" && !runsNothing(ctx, l.path) {
@@ -45,7 +54,16 @@ func (r *remote) mayPush(ctx context.Context) error {
 }
 
 func (r *remote) unchosen(why string) error {
-	return fmt.Errorf("%s %w from here: a teammate chose it, and %s; new records wait; if you trust it, run `engrim mailbox add` on it with --team", r, mailbox.ErrReadOnly, why)
+	return fmt.Errorf("%s %w from here: a teammate chose it, and %s; new records wait; %s", r, mailbox.ErrReadOnly, why, howToAgree)
+}
+
+func (r *remote) unvisited(why string) error {
+	return fmt.Errorf("%s is not visited: a teammate chose it, and %s; %s", r, why, howToAgree)
+}
+
+// forAnyHost reports a setting that may give a secret to whichever server asks. Helpers that are programs keep theirs by host.
+func (s setting) forAnyHost() bool {
+	return s.key == "http.extraheader" && s.value != "" || s.key == "credential.helper" && strings.HasPrefix(s.value, "!")
 }
 
 // onShare reports a path that Windows would sign in to another computer for.

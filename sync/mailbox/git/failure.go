@@ -89,7 +89,7 @@ func (r *remote) explain(err error, pushing bool) error {
 	case cause == denied && r.at.Secret != "":
 		return fmt.Errorf("%s refuses the credentials in its address, which are wrong or have expired (%s); run `engrim mailbox add` with new ones, or with none to use Git's own", r, said)
 	case cause == denied:
-		return fmt.Errorf("%s refuses this machine: its credentials are missing, wrong or expired (%s); engrim never prompts, so make `git ls-remote` work on it without a question, by a credential helper or an ssh agent, then run `engrim sync`", r, said)
+		return fmt.Errorf("%s refuses this machine: its credentials are missing, wrong or expired (%s); engrim never prompts, so make `git ls-remote` work on it by a credential helper or an ssh agent and run `engrim sync`, or run `engrim mailbox add` or `team join` in a checkout that can fetch", r, said)
 	case cause == missing:
 		return fmt.Errorf("%s is no repository, or is hidden from this account (%s); check the address and your access, or drop it with `engrim mailbox remove`", r, said)
 	}

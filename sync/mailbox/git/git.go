@@ -39,7 +39,8 @@ type remote struct {
 	ref     string
 	route   *route // nil until it is needed, and after a failure
 	cache   cache
-	mailbox bool // the last listing had some space's ref
+	looked  time.Time // at the packs, if that was the last visit
+	mailbox bool      // the last listing had some space's ref
 }
 
 func (r *remote) String() string { return "the Git remote " + r.at.Place }
@@ -54,11 +55,22 @@ func (r *remote) Prepare(ctx context.Context) error {
 	return err
 }
 
-// Open costs one ls-remote, unless the ref has moved.
+// Open costs one fetch, which brings nothing unless the ref has moved.
 func (r *remote) Open(ctx context.Context, dir string) (packs.Files, error) {
 	if r.visitor.Cache == "" {
 		return nil, os.ErrInvalid
 	}
 	v := &visit{remote: r, ctx: ctx, dir: dir, added: map[string]added{}, removed: map[string]bool{}, spooled: map[string]span{}}
-	return v, r.refresh(ctx)
+	// Bulletins lie under the same ref, and are swapped right after a look at the packs.
+	_, bulletins := packs.BulletinsOf(dir)
+	looked := r.looked
+	if r.looked = (time.Time{}); bulletins && time.Since(looked) < 10*time.Second {
+		return v, nil
+	}
+	if err := r.refresh(ctx); err != nil {
+		return nil, err
+	} else if !bulletins {
+		r.looked = time.Now()
+	}
+	return v, nil
 }

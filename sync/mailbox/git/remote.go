@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -58,6 +59,13 @@ func (r *remote) tip(ctx context.Context) (string, error) {
 // refresh brings the cache level with the remote.
 func (r *remote) refresh(ctx context.Context) error {
 	c := &r.cache
+	// A fetch asks for the one ref, where a listing brings the name of every branch and pull request.
+	if c.exists() {
+		err := r.fetchWithin(ctx, askLimit)
+		if cause := causeOf(err); err == nil || cause != unknown && cause != noRef && !errors.Is(err, errTimeout) {
+			return r.explain(err, false)
+		}
+	}
 	tip, err := r.tip(ctx)
 	if err != nil {
 		return err
@@ -65,34 +73,31 @@ func (r *remote) refresh(ctx context.Context) error {
 		return c.drop()
 	}
 	c.sha256 = len(tip) == 2*sha256.Size
-	if tip == c.commit && c.exists() {
-		return nil
-	}
-	if c.commit == "" && c.exists() && c.load(ctx) == nil && tip == c.commit {
-		return c.prune(ctx) // the last process may not have come to it
-	}
 	return r.fetch(ctx)
 }
 
 // fetch takes whatever the ref points to by now.
 func (r *remote) fetch(ctx context.Context) error {
-	c := &r.cache
 	for {
-		used := c.exists()
-		if err := c.make(); err != nil {
-			return err
-		}
-		_, err := r.talk(ctx, moveLimit, "+"+r.ref+":"+seenRef, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules")
-		switch cause := causeOf(err); {
-		case err == nil:
-			r.noteHeld()
-			return c.settle(ctx)
-		case cause == noRef:
-			return c.drop()
-		case cause != unknown || !used || ctx.Err() != nil || c.drop() != nil: // else the cache may be at fault
+		used := r.cache.exists()
+		err := r.fetchWithin(ctx, moveLimit)
+		if cause := causeOf(err); cause == noRef {
+			return r.cache.drop()
+		} else if err == nil || cause != unknown || !used || ctx.Err() != nil || r.cache.drop() != nil { // else the cache may be at fault
 			return r.explain(err, false)
 		}
 	}
+}
+
+func (r *remote) fetchWithin(ctx context.Context, limit time.Duration) error {
+	if err := r.cache.make(); err != nil {
+		return err
+	}
+	if _, err := r.talk(ctx, limit, "+"+r.ref+":"+seenRef, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules"); err != nil {
+		return err
+	}
+	r.noteHeld()
+	return r.cache.settle(ctx)
 }
 
 // push moves the ref to a commit, unless it has moved since it was fetched.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"engrim/sync/mailbox"
 )
 
 // A route is how this machine gets to a remote.
@@ -22,8 +24,12 @@ type route struct {
 
 type setting struct{ key, value string }
 
-// way returns the route. If the user chose the mailbox in a checkout of the same repository, that
-// is the way which works there: its spelling of the URL, and its own settings for the transport.
+func (s setting) isRemote() bool {
+	return strings.HasPrefix(s.key, "remote.") && strings.HasSuffix(s.key, ".url")
+}
+
+// way returns the route. If a checkout of the same repository is known, that is the way
+// which works there: its spelling of the URL, and its own settings for the transport.
 func (r *remote) way(ctx context.Context) (*route, error) {
 	var checkout string
 	if r.visitor.Folder != nil {
@@ -33,18 +39,22 @@ func (r *remote) way(ctx context.Context) (*route, error) {
 	if err != nil {
 		return nil, err
 	} else if l.onShare() && !r.agreed() {
-		return nil, r.unchosen("it is on another computer's share")
+		return nil, r.unvisited("it is on another computer's share")
 	} else if r.route != nil && r.route.checkout == checkout {
 		return r.route, nil
 	}
 	l.secret = r.at.Secret
 	own := settingsOf(ctx, r.cache.env())
 	var settings []setting
+	var known bool
 	if checkout != "" && l.secret == "" && l.scheme != "file" {
 		there := settingsOf(ctx, nil, "-C", checkout)
 		if spelt, ok := spelling(there, l); ok {
-			l, settings = spelt, borrowed(there, own)
+			l, settings, known = spelt, borrowed(there, own), true
 		}
+	}
+	if !known && strings.HasPrefix(l.scheme, "http") && slices.ContainsFunc(own, setting.forAnyHost) && !r.agreed() {
+		return nil, r.unvisited("your Git configuration has a header or a credential command for every host")
 	}
 	way := &route{checkout: checkout, url: l.url}
 	if l.secret != "" {
@@ -114,23 +124,45 @@ func settingsOf(ctx context.Context, env []string, where ...string) (all []setti
 
 // borrowed returns the settings of transports and credentials that hold only in a checkout.
 func borrowed(there, own []setting) []setting {
+	left := map[setting]int{} // a checkout may repeat a setting, after one that empties its list
+	for _, s := range own {
+		left[s]++
+	}
 	return slices.DeleteFunc(slices.Clone(there), func(s setting) bool {
 		section, _, _ := strings.Cut(s.key, ".")
-		return slices.Contains(own, s) || s.key != "core.sshcommand" && !slices.Contains([]string{"http", "credential", "url", "ssh"}, section)
+		left[s]--
+		return left[s] >= 0 || s.key != "core.sshcommand" && !slices.Contains([]string{"http", "credential", "url", "ssh"}, section)
 	})
 }
 
 // spelling returns the remote of a checkout that is the repository at want, by preference spelt the same.
 func spelling(settings []setting, want location) (found location, ok bool) {
 	for _, s := range settings {
-		if !strings.HasPrefix(s.key, "remote.") || !strings.HasSuffix(s.key, ".url") {
-			continue
-		}
-		if l, err := locate(s.value); err == nil && l.leadsTo(want) && (!ok || l.url == want.url) {
+		if l, err := locate(s.value); s.isRemote() && err == nil && l.leadsTo(want) && (!ok || l.url == want.url) {
 			found, ok = l, true
 		}
 	}
 	return found, ok
+}
+
+// CheckedOut reports whether folder is in a checkout of the repository at an address.
+func CheckedOut(ctx context.Context, a mailbox.Address, folder string) bool {
+	l, err := locate(a.Place)
+	if a.Kind != (Kind{}) || err != nil || folder == "" {
+		return false
+	}
+	_, ok := spelling(settingsOf(ctx, nil, "-C", folder), l)
+	return ok
+}
+
+// Origin returns the address, without credentials, of the remote of the checkout that folder is in: "origin", or else the first.
+func Origin(ctx context.Context, folder string) (a mailbox.Address, ok bool) {
+	for _, s := range settingsOf(ctx, nil, "-C", folder) {
+		if l, err := locate(s.value); s.isRemote() && err == nil && (!ok || s.key == "remote.origin.url") {
+			a, ok = mailbox.Address{Kind: Kind{}, Place: l.url}, true
+		}
+	}
+	return a, ok
 }
 
 // leadsTo reports whether l is the repository at want by any transport, or through a sandbox's proxy on this machine.
