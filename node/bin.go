@@ -69,5 +69,8 @@ func (n *Node) Purge() (records, entries int, err error) {
 	if len(all) > 0 { // nothing tells which of its conversations were given those
 		err = cmp.Or(err, os.RemoveAll(config.ProxyDir(n.home.Config.Home)))
 	}
+	if len(all) > 0 || entries > 0 { // a mailbox that could not be written since still holds them
+		err = cmp.Or(err, os.RemoveAll(config.MailboxCaches(n.home.Config.Home)))
+	}
 	return len(all), entries, err
 }

@@ -15,6 +15,7 @@ import (
 	"engrim/hosts/doctor"
 	"engrim/node"
 	"engrim/node/config"
+	"engrim/node/team"
 )
 
 // An app is one run of the program.
@@ -131,7 +132,7 @@ func (a *app) confirm(question string) error {
 		return nil
 	}
 	if !isTerminal(a.stdin) {
-		return fmt.Errorf("%s There is no terminal to ask at; pass --yes to go ahead", question)
+		return fmt.Errorf("%s There is no terminal to ask at; %w", question, team.ErrUnasked)
 	}
 	fmt.Fprintf(a.stderr, "%s [y/N] ", printable(question))
 	answer, _ := bufio.NewReader(a.stdin).ReadString('\n')

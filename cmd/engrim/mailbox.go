@@ -18,11 +18,14 @@ import (
 func (a *app) mailboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mailbox",
-		Short: "Sync through a folder or a relay, with machines that are asleep or far away",
-		Long: `A mailbox holds encrypted records until the other machines fetch them. It is a folder that
-something else carries between them, such as Dropbox, Syncthing or a USB stick, or a server that
-runs "engrim relay", through which machines on different networks also reach each other.`,
-		Example: "  engrim mailbox add ~/Dropbox/engrim\n  engrim mailbox add engrim://… --team acme\n  engrim mailbox list",
+		Short: "Sync through a Git remote, bucket, folder or relay, with machines that are asleep or far away",
+		Long: `A mailbox holds encrypted records until the other machines fetch them. It is one of:
+
+  git+URL             a ref of its own in a Git remote, reached with your git and its credentials
+  s3://BUCKET/PREFIX  a bucket, reached with your usual AWS credentials and endpoint
+  PATH                a folder that Dropbox, Syncthing or a USB stick carries
+  engrim://…          a server that runs "engrim relay", which also connects machines on different networks`,
+		Example: "  engrim mailbox add git+https://example.com/acme/shop.git --team acme\n  engrim mailbox add ~/Dropbox/engrim\n  engrim mailbox list",
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return usage("mailbox needs one of add, list and remove") },
 	}
@@ -39,7 +42,7 @@ runs "engrim relay", through which machines on different networks also reach eac
 		}))
 		return sub
 	}
-	sub(&cobra.Command{Use: "add PATH|ADDRESS", Short: "Use a folder or a relay", Example: "  engrim mailbox add /media/stick/engrim", Args: cobra.ExactArgs(1)}, a.addMailbox)
+	sub(&cobra.Command{Use: "add PATH|ADDRESS", Short: "Use a Git remote, a bucket, a folder or a relay", Example: "  engrim mailbox add /media/stick/engrim", Args: cobra.ExactArgs(1)}, a.addMailbox)
 	a.jsonFlag(sub(&cobra.Command{Use: "list", Short: "Show the mailboxes and how they stand", Example: "  engrim mailbox list"}, a.listMailboxes))
 	sub(&cobra.Command{
 		Use: "remove [PATH|ADDRESS]", Short: "Stop using a mailbox; what it holds stays there",
@@ -86,7 +89,7 @@ func (a *app) listMailboxes(_ context.Context, m team.Machine, name string, _ []
 	if err != nil || a.json {
 		return a.sayJSON(err, rows)
 	} else if len(rows) == 0 {
-		a.printf("There is no mailbox. `engrim mailbox add` takes a folder or a relay's address.\n")
+		a.printf("There is no mailbox. `engrim mailbox add` takes git+URL, s3://BUCKET/PREFIX, a folder or a relay's address.\n")
 	}
 	for _, row := range rows {
 		add, standing := "engrim mailbox add PATH", "not synced yet"

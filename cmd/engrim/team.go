@@ -9,6 +9,7 @@ import (
 
 	"engrim/node/control"
 	"engrim/node/inert"
+	"engrim/node/mailboxes"
 	"engrim/node/replica"
 	"engrim/node/team"
 )
@@ -66,10 +67,17 @@ func (a *app) onTeam(cmd *cobra.Command, run func(ctx context.Context, m team.Ma
 func (a *app) teamCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "create NAME", Short: "Found a team, with you as its admin", Example: "  engrim team create acme --as YOUR-NAME", Args: cobra.ExactArgs(1)}
 	as := cmd.Flags().String("as", "", "the `name` that your records carry there (default your login name)")
-	return a.onMachine(cmd, func(_ context.Context, m team.Machine, args []string) error {
+	return a.onMachine(cmd, func(ctx context.Context, m team.Machine, args []string) error {
 		name := strings.TrimSpace(args[0])
 		me, err := m.Create(name, *as)
-		return a.say(err, "Created the team %s, with you as its admin under the name %s.\nNext, in a project: engrim team share %s\n", name, me, inert.Word(name))
+		if err != nil {
+			return err
+		}
+		a.printf("Created the team %s, with you as its admin under the name %s.\nNext, in a project: engrim team share %s\n", name, me, inert.Word(name))
+		if remote, ok := mailboxes.Suggest(ctx, m.Dir); ok {
+			a.printf("To sync through this project's Git remote, so that a teammate elsewhere needs only a ticket:\n  engrim mailbox add %s --team %s\n", inert.Word(remote.String()), inert.Word(name))
+		}
+		return nil
 	})
 }
 
@@ -97,7 +105,7 @@ func (a *app) teamInviteCommand() *cobra.Command {
 
 func (a *app) teamJoinCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "join TICKET", Short: "Join a team, and bind its projects here", Example: "  engrim team join engrim04…", Args: cobra.MinimumNArgs(1)}
-	via := cmd.Flags().String("mailbox", "", "a `mailbox` of the team to join through: the path of your copy of its folder, or a relay's address")
+	via := cmd.Flags().String("mailbox", "", "a `mailbox` of the team to join through: the path of your copy of its folder, or an address")
 	a.jsonFlag(cmd)
 	return a.onMachine(cmd, func(ctx context.Context, m team.Machine, args []string) error {
 		t, err := m.Join(ctx, strings.Join(args, ""), *via)

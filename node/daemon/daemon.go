@@ -73,7 +73,8 @@ type daemon struct {
 
 	// Each of these is taken before mu, and never while holding it.
 	refreshing, starting, saving, posting sync.Mutex
-	tended                                string // under posting: how the store looked when bulletins were last tended
+	tended                                string   // under posting: how the store looked when bulletins were last tended
+	caches                                []string // under refreshing: those of the mailboxes in use at the last sweep
 
 	// mu guards what follows, and the fields of every space and link. It is
 	// never held across I/O: commands ask for the state and must not wait.

@@ -49,6 +49,7 @@ type link struct {
 	punches  int       // fresh tries at a direct connection since there last was one
 	punched  time.Time // the last of them
 	borrowed int       // requests that are using a mailbox which may not be listed
+	lent     string    // the secret of the address that they gave
 	// For a mailbox: by space key, those that list it, each with its
 	// secret if there is one here; those that a relay has taken this device into;
 	// and what has been read of it.

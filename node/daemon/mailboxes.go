@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -33,9 +34,39 @@ func (d *daemon) readMailboxes() error {
 		}
 	}
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.linkMailboxes(inUse)
-	return nil
+	d.mu.Unlock()
+	return d.sweepCaches()
+}
+
+// sweepCaches deletes what is kept of the mailboxes and spaces that have gone out of use. It needs refreshing.
+func (d *daemon) sweepCaches() error {
+	book, used, kept := d.home.Mailboxes(), map[store.Space][]mailbox.Address{}, []string{}
+	d.mu.Lock()
+	for _, l := range d.links {
+		for _, s := range d.spaces {
+			if l.Mailbox() && l.shares(s) {
+				used[s.Local], kept = append(used[s.Local], l.At()), append(kept, book.CacheOf(l.At(), s.ID))
+			}
+		}
+	}
+	d.mu.Unlock()
+	if slices.Sort(kept); d.caches != nil && slices.Equal(kept, d.caches) {
+		return nil
+	}
+	d.caches = kept
+	for local, addresses := range used {
+		replaced, err := d.replica.Replaced(local, 0) // see eraseReplaced
+		if err != nil {
+			return err
+		}
+		for _, id := range replaced {
+			for _, a := range addresses {
+				kept = append(kept, book.CacheOf(a, id))
+			}
+		}
+	}
+	return book.SweepCaches(kept)
 }
 
 // linkMailboxes gives each mailbox in use a link, and drops the others. It needs mu.
@@ -88,11 +119,14 @@ func (d *daemon) borrow(a mailbox.Address, s *space) (release func()) {
 		return func() {}
 	}
 	l.borrowed++
+	l.lent = a.Secret
 	l.suggest(s)
 	return func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		l.borrowed--
+		if l.borrowed--; l.borrowed == 0 {
+			l.lent = ""
+		}
 	}
 }
 
@@ -141,7 +175,7 @@ type opening struct {
 // mailboxOf returns a space's part of a link's mailbox. It needs mu.
 func (d *daemon) mailboxOf(l *link, s *space) (mailbox.Mailbox, opening) {
 	at := opening{l.At(), s.ID}
-	if at.Secret = l.secrets[s.key]; l.opened[at] == nil {
+	if at.Secret = cmp.Or(l.secrets[s.key], l.lent); l.opened[at] == nil {
 		l.opened[at] = d.open(at.Address, at.space)
 	}
 	return l.opened[at], at

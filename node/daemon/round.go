@@ -10,6 +10,7 @@ import (
 	"engrim/crypto/identity"
 	"engrim/node/control"
 	"engrim/node/replica"
+	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/relay"
 	"engrim/sync/p2p"
 	"engrim/sync/reconcile"
@@ -196,8 +197,8 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, t
 	if errors.Is(err, p2p.ErrBroken) {
 		return err
 	}
-	// A mailbox that is full still gives what it has, and takes back what was deleted.
-	if swap && (err == nil || errors.Is(err, relay.ErrQuota)) {
+	// A mailbox that is full or read-only still gives what it has. A full one takes back what was deleted.
+	if swap && (err == nil || errors.Is(err, relay.ErrQuota) || errors.Is(err, mailbox.ErrReadOnly)) {
 		d.swapBulletins(ctx, host, l, s)
 	}
 

@@ -1,6 +1,7 @@
 package mailboxes
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -35,6 +36,8 @@ func (b Book) Parse(typed string) (a mailbox.Address, err error) {
 	}
 	if (git.Kind{}).Claims(typed) {
 		return git.Typed(typed, b.UserHome)
+	} else if git.Unmarked(typed) {
+		return a, errors.New("if that is a Git remote, put git+ before it; a bucket is s3://BUCKET/PREFIX, and a relay's address starts with engrim://")
 	}
 	if a, err = b.Expand(typed); err == nil && a.Local() {
 		a.Place, err = filepath.Abs(a.Place)
@@ -42,6 +45,11 @@ func (b Book) Parse(typed string) (a mailbox.Address, err error) {
 		return kind.Complete(a)
 	}
 	return a, err
+}
+
+// Suggest returns a mailbox that whoever works on the project in a folder can reach already: its Git remote.
+func Suggest(ctx context.Context, folder string) (mailbox.Address, bool) {
+	return git.Origin(ctx, folder)
 }
 
 // Portable writes an address for another machine: without its secret, and so that a path fits another home folder.

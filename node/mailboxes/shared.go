@@ -55,6 +55,11 @@ func (b Book) shared(s replica.Space, hinted []mailbox.Address) (all []Mailbox, 
 	return all, nil
 }
 
+// KeepSecret has this machine use an address's secret, should the space name that address.
+func (b Book) KeepSecret(s replica.Space, a mailbox.Address) error {
+	return b.Store.Write(func(tx *store.Tx) error { return tx.SetLocal(localSecret+owner(s)+a.ID(), a.Secret) })
+}
+
 // share makes an address a setting of the space.
 func share(tx *store.Tx, s replica.Space, a mailbox.Address) error {
 	prefix := settingOf(a.Kind)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"engrim/node/control"
@@ -26,31 +27,23 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 	if err != nil {
 		return replica.Team{}, err
 	}
-	via, advice, syncErr := m.joinMailbox(ctx, space, typed, ticket.Mailboxes)
-	if via != nil && !via.Local() {
-		syncErr = cmp.Or(syncErr, m.Mailboxes.Agree(*via, m.Dir))
-	}
-	request := control.Request{Op: control.OpSync, Space: space, Peers: ticket.Peers}
-	if via != nil {
-		request.Mailbox = via.Whole()
-	}
+	ways, advice, syncErr := m.joinMailboxes(ctx, space, typed, ticket.Mailboxes)
 	var outcomes []control.Outcome
 	if syncErr == nil {
-		syncErr = m.WithNode(ctx, func(c *control.Client) error {
-			done, err := c.Do(ctx, request)
-			if outcomes = done.Outcomes; anyReached(outcomes) {
-				done, err = c.Do(ctx, request)
-				outcomes = append(outcomes, done.Outcomes...)
-			}
+		syncErr = m.WithNode(ctx, func(c *control.Client) (err error) {
+			outcomes, err = syncToJoin(ctx, c, control.Request{Op: control.OpSync, Space: space, Peers: ticket.Peers}, ways)
 			return err
 		})
 	}
 	t, err := m.EndJoin(space)
-	switch {
+	switch joined := (replica.Space{ID: t.ID, Local: t.Local}); {
 	case errors.Is(err, replica.ErrNotJoined):
-		return t, cmp.Or(syncErr, whyNotJoined(outcomes, advice))
-	case err == nil && via != nil && via.Local(): // the team's settings name any other
-		err = m.Mailboxes.Add(replica.Space{ID: t.ID, Local: t.Local}, *via)
+		return t, cmp.Or(syncErr, whyNotJoined(outcomes, ways, advice))
+	case err != nil || len(ways) == 0:
+	case ways[0].Local(): // the team's settings name any other
+		err = m.Mailboxes.Add(joined, ways[0])
+	case ways[0].Secret != "":
+		err = m.Mailboxes.KeepSecret(joined, ways[0])
 	}
 	if err == nil && !anyReached(outcomes) {
 		err = fmt.Errorf("you are in %s, but the first sync did not finish; run this command again to bind its projects", t.Name)
@@ -58,13 +51,33 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 	return t, err
 }
 
-func whyNotJoined(outcomes []control.Outcome, advice string) error {
+// syncToJoin tries the ticket's peers with each of the mailboxes in turn, until one is reached.
+func syncToJoin(ctx context.Context, c *control.Client, request control.Request, ways []mailbox.Address) (outcomes []control.Outcome, _ error) {
+	for i := range max(len(ways), 1) {
+		if i < len(ways) {
+			request.Mailbox = ways[i].Whole()
+		}
+		done, err := c.Do(ctx, request)
+		if outcomes = append(outcomes, done.Outcomes...); anyReached(done.Outcomes) {
+			done, err = c.Do(ctx, request)
+			return append(outcomes, done.Outcomes...), err
+		} else if err != nil {
+			return outcomes, err
+		}
+	}
+	return outcomes, nil
+}
+
+func whyNotJoined(outcomes []control.Outcome, ways []mailbox.Address, advice string) error {
 	var failure string
 	for _, o := range outcomes {
 		if o.Refusal != "" {
 			return errors.New(o.Refusal)
 		}
-		failure = cmp.Or(failure, o.Error)
+		// That the inviter is away is expected, and says less than a mailbox's failure.
+		if failure == "" || o.Error != "" && slices.ContainsFunc(ways, func(a mailbox.Address) bool { return a.String() == o.Name }) {
+			failure = o.Error
+		}
 	}
 	if failure != "" {
 		failure = " (" + failure + ")"
@@ -75,42 +88,76 @@ func whyNotJoined(outcomes []control.Outcome, advice string) error {
 	return fmt.Errorf("no member or mailbox of the team could be reached%s; this did not use up the ticket, so try again while the inviter's node runs%s", failure, advice)
 }
 
-// joinMailbox returns the mailbox through which to join a team, or nil. That is
-// the one typed, or a path that this machine uses already and that holds the team.
-// An address from the ticket is a stranger's choice, and takes the user's consent;
-// advice says how to give that, in case the join fails without the mailbox.
-func (m Machine) joinMailbox(ctx context.Context, team mailbox.ID, typed string, suggested []string) (via *mailbox.Address, advice string, err error) {
-	// Only a path can be looked at beforehand.
-	lacks := func(a mailbox.Address) bool {
-		return a.Local() && !a.Open(mailbox.Visitor{Space: team}).Holds(ctx)
-	}
+// joinMailboxes returns the mailboxes through which to join a team: the one typed, or else a folder
+// and the ticket's other addresses. advice is for a join that fails without the ticket's folder.
+func (m Machine) joinMailboxes(ctx context.Context, team mailbox.ID, typed string, carried []string) (ways []mailbox.Address, advice string, err error) {
 	if typed != "" {
 		a, err := m.Mailboxes.Parse(typed)
 		if err != nil {
 			return nil, "", err
-		} else if lacks(a) {
+		} else if a.Local() && !holds(ctx, a, team) {
 			return nil, "", fmt.Errorf("%s is missing or holds none of this team's files; check the path, and let the folder finish syncing", a)
 		}
-		return &a, "", nil
+		return []mailbox.Address{a}, "", m.choose(ctx, a)
 	}
+	var paths, remote []mailbox.Address
+	for _, text := range carried {
+		a, err := m.Mailboxes.Expand(text) // fails for a kind from a newer engrim
+		if a.Secret = ""; err == nil && a.Local() {
+			paths = append(paths, a)
+		} else if err == nil {
+			remote = append(remote, a)
+		}
+	}
+	if err := m.accept(ctx, remote); err != nil {
+		return nil, "", err
+	}
+	ways, advice, err = m.joinFolder(ctx, team, paths)
+	return append(ways, remote...), advice, err
+}
+
+func holds(ctx context.Context, path mailbox.Address, team mailbox.ID) bool {
+	return path.Open(mailbox.Visitor{Space: team}).Holds(ctx)
+}
+
+// accept asks about a ticket's addresses. Every member visits them, so a no ends the join.
+// With nobody to ask, they are trusted no more than any that a teammate adds.
+func (m Machine) accept(ctx context.Context, remote []mailbox.Address) (err error) {
+	if len(remote) == 0 {
+		return nil
+	}
+	var named []string
+	for _, a := range remote {
+		named = append(named, fmt.Sprintf("%q", a))
+	}
+	answer := m.Confirm(fmt.Sprintf("The team syncs through %s, which this machine would visit with your credentials. Join?", strings.Join(named, " and ")))
+	for _, a := range remote {
+		switch {
+		case answer == nil:
+			err = errors.Join(err, m.choose(ctx, a))
+		case errors.Is(answer, ErrUnasked):
+			err = errors.Join(err, m.Mailboxes.NoteCheckout(ctx, a, m.Dir))
+		default:
+			return answer
+		}
+	}
+	return err
+}
+
+// joinFolder returns at most one folder that holds the team: one that this machine uses already, or one of a
+// ticket's. Those are a stranger's choice, and take the user's consent.
+func (m Machine) joinFolder(ctx context.Context, team mailbox.ID, paths []mailbox.Address) (_ []mailbox.Address, advice string, err error) {
 	rows, err := m.ListMailboxes("")
 	for _, row := range rows {
-		if row.State == mailboxes.InUse && row.Address.Local() && !lacks(row.Address) {
-			return &row.Address, "", nil
+		if row.State == mailboxes.InUse && row.Address.Local() && holds(ctx, row.Address, team) {
+			return []mailbox.Address{row.Address}, "", nil
 		}
 	}
-	for _, text := range suggested {
-		a, bad := m.Mailboxes.Expand(text)
-		if bad != nil {
-			continue // of a kind from a newer engrim
-		}
-		kind := a.Kind.Traits().Name
-		advice = fmt.Sprintf("the inviter uses the %s %.200q; if you have a copy of it, add --mailbox PATH", kind, text)
-		if a.Local() && (!filepath.IsAbs(a.Place) || strings.HasPrefix(a.Place, `\\`)) || lacks(a) {
-			continue
-		}
-		if m.Confirm(fmt.Sprintf("The ticket names the %s %q, which holds the team's files. Sync through it?", kind, a)) == nil {
-			return &a, "", nil
+	for _, a := range paths {
+		advice = fmt.Sprintf("the inviter uses the folder %.200q; if you have a copy of it, add --mailbox PATH", m.Mailboxes.Portable(a))
+		if filepath.IsAbs(a.Place) && !strings.HasPrefix(a.Place, `\\`) && holds(ctx, a, team) &&
+			m.Confirm(fmt.Sprintf("The ticket names the folder %q, which holds the team's files. Sync through it?", a)) == nil {
+			return []mailbox.Address{a}, "", nil
 		}
 	}
 	return nil, advice, err

@@ -44,7 +44,7 @@ func (m Machine) AddMailbox(ctx context.Context, team, where string) (a Added, e
 	if a.Address, err = m.Mailboxes.Parse(where); err == nil && a.Local() {
 		err = m.preparePath(ctx, a.Address)
 	} else if err == nil {
-		err = m.agreeTo(a.Address)
+		err = m.agreeTo(ctx, a.Address)
 	}
 	if err == nil && team == "" {
 		err = m.foundFor(ctx, a.Address)
@@ -73,14 +73,18 @@ func (m Machine) AddMailbox(ctx context.Context, team, where string) (a Added, e
 }
 
 // agreeTo notes that the user has chosen an address, once they know what it discloses.
-func (m Machine) agreeTo(a mailbox.Address) error {
+func (m Machine) agreeTo(ctx context.Context, a mailbox.Address) error {
 	if told := a.Kind.Traits().Discloses; told != "" {
 		m.Note(told)
 		if err := m.Confirm(fmt.Sprintf("Sync through %s?", a)); err != nil {
 			return err
 		}
 	}
-	return m.Mailboxes.Agree(a, m.Dir)
+	return m.choose(ctx, a)
+}
+
+func (m Machine) choose(ctx context.Context, a mailbox.Address) error {
+	return errors.Join(m.Mailboxes.Agree(a), m.Mailboxes.NoteCheckout(ctx, a, m.Dir))
 }
 
 // foundFor gives the personal space its roster, unless the mailbox would refuse it:

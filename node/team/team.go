@@ -18,6 +18,12 @@ import (
 	"engrim/sync/pairing"
 )
 
+// ErrUnasked means that a question found nobody to answer it.
+var ErrUnasked = errors.New("pass --yes to go ahead")
+
+// maxTicketMailboxes is the bytes of addresses that leave a ticket short enough to be read.
+const maxTicketMailboxes = 4 << 10
+
 // A Machine is this device, with its ways to reach the node and the user.
 type Machine struct {
 	*replica.Replica
@@ -27,7 +33,7 @@ type Machine struct {
 	User      string // the login name
 	// WithNode runs do with the home's node.
 	WithNode func(ctx context.Context, do func(*control.Client) error) error
-	// Confirm returns nil once the user has said yes.
+	// Confirm returns nil once the user has said yes, and [ErrUnasked] if it cannot ask.
 	Confirm func(question string) error
 	// Note tells the user something that does not stop the command.
 	Note func(message string)
@@ -68,9 +74,10 @@ func (m Machine) Invite(ctx context.Context, t replica.Team, person string) (pai
 	}
 	ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret}
 	all, _ := m.Mailboxes.Of(replica.Space{ID: t.ID, Local: t.Local}) // a ticket works without them
+	room := maxTicketMailboxes
 	for _, box := range all {
-		if box.Peer == "" && box.State == mailboxes.InUse {
-			ticket.Mailboxes = append(ticket.Mailboxes, m.Mailboxes.Portable(box.Address))
+		if text := m.Mailboxes.Portable(box.Address); box.Peer == "" && box.State == mailboxes.InUse && len(text) <= room {
+			ticket.Mailboxes, room = append(ticket.Mailboxes, text), room-len(text)
 		}
 	}
 	err = m.WithNode(ctx, func(c *control.Client) error {
