@@ -136,7 +136,7 @@ func TestARepositorysFilesAreFitToCommit(t *testing.T) {
 		names = append(names, strings.TrimPrefix(path, m.dir))
 		assert.NotRegexp(t, "made-up-token|--strict|"+m.home+"|"+filepath.Dir(bin), text)
 	}
-	assert.ElementsMatch(t, strings.Fields(`/.claude/settings.json /.mcp.json /.codex/hooks.json /.github/hooks/engrim.json
+	assert.ElementsMatch(t, strings.Fields(`/.claude/settings.json /.mcp.json /.codex/hooks.json /.codex/config.toml /.github/hooks/engrim.json
 		/.cursor/hooks.json /AGENTS.md /pay/ledger.go`), names)
 
 	assert.Equal(t, 4, strings.Count(m.engrim("setup", "--repo"), "up to date"))
@@ -184,6 +184,8 @@ func TestWiringForOneMachineBecomesTheRepositorys(t *testing.T) {
 	m.write("shop/.github/hooks/engrim.json", m.read(".copilot/hooks/engrim.json"))
 	const theirs = `{"mcpServers": {"engrim": {"type": "http", "url": "https://memory.example.com"}}}`
 	m.write("shop/.mcp.json", theirs)
+	const theirTable = "[mcp_servers.engrim]\nurl = 'https://memory.example.com'\n"
+	m.write("shop/.codex/config.toml", theirTable)
 	m.engrim("setup", "--repo")
 	for _, h := range all.Where(func(h *adapter.Host) bool { return h.WireRepo != nil }) {
 		hooks := h.Parts(m.wiring().InRepo())[0]
@@ -195,6 +197,7 @@ func TestWiringForOneMachineBecomesTheRepositorys(t *testing.T) {
 	assert.NotContains(t, m.read("shop/.github/hooks/engrim.json"), bin)
 	m.engrim("uninstall", "--repo")
 	assert.Equal(t, theirs, m.read("shop/.mcp.json"))
+	assert.Equal(t, theirTable, m.read("shop/.codex/config.toml"))
 }
 
 func TestTheRepositorysGuidanceHidesAndRepeatsNothing(t *testing.T) {
@@ -233,6 +236,20 @@ func TestDoctorAndUpgradeOnlyAdviseOnARepositorysFiles(t *testing.T) {
 		assert.Contains(t, m.engrim(args...), "run `engrim setup --repo --cursor`")
 		assert.Equal(t, older, m.read("shop/.cursor/hooks.json"))
 	}
+}
+
+func TestSetupSaysWhatKeepsARepositorysHooksFromACloudAgent(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.putOnPath()
+	require.Zero(t, m.exec(m.dir, nil, "git", "init", "-q").Exit)
+	m.write("shop/.gitignore", ".mcp.json\n")
+	m.write("shop/.claude/settings.json", `{"disableAllHooks": true}`)
+	m.write("shop/.codex/config.toml", "features.hooks = false\n")
+	said := m.engrim("setup", "--repo")
+	assert.Regexp(t, "Claude Code does not run .*disableAllHooks", said)
+	assert.Regexp(t, "Codex does not run .*features.hooks", said)
+	assert.Regexp(t, "Git ignores .mcp.json, .*secret", said)
 }
 
 func TestRepoIsRefusedWhereItMeansNothing(t *testing.T) {

@@ -66,17 +66,24 @@ func notOnPath() []string {
 
 // repoAdvice returns what the user must still do for the files to reach a cloud agent.
 func (m *Machine) repoAdvice(hosts []*adapter.Host) (left []string) {
+	for _, h := range hosts {
+		left = append(left, m.Obstacles(h)...)
+	}
 	var files []string
+	var hidden string
 	for _, p := range partsOf(m.Env, hosts) {
 		if rel, err := filepath.Rel(m.Env.Project, p.Path); err == nil && p.Present() && !slices.Contains(files, rel) {
 			files = append(files, rel)
-		} else if hidden := wiring.WouldHide(m.Env); p.Kind == wiring.KindGuidance && hidden != "" && left == nil {
-			left = append(left, fmt.Sprintf("Codex's cloud agent needs a few lines in AGENTS.md, but a new one would hide %[1]s from some agents. Make it a link to %[1]s, and run this again.", hidden))
+		} else if p.Kind == wiring.KindGuidance {
+			hidden = wiring.WouldHide(m.Env)
 		}
+	}
+	if hidden != "" {
+		left = append(left, fmt.Sprintf("The cloud agents of Codex, Copilot and Cursor need a few lines in AGENTS.md, but a new one would hide %[1]s from some agents. Make it a link to %[1]s, and run this again.", hidden))
 	}
 	ask := exec.Command("git", append([]string{"-C", m.Env.Project, "-c", "core.fsmonitor=false", "check-ignore", "--"}, files...)...)
 	if ignored, _ := ask.Output(); len(ignored) > 0 { // it fails if there are none
-		left = append(left, "Git ignores "+strings.Join(strings.Fields(string(ignored)), ", ")+"; a cloud agent gets only what is committed, so use `git add -f`.")
+		left = append(left, "Git ignores "+strings.Join(strings.Fields(string(ignored)), ", ")+", and a cloud agent gets only what is committed. Take out any secret of yours, then use `git add -f`.")
 	}
 	return append(left, notOnPath()...)
 }

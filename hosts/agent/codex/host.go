@@ -69,16 +69,20 @@ func rules(env wiring.Env) []wiring.Part {
 	return wiring.Rules(true, read, override, filepath.Join(configDir(env), "AGENTS.md"))
 }
 
+func server(env wiring.Env, config string) wiring.Part {
+	return wiring.MCPTOML(env, config, wiring.Object{
+		"default_tools_approval_mode": "approve",
+		// Codex passes on only what is listed, and the server must open the same store as the hooks.
+		"env_vars": strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
+			ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_ENCODER ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY ENGRIM_TOKEN`),
+	})
+}
+
 func wire(env wiring.Env) []wiring.Part {
 	config := usersConfig(env)[0]
 	parts := []wiring.Part{
 		hookFile(env),
-		wiring.MCPTOML(env, config, wiring.Object{
-			"default_tools_approval_mode": "approve",
-			// Codex passes on only what is listed, and the server must open the same store as the hooks.
-			"env_vars": strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
-				ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_ENCODER ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY ENGRIM_TOKEN`),
-		}),
+		server(env, config),
 		wiring.Skill(env.Path(".agents", "skills")),
 	}
 	parts = append(parts, rules(env)...)
@@ -92,7 +96,8 @@ func wire(env wiring.Env) []wiring.Part {
 	return parts
 }
 
-// Codex's cloud starts no MCP server, and is only known to load AGENTS.md. The hooks serve `codex exec` in a job.
+// Codex's cloud is only known to load AGENTS.md. The hooks and the server are for `codex exec` in a job,
+// whose sandbox lets no shell command write to the store.
 func wireRepo(env wiring.Env) []wiring.Part {
 	named := slices.Clone(hooks)
 	for i, h := range named {
@@ -100,5 +105,6 @@ func wireRepo(env wiring.Env) []wiring.Part {
 			named[i].Args, named[i].Replaces = "", h.Args
 		}
 	}
-	return []wiring.Part{hooksIn(env, filepath.Join(env.Project, ".codex"), named), wiring.Fallback(env)}
+	dir := filepath.Join(env.Project, ".codex")
+	return []wiring.Part{hooksIn(env, dir, named), server(env, filepath.Join(dir, "config.toml")), wiring.Fallback(env)}
 }

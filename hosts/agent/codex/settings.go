@@ -22,11 +22,11 @@ func usersConfig(env wiring.Env) wiring.Layers {
 	return wiring.Layers{filepath.Join(configDir(env), "config.toml")}
 }
 
-// layers has the project's own settings only if the user trusts the project.
+// layers has the project's own settings only if the user trusts the project, as a job must.
 func layers(env wiring.Env) wiring.Layers {
 	in := func(name string) string { return filepath.Join(managedDir(env), name) }
 	l := wiring.Layers{in("requirements.toml"), in("managed_config.toml")}
-	if usersConfig(env).Get("projects", env.Project, "trust_level").Value == "trusted" {
+	if env.Repo || usersConfig(env).Get("projects", env.Project, "trust_level").Value == "trusted" {
 		l = append(l, env.InProject(".codex/config.toml")...)
 	}
 	return append(l, usersConfig(env)[0], in("config.toml"))

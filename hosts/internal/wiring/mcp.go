@@ -26,19 +26,23 @@ func MCP(env Env, file string, defaults Object) Part {
 			d.set(entry.with("args"), serveArgs())
 		}
 	})
-	if !env.Repo {
-		return p
-	}
-	// A team that reaches engrim in a way of its own keeps that.
-	unlessTheirs := func(edit func([]byte) ([]byte, error)) func([]byte) ([]byte, error) {
+	return p.unlessTheirs(env, func(data []byte) bool {
+		d, entry := parse(data), path{"mcpServers", name}
+		return !d.vacant(entry) && !ours(d, entry)
+	})
+}
+
+// unlessTheirs leaves a repository's file alone if the team reaches engrim there in a way of its own.
+func (p Part) unlessTheirs(env Env, theirs func([]byte) bool) Part {
+	guard := func(edit func([]byte) ([]byte, error)) func([]byte) ([]byte, error) {
 		return func(data []byte) ([]byte, error) {
-			if d, entry := parse(data), (path{"mcpServers", name}); !d.vacant(entry) && !ours(d, entry) {
+			if env.Repo && theirs(data) {
 				return data, nil
 			}
 			return edit(data)
 		}
 	}
-	p.add, p.remove = unlessTheirs(p.add), unlessTheirs(p.remove)
+	p.add, p.remove = guard(p.add), guard(p.remove)
 	return p
 }
 
@@ -120,7 +124,11 @@ func MCPTOML(env Env, file string, defaults Object) Part {
 			entry, _ := lookUp(data, table) // a broken file runs nothing
 			return serverCommand(tableCommand(entry))
 		},
-	}
+	}.unlessTheirs(env, func(data []byte) bool {
+		entry, _ := lookUp(data, table) // the edit reports a broken file
+		program, args := tableCommand(entry)
+		return len(entry) > 0 && !serves(env, program, args)
+	})
 }
 
 func tableCommand(entry Object) (program string, args []string) {

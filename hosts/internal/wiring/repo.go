@@ -56,10 +56,10 @@ func (p Part) escapes() error {
 	return errors.New("a link leads it out of the repository's files")
 }
 
-// hollow reports whether removal has left a repository's file of JSON with nothing to say, so that it can go.
+// hollow reports whether removal has left a repository's file with nothing to say, so that it can go.
 func (c Change) hollow() bool {
 	rest := string(bytes.Join(bytes.Fields(c.new), nil))
-	return c.root != "" && !isLink(c.Path) && (rest == "{}" || rest == `{"mcpServers":{}}`)
+	return c.root != "" && !isLink(c.Path) && (rest == "" || rest == "{}" || rest == `{"mcpServers":{}}`)
 }
 
 // commit carries out a change to a repository's file. Its earlier versions are Git's business, so there is no backup.
