@@ -34,7 +34,7 @@ func (Kind) Parse(text string) (mailbox.Address, error) { return At(text), nil }
 func (Kind) Spell(a mailbox.Address) string { return a.Place }
 
 func (Kind) Open(a mailbox.Address, v mailbox.Visitor) mailbox.Mailbox {
-	return packs.New(folder(a.Place), v)
+	return packs.New(folder(a.Place), v).Forgetful() // a file can be damaged in place
 }
 
 // A folder is the [packs.Store] at a path.

@@ -60,7 +60,9 @@ func (m *Mailbox) Swap(ctx context.Context, local board.Board) error {
 		b, known := m.bulletins[f]
 		if !known {
 			data, err := files.Read(f.Name, 0, entry.MaxBulletin)
-			if err != nil || sha256.Sum256(data) != f.Hash {
+			if isOutage(err) {
+				return err
+			} else if err != nil || sha256.Sum256(data) != f.Hash {
 				continue // it has gone, or is not whole yet
 			}
 			if b, err = entry.ParseBulletin(data); err != nil {

@@ -2,10 +2,11 @@ package packs
 
 import (
 	"context"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"engrim/crypto/entry"
 	"engrim/sync/mailbox"
@@ -19,12 +20,16 @@ const (
 	maxSmall  = 32
 )
 
+// tidyPause is how long a store is left alone after packs could not be merged.
+const tidyPause = time.Hour
+
 // A share is what one pack holds that no pack of higher rank does.
 type share struct {
 	*pack
-	ids   map[mailbox.ID]bool
-	bytes int
-	dirty bool // it holds what must not stay
+	records [][]byte
+	entries []placed
+	bytes   int
+	dirty   bool // it holds what must not stay
 }
 
 // compact replaces the packs that hold forgotten entries, are mostly copies, or
@@ -37,7 +42,7 @@ func (s *session) compact() error {
 	var replace, small []share
 	for _, sh := range s.shares() {
 		switch {
-		case sh.dirty, len(sh.ids) == 0, sh.Size > smallPack && int64(sh.bytes) < sh.Size/2:
+		case sh.dirty, sh.bytes == 0, sh.Size > smallPack && int64(sh.bytes) < sh.Size/2:
 			replace = append(replace, sh)
 		case sh.Size < smallPack:
 			small = append(small, sh)
@@ -46,18 +51,42 @@ func (s *session) compact() error {
 	if len(small) > maxSmall {
 		replace = append(replace, small...)
 	}
-	if len(replace) == 0 {
+	needed := slices.ContainsFunc(replace, func(sh share) bool { return sh.dirty })
+	if len(replace) == 0 || !needed && time.Now().Before(s.tidyAfter) {
 		return nil
 	}
 	s.stale = true
+	err := s.replace(replace)
+	if err != nil && !needed {
+		// Whoever may only read, or is throttled, is in sync all the same.
+		s.tidyAfter, err = time.Now().Add(tidyPause), s.ctx.Err()
+	}
+	return err
+}
 
-	for _, sh := range replace {
-		kept, ok := s.reread(sh)
-		if !ok {
-			return nil // another compaction is ahead; the next attempt sees its result
+// replace writes shares to new packs, and deletes the ones that they were in.
+func (s *session) replace(shares []share) error {
+	var from []*pack
+	for _, sh := range shares {
+		if len(sh.entries) > 0 {
+			from = append(from, sh.pack)
 		}
-		for _, it := range kept {
-			if err := s.queue(it); err != nil {
+	}
+	if err := s.fetch(from); err != nil || s.disturbed {
+		return err // if another compaction is ahead, the next attempt sees its result
+	}
+	for _, sh := range shares {
+		for _, record := range sh.records {
+			if err := s.queue(item{kind: reconcile.Roster, body: record}); err != nil {
+				return err
+			}
+		}
+		for _, e := range sh.entries {
+			body, err := s.entry(sh.pack, e)
+			if err == nil {
+				err = s.queue(item{kind: reconcile.Entries, body: body})
+			}
+			if err != nil {
 				return err
 			}
 		}
@@ -65,13 +94,16 @@ func (s *session) compact() error {
 	if err := s.flush(); err != nil {
 		return err
 	}
-	for _, sh := range replace {
-		if err := s.files.Remove(sh.Name); err != nil {
+	var kept error
+	for _, sh := range shares {
+		if err := s.files.Remove(sh.Name); err != nil && !errors.Is(err, ErrKept) {
 			return err
+		} else if err != nil && sh.dirty {
+			kept = err
 		}
 		delete(s.packs, sh.Name)
 	}
-	return nil
+	return kept
 }
 
 // shares gives each item that must stay to the highest pack that holds it.
@@ -81,21 +113,17 @@ func (s *session) shares() (all []share) {
 		if p.problem != nil {
 			continue // deleting half a copy could delete the whole original elsewhere
 		}
-		sh := share{pack: p, ids: map[mailbox.ID]bool{}, dirty: p.junk}
-		take := func(id mailbox.ID, size int) {
+		sh := share{pack: p, dirty: p.junk}
+		for id, record := range p.records {
 			if !taken[id] {
-				taken[id], sh.ids[id] = true, true
-				sh.bytes += size
+				taken[id], sh.records, sh.bytes = true, append(sh.records, record), sh.bytes+len(record)
 			}
 		}
-		for id, record := range p.records {
-			take(id, len(record))
-		}
 		for _, e := range p.entries {
-			if s.Forgotten(e.Label) {
+			if label := s.Held[e.id]; s.Forgotten(label) {
 				sh.dirty = true
-			} else {
-				take(e.ID, e.Size)
+			} else if !taken[e.id] {
+				taken[e.id], sh.entries, sh.bytes = true, append(sh.entries, e), sh.bytes+label.Size
 			}
 		}
 		all = append(all, sh)
@@ -103,36 +131,19 @@ func (s *session) shares() (all []share) {
 	return all
 }
 
-// reread returns the items of a share, unless its file has changed or gone.
-func (s *session) reread(sh share) (_ []item, ok bool) {
-	if len(sh.ids) == 0 {
-		return nil, true
-	}
-	data, err := s.read(sh.File)
-	var items []item
-	if err == nil {
-		_, items, err = decodePack(s.Space, sh.Hash, data)
-	}
-	if err != nil {
-		s.distrust(sh.pack)
-		return nil, false
-	}
-	return slices.DeleteFunc(items, func(it item) bool { return !sh.ids[sha256.Sum256(it.body)] }), true
-}
-
 // Erase rewrites the packs that hold such entries.
 func (m *Mailbox) Erase(ctx context.Context, local reconcile.Store, tags []entry.Tag) error {
 	if err := m.dropBulletins(ctx); err != nil || len(tags) == 0 {
 		return err
 	}
-	files, err := m.open(ctx)
+	v, err := m.begin(ctx, local)
 	if err != nil {
 		return err
 	}
-	defer files.Close()
+	defer v.end()
 	defer func() { m.stale = true }() // the ledger has buried more than its tombstones do
 	for range maxAttempts {
-		s := &session{Mailbox: m, files: files, ctx: ctx, local: local}
+		s := &session{visit: v}
 		if _, err := s.scan(); err != nil {
 			return err
 		}
@@ -142,7 +153,7 @@ func (m *Mailbox) Erase(ctx context.Context, local reconcile.Store, tags []entry
 		if err := s.compact(); err != nil {
 			return err
 		} else if !s.disturbed {
-			return files.Commit()
+			return v.files.Commit()
 		}
 	}
 	return fmt.Errorf("%s keeps changing, and still holds forgotten records; run `engrim sync` again", m.store)

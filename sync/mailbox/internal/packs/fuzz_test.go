@@ -22,8 +22,8 @@ func FuzzPack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		box, p := New(nil, mailbox.Visitor{Space: space}), &pack{File: File{Hash: sha256.Sum256(data)}}
 		allocs.Within(t, 200*len(data), func() {
-			p.problem = box.index(p, data, reconcile.Set{})
-			box.packs["p"] = p
+			c, _ := survey(space, p.File, data, reconcile.Set{}.Has)
+			box.adopt(p, c)
 			box.rebuild()
 		})
 		require.Zero(t, box.Live.Len(), "nothing counts without a roster")

@@ -9,9 +9,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"engrim/crypto/entry"
-	"engrim/crypto/roster"
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/internal/ledger"
 	"engrim/sync/reconcile"
@@ -30,6 +30,9 @@ type Mailbox struct {
 	ledger.Ledger
 	home  map[mailbox.ID]spot
 	stale bool // the ledger does not follow from packs alone
+	memos memos
+	// tidyAfter is when to try again to merge packs, after that has failed.
+	tidyAfter time.Time
 
 	bulletins map[File]entry.Bulletin // without their bytes
 }
@@ -37,12 +40,22 @@ type Mailbox struct {
 // A spot is where an entry lies.
 type spot struct {
 	pack   *pack
-	offset int
+	offset uint32
 }
 
 // New returns a visitor's space in a store. It touches nothing.
 func New(store Store, v mailbox.Visitor) *Mailbox {
-	return &Mailbox{store: store, Visitor: v, packs: map[string]*pack{}, stale: true}
+	m := &Mailbox{store: store, Visitor: v, packs: map[string]*pack{}, home: map[mailbox.ID]spot{}, stale: true}
+	if m.Held = map[mailbox.ID]ledger.Label{}; v.Cache != "" {
+		m.memos = memos(filepath.Join(v.Cache, "pack-contents"))
+	}
+	return m
+}
+
+// Forgetful has m read each file once itself, where it would go by what an earlier process has found there.
+func (m *Mailbox) Forgetful() *Mailbox {
+	m.memos = ""
+	return m
 }
 
 // Prepare is the same for every space.
@@ -88,13 +101,13 @@ func stamp(files []File) string {
 // Sync also compacts the files. It reads before it writes, so a store that is
 // read-only or full still delivers.
 func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func(reconcile.Progress)) (result mailbox.Result, err error) {
-	files, err := m.open(ctx)
+	v, err := m.begin(ctx, local)
 	if err != nil {
 		return result, err
 	}
-	defer files.Close()
+	defer v.end()
 	for range maxAttempts {
-		s := &session{Mailbox: m, files: files, ctx: ctx, local: local}
+		s := &session{visit: v}
 		round, err := s.run(progress)
 		round.Sent, round.Received = result.Sent+round.Sent, result.Received+round.Received
 		if result.Result = round; err != nil {
@@ -110,7 +123,7 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 			break
 		}
 	}
-	if err := files.Commit(); err != nil {
+	if err := v.files.Commit(); err != nil {
 		result.Sent, result.Equal, result.Stamp = 0, false, ""
 		return result, err
 	}
@@ -141,35 +154,4 @@ func (m *Mailbox) note() string {
 	}
 	return fmt.Sprintf("skipped %d file(s), such as %q (%v); they are read once whole: %s",
 		len(unusable), filepath.FromSlash(unusable[0].Name), unusable[0].problem, m.store.Advice())
-}
-
-// index fills p in from its bytes.
-func (m *Mailbox) index(p *pack, data []byte, verified reconcile.Set) (err error) {
-	var items []item
-	p.generation, items, err = decodePack(m.Space, p.Hash, data)
-	p.records = map[mailbox.ID][]byte{}
-	for _, it := range items {
-		if it.kind == reconcile.Roster {
-			p.records[sha256.Sum256(it.body)] = slices.Clone(it.body)
-		} else if e, ok := ledger.Inspect(m.Space, it.body, verified); ok {
-			p.entries = append(p.entries, placed{e, it.offset})
-		} else {
-			p.junk = true
-		}
-	}
-	return err
-}
-
-// rebuild derives the ledger from the packs.
-func (m *Mailbox) rebuild() {
-	records, held := map[mailbox.ID][]byte{}, map[mailbox.ID]ledger.Label{}
-	m.home = map[mailbox.ID]spot{}
-	for _, p := range m.packs {
-		maps.Copy(records, p.records)
-		for _, e := range p.entries {
-			held[e.ID], m.home[e.ID] = e.Label, spot{p, e.offset}
-		}
-	}
-	r, _, _ := roster.New(m.Space).Add(slices.Collect(maps.Values(records))...) // bad records have no effect
-	m.Ledger, m.stale = ledger.Judge(r, held), false
 }

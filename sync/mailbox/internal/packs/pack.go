@@ -15,7 +15,6 @@ import (
 	"golang.org/x/crypto/cryptobyte"
 
 	"engrim/sync/mailbox"
-	"engrim/sync/mailbox/internal/ledger"
 	"engrim/sync/reconcile"
 )
 
@@ -115,8 +114,8 @@ type pack struct {
 
 // placed is an entry and where it starts in its pack.
 type placed struct {
-	ledger.Label
-	offset int
+	id     mailbox.ID
+	offset uint32
 }
 
 // compareRank is an order on which all devices agree. A file is deleted only

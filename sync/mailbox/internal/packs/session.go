@@ -3,10 +3,10 @@ package packs
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"engrim/crypto/roster"
@@ -15,12 +15,32 @@ import (
 	"engrim/sync/reconcile"
 )
 
+// A visit is one sync with a store, in as many rounds as that takes.
+type visit struct {
+	*Mailbox
+	files   Files
+	ctx     context.Context
+	local   reconcile.Store
+	spool   *spool
+	reading sync.Mutex
+}
+
+func (m *Mailbox) begin(ctx context.Context, local reconcile.Store) (*visit, error) {
+	files, err := m.open(ctx)
+	return &visit{Mailbox: m, files: files, ctx: ctx, local: local, spool: newSpool(m.Cache)}, err
+}
+
+func (v *visit) end() {
+	v.files.Close()
+	v.spool.close()
+	if v.Roster != nil { // it has seen a listing
+		v.memos.keepOnly(v.packs)
+	}
+}
+
 // A session is one round with a store. It is the store's side of that round.
 type session struct {
-	*Mailbox
-	files Files
-	ctx   context.Context
-	local reconcile.Store
+	*visit
 
 	pending     []item // taken, and not yet in a pack
 	pendingSize int
@@ -46,6 +66,11 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 	if err == nil {
 		err = s.flush()
 	}
+	if err == nil && !result.Equal {
+		var forged int
+		forged, err = s.dropForged()
+		result.Received = max(result.Received-forged, 0)
+	}
 	result.Sent = s.written // what is stored, and not what compacting moves
 	if err != nil || s.disturbed {
 		return result, err
@@ -56,56 +81,28 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 	return result, s.compact()
 }
 
-// scan reads the files that are new or changed, and forgets those that are gone.
-func (s *session) scan() (litter []string, err error) {
-	found, err := s.files.List()
-	if err != nil {
-		return nil, err
-	}
-	s.awaited = found.Awaited
-	verified, err := s.local.Set(reconcile.Entries)
-	if err != nil {
-		return nil, err
-	}
-	packs := make(map[string]*pack, len(found.Packs))
-	var fresh []*pack
-	for _, f := range found.Packs {
-		if err := s.ctx.Err(); err != nil {
-			return nil, err
-		}
-		// A program that reserves a file's space fills it without changing its size.
-		p := s.packs[f.Name]
-		if p == nil || p.File != f || p.problem != nil && !errors.Is(p.problem, errNewer) {
-			data, err := s.read(f)
-			if errors.Is(err, fs.ErrNotExist) {
-				s.disturbed = true
-				continue
-			} else if _, out := errors.AsType[Outage](err); out {
-				return nil, err
+// dropForged checks the entries that the replica was given and has not kept, and counts those that are forged.
+func (s *session) dropForged() (int, error) {
+	offered, _ := s.Set(reconcile.Entries) // it never fails
+	held, err := s.local.Set(reconcile.Entries)
+	forged := map[mailbox.ID]bool{}
+	for _, id := range offered.IDs() {
+		if err != nil {
+			return 0, err
+		} else if at := s.home[id]; !held.Has(id) && at.pack != nil && s.spool.has(at.pack.Hash) {
+			var body []byte
+			if body, err = s.entry(at.pack, placed{id, at.offset}); err == nil && !genuine(body) {
+				forged[id], s.stale, s.disturbed = true, true, true
 			}
-			if p = (&pack{File: f, problem: err}); err == nil {
-				p.problem = s.index(p, data, verified)
-			}
-			fresh = append(fresh, p)
-		}
-		packs[f.Name] = p
-	}
-	for name, p := range s.packs {
-		s.stale = s.stale || packs[name] != p && p.problem == nil
-	}
-	s.packs = packs
-	if s.stale || slices.ContainsFunc(fresh, func(p *pack) bool { return len(p.records) > 0 }) {
-		s.rebuild()
-		return found.Litter, nil
-	}
-	var labels []ledger.Label
-	for _, p := range fresh {
-		for _, e := range p.entries {
-			s.home[e.ID], labels = spot{p, e.offset}, append(labels, e.Label)
 		}
 	}
-	s.Add(labels)
-	return found.Litter, nil
+	for _, p := range s.packs {
+		if before := len(p.entries); len(forged) > 0 {
+			p.entries = slices.DeleteFunc(p.entries, func(e placed) bool { return forged[e.id] })
+			p.junk = p.junk || len(p.entries) < before
+		}
+	}
+	return len(forged), err
 }
 
 // Set implements [reconcile.Store].
@@ -124,37 +121,56 @@ func (s *session) Get(kind reconcile.Kind, ids []mailbox.ID) ([][]byte, error) {
 	if kind == reconcile.Roster {
 		return s.Records(ids, reconcile.NewSet(s.Roster.IDs())), nil
 	}
+	var from []*pack
+	for _, id := range ids {
+		if at, ok := s.home[id]; ok && s.Live.Has(id) {
+			from = append(from, at.pack)
+		}
+	}
+	if s.failure = s.fetch(from); s.failure != nil {
+		return nil, s.failure
+	}
 	items := make([][]byte, len(ids))
 	for i, id := range ids {
-		if at, ok := s.home[id]; ok && s.Live.Has(id) {
-			items[i] = s.fetch(at, s.Held[id])
+		if at, ok := s.home[id]; ok && s.Live.Has(id) && at.pack.problem == nil {
+			if items[i], s.failure = s.entry(at.pack, placed{id, at.offset}); s.failure != nil {
+				return nil, s.failure
+			}
 		}
 	}
 	return items, nil
 }
 
-// read returns the whole of a pack's file.
-func (s *session) read(f File) ([]byte, error) {
-	if f.Size > maxPack {
-		return nil, errDamaged
+// fetch has packs in the spool, but for those that are no longer what they were.
+func (s *session) fetch(packs []*pack) error {
+	var missing []*pack
+	for _, p := range packs {
+		if p.problem == nil && !s.spool.has(p.Hash) && !slices.Contains(missing, p) {
+			missing = append(missing, p)
+		}
 	}
-	return s.files.Read(f.Name, 0, maxPack)
+	return s.each(missing, func(p *pack) (func(), error) {
+		data, err := s.read(p.File)
+		if isOutage(err) {
+			return nil, err
+		} else if err != nil || sha256.Sum256(data) != p.Hash {
+			return func() { s.distrust(p) }, nil //nolint:nilerr // the next scan says what is wrong with it
+		}
+		s.spool.keep(p.Hash, data)
+		return func() {}, nil
+	})
 }
 
-// fetch reads one entry, or returns nil if its file is no longer what it was.
-func (s *session) fetch(at spot, e ledger.Label) []byte {
-	body, err := s.files.Read(at.pack.Name, int64(at.offset), int64(e.Size))
-	if err != nil || sha256.Sum256(body) != e.ID {
-		s.distrust(at.pack)
-		return nil
-	}
-	return body
+// entry reads from a pack that was fetched.
+func (s *session) entry(p *pack, e placed) ([]byte, error) {
+	return s.spool.read(p.Hash, int(e.offset), s.Held[e.id].Size)
 }
 
 // distrust has a pack read again.
 func (s *session) distrust(p *pack) {
 	delete(s.packs, p.Name)
-	s.disturbed, s.stale = true, true
+	s.memos.keepOnly(s.packs)
+	p.problem, s.disturbed, s.stale = errDamaged, true, true
 }
 
 // Put implements [reconcile.Store].
@@ -167,9 +183,7 @@ func (s *session) Put(kind reconcile.Kind, bodies [][]byte) error {
 		}
 		s.Ledger, bodies = ledger.Judge(next, s.Held), records
 	} else {
-		var labels []ledger.Label
-		bodies, labels = s.Sift(bodies)
-		s.Add(labels)
+		bodies = s.sift(bodies)
 	}
 	for _, body := range bodies {
 		if s.failure = s.queue(item{kind: kind, body: body}); s.failure != nil {
@@ -177,6 +191,19 @@ func (s *session) Put(kind reconcile.Kind, bodies [][]byte) error {
 		}
 	}
 	return nil
+}
+
+// sift adds the entries that belong there to the ledger, and returns them. It checks them on every core.
+func (s *session) sift(bodies [][]byte) [][]byte {
+	parts := slices.Collect(slices.Chunk(bodies, 1+len(bodies)/runtime.GOMAXPROCS(0)))
+	labels := make([][]ledger.Label, len(parts))
+	var checks sync.WaitGroup
+	for i := range parts {
+		checks.Go(func() { parts[i], labels[i] = s.Sift(parts[i]) })
+	}
+	checks.Wait()
+	s.Add(slices.Concat(labels...))
+	return slices.Concat(parts...)
 }
 
 // queue adds a checked item to the next pack, and writes that once it is full.
@@ -207,18 +234,12 @@ func (s *session) flush() error {
 	if err != nil {
 		return err
 	}
-	ids := make([]mailbox.ID, len(items))
-	for i, it := range items {
-		ids[i] = sha256.Sum256(it.body)
-	}
-	p := &pack{File: f}
-	if err := s.index(p, data, reconcile.NewSet(ids)); err != nil {
+	c, err := survey(s.Space, f, data, func(mailbox.ID) bool { return true })
+	if err != nil {
 		return err
 	}
-	s.packs[f.Name] = p
-	for _, e := range p.entries {
-		s.home[e.ID] = spot{p, e.offset}
-	}
-	s.written += len(p.entries)
+	s.remember(&pack{File: f}, c)
+	s.memos.save(c)
+	s.written += len(c.Entries)
 	return nil
 }

@@ -4,6 +4,7 @@ package packs
 
 import (
 	"context"
+	"errors"
 
 	"engrim/sync/mailbox"
 )
@@ -35,12 +36,20 @@ type Files interface {
 	Close()
 }
 
+// Concurrent marks [Files] that are far away, and of which several can be read at once.
+type Concurrent interface{ ReadsConcurrently() }
+
+// ErrKept matches the error of a [Files.Remove] after which the file is gone, but the store keeps a copy.
+var ErrKept = errors.New("keeps old versions")
+
 // An Outage is an error of the store as a whole. From [Files.Read] it ends the visit, where any other skips one file.
 type Outage struct{ Err error }
 
 func (o Outage) Error() string { return o.Err.Error() }
 
 func (o Outage) Unwrap() error { return o.Err }
+
+func isOutage(err error) bool { return errors.As(err, new(Outage)) }
 
 // A File is a pack as a listing shows it.
 type File struct {

@@ -223,6 +223,8 @@ func (f files) purge(c *api.Client, key string) error {
 	return nil
 }
 
+func (files) ReadsConcurrently() {}
+
 func (files) Commit() error { return nil }
 
 func (files) Close() {}

@@ -135,7 +135,7 @@ func (b *bucket) cause(what action, a answer, err error) error {
 	case a.status == http.StatusForbidden && what == writing:
 		return fmt.Errorf("%s %w (%s); it is still read, and what is written here waits until they have %s", b, errReadOnly, a, what)
 	case what == purging && a.status/100 == 4, what == purging && a.status == http.StatusNotImplemented:
-		return fmt.Errorf("%s keeps old versions, with forgotten records in them, and does not let these credentials delete those (%s); give it a rule that expires old versions, or them %s", b, a, what)
+		return fmt.Errorf("%s %w, with forgotten records in them, and does not let these credentials delete those (%s); give it a rule that expires old versions, or them %s", b, packs.ErrKept, a, what)
 	case a.status == http.StatusForbidden && what == deleting:
 		return fmt.Errorf("%s lets these credentials delete nothing (%s), so it keeps forgotten records; give them %s, or sync a machine that has it", b, a, what)
 	case a.status == http.StatusForbidden:
