@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -66,13 +65,17 @@ func (d disk) List() (found packs.Listing, err error) {
 	return found, d.explain(err)
 }
 
-func (d disk) Read(name string, offset, size int64) ([]byte, error) {
+func (d disk) Read(name string, limit int64) ([]byte, error) {
 	f, err := d.root.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.NewSectionReader(f, offset, size))
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return packs.ReadAll(f, info.Size(), limit)
 }
 
 func (d disk) Write(base string, data []byte) (packs.File, error) {

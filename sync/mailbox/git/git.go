@@ -60,7 +60,7 @@ func (r *remote) Open(ctx context.Context, dir string) (packs.Files, error) {
 	if r.visitor.Cache == "" {
 		return nil, os.ErrInvalid
 	}
-	v := &visit{remote: r, ctx: ctx, dir: dir, added: map[string]added{}, removed: map[string]bool{}, spooled: map[string]span{}}
+	v := &visit{remote: r, ctx: ctx, dir: dir, added: map[string]added{}, removed: map[string]bool{}}
 	// Bulletins lie under the same ref, and are swapped right after a look at the packs.
 	_, bulletins := packs.BulletinsOf(dir)
 	looked := r.looked

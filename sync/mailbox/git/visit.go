@@ -18,12 +18,8 @@ import (
 	"engrim/sync/mailbox/internal/packs"
 )
 
-const (
-	// maxFile is more than any pack. A larger blob is never unpacked.
-	maxFile = 16 << 20
-	// maxPushes bounds the pushes of one visit that lose to others'. Each loss is another's success.
-	maxPushes = 100
-)
+// maxPushes bounds the pushes of one visit that lose to others'. Each loss is another's success.
+const maxPushes = 100
 
 var (
 	errTooLarge = errors.New("too large")
@@ -38,10 +34,8 @@ type visit struct {
 
 	added   map[string]added
 	removed map[string]bool
-	// The spool has each file that was read or added, since Git cannot read part of one.
-	spool   *os.File
+	spool   *os.File // has each file that was added
 	end     int64
-	spooled map[string]span // by blob
 	reader  *reader
 }
 
@@ -71,36 +65,31 @@ func (v *visit) List() (found packs.Listing, err error) {
 	return found, err
 }
 
-func (v *visit) Read(name string, offset, size int64) ([]byte, error) {
-	at, err := v.find(name)
-	if errors.Is(err, errTooLarge) || errors.Is(err, errGone) {
-		return nil, err
-	} else if err != nil {
+func (v *visit) Read(name string, limit int64) ([]byte, error) {
+	data, err := v.read(name, limit)
+	if err != nil && !errors.Is(err, errTooLarge) && !errors.Is(err, errGone) {
 		return nil, packs.Outage{Err: err}
 	}
-	offset = min(offset, at.size)
-	data := make([]byte, min(size, at.size-offset))
-	_, err = v.spool.ReadAt(data, at.offset+offset)
 	return data, err
 }
 
-// find returns where a file is in the spool, and puts it there if need be.
-func (v *visit) find(name string) (span, error) {
+// read never unpacks a blob that is over the limit.
+func (v *visit) read(name string, limit int64) ([]byte, error) {
 	if a, ok := v.added[name]; ok {
-		return a.span, nil
+		return packs.ReadAll(io.NewSectionReader(v.spool, a.span.offset, a.size), a.size, limit)
 	}
 	there, err := v.cache.list(v.ctx, v.dir)
 	b, ok := there[name]
-	if at, done := v.spooled[b.id]; done || err != nil {
-		return at, err
+	if err != nil {
+		return nil, err
 	} else if !ok {
-		return span{}, errGone
-	} else if b.size > maxFile {
-		return span{}, errTooLarge
+		return nil, errGone
+	} else if b.size > limit {
+		return nil, errTooLarge
 	}
 	if v.reader == nil {
 		if v.reader, err = v.cache.read(v.ctx); err != nil {
-			return span{}, err
+			return nil, err
 		}
 	}
 	data, err := v.reader.blob(b)
@@ -110,14 +99,7 @@ func (v *visit) find(name string) (span, error) {
 	if err != nil && v.ctx.Err() == nil {
 		err = v.cache.broken(err)
 	}
-	if err != nil {
-		return span{}, err
-	}
-	at, err := v.keep(data)
-	if err == nil {
-		v.spooled[b.id] = at
-	}
-	return at, err
+	return data, err
 }
 
 // keep appends to the spool, which lies beside the repository and so outlasts a new one.

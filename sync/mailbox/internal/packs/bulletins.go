@@ -59,7 +59,7 @@ func (m *Mailbox) Swap(ctx context.Context, local board.Board) error {
 	for _, f := range found.Packs {
 		b, known := m.bulletins[f]
 		if !known {
-			data, err := files.Read(f.Name, 0, entry.MaxBulletin)
+			data, err := files.Read(f.Name, entry.MaxBulletin)
 			if isOutage(err) {
 				return err
 			} else if err != nil || sha256.Sum256(data) != f.Hash {

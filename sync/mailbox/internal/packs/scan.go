@@ -108,7 +108,7 @@ func (s *session) read(f File) ([]byte, error) {
 		s.reading.Lock()
 		defer s.reading.Unlock()
 	}
-	return s.files.Read(f.Name, 0, maxPack)
+	return s.files.Read(f.Name, maxPack)
 }
 
 // learn finds out what a pack holds, and keeps its bytes if they will be asked for.

@@ -3,8 +3,10 @@
 package packs
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 
 	"engrim/sync/mailbox"
 )
@@ -25,8 +27,8 @@ type Store interface {
 // Files are one space's part of a [Store]. A file is never changed, and no name is used twice.
 type Files interface {
 	List() (Listing, error)
-	// Read returns at most size bytes from offset, or fs.ErrNotExist for a file that has gone.
-	Read(name string, offset, size int64) ([]byte, error)
+	// Read returns a file, or fs.ErrNotExist for one that has gone. It may stop after limit bytes.
+	Read(name string, limit int64) ([]byte, error)
 	// Write makes a file called base appear whole, and durable before anything that it replaces is removed.
 	Write(base string, data []byte) (File, error)
 	// Remove succeeds for a file that has gone.
@@ -34,6 +36,13 @@ type Files interface {
 	// Commit ends the changes of a visit. A store may hold them back until then, and make them all or none.
 	Commit() error
 	Close()
+}
+
+// ReadAll is [Files.Read] for a file that is said to have size bytes. It allocates once.
+func ReadAll(file io.Reader, size, limit int64) ([]byte, error) {
+	data := bytes.NewBuffer(make([]byte, 0, min(max(size, 0), limit)+bytes.MinRead))
+	_, err := data.ReadFrom(io.LimitReader(file, limit))
+	return data.Bytes(), err
 }
 
 // Concurrent marks [Files] that are far away, and of which several can be read at once.

@@ -150,7 +150,7 @@ func listed(key string, hash mailbox.ID, size int64, etag *string) packs.File {
 	return packs.File{Name: key, Hash: hash, Size: size, Modified: int64(sum.Sum64())}
 }
 
-func (f files) Read(name string, offset, size int64) (data []byte, err error) {
+func (f files) Read(name string, limit int64) (data []byte, err error) {
 	err = f.call(f.ctx, reading, func(c *api.Client) (err error) {
 		// The client tries a request again, but not a body that breaks off.
 		for range 3 {
@@ -158,10 +158,8 @@ func (f files) Read(name string, offset, size int64) (data []byte, err error) {
 			if out, err = c.GetObject(f.ctx, &api.GetObjectInput{Bucket: &f.Bucket, Key: &name}); err != nil {
 				return err
 			}
-			body := bytes.NewBuffer(make([]byte, 0, min(max(aws.ToInt64(out.ContentLength), 0), offset+size)+bytes.MinRead))
-			_, err = body.ReadFrom(io.LimitReader(out.Body, offset+size))
+			data, err = packs.ReadAll(out.Body, aws.ToInt64(out.ContentLength), limit)
 			if _ = out.Body.Close(); err == nil || stalled(err) {
-				data = body.Bytes()[min(offset, int64(body.Len())):]
 				break
 			}
 		}
