@@ -48,6 +48,9 @@ func (b Book) shared(s replica.Space, hinted []mailbox.Address) (all []Mailbox, 
 			}
 		}
 		for _, a := range found[:min(len(found), maxShared)] {
+			if !kind.Traits().SharesSecret {
+				a.Secret = "" // nobody else chooses this machine's credentials
+			}
 			a.Secret = cmp.Or(secrets[a.ID()], a.Secret)
 			all = append(all, Mailbox{a, InUse})
 		}

@@ -30,3 +30,18 @@ func TestNoSettingOfATeamBecomesAPath(t *testing.T) {
 	require.Len(t, all, 1)
 	assert.Equal(t, Offered, all[0].State)
 }
+
+func TestNoSettingOfATeamChoosesAnAWSProfile(t *testing.T) {
+	db, err := store.Open(filepath.Join(t.TempDir(), "memory.db"))
+	require.NoError(t, err)
+	defer db.Close()
+	team := replica.Space{ID: [32]byte{1}}
+	require.NoError(t, db.Write(func(tx *store.Tx) (err error) {
+		team.Local, err = tx.AddSpace("acme", "me")
+		return errors.Join(err, tx.Set(team.Local, "mailbox/s3/x", "s3://memory/acme?profile=production", time.Now()))
+	}))
+	all, err := Book{Store: db}.Of(team)
+	require.NoError(t, err)
+	require.Len(t, all, 1)
+	assert.Equal(t, "s3://memory/acme", all[0].Whole())
+}

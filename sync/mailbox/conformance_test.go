@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"engrim/crdt"
 	"engrim/crypto/entry"
@@ -40,6 +41,8 @@ type site struct {
 	mailbox.Address
 	// stored returns every byte that it keeps.
 	stored func() string
+	// empty, if set, deletes all that it holds of any space.
+	empty func()
 	// dial and reboot are for a kind with a server. reboot drops what that holds in memory.
 	dial   func(device identity.ID, protocol string) reconcile.Exchange
 	reboot func()
@@ -338,6 +341,39 @@ var suite = map[string]func(*testing.T, *backend){
 		b.restart()
 		assert.Equal(t, reconcile.Result{Equal: true}, m[1].sync(b))
 		assert.Equal(t, sha256.Sum256([]byte(before)), sha256.Sum256([]byte(b.stored())))
+	},
+	"loses nothing to devices that write and forget at once": func(t *testing.T, b *backend) {
+		m := paired(t, "a", "b", "c", "reader")
+		var writers errgroup.Group
+		var want []string
+		start := make(chan struct{})
+		for i, writer := range m[:3] {
+			mistake := writer.add("a mistake")
+			writer.sync(b)
+			own := &backend{site: b.site, t: t, opened: map[[2]mailbox.ID]mailbox.Mailbox{}}
+			want = append(want, fmt.Sprint("record ", i))
+			writer.add(want[i])
+			writer.forget(mistake)
+			writers.Go(func() error {
+				<-start
+				_, err := writer.try(own)
+				return err
+			})
+		}
+		close(start)
+		require.NoError(t, writers.Wait())
+		m[3].sync(b)
+		m[3].has(want...)
+	},
+	"is filled again after it was emptied": func(t *testing.T, b *backend) {
+		m := paired(t, "a", "b")
+		m[0].add("held twice")
+		if m[0].sync(b); b.empty != nil {
+			b.empty()
+			require.NotContains(t, b.stored(), trace(m[0].entries()[0]))
+		}
+		syncAll(b, m[0], m[1])
+		m[1].has("held twice")
 	},
 	"carries many entries, and large ones": func(t *testing.T, b *backend) {
 		m := paired(t, "a", "b")

@@ -22,7 +22,11 @@ func init() { sites["folder"] = folderSite }
 
 func folderSite(t *testing.T) site {
 	path := t.TempDir()
-	return site{Address: folder.At(path), stored: func() string { return everything(path) }}
+	return site{Address: folder.At(path), stored: func() string { return everything(path) }, empty: func() {
+		for _, dir := range must(filepath.Glob(filepath.Join(path, "engrim-????????????????"))) {
+			require.NoError(t, os.RemoveAll(dir))
+		}
+	}}
 }
 
 func newFolder(t *testing.T) *backend { return prepared(t, folderSite(t)) }

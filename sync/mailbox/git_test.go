@@ -41,6 +41,10 @@ func gitSite(t *testing.T, dir string) site {
 		cmd := exec.Command("git", "--git-dir", dir, "cat-file", "--batch")
 		cmd.Stdin = strings.NewReader(runGit(t, dir, "rev-list", "--objects", "--no-object-names", "--all"))
 		return string(must(cmd.Output()))
+	}, empty: func() {
+		for ref := range strings.FieldsSeq(runGit(t, dir, "for-each-ref", "--format=%(refname)")) {
+			runGit(t, dir, "update-ref", "-d", ref)
+		}
 	}}
 }
 

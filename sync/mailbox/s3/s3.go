@@ -24,7 +24,8 @@ const (
 	maxPrefix = 800
 )
 
-// Kind implements [mailbox.Kind]. Its addresses are s3://BUCKET/PREFIX, and may end in ?endpoint=URL&region=NAME.
+// Kind implements [mailbox.Kind]. Its addresses are s3://BUCKET/PREFIX, and may end in
+// ?endpoint=URL&region=NAME&profile=NAME. The profile is an address's secret, since it is one machine's choice.
 type Kind struct{}
 
 // Connect is set by package bucket. It touches nothing.
@@ -36,6 +37,8 @@ type Location struct {
 	// Prefix is empty, or ends in a slash.
 	Prefix           string
 	Endpoint, Region string
+	// Profile, if set, has the credentials, whatever the variables say.
+	Profile string
 }
 
 func (Kind) Traits() mailbox.Traits {
@@ -65,33 +68,35 @@ func (k Kind) Parse(text string) (mailbox.Address, error) {
 		strings.Contains(prefix, "/./"), strings.Contains(prefix, "/../"):
 		return mailbox.Address{}, fmt.Errorf("a prefix is at most %d bytes of plain text, with no backslash and no part that is . or ..; choose another", maxPrefix)
 	}
-	via, err := parseVia(query)
+	via, profile, err := parseOptions(query)
 	if err != nil {
 		return mailbox.Address{}, err
 	}
-	return mailbox.Address{Kind: k, Place: bucket + strings.TrimRight(prefix, "/"), Via: via}, nil
+	return mailbox.Address{Kind: k, Place: bucket + strings.TrimRight(prefix, "/"), Via: via, Secret: profile}, nil
 }
 
-// parseVia gives the query of an address its one spelling.
-func parseVia(query string) (string, error) {
+// parseOptions reads the query of an address. via is all of it but the profile, in its one spelling.
+func parseOptions(query string) (via, profile string, err error) {
 	options, err := url.ParseQuery(query)
-	endpoint, region := options.Get("endpoint"), options.Get("region")
-	delete(options, "endpoint")
-	delete(options, "region")
+	take := func(name string) string {
+		defer delete(options, name)
+		return options.Get(name)
+	}
+	endpoint, region, profile := take("endpoint"), take("region"), take("profile")
 	if err != nil || len(options) > 0 || region != "" && (!isName(region, "_-") || len(region) > 63) {
-		return "", errors.New("a bucket's address can only end in ?endpoint=URL&region=NAME, or one of the two")
+		return "", "", errors.New("a bucket's address can only end in ?endpoint=URL&region=NAME&profile=NAME, or some of the three")
 	}
 	var parts []string
 	if endpoint != "" {
 		if endpoint, err = ParseEndpoint(endpoint); err != nil {
-			return "", err
+			return "", "", err
 		}
 		parts = append(parts, "endpoint="+endpoint)
 	}
 	if region != "" {
 		parts = append(parts, "region="+region)
 	}
-	return strings.Join(parts, "&"), nil
+	return strings.Join(parts, "&"), profile, nil
 }
 
 // ParseEndpoint gives a server's URL its one spelling, in which a person can see where it leads.
@@ -114,9 +119,12 @@ func isName(text, marks string) bool {
 	return text != ""
 }
 
-// Complete names the endpoint and its region. Amazon tells a client the region itself.
+// Complete names the profile in use, and the endpoint with its region. Amazon tells a client the region itself.
 func (Kind) Complete(a mailbox.Address) (_ mailbox.Address, err error) {
 	own := Own()
+	if own["AWS_ACCESS_KEY_ID"]+own["AWS_ACCESS_KEY"] == "" { // else the profile would not count
+		a.Secret = cmp.Or(a.Secret, own["AWS_PROFILE"], own["AWS_DEFAULT_PROFILE"])
+	}
 	endpoint := cmp.Or(own["AWS_ENDPOINT_URL_S3"], own["AWS_ENDPOINT_URL"])
 	if endpoint == "" || strings.EqualFold(own["AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"], "true") {
 		return a, nil
@@ -127,11 +135,14 @@ func (Kind) Complete(a mailbox.Address) (_ mailbox.Address, err error) {
 	if typed.Endpoint != "" && typed.Endpoint != endpoint {
 		return a, fmt.Errorf("the address names %s, but AWS_ENDPOINT_URL names %s and would count; unset it, or change either", typed.Endpoint, endpoint)
 	}
-	a.Via, err = parseVia(url.Values{"endpoint": {endpoint}, "region": {cmp.Or(typed.Region, own["AWS_REGION"], own["AWS_DEFAULT_REGION"])}}.Encode())
+	a.Via, _, err = parseOptions(url.Values{"endpoint": {endpoint}, "region": {cmp.Or(typed.Region, own["AWS_REGION"], own["AWS_DEFAULT_REGION"])}}.Encode())
 	return a, err
 }
 
 func (Kind) Spell(a mailbox.Address) string {
+	if a.Secret != "" {
+		a.Via = strings.TrimPrefix(a.Via+"&profile="+url.QueryEscape(a.Secret), "&")
+	}
 	return strings.TrimSuffix(scheme+a.Place+"?"+a.Via, "?")
 }
 
@@ -142,5 +153,5 @@ func (Kind) Open(a mailbox.Address, v mailbox.Visitor) mailbox.Mailbox {
 func locate(a mailbox.Address) Location {
 	options, _ := url.ParseQuery(a.Via) // Parse wrote it
 	bucket, prefix, _ := strings.Cut(a.Place+"/", "/")
-	return Location{bucket, prefix, options.Get("endpoint"), options.Get("region")}
+	return Location{bucket, prefix, options.Get("endpoint"), options.Get("region"), a.Secret}
 }

@@ -32,47 +32,68 @@ func (v Variables) nameCredentials() bool {
 	return slices.ContainsFunc(credentialVariables, func(name string) bool { return v[name] != "" })
 }
 
+// without returns a copy that lacks the variables whose names start with any of prefixes.
+func (v Variables) without(prefixes ...string) Variables {
+	rest := maps.Clone(v)
+	maps.DeleteFunc(rest, func(name, _ string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+	return rest
+}
+
+// endpointVariables starts the name of each variable that says where the server is.
+const endpointVariables = "AWS_ENDPOINT_URL"
+
 var lent struct {
 	sync.Mutex
-	variables Variables
-	bare      bool // the last command named no credentials
-	count     int
+	kept  Variables // those of the last command that named credentials, or else the node's own
+	bare  Variables // those of the last command, if that named none
+	count int
 }
 
 // Lend gives a node the variables of a command, whose environment is newer than its own. One that names
-// no credentials leaves the node those that it has.
+// no credentials leaves the node those that it has, and its variables count only until the next command.
 func Lend(command Variables) {
 	lent.Lock()
 	defer lent.Unlock()
-	next := current()
-	if lent.bare = !command.nameCredentials(); !lent.bare {
+	before := current()
+	if lent.bare = command; command.nameCredentials() {
 		// That the machine has no metadata service does not depend on the shell.
-		maps.DeleteFunc(next, func(name, _ string) bool { return !strings.HasPrefix(name, "AWS_EC2_METADATA_") })
+		maps.DeleteFunc(lent.kept, func(name, _ string) bool { return !strings.HasPrefix(name, "AWS_EC2_METADATA_") })
+		maps.Copy(lent.kept, command)
+		lent.bare = nil
+	} else if !lent.kept.nameCredentials() {
+		lent.kept = lent.kept.without(endpointVariables) // only keys stay with their server
 	}
-	maps.Copy(next, command)
-	if !maps.Equal(next, lent.variables) {
-		lent.variables = next
+	if !maps.Equal(before, current()) {
 		lent.count++
 	}
 }
 
 func current() Variables {
-	if lent.variables == nil {
-		lent.variables = Own()
+	if lent.kept == nil {
+		lent.kept = Own()
 	}
-	return maps.Clone(lent.variables)
+	all := maps.Clone(lent.kept)
+	maps.Copy(all, lent.bare)
+	return all
 }
 
-// Lent returns the variables to try, in order, and a count that changes when the first do. Where the
+// Lent returns the variables to try at a location, in order, and a count that changes when the first do. Where the
 // credentials of an earlier command are refused, those that the last one would have found are next.
-func Lent() (all []Variables, count int) {
+func Lent(at Location) (all []Variables, count int) {
 	lent.Lock()
 	defer lent.Unlock()
-	if all = append(all, current()); lent.bare && all[0].nameCredentials() {
-		all = append(all, current())
-		maps.DeleteFunc(all[1], func(name, _ string) bool { return slices.Contains(credentialVariables, name) })
+	switch now := current(); {
+	case at.Profile != "":
+		return []Variables{now.without(endpointVariables)}, lent.count
+	case lent.bare != nil && now.nameCredentials():
+		second := lent.kept.without(credentialVariables...).without(endpointVariables)
+		maps.Copy(second, lent.bare)
+		return []Variables{now, second}, lent.count
+	default:
+		return []Variables{now}, lent.count
 	}
-	return all, lent.count
 }
 
 var entered sync.Mutex

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"hash/fnv"
 	"io"
 	"io/fs"
@@ -48,6 +49,8 @@ type bucket struct {
 	region string  // as the server has corrected it
 	// bulletins is what the last listing of the packs showed of them, until that is used.
 	bulletins *packs.Listing
+	// inUse says that the last listing showed the place to be a mailbox.
+	inUse bool
 }
 
 func (b *bucket) String() string {
@@ -59,17 +62,17 @@ func (b *bucket) Advice() string { return "delete those that stay broken from th
 // Prepare lets credentials that only read pass at a place that is a mailbox already.
 func (b *bucket) Prepare(ctx context.Context) error {
 	f := files{b, ctx, b.Prefix}
-	var marked bool
-	err := f.list(b.Prefix+markerFile, func(string, types.Object) { marked = true })
+	marked, err := f.marked()
+	if err == nil && !marked && b.Endpoint != "" && b.diverted() {
+		err = fmt.Errorf("the address names %s, but your AWS settings name %s and would count; change either", b.Endpoint, b.server())
+	} else if err == nil && !marked {
+		_, err = f.put(markerFile, []byte(markerText))
+	}
 	if err != nil {
 		return err
-	} else if !marked {
-		if _, err := f.Write(markerFile, []byte(markerText)); err != nil {
-			return err
-		}
 	}
-	probe, err := f.Write(".engrim-probe-"+rand.Text(), nil)
-	if errors.Is(err, errReadOnly) && marked {
+	probe, err := f.put(".engrim-probe-"+rand.Text(), nil)
+	if errors.Is(err, mailbox.ErrReadOnly) && marked {
 		return nil
 	} else if err == nil {
 		_ = f.Remove(probe.Name) // a sync says so when something has to be deleted, and cannot be
@@ -106,7 +109,7 @@ func (f files) List() (found packs.Listing, err error) {
 		}
 	})
 	if err == nil && !strings.HasSuffix(f.dir, bulletinsDir) {
-		f.bulletins = &bulletins
+		f.bulletins, f.inUse = &bulletins, len(found.Packs) > 0
 	}
 	return found, err
 }
@@ -168,8 +171,26 @@ func (f files) Read(name string, limit int64) (data []byte, err error) {
 	return data, err
 }
 
-// Write sends the checksum that all servers know, so that none stores a part.
-func (f files) Write(base string, data []byte) (file packs.File, err error) {
+func (f files) marked() (marked bool, err error) {
+	err = f.list(f.Prefix+markerFile, func(string, types.Object) { marked = true })
+	return marked, err
+}
+
+// Write begins a mailbox only at the very place that the user has chosen. A teammate must not have these credentials
+// fill any bucket that they open, and records that went to a namesake on another server would reach nobody.
+func (f files) Write(base string, data []byte) (_ packs.File, err error) {
+	if !f.inUse && (!f.agreed() || f.diverted()) {
+		if f.inUse, err = f.marked(); err != nil {
+			return packs.File{}, err
+		} else if !f.inUse {
+			return packs.File{}, f.explain(writing, errUnmarked)
+		}
+	}
+	return f.put(base, data)
+}
+
+// put sends the checksum that all servers know, so that none stores a part.
+func (f files) put(base string, data []byte) (file packs.File, err error) {
 	key, sum := f.dir+base, md5.Sum(data)
 	err = f.call(f.ctx, writing, func(c *api.Client) error {
 		out, err := c.PutObject(f.ctx, &api.PutObjectInput{

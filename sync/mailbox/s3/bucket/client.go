@@ -43,7 +43,7 @@ type client struct {
 // call makes a request. If the credentials or the region are wrong, it tries again with what there
 // is by now, so that nobody has to restart a node.
 func (b *bucket) call(ctx context.Context, what action, request func(*api.Client) error) error {
-	envs, count := s3.Lent()
+	envs, count := s3.Lent(b.Location)
 	b.mu.Lock()
 	c := b.client
 	b.mu.Unlock()
@@ -94,6 +94,7 @@ func (b *bucket) connect(ctx context.Context, env s3.Variables, count int) (*cli
 	b.mu.Unlock()
 	restore := env.Enter()
 	cfg, err := config.LoadDefaultConfig(ctx,
+		config.WithSharedConfigProfile(b.Profile),
 		config.WithDefaultRegion("us-east-1"), // it names the right one
 		config.WithHTTPClient(awshttp.NewBuildableClient().WithTransportOptions(watch)),
 		config.WithLogger(logging.Nop{}),
@@ -132,11 +133,16 @@ func (b *bucket) endpoint(own string) (*string, error) {
 		return &own, nil
 	case b.Endpoint == "":
 		return nil, nil
-	case b.visitor.Agreed == nil || !b.visitor.Agreed():
+	case !b.agreed():
 		return nil, errNotAgreed
 	}
 	return &b.Endpoint, nil
 }
+
+// diverted reports whether the last request went to another server than the address says, as the user's settings can make it.
+func (b *bucket) diverted() bool { return b.server() != cmp.Or(b.Endpoint, amazon) }
+
+func (b *bucket) agreed() bool { return b.visitor.Agreed != nil && b.visitor.Agreed() }
 
 func retryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {

@@ -17,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
 	"github.com/aws/smithy-go"
 
+	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/internal/packs"
 )
 
@@ -32,7 +33,8 @@ const (
 )
 
 var (
-	errReadOnly  = errors.New("is read-only with these credentials")
+	errUnmarked  = errors.New("no mailbox is there")
+	errArchived  = errors.New("moved to an archive by a lifecycle rule")
 	errNotAgreed = errors.New("the user has not agreed to the endpoint")
 	errListing   = errors.New("no listing, or one without an end")
 )
@@ -82,7 +84,8 @@ func (a answer) wrongKey() bool {
 // refusesCredentials reports a failure that other credentials or settings might mend.
 func refusesCredentials(err error) bool {
 	a := answerOf(err)
-	return is[settingsError](err) || is[credentialsError](err) || a.expired() || a.wrongKey() || a.status == http.StatusForbidden
+	return is[settingsError](err) || is[credentialsError](err) || errors.Is(err, errNotAgreed) ||
+		a.expired() || a.wrongKey() || a.status == http.StatusForbidden
 }
 
 func is[E error](err error) bool {
@@ -90,7 +93,15 @@ func is[E error](err error) bool {
 	return ok
 }
 
-const giveCredentials = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or fill in ~/.aws/credentials, and run `engrim sync`"
+const amazon = "Amazon S3"
+
+// giveCredentials is the next step when there are none that work.
+func (b *bucket) giveCredentials() string {
+	if b.Profile != "" {
+		return fmt.Sprintf("mend the AWS profile %.60q and run `engrim sync`, or run `engrim mailbox add` on it with other credentials", b.Profile)
+	}
+	return "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or fill in ~/.aws/credentials, and run `engrim sync`"
+}
 
 // explain gives a failure as its cause and the next step.
 func (b *bucket) explain(what action, err error) error {
@@ -102,6 +113,8 @@ func (b *bucket) explain(what action, err error) error {
 		return context.Canceled
 	case a.status == http.StatusNotFound && a.code != "NoSuchBucket" && (what == reading || what == deleting):
 		return fs.ErrNotExist
+	case a.code == "InvalidObjectState":
+		return errArchived // the others can still be read
 	}
 	return packs.Outage{Err: b.cause(what, a, err)}
 }
@@ -120,12 +133,16 @@ func (b *bucket) cause(what action, a answer, err error) error {
 	switch {
 	case errors.Is(err, errNotAgreed):
 		return fmt.Errorf("%s is said to be at %s, which would be sent your AWS key's id and session token; if you trust it, set AWS_ENDPOINT_URL to it and run `engrim sync`, or `engrim mailbox add` its address", b, b.Endpoint)
+	case errors.Is(err, errUnmarked) && b.diverted():
+		return fmt.Errorf("%s at %s, where your AWS settings lead, holds no mailbox and so %w; check AWS_ENDPOINT_URL and run `engrim sync`, or run `engrim mailbox add` on it to begin one there", b, b.server(), mailbox.ErrReadOnly)
+	case errors.Is(err, errUnmarked):
+		return fmt.Errorf("%s %w from here: a teammate chose it, and it holds no mailbox; new records wait; if you trust it, run `engrim mailbox add` on it with --team", b, mailbox.ErrReadOnly)
 	case a.expired():
 		return fmt.Errorf("the credentials for %s have expired; renew them, and run `engrim sync`", b)
 	case a.code == "RequestTimeTooSkewed":
 		return fmt.Errorf("%s refuses the time of this machine; set the clock, and run `engrim sync`", b)
 	case a.wrongKey():
-		return fmt.Errorf("%s does not accept these credentials (%s); %s", b, a, giveCredentials)
+		return fmt.Errorf("%s at %s does not accept these credentials (%s); %s", b, b.server(), a, b.giveCredentials())
 	case a.code == "NoSuchBucket", a.status == http.StatusNotFound:
 		return fmt.Errorf("%s does not exist at %s; create it, or check its name and AWS_ENDPOINT_URL", b, b.server())
 	case a.status == http.StatusTooManyRequests, a.code == "SlowDown":
@@ -133,13 +150,13 @@ func (b *bucket) cause(what action, a answer, err error) error {
 	case a.status == http.StatusInsufficientStorage, strings.Contains(a.code, "Quota"):
 		return fmt.Errorf("%s is full (%s); make room, and new records will follow", b, a)
 	case a.status == http.StatusForbidden && what == writing:
-		return fmt.Errorf("%s %w (%s); it is still read, and what is written here waits until they have %s", b, errReadOnly, a, what)
+		return fmt.Errorf("%s %w with these credentials (%s); it is read-only here, and new records wait until they have %s", b, mailbox.ErrReadOnly, a, what)
 	case what == purging && a.status/100 == 4, what == purging && a.status == http.StatusNotImplemented:
 		return fmt.Errorf("%s %w, with forgotten records in them, and does not let these credentials delete those (%s); give it a rule that expires old versions, or them %s", b, packs.ErrKept, a, what)
 	case a.status == http.StatusForbidden && what == deleting:
 		return fmt.Errorf("%s lets these credentials delete nothing (%s), so it keeps forgotten records; give them %s, or sync a machine that has it", b, a, what)
 	case a.status == http.StatusForbidden:
-		return fmt.Errorf("%s denies these credentials access (%s); use others, or give them %s, and run `engrim sync`", b, a, what)
+		return fmt.Errorf("%s denies these credentials access (%s); give them %s, or %s", b, a, what, b.giveCredentials())
 	case stalled(err):
 		return fmt.Errorf("%s at %s does not answer in time; check the network, and run `engrim sync`", b, b.server())
 	case is[*tls.CertificateVerificationError](err):
@@ -163,7 +180,7 @@ func (b *bucket) whyNoCredentials(err error) error {
 	case is[*processcreds.ProviderError](err):
 		return fmt.Errorf("the credential_process of the AWS profile for %s failed; run it yourself to see why, and then `engrim sync`", b)
 	case strings.Contains(text, "IMDS"): // the last place that the SDK looks in
-		return fmt.Errorf("there are no credentials for %s; %s", b, giveCredentials)
+		return fmt.Errorf("there are no credentials for %s; %s", b, b.giveCredentials())
 	case strings.Contains(text, "SSO"):
 		return fmt.Errorf("the sign-in for %s has expired; run `aws sso login`, and then `engrim sync`", b)
 	}
@@ -177,5 +194,5 @@ func (b *bucket) server() string {
 	if b.client != nil && b.client.Options().BaseEndpoint != nil {
 		return *b.client.Options().BaseEndpoint
 	}
-	return "Amazon S3"
+	return amazon
 }
