@@ -112,7 +112,7 @@ func connect(path string, wait time.Duration, options string) *Store {
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
 	// busy process starves the others. It polls instead. sql.Open fails only for an unknown driver.
 	s.writer, _ = sql.Open("sqlite", dsn(path,
-		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-8192)&_pragma=journal_size_limit(8388608)"+options))
+		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-16384)&_pragma=journal_size_limit(8388608)"+options))
 	s.writer.SetMaxOpenConns(1)
 	s.View = View{db: s.readers}
 	return s
@@ -161,12 +161,13 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 		}
 		s.unmigrated.Store(false)
 	}
-	var raw *sql.Tx
-	if err := whileBusy(wait, func() (err error) { raw, err = s.writer.Begin(); return err }); err != nil {
+	raw, err := s.begin(wait)
+	if err != nil {
 		return s.explain(err)
 	}
 	defer func() { _ = raw.Rollback() }()
 	tx := newTx(raw)
+	tx.knocker = s.knocker()
 	// A server can outlive an upgrade, and must not write to what a newer engrim has migrated.
 	if _, err := tx.version(); err != nil {
 		return s.explain(err)
@@ -175,7 +176,7 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 		tx.keep = s.keep()
 	}
 	defer tx.index.reading.Wait() // or the model could be closed under them
-	err := change(tx)
+	err = change(tx)
 	if err == nil {
 		err = tx.finish()
 	}
@@ -194,6 +195,24 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 	}
 	return s.explain(err)
 }
+
+// begin takes the write lock.
+func (s *Store) begin(wait time.Duration) (raw *sql.Tx, err error) {
+	knocked := false
+	err = whileBusy(wait, func() (err error) {
+		if raw, err = s.writer.Begin(); wait > 0 && code(err) == sqlite3.SQLITE_BUSY {
+			s.knocker().knock()
+			knocked = true
+		}
+		return err
+	})
+	if knocked {
+		s.knocker().answer()
+	}
+	return raw, err
+}
+
+func (s *Store) knocker() knocker { return knocker(s.path + "-knock") }
 
 // finish does the work that waits for the transaction's end.
 func (tx *Tx) finish() error {
@@ -219,11 +238,6 @@ func (s *Store) Read(look func(*Tx) error) error {
 func (s *Store) Shrink() {
 	_, _ = s.writer.Exec("PRAGMA shrink_memory") // if it fails, the cache just stays
 }
-
-// LetOthersWrite pauses between the transactions of a bulk write, for as long as a waiting writer sleeps.
-func LetOthersWrite() { time.Sleep(longestPoll) }
-
-const longestPoll = 5 * time.Millisecond
 
 func whileBusy(wait time.Duration, try func() error) error {
 	for deadline := time.Now().Add(wait); ; {

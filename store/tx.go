@@ -156,9 +156,10 @@ func (f fixed) Scan(src any) error {
 // rolled back by itself, as on a full disk, and would then commit each later statement on its own.
 type Tx struct {
 	View
-	stmts *statements
-	index indexing
-	keep  Keeper // see [Store.OnForget]
+	stmts   *statements
+	index   indexing
+	keep    Keeper // see [Store.OnForget]
+	knocker knocker
 
 	piles     piles
 	disturbed disturbed

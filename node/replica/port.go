@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync/atomic"
 
 	"engrim/crypto/entry"
 	"engrim/crypto/identity"
@@ -38,10 +37,13 @@ type port struct {
 	space entry.SpaceID
 	peer  *identity.ID // nil for a mailbox
 
-	scrubbed atomic.Bool // the round has paid for one scrub
+	intake
 }
 
 func (p *port) read(look func(*circle) error) error {
+	if c := p.frozen.Load(); c != nil {
+		return look(c)
+	}
 	return p.r.read(func() error {
 		c := p.r.byID(p.space)
 		if c == nil {
@@ -161,7 +163,7 @@ func (p *port) vet(c *circle, items [][]byte) (*roster.Roster, [][]byte, error) 
 // Put implements [reconcile.Store].
 func (p *port) Put(kind reconcile.Kind, items [][]byte) error {
 	if kind == reconcile.Entries {
-		return p.receive(items)
+		return errors.Join(p.Queue(items), p.Flush())
 	}
 	seen, err := p.r.snapshots(func(c *circle) bool { return c.id() == p.space })
 	if len(seen) == 0 {

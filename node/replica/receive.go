@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -96,52 +95,6 @@ func parallel(n int, do func(i int)) {
 	wg.Wait()
 }
 
-// receive stores entries from the peer, a batch to a transaction.
-func (p *port) receive(items [][]byte) error {
-	seen, err := p.r.snapshots(func(c *circle) bool { return c.id() == p.space && p.carries(c) })
-	if len(seen) == 0 {
-		return err
-	}
-	// When both sides start a round at once, everything comes twice.
-	if live := seen[0].live; live != nil {
-		items = slices.DeleteFunc(slices.Clone(items), func(item []byte) bool { return live.Has(sha256.Sum256(item)) })
-	}
-	// Writing uses one core, so the next batch is opened meanwhile.
-	ahead := make(chan []arrival, 1)
-	inspect := func(from int) { ahead <- seen[0].inspect(items[from:min(from+batchSize, len(items))]) }
-	inspect(0)
-	next, forgot := 0, false
-	for batch := range slices.Chunk(items, batchSize) {
-		arrivals := <-ahead
-		forgot = forgot || slices.ContainsFunc(arrivals, func(a arrival) bool { return a.Tombstone })
-		if next += len(batch); next < len(items) {
-			go inspect(next)
-		}
-		err = p.r.write(func(w change) error {
-			c := w.byID(p.space)
-			if c == nil || !p.carries(c) {
-				return nil
-			}
-			if len(c.keys) != len(seen[0].keys) {
-				arrivals = c.inspect(batch)
-			}
-			w.tx.InBulk()
-			return w.applying(c, func() error { return w.receive(c, arrivals, p.peer) })
-		})
-		if err != nil {
-			return err
-		}
-		if next < len(items) {
-			store.LetOthersWrite()
-		}
-	}
-	// Scrubbing reads the whole file. What later frames of a round forget waits for [Round.End].
-	if !forgot || p.scrubbed.Swap(true) {
-		return nil
-	}
-	return p.r.scrub()
-}
-
 // applying runs do, which stores ops that have entries, and spares Seal from
 // going through those again.
 func (w change) applying(c *circle, do func() error) error {
@@ -159,24 +112,18 @@ func (w change) applying(c *circle, do func() error) error {
 	return err
 }
 
-func (w change) receive(c *circle, arrivals []arrival, peer *identity.ID) error {
-	for _, a := range arrivals {
-		var err error
-		switch {
-		case a.refusal != nil:
-			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: a.refusal.Error()}, w.at)
-		case c.roster.Accepts(a.Signer, a.Epoch, a.ID):
-			err = w.accept(c, a, peer)
-		case c.roster.Access(a.Signer) == roster.Stranger:
-			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errUnknownSigner.Error()}, w.at)
-		case c.roster.Access(a.Signer) == roster.Member:
-			err = w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errLeftOut.Error()}, w.at)
-		}
-		// What a removed device signed later is expected, and dropped in silence.
-		if err != nil {
-			return err
-		}
+func (w change) receive(c *circle, a arrival, peer *identity.ID) error {
+	switch {
+	case a.refusal != nil:
+		return w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: a.refusal.Error()}, w.at)
+	case c.roster.Accepts(a.Signer, a.Epoch, a.ID):
+		return w.accept(c, a, peer)
+	case c.roster.Access(a.Signer) == roster.Stranger:
+		return w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errUnknownSigner.Error()}, w.at)
+	case c.roster.Access(a.Signer) == roster.Member:
+		return w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errLeftOut.Error()}, w.at)
 	}
+	// What a removed device signed later is expected, and dropped in silence.
 	return nil
 }
 

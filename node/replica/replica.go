@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"engrim/crypto/entry"
@@ -40,6 +41,8 @@ type Replica struct {
 	now    func() time.Time
 
 	sealing sync.Mutex // keeps two goroutines from sealing the same ops
+
+	gathering atomic.Int32 // the rounds that hold entries back; see intake
 
 	tending sync.Mutex
 	tended  string // the state for which duties were last done

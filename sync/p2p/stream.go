@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -144,7 +145,7 @@ func (s *Stream) Respond(r *reconcile.Responder) (reconcile.Result, error) {
 			}
 		}
 		if result, done := r.Result(); done || err != nil {
-			return result, err
+			return result, cmp.Or(r.Close(), err)
 		}
 	}
 }

@@ -50,6 +50,15 @@ type Store interface {
 // left. [Run] then fetches no entries, which would be dropped at every round.
 type Picky interface{ TakesEntries() bool }
 
+// Queuer is a Store that takes many entries at less cost than few. A round gives it entries through
+// Queue, and calls Flush after the last of a run of them, or when it is cut.
+type Queuer interface {
+	// Queue is [Store.Put] for entries, but may store them later, and report a failure in a later call.
+	Queue(items [][]byte) error
+	// Flush returns once all that was queued is stored.
+	Flush() error
+}
+
 // Gate says whether the peer belongs to the space, by the roster as it is now:
 // nil, [ErrStranger] or [ErrRemoved]. It is asked before each step, because a
 // round can itself bring the record that admits or removes the peer. A peer

@@ -6,7 +6,7 @@ import (
 )
 
 // Responder answers the frames of one peer's [Run]. Set Open, and use it for
-// one round, from one goroutine.
+// one round, from one goroutine; then call Close.
 type Responder struct {
 	// Open finds the space that the peer names. For one that is not held here
 	// it returns [ErrStranger], which tells the peer nothing.
@@ -44,7 +44,15 @@ func (r *Responder) Handle(request []byte) (reply []byte, err error) {
 // Result returns what the round has moved, and whether it has run to its end.
 func (r *Responder) Result() (result Result, done bool) { return r.result, r.done }
 
+// Close stores what a round that was cut has brought.
+func (r *Responder) Close() error { return flush(r.store) }
+
 func (r *Responder) answer(in frame) (frame, error) {
+	if in.verb != verbPut || in.kind != Entries {
+		if err := flush(r.store); err != nil {
+			return frame{}, err
+		}
+	}
 	switch {
 	case in.verb == verbHello:
 		if len(in.parts) == 0 || len(in.parts[0]) != len(ID{}) {
@@ -82,8 +90,13 @@ func (r *Responder) answer(in frame) (frame, error) {
 	case verbGet:
 		return r.get(in)
 	case verbPut:
-		if err := put(r.store, Entries, in.parts); err != nil {
+		if err := queue(r.store, in.parts); err != nil {
 			return frame{}, err
+		}
+		if in.n == 0 {
+			if err := flush(r.store); err != nil {
+				return frame{}, err
+			}
 		}
 		r.result.Received += len(in.parts)
 		r.advance(in.n)

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"slices"
 )
@@ -93,7 +94,8 @@ func (r *round) level(kind Kind, set Set) error {
 	}
 	// Fetching comes first: it may bring the peer's admission or removal, or a
 	// tombstone for something offered, and a full peer then still serves reads.
-	if err := r.fetch(kind, wanted); err != nil {
+	err = r.fetch(kind, wanted)
+	if err := cmp.Or(flush(r.store), err); err != nil {
 		return err
 	}
 	return r.send(kind, offered)
@@ -202,7 +204,7 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 			}
 			continue
 		}
-		if err := put(r.store, Entries, reply.parts); err != nil {
+		if err := queue(r.store, reply.parts); err != nil {
 			return err
 		}
 		r.Received += len(reply.parts)
@@ -265,4 +267,18 @@ func put(s Store, kind Kind, items [][]byte) error {
 		return nil
 	}
 	return s.Put(kind, items)
+}
+
+func queue(s Store, entries [][]byte) error {
+	if q, ok := s.(Queuer); ok {
+		return q.Queue(entries)
+	}
+	return put(s, Entries, entries)
+}
+
+func flush(s Store) error {
+	if q, ok := s.(Queuer); ok {
+		return q.Flush()
+	}
+	return nil
 }
