@@ -218,7 +218,7 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, t
 		delete(l.Spaces, s.key)
 	case err == nil:
 		outcome.Reached, outcome.Equal = true, outcome.Equal && (result.Equal || s.Transient)
-	case !s.Transient:
+	case !s.Transient || l.borrowed > 0: // whoever joins through a mailbox waits for this
 		outcome.Equal, outcome.Error = false, d.explain(l, err)
 	}
 	return nil

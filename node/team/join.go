@@ -28,6 +28,9 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 		return replica.Team{}, err
 	}
 	ways, advice, syncErr := m.joinMailboxes(ctx, space, typed, ticket.Mailboxes)
+	if advice != "" {
+		advice = ". Or: " + advice
+	}
 	var outcomes []control.Outcome
 	if syncErr == nil {
 		syncErr = m.WithNode(ctx, func(c *control.Client) (err error) {
@@ -46,7 +49,7 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 		err = m.Mailboxes.KeepSecret(joined, ways[0])
 	}
 	if err == nil && !anyReached(outcomes) {
-		err = fmt.Errorf("you are in %s, but the first sync did not finish; run this command again to bind its projects", t.Name)
+		err = fmt.Errorf("you are in %s, but the first sync did not finish%s; run this command again to bind its projects%s", t.Name, firstFailure(outcomes, ways), advice)
 	}
 	return t, err
 }
@@ -69,27 +72,28 @@ func syncToJoin(ctx context.Context, c *control.Client, request control.Request,
 }
 
 func whyNotJoined(outcomes []control.Outcome, ways []mailbox.Address, advice string) error {
-	var failure string
 	for _, o := range outcomes {
 		if o.Refusal != "" {
 			return errors.New(o.Refusal)
 		}
-		// That the inviter is away is expected, and says less than a mailbox's failure.
-		if failure == "" || o.Error != "" && slices.ContainsFunc(ways, func(a mailbox.Address) bool { return a.String() == o.Name }) {
-			failure = o.Error
+	}
+	return fmt.Errorf("no member or mailbox of the team could be reached%s; this did not use up the ticket, so try again while the inviter's node runs%s", firstFailure(outcomes, ways), advice)
+}
+
+// firstFailure returns one in brackets, or "". That the inviter is away is expected, and says less than a mailbox's failure.
+func firstFailure(outcomes []control.Outcome, ways []mailbox.Address) (failure string) {
+	for _, o := range outcomes {
+		if o.Error != "" && slices.ContainsFunc(ways, func(a mailbox.Address) bool { return a.String() == o.Name }) {
+			return " (" + o.Error + ")"
+		} else if o.Error != "" && failure == "" {
+			failure = " (" + o.Error + ")"
 		}
 	}
-	if failure != "" {
-		failure = " (" + failure + ")"
-	}
-	if advice != "" {
-		advice = ". Or: " + advice
-	}
-	return fmt.Errorf("no member or mailbox of the team could be reached%s; this did not use up the ticket, so try again while the inviter's node runs%s", failure, advice)
+	return failure
 }
 
 // joinMailboxes returns the mailboxes through which to join a team: the one typed, or else a folder
-// and the ticket's other addresses. advice is for a join that fails without the ticket's folder.
+// and the ticket's other addresses. advice is for a join that fails without the user's consent.
 func (m Machine) joinMailboxes(ctx context.Context, team mailbox.ID, typed string, carried []string) (ways []mailbox.Address, advice string, err error) {
 	if typed != "" {
 		a, err := m.Mailboxes.Parse(typed)
@@ -113,6 +117,9 @@ func (m Machine) joinMailboxes(ctx context.Context, team mailbox.ID, typed strin
 		return nil, "", err
 	}
 	ways, advice, err = m.joinFolder(ctx, team, paths)
+	if slices.ContainsFunc(remote, func(a mailbox.Address) bool { return !m.Mailboxes.Agreed(a) }) {
+		advice = "if you trust the ticket's mailbox, add --yes"
+	}
 	return append(ways, remote...), advice, err
 }
 

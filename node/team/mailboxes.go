@@ -176,11 +176,15 @@ func (m Machine) RemoveMailbox(ctx context.Context, team string, where ...string
 		return nil, fmt.Errorf("there are %d mailboxes; %w", len(rows), ErrAmbiguous)
 	}
 	for i, row := range rows {
+		last := control.Request{Op: control.OpSync, Only: row.Address.ID()}
+		if row.Error != "" && !row.Address.Local() {
+			_, _ = m.ask(ctx, last) // it may work again, and so can carry the news
+		}
 		if err := m.Mailboxes.Remove(row.Of, row.Address); err != nil {
 			return rows[:i], err
 		}
-		// A last round lets a relay carry the news. One that is gone for good is dropped without it.
-		if _, err := m.ask(ctx, control.Request{Op: control.OpSync, Only: row.Address.ID()}); err != nil {
+		// A last round lets it carry the news. One that is gone for good is dropped without it.
+		if _, err := m.ask(ctx, last); err != nil {
 			m.Note("could not tell the node: " + err.Error())
 		}
 	}

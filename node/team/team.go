@@ -82,10 +82,16 @@ func (m Machine) Invite(ctx context.Context, t replica.Team, person string) (pai
 	}
 	err = m.WithNode(ctx, func(c *control.Client) error {
 		// The members and mailboxes that the ticket names must know of it.
-		if _, err := c.Do(ctx, control.Request{Op: control.OpSync, Space: t.ID}); err != nil {
+		done, err := c.Do(ctx, control.Request{Op: control.OpSync, Space: t.ID})
+		if err != nil {
 			return err
 		}
-		done, err := c.Do(ctx, control.Request{Op: control.OpListen})
+		for _, o := range done.Outcomes {
+			if o.Error != "" && slices.Contains(ticket.Mailboxes, o.Name) {
+				m.Note("the ticket works through a mailbox only once that has heard of it, and " + o.Error)
+			}
+		}
+		done, err = c.Do(ctx, control.Request{Op: control.OpListen})
 		ticket.Peers = cmp.Or(done.State, &control.State{}).Contacts(t.ID)
 		return err
 	})

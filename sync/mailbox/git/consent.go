@@ -14,7 +14,7 @@ import (
 // heldFile, in the visitor's cache, says that the repository has been seen to be a mailbox.
 const heldFile = "held"
 
-const howToAgree = "if you trust it, run `engrim mailbox add` on it with --team, or join with --yes"
+const howToAgree = "if you trust it, run `engrim mailbox add` on it with --team"
 
 // inert are the settings of a repository that `git init --bare` and `git clone --bare` write, and some that hosts add.
 var inert = []string{

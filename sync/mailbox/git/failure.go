@@ -79,7 +79,7 @@ func (r *remote) explain(err error, pushing bool) error {
 	case cause == busy:
 		return fmt.Errorf("%s is busy, or throttles this machine (%s); nothing is lost, and the node tries again later", r, said)
 	case cause == unreachable:
-		return fmt.Errorf("%s cannot be reached (%s); check the network and the address; new records wait here until then", r, said)
+		return fmt.Errorf("%s cannot be reached (%s); nothing is lost; check the network and the address", r, said)
 	case cause == raced:
 		return fmt.Errorf("%s could not move %s (%s); others keep pushing first, or a lock was left there; new records wait here, and `engrim sync` tries again", r, r.ref, said)
 	case pushing:
@@ -91,7 +91,7 @@ func (r *remote) explain(err error, pushing bool) error {
 	case cause == denied:
 		return fmt.Errorf("%s refuses this machine: its credentials are missing, wrong or expired (%s); engrim never prompts, so make `git ls-remote` work on it by a credential helper or an ssh agent and run `engrim sync`, or run `engrim mailbox add` or `team join` in a checkout that can fetch", r, said)
 	case cause == missing:
-		return fmt.Errorf("%s is no repository, or is hidden from this account (%s); check the address and your access, or drop it with `engrim mailbox remove`", r, said)
+		return fmt.Errorf("%s is no repository, or is hidden from this account (%s); check the address and your access", r, said)
 	}
 	return fmt.Errorf("cannot read %s (%s); see that `git ls-remote` works on it, then run `engrim sync`", r, said)
 }

@@ -23,9 +23,9 @@ type Kind struct{}
 
 func (Kind) Traits() mailbox.Traits {
 	return mailbox.Traits{Name: "git", Erases: true, Poll: 30 * time.Second, IdlePoll: 10 * time.Minute,
-		Discloses: "Whoever can read that repository can fetch the encrypted records. They learn how many there are, their sizes, " +
-			"when they change and how many devices write, but no text, name or project. The host sees which account pushes, " +
-			"and may keep what is forgotten until it collects garbage."}
+		Discloses: "whoever can read that repository can fetch the encrypted records, and keep them. They learn how many there are, their sizes, " +
+			"when they change and which device's key wrote each, but no text, name or project. The host sees which account pushes, " +
+			"and keeps what is forgotten, still encrypted, until it collects garbage"}
 }
 
 func (Kind) Open(a mailbox.Address, v mailbox.Visitor) mailbox.Mailbox {
