@@ -100,6 +100,8 @@ func (a *app) headline(s status.Report) string {
 		return a.paint(bold, "Nobody to sync with.") + " No other machine or mailbox shares this memory; add one with `engrim pair`, `team invite` or `mailbox add`."
 	case verdict == status.InSync && len(who) > 0:
 		return a.paint(green, "In sync, as far as is known.") + " Never met directly: " + names + "."
+	case verdict == status.Posted:
+		return a.paint(green, "In sync with the mailbox.") + " It does not tell what " + names + " fetched from it."
 	case verdict == status.InSync:
 		return a.paint(green, "In sync.")
 	case verdict == status.Partly:
@@ -117,6 +119,8 @@ func (a *app) standing(p status.Peer) string {
 	switch {
 	case p.InSync:
 		parts = append(parts, a.paint(green, "in sync"))
+	case p.ViaMailbox:
+		parts = append(parts, "through the mailbox")
 	case p.Differs() && p.Kind == status.PeerMailbox:
 		parts = append(parts, a.paint(yellow, "not in sync"))
 	case p.Differs():
@@ -134,15 +138,19 @@ func lastSync(p status.Peer) string {
 	} else if p.LastSync == nil {
 		return "never synced directly"
 	}
+	synced := "synced"
+	if p.ViaMailbox {
+		synced = "synced directly"
+	}
 	switch age := time.Since(*p.LastSync); {
 	case age < time.Minute:
-		return "synced just now"
+		return synced + " just now"
 	case age < 2*time.Hour:
-		return fmt.Sprintf("synced %d min ago", age/time.Minute)
+		return fmt.Sprintf("%s %d min ago", synced, age/time.Minute)
 	case age < 48*time.Hour:
-		return fmt.Sprintf("synced %d hours ago", age/time.Hour)
+		return fmt.Sprintf("%s %d hours ago", synced, age/time.Hour)
 	default:
-		return fmt.Sprintf("synced %d days ago", age/(24*time.Hour))
+		return fmt.Sprintf("%s %d days ago", synced, age/(24*time.Hour))
 	}
 }
 

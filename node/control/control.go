@@ -69,6 +69,8 @@ type Request struct {
 	Mailbox string `json:"folder,omitempty"`
 	// Only limits a sync to the peer or mailbox with this id.
 	Only string `json:"only,omitempty"`
+	// Again marks a command's second sync: a peer that slept through the first is hardly waited for.
+	Again bool `json:"again,omitempty"`
 	// AWS is the command's part of the environment that has the credentials for buckets.
 	AWS s3.Variables `json:"aws,omitzero"`
 }
@@ -191,6 +193,8 @@ type Standing struct {
 	Summary string `json:"summary,omitempty"`
 	// Error is why the last round failed, with the next step.
 	Error string `json:"error,omitempty"`
+	// Unequal says that the last round left the two sides different.
+	Unequal bool `json:"unequal,omitempty"`
 	// Listed marks a mailbox that has been on the space's list, and not just in a ticket.
 	Listed bool `json:"listed,omitempty"`
 	// Stamp stands for a mailbox's contents as the last round left them, and Note

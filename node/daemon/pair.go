@@ -166,7 +166,7 @@ func (d *daemon) firstSync(ctx context.Context, in *admission) (control.Outcome,
 		d.identify(inviter, in.stream.Device)
 	}
 	d.mu.Unlock()
-	t := tour{daemon: d, visits: map[*link]*visit{}}
+	t := d.newTour()
 	t.run(ctx, func(l *link) bool { return l == inviter })
 	if outcomes := t.outcomes(); len(outcomes) > 0 {
 		return outcomes[0], ctx.Err()

@@ -309,7 +309,7 @@ func (d *daemon) recordRound(l *link, s *space, round replica.Round, result reco
 		standing := l.Spaces[s.key]
 		if err == nil {
 			d.unsaved = d.unsaved || standing.LastSync.IsZero()
-			if standing.LastSync, standing.Error = time.Now(), ""; !l.Mailbox() { // another space's part of a mailbox may be failing
+			if standing.LastSync, standing.Error, standing.Unequal = time.Now(), "", !result.Equal; !l.Mailbox() { // another space's part of a mailbox may be failing
 				l.failures = 0
 			}
 		} else if text := d.explain(l, err); text != standing.Error {

@@ -50,7 +50,8 @@ func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]contro
 	browsed := d.browsing.Add(browseFor)
 	d.mu.Unlock()
 
-	t := tour{daemon: d, visits: map[*link]*visit{}}
+	t := d.newTour()
+	t.again = request.Again
 	started := time.Now()
 	t.run(ctx, wanted)
 	var wait time.Duration
@@ -60,8 +61,10 @@ func (d *daemon) syncAll(ctx context.Context, request control.Request) ([]contro
 		for _, v := range t.visits {
 			v.addrs = nil
 		}
-	case !everyone:
+	case !everyone && len(t.carried) == 0:
 		wait = time.Until(browsed)
+	case !everyone && !t.again:
+		wait = min(time.Until(browsed), time.Until(started.Add(answerWithin)))
 	}
 	if wait > 0 && request.Only == "" {
 		select {
@@ -80,8 +83,7 @@ func (d *daemon) reachable(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, relayWait)
 	defer cancel()
-	t := tour{daemon: d, visits: map[*link]*visit{}}
-	t.run(ctx, func(l *link) bool { return l.Relay })
+	d.newTour().run(ctx, func(l *link) bool { return l.Relay })
 	return nil
 }
 
@@ -89,12 +91,20 @@ func (d *daemon) reachable(ctx context.Context) error {
 type tour struct {
 	*daemon
 	visits map[*link]*visit
+	// carried has the spaces that a mailbox has synced, with how long that took.
+	carried map[*space]time.Duration
+	again   bool // see [control.Request]
+}
+
+func (d *daemon) newTour() *tour {
+	return &tour{daemon: d, visits: map[*link]*visit{}, carried: map[*space]time.Duration{}}
 }
 
 type visit struct {
 	control.Outcome
-	addrs          []string // that were tried
-	sent, received int      // the link's counts before the tour
+	addrs          []string      // that were tried
+	sent, received int           // the link's counts before the tour
+	carried        chan struct{} // the tour's has grown
 }
 
 // run contacts the wanted peers, all at once, and again those with whom there
@@ -118,7 +128,7 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 			case !wanted(l):
 				continue
 			case !again:
-				v = &visit{sent: l.sent, received: l.received}
+				v = &visit{sent: l.sent, received: l.received, carried: make(chan struct{}, 1)}
 				t.visits[l], l.greeted, l.stirred = v, time.Time{}, time.Now()
 			case l.Error != "" && slices.Equal(v.addrs, l.Addrs) && !relayed(l):
 				continue
@@ -127,9 +137,13 @@ func (t *tour) run(ctx context.Context, wanted func(*link) bool) {
 			}
 			v.addrs = l.Addrs
 			contacts.Go(func() {
-				reached := v.Reached
-				v.Outcome = t.contact(ctx, l, true)
-				v.Reached = v.Reached || reached
+				began := time.Now()
+				outcome := t.call(ctx, l, v)
+				t.mu.Lock()
+				defer t.mu.Unlock()
+				outcome.Reached = outcome.Reached || v.Reached
+				v.Outcome = outcome
+				t.served(l, v, time.Since(began))
 			})
 		}
 		t.mu.Unlock()

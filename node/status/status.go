@@ -59,7 +59,7 @@ type Space struct {
 	// Digest is equal on two machines only if they hold the same of this space.
 	Digest string `json:"digest"`
 	// InSync is set when all entries are applied, a peer or mailbox is known to
-	// hold the same, and none held anything else when it was last heard of.
+	// hold the same, and none [Peer.Differs].
 	InSync    bool              `json:"in_sync"`
 	Unapplied int               `json:"unapplied"`
 	Problems  []replica.Problem `json:"problems"`
@@ -89,13 +89,18 @@ type Peer struct {
 	Error string `json:"error,omitempty"`
 	// Note is about what a mailbox holds that has not been read, or cannot be.
 	Note string `json:"note,omitempty"`
+	// ViaMailbox marks a device that is out of touch, while a mailbox holds all that is here.
+	// Nothing tells how much of that it has fetched.
+	ViaMailbox bool `json:"via_mailbox,omitempty"`
 
+	away  bool // what is known of it may be old
 	heard bool // of what it holds, if only through others
 }
 
-// Differs reports a device that held something else when it was last heard of, or a mailbox that is not known to hold the same.
+// Differs reports a device that held something else when it was last heard of, with no mailbox
+// to make up for that since, or a mailbox that is not known to hold the same.
 func (p Peer) Differs() bool {
-	return !p.InSync && (p.heard || p.LastSync != nil || p.Route != "" || p.Kind == PeerMailbox)
+	return !p.InSync && !p.ViaMailbox && (p.heard || p.LastSync != nil || p.Route != "" || p.Kind == PeerMailbox)
 }
 
 // Of seals what is not sealed yet, and compares the store with what the
@@ -215,6 +220,7 @@ func peersOf(s replica.Space, summary string, known []control.Peer) []Peer {
 		return Peer{
 			Name: name, Kind: kind, DeviceID: p.Device, Route: p.Route, LastSync: standing.Synced(), InSync: standing.Summary == summary && !unread,
 			Error: cmp.Or(p.Error, standing.Error), Note: standing.Note, heard: standing.Summary != "",
+			away: standing.Error == "" && (p.Error != "" || p.Route == "" && !standing.Unequal),
 		}
 	}
 	known = slices.SortedFunc(slices.Values(known), func(a, b control.Peer) int { return b.Seen.Compare(a.Seen) })
@@ -234,12 +240,17 @@ func peersOf(s replica.Space, summary string, known []control.Peer) []Peer {
 			}
 		}
 		if !listed {
-			peers = append(peers, Peer{Name: m.Name, Kind: PeerDevice, DeviceID: m.Device.String(), Error: notMet})
+			peers = append(peers, Peer{Name: m.Name, Kind: PeerDevice, DeviceID: m.Device.String(), Error: notMet, away: true})
 		}
 	}
 	for _, p := range known {
 		if _, holds := p.Spaces[key]; holds && p.Mailbox() {
 			peers = append(peers, describe(p, cmp.Or(p.Name, append(p.Addrs, "relay")[0]), PeerMailbox))
+		}
+	}
+	if slices.ContainsFunc(peers, func(p Peer) bool { return p.Kind == PeerMailbox && p.InSync }) {
+		for i, p := range peers {
+			peers[i].ViaMailbox = p.Kind != PeerMailbox && p.away && !p.InSync
 		}
 	}
 	return peers

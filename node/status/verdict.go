@@ -22,14 +22,16 @@ const (
 	Unpaired Verdict = iota
 	Alone            // no other machine or mailbox shares a space
 	InSync
+	Posted // as InSync, but some devices are known only through a mailbox
 	Partly // this machine's changes have been passed on, but some devices differed
 	OutOfSync
 )
 
-// Verdict also names the peers that qualify it: for [InSync] those never met, and for [Partly] those that differed.
+// Verdict also names the peers that qualify it: for [InSync] and [Posted] those of which nothing is known, and for [Partly] those that differed.
 func (r Report) Verdict() (_ Verdict, names []string) {
 	var peers int
 	var differ, unmet []string
+	level := InSync
 	shared := true // someone else holds what this machine does, of every space
 	for _, space := range r.Spaces {
 		peers += len(space.Peers)
@@ -40,7 +42,9 @@ func (r Report) Verdict() (_ Verdict, names []string) {
 				shared = shared && p.Kind != PeerMailbox // it may hold what has not arrived here
 				differ = append(differ, p.Name)
 			} else if !p.InSync {
-				unmet = append(unmet, p.Name)
+				if unmet = append(unmet, p.Name); p.ViaMailbox {
+					level = Posted
+				}
 			}
 		}
 	}
@@ -50,7 +54,7 @@ func (r Report) Verdict() (_ Verdict, names []string) {
 	case r.InSync && peers == 0:
 		return Alone, nil
 	case r.InSync:
-		return InSync, slices.Compact(slices.Sorted(slices.Values(unmet)))
+		return level, slices.Compact(slices.Sorted(slices.Values(unmet)))
 	case shared && len(differ) > 0:
 		return Partly, slices.Compact(slices.Sorted(slices.Values(differ)))
 	}

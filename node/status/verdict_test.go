@@ -16,6 +16,7 @@ func TestVerdict(t *testing.T) {
 	}{
 		"nobody":                         {true, nil, Alone, nil},
 		"one was never met":              {true, []Peer{level, {Name: "new"}}, InSync, []string{"new"}},
+		"one goes by a mailbox":          {true, []Peer{level, {Name: "far", heard: true, ViaMailbox: true}}, Posted, []string{"far"}},
 		"one has the changes":            {false, []Peer{level, behind}, Partly, []string{"behind"}},
 		"none has the changes":           {false, []Peer{behind}, OutOfSync, nil},
 		"a mailbox may hold what is new": {false, []Peer{level, {Name: "box", Kind: PeerMailbox}}, OutOfSync, nil},

@@ -62,6 +62,7 @@ func syncToJoin(ctx context.Context, c *control.Client, request control.Request,
 		}
 		done, err := c.Do(ctx, request)
 		if outcomes = append(outcomes, done.Outcomes...); anyReached(done.Outcomes) {
+			request.Again = true
 			done, err = c.Do(ctx, request)
 			return append(outcomes, done.Outcomes...), err
 		} else if err != nil {

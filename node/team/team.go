@@ -41,8 +41,11 @@ type Machine struct {
 
 // TrySync syncs with whoever is reachable, and reports whether anyone was. What
 // the command does stands either way.
-func (m Machine) TrySync(ctx context.Context) (reached bool) {
-	outcomes, err := m.ask(ctx, control.Request{Op: control.OpSync})
+func (m Machine) TrySync(ctx context.Context) (reached bool) { return m.trySync(ctx, false) }
+
+// trySync is told whether the command has synced before.
+func (m Machine) trySync(ctx context.Context, again bool) (reached bool) {
+	outcomes, err := m.ask(ctx, control.Request{Op: control.OpSync, Again: again})
 	if err != nil {
 		m.Note("could not sync: " + err.Error())
 	}
@@ -55,7 +58,7 @@ func anyReached(outcomes []control.Outcome) bool {
 
 // announce tells the others of a change in who belongs.
 func (m Machine) announce(ctx context.Context) {
-	if !m.TrySync(ctx) {
+	if !m.trySync(ctx, true) {
 		m.Note("nobody was reachable; the others hear of this at their next sync with this machine")
 	}
 }
@@ -122,7 +125,7 @@ func (m Machine) Leave(ctx context.Context, t replica.Team) (Left, error) {
 		return Left{}, err
 	}
 	if reached {
-		m.TrySync(ctx)
+		m.trySync(ctx, true)
 	}
 	t, err := m.Team(t.Name)
 	left := Left{Team: t}

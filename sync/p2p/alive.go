@@ -50,15 +50,12 @@ func checkOthers(n network.Network, fresh network.Conn) {
 	}
 }
 
-// Probe is [Host.Connect], but trusts no connection until the peer has answered on it. If that
-// has not happened when ctx ends, the error wraps [ErrUnreachable].
+// Probe connects to a peer until it has answered on a connection. If that has not happened
+// when ctx ends, the error wraps [ErrUnreachable].
 func (h *Host) Probe(ctx context.Context, id string, addrs []string) error {
-	for range 2 { // a connection from before a restart breaks when it is used
-		answered, err := h.Connect(ctx, id, addrs)
-		if err != nil {
-			return &unreachableError{addrs, err}
-		}
-		target, _ := peer.Decode(answered)
+	for {
+		answered, _ := h.Connect(ctx, id, addrs)
+		target, _ := peer.Decode(answered) // after a failure it is nobody
 		conns := h.host.Network().ConnsToPeer(target)
 		alive := make(chan bool, len(conns))
 		for _, conn := range conns {
@@ -69,8 +66,12 @@ func (h *Host) Probe(ctx context.Context, id string, addrs []string) error {
 				return nil
 			}
 		}
+		select {
+		case <-ctx.Done():
+			return &unreachableError{addrs, ctx.Err()}
+		case <-time.After(100 * time.Millisecond): // it may be starting
+		}
 	}
-	return &unreachableError{addrs, network.ErrNoConn}
 }
 
 // DropSuspects drops the connections to a peer with whom a stream has broken, but for

@@ -48,3 +48,24 @@ func TestAFolderWithUnreadFilesIsNotInSync(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(a.Home, ".engrim", "peers.json")))
 	assert.False(t, inSync())
 }
+
+func TestMachinesThatShareOnlyAMailboxAreInSyncWithIt(t *testing.T) {
+	_, m := machines(t, "a", "b", "c")
+	m[0].Run("mailbox", "add", t.TempDir())
+	m[0].Pair(m[1])
+	m[0].Pair(m[2])
+	for _, m := range m {
+		m.Add("from " + m.Name)
+		assert.Regexp(t, `^Not in sync`, m.Run("status"))
+		m.Run("sync")
+	}
+	assert.Regexp(t, `(?s)^Not in sync\..*files have changed`, m[0].Run("status"))
+	for _, one := range m {
+		assert.Regexp(t, `^Synced with [^\n]*\n$`, one.Run("sync"))
+		assert.Len(t, summaries(one), 3)
+		status := one.Run("status")
+		assert.Regexp(t, `^In sync with the mailbox\. .*what \w, \w fetched`, status)
+		assert.NotContains(t, status, "differ")
+		assert.Contains(t, one.Run("status", "--json"), `"paired":true,"in_sync":true`)
+	}
+}

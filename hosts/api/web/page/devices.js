@@ -19,7 +19,7 @@ function peer(p, mine) {
   const own = mine.some((other) => other.device_id === p.device_id);
   const picture = p.kind === "mailbox" ? "mailbox" : own ? "devices" : "person";
   const about = facts(p.last_sync ? ["Synced ", when(p.last_sync)] : "Never synced directly", p.route ? `online, ${p.route}` : p.kind === "mailbox" ? "mailbox" : "offline");
-  const state = p.in_sync ? badge("Up to date", "good") : p.kind === "mailbox" ? badge("Not in sync", "warn") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
+  const state = p.in_sync ? badge("Up to date", "good") : p.kind === "mailbox" ? badge("Not in sync", "warn") : p.via_mailbox ? badge("Through the mailbox") : p.last_sync ? badge("Differs", "warn") : badge("Not met");
   const cause = p.error ?? p.note;
   return holder(picture, p.name, [about, !p.in_sync && cause && h("p", "muted", prose(capital(cause)))], state);
 }

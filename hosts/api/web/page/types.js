@@ -40,7 +40,7 @@
 /** @typedef {{uid: string, type: string, summary: string, shown: boolean, cost: number, reason: string}} Choice */
 /** @typedef {{text: string, chars: number, budget: number, left_out: number, choices: Choice[]}} PackPart */
 /** @typedef {{project: string, text: string, start: PackPart, prompt: PackPart}} Pack */
-/** @typedef {{name: string, kind: string, device_id?: string, last_sync: string | null, in_sync: boolean, route?: string, error?: string, note?: string}} Peer */
+/** @typedef {{name: string, kind: string, device_id?: string, last_sync: string | null, in_sync: boolean, via_mailbox?: boolean, route?: string, error?: string, note?: string}} Peer */
 /** @typedef {{name: string, entries: number, digest: string, in_sync: boolean, unapplied: number, set_aside: number, trouble?: string, peers: Peer[]}} Space */
 /** @typedef {{device: string, paired: boolean, in_sync: boolean, why: string[], problems: string[], spaces: Space[]}} Status */
 
