@@ -141,6 +141,8 @@ func lastSync(p status.Peer) string {
 	synced := "synced"
 	if p.ViaMailbox {
 		synced = "synced directly"
+	} else if p.Unsent > 0 {
+		synced = "read"
 	}
 	switch age := time.Since(*p.LastSync); {
 	case age < time.Minute:

@@ -37,11 +37,15 @@ func (a *app) syncNow(ctx context.Context) error {
 		return err
 	}
 	reached, amiss, err := m.Sync(ctx)
+	for _, o := range reached {
+		if o.Unsent > 0 {
+			a.printf("Fetched from %s: %s.\n", oneLine(o.Name), moved(o))
+		} else {
+			a.printf("Synced with %s: %s.\n", oneLine(o.Name), moved(o))
+		}
+	}
 	if err != nil {
 		return err
-	}
-	for _, o := range reached {
-		a.printf("Synced with %s: %s.\n", oneLine(o.Name), moved(o))
 	}
 	for _, problem := range amiss {
 		a.notef("%s", oneLine(problem))

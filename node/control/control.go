@@ -109,8 +109,10 @@ type Outcome struct {
 	Received int    `json:"received"`
 	// Mailbox is set if it is one, and no device.
 	Mailbox bool `json:"mailbox,omitempty"`
-	// Reached is set if a round ran to its end for at least one space.
+	// Reached is set if a round ran to its end for at least one space, or fetched all that a mailbox holds.
 	Reached bool `json:"reached"`
+	// Unsent counts the changes that such a mailbox did not take.
+	Unsent int `json:"unsent,omitempty"`
 	// Equal is set if both sides then held the same of every space they share.
 	Equal bool `json:"equal"`
 	// Refusal is the peer's own reason, if it refused a round.
@@ -187,12 +189,15 @@ func (p Peer) At() mailbox.Address {
 
 // Standing is how a peer stands in one space.
 type Standing struct {
-	// LastSync is when a round last ran to its end.
+	// LastSync is when a round last ran to its end, or fetched all that a mailbox holds.
 	LastSync time.Time `json:"last_sync,omitzero"`
 	// Summary is the peer's last known reconcile.Summary, in hexadecimal.
 	Summary string `json:"summary,omitempty"`
 	// Error is why the last round failed, with the next step.
 	Error string `json:"error,omitempty"`
+	// Unsent counts the changes that a mailbox, once read, did not take. ReadOnly says that it does not let this machine write.
+	Unsent   int  `json:"unsent,omitempty"`
+	ReadOnly bool `json:"read_only,omitempty"`
 	// Unequal says that the last round left the two sides different.
 	Unequal bool `json:"unequal,omitempty"`
 	// Listed marks a mailbox that has been on the space's list, and not just in a ticket.

@@ -222,6 +222,17 @@ func (l *link) hurry() {
 // metered reports a mailbox whose visits cost someone something.
 func (l *link) metered() bool { return l.Mailbox() && l.At().Kind.Traits().Metered() }
 
+// onlyReadOnly reports a mailbox whose only failure is that it takes no writes. It has news as often as any other.
+func (l *link) onlyReadOnly() (only bool) {
+	for _, standing := range l.Spaces {
+		if standing.Error != "" && !standing.ReadOnly {
+			return false
+		}
+		only = only || standing.ReadOnly
+	}
+	return only
+}
+
 // stir notes that something has happened, and has what is due done. A mailbox that was idle is polled at its first pace again.
 func (l *link) stir() {
 	if l.stirred = time.Now(); l.metered() && l.failures == 0 && time.Until(l.next) > l.At().Kind.Traits().Poll {

@@ -204,7 +204,9 @@ func (d *daemon) roundWithMailbox(ctx context.Context, l *link, s *space) (recon
 	}
 	result, err := box.Sync(ctx, local, func(p reconcile.Progress) { d.progress(l, p) })
 	if err == nil && !now.Transient && at.Kind.Traits().Erases {
-		err = d.eraseReplaced(ctx, l, at.Address, now)
+		if err = d.eraseReplaced(ctx, l, at.Address, now); err != nil {
+			err = mailbox.Unwritten{Err: err}
+		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

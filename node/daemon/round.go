@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -61,7 +62,7 @@ func (d *daemon) contact(ctx context.Context, l *link, everything bool) control.
 		}
 		l.Error, l.greeted = outcome.Error, time.Time{}
 	}
-	if l.failures++; outcome.Error == "" {
+	if l.failures++; outcome.Error == "" || err == nil && l.onlyReadOnly() {
 		l.failures = 0
 	}
 	if l.metered() { // a command's visit stands for a poll
@@ -198,13 +199,15 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, t
 		return err
 	}
 	// A mailbox that is full or read-only still gives what it has. A full one takes back what was deleted.
-	if swap && (err == nil || errors.Is(err, relay.ErrQuota) || errors.Is(err, mailbox.ErrReadOnly)) {
+	unwritten, fetched := errors.AsType[mailbox.Unwritten](err)
+	served := err == nil || fetched || errors.Is(err, relay.ErrQuota)
+	if swap && served {
 		d.swapBulletins(ctx, host, l, s)
 	}
 
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	l.served[id] = err == nil || errors.Is(err, relay.ErrQuota)
+	l.served[id] = served
 	refusal := reconcile.Refused(err)
 	if refusal != nil {
 		outcome.Refusal = refusal.Text
@@ -219,7 +222,8 @@ func (d *daemon) round(ctx context.Context, host *p2p.Host, l *link, s *space, t
 	case err == nil:
 		outcome.Reached, outcome.Equal = true, outcome.Equal && (result.Equal || s.Transient)
 	case !s.Transient || l.borrowed > 0: // whoever joins through a mailbox waits for this
-		outcome.Equal, outcome.Error = false, d.explain(l, err)
+		outcome.Reached, outcome.Equal, outcome.Unsent = outcome.Reached || fetched, false, outcome.Unsent+unwritten.Unsent
+		outcome.Error = withUnsent(outcome.Unsent, d.explain(l, err))
 	}
 	return nil
 }
@@ -294,6 +298,7 @@ func (d *daemon) respond(stream *p2p.Stream) {
 
 // recordRound notes how a round ended, whichever side started it.
 func (d *daemon) recordRound(l *link, s *space, round replica.Round, result reconcile.Result, err error) {
+	unwritten, fetched := errors.AsType[mailbox.Unwritten](err)
 	d.mu.Lock()
 	peer := l.device
 	if l.Mailbox() {
@@ -307,25 +312,37 @@ func (d *daemon) recordRound(l *link, s *space, round replica.Round, result reco
 		}
 		l.Seen, l.Error = time.Now(), ""
 		standing := l.Spaces[s.key]
+		standing.Unsent, standing.ReadOnly = unwritten.Unsent, fetched && errors.Is(err, mailbox.ErrReadOnly)
 		if err == nil {
-			d.unsaved = d.unsaved || standing.LastSync.IsZero()
-			if standing.LastSync, standing.Error, standing.Unequal = time.Now(), "", !result.Equal; !l.Mailbox() { // another space's part of a mailbox may be failing
+			if standing.Error = ""; !l.Mailbox() { // another space's part of a mailbox may be failing
 				l.failures = 0
 			}
-		} else if text := d.explain(l, err); text != standing.Error {
+		} else if text := withUnsent(unwritten.Unsent, d.explain(l, err)); text != standing.Error {
 			standing.Error = text
 			d.Log.Warn("round failed", "peer", l.name(), "space", s.Name, "error", err)
 		}
-		if l.Spaces[s.key] = standing; err == nil {
-			l.heard(s, result.Theirs)
+		if err == nil || fetched {
+			d.unsaved = d.unsaved || standing.LastSync.IsZero()
+			standing.LastSync, standing.Unequal, standing.Summary = time.Now(), !result.Equal, hex.EncodeToString(result.Theirs[:])
 		}
+		l.Spaces[s.key] = standing
 	}
 	d.mu.Unlock()
 
 	if err == nil {
 		d.problem("synced", round.End(peer))
+	} else if fetched {
+		d.problem("synced", round.Fetched())
 	}
 	_ = d.refresh() // it keeps its error for status
+}
+
+// withUnsent says what a mailbox's failure has left behind.
+func withUnsent(unsent int, failure string) string {
+	if unsent == 0 {
+		return failure
+	}
+	return fmt.Sprintf("it was read, but %d change(s) could not be sent: %s", unsent, failure)
 }
 
 // explain gives a failure with a peer as its cause and the next step. It needs mu.

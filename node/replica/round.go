@@ -14,6 +14,7 @@ type Round struct {
 	r      *Replica
 	space  entry.SpaceID
 	signed int64 // this device's latest entry when it began; negative if that is unknown
+	oneWay bool
 }
 
 // lastRound is what the latest completed rounds of a space have proved.
@@ -26,7 +27,7 @@ type lastRound struct {
 
 // Begin notes that a round starts. Call [Round.End] if it runs to its end.
 func (r *Replica) Begin(space entry.SpaceID) Round {
-	round := Round{r, space, -1}
+	round := Round{r: r, space: space, signed: -1}
 	_ = r.read(func() (err error) { // a store that fails also fails the round
 		if c := r.byID(space); c != nil {
 			round.signed, err = r.store.LastSigned(c.Num, r.Device())
@@ -34,6 +35,12 @@ func (r *Replica) Begin(space entry.SpaceID) Round {
 		return err
 	})
 	return round
+}
+
+// Fetched is [Round.End] for a mailbox that has given all that it holds, but has not taken what is here.
+func (o Round) Fetched() error {
+	o.oneWay = true
+	return o.End(identity.ID{})
 }
 
 // End does what had to wait for a completed round. peer is zero for a mailbox.
@@ -72,7 +79,7 @@ func (o Round) note(peer identity.ID) error {
 		them, member := c.roster.SeatOf(peer)
 		if mailbox := peer == (identity.ID{}); mailbox || member {
 			last := r.rounds[o.space]
-			if last.ended = r.now(); mailbox || them.Person != me.Person {
+			if last.ended = r.now(); !o.oneWay && (mailbox || them.Person != me.Person) {
 				last.outside, last.delivered = last.ended, o.signed
 			}
 			r.rounds[o.space] = last

@@ -89,6 +89,9 @@ type Peer struct {
 	Error string `json:"error,omitempty"`
 	// Note is about what a mailbox holds that has not been read, or cannot be.
 	Note string `json:"note,omitempty"`
+	// Unsent counts the changes that a mailbox did not take when it was last read. ReadOnly says that it does not let this machine write.
+	Unsent   int  `json:"unsent,omitempty"`
+	ReadOnly bool `json:"read_only,omitempty"`
 	// ViaMailbox marks a device that is out of touch, while a mailbox holds all that is here.
 	// Nothing tells how much of that it has fetched.
 	ViaMailbox bool `json:"via_mailbox,omitempty"`
@@ -219,7 +222,7 @@ func peersOf(s replica.Space, summary string, known []control.Peer) []Peer {
 		unread := kind == PeerMailbox && (standing.Error != "" || standing.Note != "" || p.Error != "" && p.Route == "")
 		return Peer{
 			Name: name, Kind: kind, DeviceID: p.Device, Route: p.Route, LastSync: standing.Synced(), InSync: standing.Summary == summary && !unread,
-			Error: cmp.Or(p.Error, standing.Error), Note: standing.Note, heard: standing.Summary != "",
+			Error: cmp.Or(p.Error, standing.Error), Note: standing.Note, Unsent: standing.Unsent, ReadOnly: standing.ReadOnly, heard: standing.Summary != "",
 			away: standing.Error == "" && (p.Error != "" || p.Route == "" && !standing.Unequal),
 		}
 	}

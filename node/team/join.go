@@ -50,6 +50,8 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 	}
 	if err == nil && !anyReached(outcomes) {
 		err = fmt.Errorf("you are in %s, but the first sync did not finish%s; run this command again to bind its projects%s", t.Name, firstFailure(outcomes, ways), advice)
+	} else if failure := refusedByAll(outcomes); err == nil && failure != "" {
+		m.Note("the team has not heard that you joined, and must before the ticket expires. " + failure + advice)
 	}
 	return t, err
 }

@@ -39,8 +39,8 @@ type Machine struct {
 	Note func(message string)
 }
 
-// TrySync syncs with whoever is reachable, and reports whether anyone was. What
-// the command does stands either way.
+// TrySync syncs with whoever is reachable, and reports whether anyone has taken what is
+// here. What the command does stands either way.
 func (m Machine) TrySync(ctx context.Context) (reached bool) { return m.trySync(ctx, false) }
 
 // trySync is told whether the command has synced before.
@@ -48,12 +48,29 @@ func (m Machine) trySync(ctx context.Context, again bool) (reached bool) {
 	outcomes, err := m.ask(ctx, control.Request{Op: control.OpSync, Again: again})
 	if err != nil {
 		m.Note("could not sync: " + err.Error())
+	} else if failure := refusedByAll(outcomes); failure != "" {
+		if again {
+			m.Note(failure)
+		}
+		return false
 	}
 	return anyReached(outcomes)
 }
 
 func anyReached(outcomes []control.Outcome) bool {
 	return slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached })
+}
+
+// refusedByAll returns the failure of a mailbox that was only read, unless someone else has taken what is here.
+func refusedByAll(outcomes []control.Outcome) (failure string) {
+	for _, o := range outcomes {
+		if o.Reached && o.Unsent == 0 {
+			return ""
+		} else if o.Reached {
+			failure = o.Name + ": " + o.Error
+		}
+	}
+	return failure
 }
 
 // announce tells the others of a change in who belongs.
@@ -137,7 +154,7 @@ func (m Machine) Leave(ctx context.Context, t replica.Team) (Left, error) {
 	return left, err
 }
 
-// Sync does one full round with every peer and mailbox, and fails unless one of them was reached.
+// Sync does one full round with every peer and mailbox, and fails unless one of them has taken what is here.
 // It returns how it went with those that were, and what is still amiss.
 func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []string, err error) {
 	if spaces, err := m.Spaces(); err != nil {
@@ -168,7 +185,9 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 			troubles = append(troubles, s.Name+": "+s.Trouble)
 		}
 	}
-	switch {
+	switch refused := refusedByAll(outcomes); {
+	case refused != "":
+		return reached, nil, errors.New(refused)
 	case len(reached) > 0:
 		return reached, slices.Concat(unequal, failures, troubles), nil
 	case len(failures) > 1:

@@ -113,8 +113,20 @@ type Visitor struct {
 	Cache string
 }
 
-// ErrReadOnly matches the error of a sync that has read all, and may not write.
-var ErrReadOnly = errors.New("takes no writes")
+// ErrReadOnly matches the error of a mailbox that does not let this visitor write.
+var ErrReadOnly = errors.New("is read-only")
+
+// Unwritten is the error of a sync that has fetched all, and then could not write, as to a
+// mailbox that is read-only or full. Its [Result] holds.
+type Unwritten struct {
+	Err error
+	// Unsent counts the entries that the mailbox still lacks, or if there are none the roster records.
+	Unsent int
+}
+
+func (u Unwritten) Error() string { return u.Err.Error() }
+
+func (u Unwritten) Unwrap() error { return u.Err }
 
 // A Mailbox is one space's part of a mailbox. It may remember what it has read, and is for one
 // goroutine at a time, but any number of machines may be at the same place at once.
@@ -127,7 +139,7 @@ type Mailbox interface {
 	// Stamp returns a text that changes whenever the contents do, or "" if finding
 	// that out costs as much as a sync.
 	Stamp(ctx context.Context) (string, error)
-	// Sync makes the mailbox and a replica hold the same. progress may be nil.
+	// Sync makes the mailbox and a replica hold the same, or fetches and fails with [Unwritten]. progress may be nil.
 	Sync(ctx context.Context, local reconcile.Store, progress func(reconcile.Progress)) (Result, error)
 	// Swap makes the mailbox and a device hold the same bulletins. It follows a Sync.
 	Swap(ctx context.Context, local board.Board) error

@@ -89,7 +89,7 @@ func TestRelayAdmitsBySecretAndObeysItsOperator(t *testing.T) {
 	a.Pair(b)
 	a.Fill("too much", 60)
 	refused(t, a, "quota", "sync")
-	assert.Contains(t, a.Run("status"), "quota")
+	assert.Regexp(t, `it was read, but \d+ change.*quota`, a.Run("status"))
 
 	relay.Stop()
 	refused(t, a, "check that `engrim relay` runs", "sync")

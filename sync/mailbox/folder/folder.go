@@ -91,7 +91,7 @@ func (f folder) explain(err error) error {
 	case missing == nil && !info.IsDir():
 		return fmt.Errorf("%s is a file; a mailbox needs a folder", string(f))
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
-		return fmt.Errorf("%s is read-only, or closed to this user; make it writable, and new records will follow", f)
+		return fmt.Errorf("%s %w, or closed to this user; make it writable, and new records will follow", f, mailbox.ErrReadOnly)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
 		return fmt.Errorf("the disk that holds %s is full; free some space, and new records will follow", string(f))
 	}

@@ -86,11 +86,16 @@ func (v visit) Sync(ctx context.Context, local reconcile.Store, progress func(re
 			_, err = round(local)
 		}
 	}
+	unsent := total.Left
 	if errors.Is(err, ErrQuota) {
 		// The round ended before it came to the tombstones, which may make room.
 		if sent, failed := round(tombstonesOnly{local}); failed == nil && sent > 0 {
 			_, err = round(local)
+			unsent = total.Left
 		}
+	}
+	if errors.Is(err, ErrQuota) && unsent > 0 { // entries are sent last
+		total.Equal, total.Theirs, err = false, mailbox.ID{}, mailbox.Unwritten{Err: err, Unsent: unsent}
 	}
 	return total, err
 }

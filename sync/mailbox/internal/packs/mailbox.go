@@ -106,13 +106,17 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 		return result, err
 	}
 	defer v.end()
+	var offered, unsent int
+	var fetched bool
 	for range maxAttempts {
 		s := &session{visit: v}
-		round, err := s.run(progress)
+		var round reconcile.Result
+		round, err = s.run(progress)
 		round.Sent, round.Received = result.Sent+round.Sent, result.Received+round.Received
-		if result.Result = round; err != nil {
-			m.stale = true
-			return result, err
+		result.Result, fetched = round, s.fetched && (err == nil || !s.disturbed)
+		offered, unsent = offered-unsent+s.offered, s.unsent
+		if m.stale = m.stale || err != nil; err != nil && !s.fetched {
+			break
 		}
 		if !s.disturbed {
 			known := slices.Clone(m.awaited)
@@ -123,14 +127,21 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 			break
 		}
 	}
-	if err := v.files.Commit(); err != nil {
-		result.Sent, result.Equal, result.Stamp = 0, false, ""
-		return result, err
+	if fetched {
+		if failed := v.files.Commit(); failed != nil {
+			result.Sent, unsent, err = 0, offered, failed
+		}
 	}
-	if result.Note = m.note(); result.Note != "" {
+	if result.Note = m.note(); result.Note != "" || err != nil {
 		result.Stamp = ""
 	}
-	return result, nil
+	if err == nil || !fetched {
+		return result, err
+	}
+	if unsent > 0 {
+		result.Equal, result.Theirs = false, mailbox.ID{}
+	}
+	return result, mailbox.Unwritten{Err: err, Unsent: unsent}
 }
 
 func (m *Mailbox) note() string {

@@ -1,6 +1,7 @@
 package packs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -47,6 +48,11 @@ type session struct {
 	written     int  // entries that have been put in packs
 	disturbed   bool // a file changed or went while it was in use
 	failure     error
+
+	fetched bool // the replica has been given all that it lacked
+	records int  // roster records that were taken
+	// What the replica had for the store, and how much of that is in no pack.
+	offered, unsent int
 }
 
 func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, error) {
@@ -64,7 +70,11 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 		return reply, s.failure
 	}, progress)
 	if err == nil {
-		err = s.flush()
+		s.fetched, err = true, s.flush()
+	}
+	if s.offered = cmp.Or(s.written, s.records); err != nil {
+		s.offered = cmp.Or(result.Sent+result.Left, s.records)
+		s.unsent = s.offered - s.written
 	}
 	if err == nil && !result.Equal {
 		var forged int
@@ -182,7 +192,9 @@ func (s *session) Put(kind reconcile.Kind, bodies [][]byte) error {
 			next, records, _ = s.Roster.AddFrom(s.Device, time.Now(), bodies...)
 		}
 		s.Ledger, bodies = ledger.Judge(next, s.Held), records
+		s.records += len(records)
 	} else {
+		s.fetched = true // entries are sent last
 		bodies = s.sift(bodies)
 	}
 	for _, body := range bodies {

@@ -150,7 +150,7 @@ func (b *bucket) cause(what action, a answer, err error) error {
 	case a.status == http.StatusInsufficientStorage, strings.Contains(a.code, "Quota"):
 		return fmt.Errorf("%s is full (%s); make room, and new records will follow", b, a)
 	case a.status == http.StatusForbidden && what == writing:
-		return fmt.Errorf("%s %w with these credentials (%s); it is read-only here, and new records wait until they have %s", b, mailbox.ErrReadOnly, a, what)
+		return fmt.Errorf("%s %w with these credentials (%s); reading works, and new records wait until they have %s", b, mailbox.ErrReadOnly, a, what)
 	case what == purging && a.status/100 == 4, what == purging && a.status == http.StatusNotImplemented:
 		return fmt.Errorf("%s %w, with forgotten records in them, and does not let these credentials delete those (%s); give it a rule that expires old versions, or them %s", b, packs.ErrKept, a, what)
 	case a.status == http.StatusForbidden && what == deleting:
