@@ -75,15 +75,9 @@ func (tx *Tx) SetBindings(bindings []Binding) error {
 			continue
 		}
 		changed[b.Space] = true
-		if err := tx.deriveBound(b.Space); err != nil {
+		if err := tx.rebind(b.Space); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// deriveBound derives the records of a team that are hidden, or should be.
-func (tx *Tx) deriveBound(space Space) error {
-	return tx.rederiveAll(`SELECT ?1, uid FROM ops WHERE space = ?1 AND uid NOT IN (SELECT uid FROM records JOIN bindings USING (project, space) WHERE space = ?1)
-		GROUP BY uid ORDER BY min(seq)`, space)
 }

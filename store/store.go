@@ -155,19 +155,21 @@ func (s *Store) Write(change func(*Tx) error) error { return s.WriteWithin(s.wai
 
 // WriteWithin is [Store.Write], but returns [ErrLocked] once it has waited this long.
 func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
+	return s.write(wait, wait > 0, change)
+}
+
+func (s *Store) write(wait time.Duration, knocks bool, change func(*Tx) error) error {
 	if s.unmigrated.Load() {
 		if err := s.migrateFile(); err != nil {
 			return s.explain(err)
 		}
 		s.unmigrated.Store(false)
 	}
-	raw, err := s.begin(wait)
+	tx, err := s.begin(wait, knocks)
 	if err != nil {
 		return s.explain(err)
 	}
-	defer func() { _ = raw.Rollback() }()
-	tx := newTx(raw)
-	tx.knocker = s.knocker()
+	defer tx.stmts.end()
 	// A server can outlive an upgrade, and must not write to what a newer engrim has migrated.
 	if _, err := tx.version(); err != nil {
 		return s.explain(err)
@@ -185,22 +187,26 @@ func (s *Store) WriteWithin(wait time.Duration, change func(*Tx) error) error {
 		err = failed
 	}
 	if err == nil {
-		err = raw.Commit()
+		err = tx.stmts.tx.Commit()
 	}
+	tx.stmts.end() // what follows may write
 	if err == nil && tx.buried && s.afterBurial != nil {
 		s.afterBurial()
 	}
 	if err == nil && tx.index.backlog && s.onBacklog != nil {
 		s.onBacklog()
 	}
+	if err == nil && tx.unshown {
+		return s.ShowBound()
+	}
 	return s.explain(err)
 }
 
 // begin takes the write lock.
-func (s *Store) begin(wait time.Duration) (raw *sql.Tx, err error) {
+func (s *Store) begin(wait time.Duration, knocks bool) (tx *Tx, err error) {
 	knocked := false
 	err = whileBusy(wait, func() (err error) {
-		if raw, err = s.writer.Begin(); wait > 0 && code(err) == sqlite3.SQLITE_BUSY {
+		if tx, err = newTx(s.writer); knocks && code(err) == sqlite3.SQLITE_BUSY {
 			s.knocker().knock()
 			knocked = true
 		}
@@ -209,7 +215,10 @@ func (s *Store) begin(wait time.Duration) (raw *sql.Tx, err error) {
 	if knocked {
 		s.knocker().answer()
 	}
-	return raw, err
+	if err == nil {
+		tx.knocker = s.knocker()
+	}
+	return tx, err
 }
 
 func (s *Store) knocker() knocker { return knocker(s.path + "-knock") }
@@ -226,12 +235,12 @@ func (tx *Tx) finish() error {
 // Read runs many reads on one snapshot, and parses each query once. look must
 // not change anything.
 func (s *Store) Read(look func(*Tx) error) error {
-	raw, err := s.readers.Begin()
+	tx, err := newTx(s.readers)
 	if err != nil {
 		return s.explain(err)
 	}
-	defer func() { _ = raw.Rollback() }()
-	return s.explain(look(newTx(raw)))
+	defer tx.stmts.end()
+	return s.explain(look(tx))
 }
 
 // Shrink gives back the memory of the writer's page cache.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/hex"
@@ -165,11 +166,22 @@ type Tx struct {
 	disturbed disturbed
 	buried    bool // see [Store.AfterBurial]
 	bulk      bool // see [Tx.InBulk]
+	unshown   bool // see [Store.ShowBound]
 }
 
-func newTx(raw *sql.Tx) *Tx {
-	stmts := &statements{tx: raw, prepared: map[string]*sql.Stmt{}}
-	return &Tx{View: View{db: stmts}, stmts: stmts}
+// newTx begins a transaction. Its statements must be ended.
+func newTx(db *sql.DB) (*Tx, error) {
+	conn, err := db.Conn(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	raw, err := conn.BeginTx(context.Background(), nil)
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	stmts := &statements{conn: conn, tx: raw, prepared: map[string]*sql.Stmt{}}
+	return &Tx{View: View{db: stmts}, stmts: stmts}, nil
 }
 
 // Exec runs one statement and returns how many rows it changed.
@@ -199,6 +211,7 @@ func (tx *Tx) insert(query string, args ...any) (int64, error) {
 // statements prepares each query once per transaction, since parsing would
 // dominate a bulk write. A query must not be run again while its rows are open.
 type statements struct {
+	conn     *sql.Conn
 	tx       *sql.Tx
 	prepared map[string]*sql.Stmt
 	kept     *kept // may be nil
@@ -212,10 +225,23 @@ func (s *statements) prepare(query string) (stmt *sql.Stmt, err error) {
 	if stmt = s.kept.statement(query); stmt != nil {
 		stmt = s.tx.Stmt(stmt)
 	} else {
-		stmt, err = s.tx.Prepare(query)
+		// A query of the sql.Tx itself would start a goroutine, which costs as much as a lookup.
+		stmt, err = s.conn.PrepareContext(context.Background(), query)
 	}
-	s.prepared[query] = stmt
+	if err == nil {
+		s.prepared[query] = stmt
+	}
 	return stmt, err
+}
+
+// end rolls back what is not committed, and gives the connection back. It may be called again.
+func (s *statements) end() {
+	_ = s.tx.Rollback()
+	for _, stmt := range s.prepared {
+		_ = stmt.Close()
+	}
+	clear(s.prepared)
+	_ = s.conn.Close()
 }
 
 func (s *statements) Query(query string, args ...any) (*sql.Rows, error) {

@@ -156,7 +156,7 @@ func (r *Replica) applyDue() error {
 			store.LetOthersWrite()
 		}
 	}
-	return r.scrub()
+	return errors.Join(r.store.ShowBound(), r.scrub())
 }
 
 // applyBatch deals with one batch of the entries that are due, and returns its size.
