@@ -69,7 +69,7 @@ func (d *daemon) repeat(name string, job node.Job) {
 const restAfter = 5 * time.Second
 
 // headroom is how much garbage a large job may leave between collections.
-const headroom = 48 << 20
+const headroom = 32 << 20
 
 // appetite trades memory for speed during large jobs only. The live heap is so
 // small that a first sync would otherwise spend a tenth of its time collecting.
