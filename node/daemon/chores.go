@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -76,16 +77,32 @@ const headroom = 32 << 20
 type appetite struct {
 	mu     sync.Mutex
 	worked time.Time // zero at rest
+	pacing bool      // pace will run after the next collection
 }
 
 // work notes that a large job is, or may be, under way.
 func (a *appetite) work() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if a.worked = time.Now(); !a.pacing {
+		a.pace()
+	}
+}
+
+// pace sets the headroom, and again after each collection until the work is over: the
+// runtime takes it as a share of the live heap, which a large job multiplies. It needs mu.
+func (a *appetite) pace() {
+	if a.pacing = !a.worked.IsZero(); !a.pacing {
+		return
+	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(int(min(400, max(50, 100*headroom/max(1, live[0].Value.Uint64())))))
-	a.worked = time.Now()
+	runtime.AddCleanup(new([64]byte), func(a *appetite) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.pace()
+	}, a)
 }
 
 // rest reports, once, that the work is over, having freed the heap.
