@@ -114,7 +114,7 @@ func (n *Node) Resolve(req Resolve) (Written, error) {
 			idle = err == nil
 			return err
 		}
-		if err := n.by.Certain().NeedPerson(tx, "resolving a conflict", r.Project); err != nil {
+		if err := cmp.Or(record.NeedMember(tx, r.Space, "change"), n.by.Certain().NeedPerson(tx, "resolving a conflict", r.Project)); err != nil {
 			return err
 		}
 		set := map[string]string{}

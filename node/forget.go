@@ -141,7 +141,7 @@ func (n *Node) ForgetAll(ids []request.ID, w Writing) (all []Forgotten, err erro
 func (n *Node) erase(tx *store.Tx, r store.Record) (f Forgotten, erased []store.Remnant, err error) {
 	copies, err1 := record.CopiesOf(tx, r)
 	originals, err2 := bin.OriginalsOf(tx, r)
-	if err := cmp.Or(n.by.Certain().NeedPerson(tx, "forgetting a record", r.Project), err1, err2); err != nil {
+	if err := cmp.Or(record.NeedMember(tx, r.Space, "forget"), n.by.Certain().NeedPerson(tx, "forgetting a record", r.Project), err1, err2); err != nil {
 		return f, nil, err
 	}
 	f.ID, f.UID, f.Originals, f.Copies = r.ID, r.UID.String(), kin(originals), kin(copies)

@@ -12,6 +12,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 
 	"engrim/node/bin"
@@ -71,13 +72,17 @@ var (
 	ErrLocked = store.ErrLocked
 )
 
-// Open opens the node's store, creating it or taking over a Python one if need be.
+// Open opens the node's store, creating it or taking over a Python one if need be. A job's first fetches its memory.
 func Open(cfg Config) (*Node, error) {
 	h, err := home.Open(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return On(h)
+	n, err := On(h)
+	if err == nil {
+		n.fetchFirst()
+	}
+	return n, err
 }
 
 // On makes a node of an open home, which it closes if that fails.
@@ -123,6 +128,12 @@ func (n *Node) Config() Config { return n.home.Config }
 
 // Replica returns the store as a replica of its spaces.
 func (n *Node) Replica() (*replica.Replica, error) { return n.home.Replica() }
+
+// BadToken says why the token that the node was given is not used, or returns nil.
+func (n *Node) BadToken() error {
+	a, err := n.home.Acting()
+	return cmp.Or(err, a.BadToken)
+}
 
 // Mailboxes returns the list of each space's mailboxes.
 func (n *Node) Mailboxes() mailboxes.Book { return n.home.Mailboxes() }

@@ -132,6 +132,9 @@ func (n *Node) Add(req Add) (Written, error) {
 	}
 	// The record is stored, whatever becomes of these.
 	look.Keep(w.Record)
+	if w.Space != store.Personal {
+		n.HandIn()
+	}
 	n.Journal.RecheckReview(p)
 	out.Hints, _ = n.hints(p, w.Record)
 	teams, _ := n.store.Bindings()

@@ -54,6 +54,11 @@ func (v View) SpaceOpsAfter(space Space, seq int64, limit int) ([]StoredOp, erro
 	return v.storedOps("WHERE space = ? AND seq > ? ORDER BY seq LIMIT ?", space, seq, limit)
 }
 
+// OwnOps returns the ops of a space that were written on this machine, in order.
+func (v View) OwnOps(space Space) ([]StoredOp, error) {
+	return v.storedOps("WHERE space = ? AND device = '' ORDER BY seq", space)
+}
+
 // CountOpsAfter returns how many ops of a space have a Seq above seq.
 func (v View) CountOpsAfter(space Space, seq int64) (int, error) {
 	return scalar[int](v, "SELECT count(*) FROM ops WHERE space = ? AND seq > ?", space, seq)

@@ -30,8 +30,9 @@ type app struct {
 	json        bool
 	projectName string
 
-	wait time.Duration // for the write lock; zero for the default
-	node *node.Node    // opened on first use
+	syncs bool          // see [node.Config.Syncs]
+	wait  time.Duration // for the write lock; zero for the default
+	node  *node.Node    // opened on first use
 }
 
 func (a *app) config() (node.Config, error) {
@@ -39,7 +40,7 @@ func (a *app) config() (node.Config, error) {
 	if a.db != "" {
 		cfg.DB = a.db
 	}
-	cfg.Wait, cfg.Program = a.wait, os.Executable
+	cfg.Wait, cfg.Syncs, cfg.Program = a.wait, a.syncs, os.Executable
 	return doctor.UnderTest(cfg), err
 }
 

@@ -32,7 +32,11 @@ their record, and the records of files that are gone are superseded.`,
 
 // syncNow is `engrim sync` with no argument.
 func (a *app) syncNow(ctx context.Context) error {
+	a.syncs = true
 	m, err := a.membership()
+	if err == nil && a.node.Config().Token != "" {
+		err = a.readyToken(ctx, m)
+	}
 	if err != nil {
 		return err
 	}

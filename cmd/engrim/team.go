@@ -23,10 +23,10 @@ user, records added with --private and transcripts never enter one.`,
 		Example: "  engrim team create acme\n  engrim team share acme --existing\n  engrim team invite acme PERSON\n  engrim team join TICKET",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usage("team needs one of create, share, unshare, invite, join, list, promote, remove and leave")
+			return usage("team needs one of create, share, unshare, invite, join, token, list, promote, remove and leave")
 		},
 	}
-	cmd.AddCommand(a.teamCreateCommand(), a.teamInviteCommand(), a.teamJoinCommand(),
+	cmd.AddCommand(a.teamCreateCommand(), a.teamInviteCommand(), a.teamJoinCommand(), a.teamTokenCommand(),
 		a.teamListCommand(), a.teamPromoteCommand(), a.teamRemoveCommand(), a.teamLeaveCommand(), a.teamShareCommand(), a.teamUnshareCommand())
 	return cmd
 }
@@ -150,6 +150,9 @@ func (a *app) teamListCommand() *cobra.Command {
 			for _, name := range t.Invited {
 				a.printf("  invited  %s\n", name)
 			}
+			for _, token := range t.Tokens {
+				a.printf("  token    %s, can %s\n", token.Name, token.Can)
+			}
 			a.printBindings(t)
 		}
 		return nil
@@ -160,8 +163,12 @@ func (a *app) printBindings(t replica.Team) {
 	for _, p := range t.Projects {
 		a.printf("  project  %s: new records go to the team\n", oneLine(p))
 	}
+	yours := "do not go there"
+	if t.Proposing {
+		yours = "go to its inbox"
+	}
 	for _, p := range t.Reading {
-		a.printf("  project  %s: shows the team's records; yours do not go there\n", oneLine(p))
+		a.printf("  project  %s: shows the team's records; yours %s\n", oneLine(p), yours)
 	}
 	for _, p := range t.Offered {
 		a.printf("  project  %s: shared by a teammate; to take part, run `engrim team share %s` in it\n", oneLine(p), inert.Word(t.Name))
@@ -196,6 +203,9 @@ func (a *app) teamLeaveCommand() *cobra.Command {
 		}
 		if len(left.Invited) > 0 {
 			a.printf("The tickets for %s still work.\n", strings.Join(left.Invited, ", "))
+		}
+		if len(left.Tokens) > 0 {
+			a.printf("The team's tokens still work; an admin should withdraw those that you know.\n")
 		}
 		return nil
 	})

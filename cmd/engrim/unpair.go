@@ -33,7 +33,7 @@ it after that time is undone, even records that it forgot in the last 14 days.`,
 func (a *app) teamRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remove NAME PERSON",
-		Short: "Remove a person or their ticket, and change the keys",
+		Short: "Remove a person, a ticket or a token, and change the keys",
 		Long: `Remove a person with all their devices. What they wrote stays. They keep what they have, read nothing
 new and get nothing more in. With --since, what has arrived from them after that time is undone.`,
 		Example: "  engrim team remove acme PERSON",
@@ -82,6 +82,9 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 	}
 	if len(r.Also) > 0 {
 		a.printf("  Also out, as it had removed them or let them in: %s. Pair or invite again those that belong.\n", strings.Join(r.Also, ", "))
+	}
+	if len(r.Tokens) > 0 {
+		a.printf("  These tokens are withdrawn with it: %s. `engrim team token` makes new ones.\n", strings.Join(r.Tokens, ", "))
 	}
 	switch again := strings.Join(r.Again, ", "); {
 	case !r.Refounded:

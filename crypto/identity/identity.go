@@ -58,7 +58,12 @@ func signed(purpose string, message []byte) []byte {
 type Card struct {
 	ID        ID     `json:"id"`
 	Recipient string `json:"recipient"` // age1...
+	// Edition is the latest [Edition] that the device's program is known to follow.
+	Edition uint64 `json:"edition,omitempty"`
 }
+
+// Edition numbers the rules of membership that this program follows. Those of 2.0.0 are 0, and 1 has tokens.
+const Edition = 1
 
 // ParseRecipient returns the key that secrets for this device are encrypted to.
 func (c Card) ParseRecipient() (age.Recipient, error) {
@@ -127,7 +132,7 @@ func (d *Device) ID() ID { return ID(d.signing[ed25519.SeedSize:]) }
 
 // Card returns the device's public keys.
 func (d *Device) Card() Card {
-	return Card{ID: d.ID(), Recipient: d.secret.Recipient().String()}
+	return Card{ID: d.ID(), Recipient: d.secret.Recipient().String(), Edition: Edition}
 }
 
 // Sign signs message for one purpose, which [ID.Verify] must name too.

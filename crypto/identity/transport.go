@@ -2,6 +2,7 @@ package identity
 
 import (
 	"crypto/ed25519"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +19,12 @@ var ErrCertificate = errors.New("the peer's certificate does not match its conne
 // folder, because a host cannot dial its own key and a clone must reach its twin.
 func (d *Device) TransportKey() ed25519.PrivateKey {
 	return d.derive("transport key\x00" + d.place)
+}
+
+// Afresh returns d with a transport key that no other holder of its secret has.
+func (d Device) Afresh() *Device {
+	d.place = rand.Text()
+	return &d
 }
 
 // Certify states that connections made with the transport key are this device's.

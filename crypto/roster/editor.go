@@ -266,8 +266,8 @@ func (e *Editor) grantMissing() error {
 }
 
 // Tend does what a member owes the space without being asked: it confirms the
-// departures of its juniors and the tickets they used, and grants the keys that
-// others lack. It writes nothing when nothing is owed. [Roster.Lapses] are left to
+// departures of its juniors and the tickets they used, grants the keys that
+// others lack, and does what tokens need. It writes nothing when nothing is owed. [Roster.Lapses] are left to
 // the caller, who knows the entries.
 func (e *Editor) Tend() error {
 	for {
@@ -277,7 +277,7 @@ func (e *Editor) Tend() error {
 		}
 		i := slices.IndexFunc(e.seats, func(s *seat) bool { return s.Removed && !s.Confirmed && !s.Ousted && me.Outranks(s.Seat) })
 		if i < 0 {
-			if err := e.cite(); err != nil {
+			if err := errors.Join(e.cite(), e.announce(), e.keyTokens()); err != nil {
 				return err
 			}
 			return e.grantMissing()

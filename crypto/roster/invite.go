@@ -16,6 +16,9 @@ const InviteLifetime = 7 * 24 * time.Hour
 // good. A use made in time may take that long to come out of a mailbox.
 const closeAfter = 3 * 24 * time.Hour
 
+// never is a time in the year 9999, past which none can be printed as JSON.
+const never = 253_402_000_000
+
 // A TicketError is a reason for which [Roster.Redeem] refuses. Its text is meant
 // for the holder of the ticket.
 type TicketError string
@@ -83,7 +86,7 @@ func (r *Roster) redeemable(join *record, now time.Time) error {
 	switch seat, ticket := r.byID[join.id], r.byID[join.seat]; {
 	case seat != nil && !seat.Removed:
 		return nil
-	case !join.joins() || join.space != r.space || ticket == nil || !ticket.Ticket || ticket.Card.ID != join.signer:
+	case !join.joins() || join.space != r.space || ticket == nil || !ticket.Ticket || ticket.node.card.ID != join.signer:
 		return ErrTicketUnknown
 	case ticket.Removed:
 		return ErrTicketUsed

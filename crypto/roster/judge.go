@@ -22,6 +22,8 @@ type Seat struct {
 	// invited person's first device, which removes the ticket.
 	Ticket  bool
 	Expires time.Time
+	// Can is set if the ticket is a token, which admits nobody. Card then has the token's keys.
+	Can Right
 
 	Removed bool
 	// Confirmed means that a senior removed the seat. Until then, the holder of
@@ -59,6 +61,7 @@ type verdict struct {
 	seats    []*seat // by rank
 	byID     map[ID]*seat
 	byDevice map[identity.ID][]*seat // by rank, without tickets
+	tokens   map[identity.ID]*seat
 	valid    []node                  // by their signer's rank, then parents first
 	lapsed   []node                  // the removals that oust a seat
 	shared   map[ID]bool             // the valid and lapsed records, and their ancestors
@@ -105,10 +108,10 @@ func (r *Roster) try(overrule func(*seat)) verdict {
 	t := trial{Roster: r, signed: map[ID][]node{}, removals: map[ID][]node{}, admins: map[ID]node{founding.id: founding}}
 	v := &t.verdict
 	v.byID, v.byDevice, v.valid = map[ID]*seat{}, map[identity.ID][]*seat{}, []node{founding}
-	v.admissions = map[identity.ID][]node{}
+	v.admissions, v.tokens = map[identity.ID][]node{}, map[identity.ID]*seat{}
 	for _, n := range slices.SortedFunc(maps.Values(r.known), node.compare) {
 		t.signed[n.seat] = append(t.signed[n.seat], n)
-		if n.kind == kindFound || n.kind == kindAdmit {
+		if n.seatsDevice() {
 			v.admissions[n.card.ID] = append(v.admissions[n.card.ID], n)
 		}
 	}
@@ -120,6 +123,8 @@ func (r *Roster) try(overrule func(*seat)) verdict {
 		v.seats, v.byID[s.ID] = append(v.seats, s), s
 		if !s.Ticket {
 			v.byDevice[s.Card.ID] = append(v.byDevice[s.Card.ID], s)
+		} else if s.Can != 0 && v.tokens[s.Card.ID] == nil && v.admissions[s.Card.ID] == nil {
+			v.tokens[s.Card.ID] = s
 		}
 		t.findRemovals(s)
 		if overrule != nil {
@@ -156,8 +161,8 @@ func (t *trial) compareRank(a, b *seat) int {
 func (t *trial) give(n node, person ID) {
 	s := &seat{node: n, Seat: Seat{ID: n.id, Card: n.card, Person: person, Sponsor: n.seat}}
 	if n.kind == kindInvite {
-		const latest = 253_402_000_000 // in the year 9999, past which a time cannot be printed as JSON
-		s.Ticket, s.Expires = true, time.Unix(int64(min(n.expires, latest)), 0)
+		s.Ticket, s.Expires = true, time.Unix(int64(min(n.expires, never)), 0)
+		s.Card.ID, s.Can = n.holder()
 	}
 	if sponsor := t.verdict.byID[n.seat]; sponsor != nil {
 		if s.bars = sponsor.bars; len(n.ids) > 0 {
@@ -220,6 +225,8 @@ func (t *trial) enact(s *seat, n node) bool {
 		if earlier, ok := t.admins[n.target]; !ok || n.compare(earlier) < 0 {
 			t.admins[n.target] = n
 		}
+	case kindList:
+		s.Card.Edition = max(s.Card.Edition, n.expires)
 	case kindMove:
 		return s.Admin
 	case kindRemove:

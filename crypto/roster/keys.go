@@ -13,7 +13,7 @@ import (
 // Keys are the epoch keys that a device holds.
 type Keys map[entry.Epoch]*entry.Key
 
-// Keys opens what was granted to d, or to a ticket if d is one. It starts from
+// Keys opens what was granted to d, or to a ticket or token if d is one. It starts from
 // held, which may be nil and is left unchanged. A key is named by its own hash,
 // so a grant can withhold a key but cannot substitute one.
 func (r *Roster) Keys(d *identity.Device, held Keys) Keys {
@@ -22,7 +22,11 @@ func (r *Roster) Keys(d *identity.Device, held Keys) Keys {
 	lacks := func(e entry.Epoch) bool { return keys[e] == nil }
 	mine := func(seat ID) bool {
 		n, ok := r.known[seat]
-		return ok && n.card.ID == d.ID()
+		if !ok {
+			return false
+		}
+		holder, _ := n.holder()
+		return holder == d.ID()
 	}
 	// Void grants are read too: members may have sealed with such a key before
 	// they heard that its minter was removed.
@@ -68,7 +72,9 @@ func (r *Roster) TagKey(keys Keys) (_ entry.TagKey, ok bool) {
 // in force, has been granted to members only, and is not from before device's seat.
 func (r *Roster) SealingKey(device identity.ID, keys Keys) *entry.Key {
 	me, ok := r.SeatOf(device)
-	if !ok {
+	if r.Access(device) == Guest {
+		me = r.tokens[device].Seat
+	} else if !ok {
 		return nil
 	}
 	gone := func(seat ID) bool { return r.byID[seat] == nil || r.byID[seat].Removed }

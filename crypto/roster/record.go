@@ -34,10 +34,10 @@ const (
 	kindUnknown kind = iota // from a newer version: passed on, with no effect
 	kindFound               // seats card as the first admin, and mints epochs[0] in box
 	kindAdmit               // seats card as another device of the signer's person; ids are the epochs from before
-	kindInvite              // seats card, a ticket, as a new person until expires; ids likewise
+	kindInvite              // seats card, a ticket, as a new person until expires; ids likewise. See also token.go
 	kindPromote             // makes the person target an admin
 	kindRemove              // unseats target; what ids and lists name stays valid; expires holds an Intent
-	kindList                // more ids for a removal
+	kindList                // more ids for a removal; expires may hold the edition of its signer
 	kindMint                // a new epoch, granted to the seats ids in box
 	kindGrant               // older epochs, granted to the seats ids in box
 	kindMove                // the space target has taken this one's place
@@ -56,7 +56,7 @@ type record struct {
 
 	target  ID
 	card    identity.Card
-	expires uint64 // Unix seconds
+	expires uint64 // Unix seconds; in a founding record or an admission, the edition of card
 	ids     []ID   // ascending
 	lists   []ID
 	epochs  []entry.Epoch
@@ -68,9 +68,9 @@ type record struct {
 	recipient age.Recipient // of card
 }
 
-func (r *record) seats() bool {
-	return r.kind == kindFound || r.kind == kindAdmit || r.kind == kindInvite
-}
+func (r *record) seatsDevice() bool { return r.kind == kindFound || r.kind == kindAdmit }
+
+func (r *record) seats() bool { return r.seatsDevice() || r.kind == kindInvite }
 
 // An Intent says what a removal is for. It changes no verdict on the target.
 type Intent uint64
@@ -119,6 +119,9 @@ func (r record) sign(d *identity.Device) (*record, error) {
 	b.AddBytes(slices.Concat([]byte{version, byte(r.kind)}, r.space[:], signer[:], r.seat[:]))
 	idList(r.parents)
 	b.AddBytes(slices.Concat(r.target[:], r.card.ID[:]))
+	if r.seatsDevice() && !r.joins() { // a ticket's use is the same from every release
+		r.expires = r.card.Edition
+	}
 	b.AddUint64(r.expires)
 	field([]byte(r.card.Recipient))
 	idList(r.ids)
@@ -181,6 +184,9 @@ func (r *record) parseBody(s cryptobyte.String) (err error) {
 	}
 	if r.kind == kindFound && r.card.ID != r.signer {
 		return errors.New("its signer is not the founder")
+	}
+	if r.seatsDevice() {
+		r.card.Edition = r.expires
 	}
 	if r.seats() {
 		r.card.Recipient = string(recipient)

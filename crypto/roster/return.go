@@ -27,7 +27,7 @@ func (s *seat) refuses(epoch entry.Epoch) bool {
 // past returns the epochs that a new seat must refuse, if it may go to a former device.
 func (e *Editor) past(r record, sealing *entry.Key) []ID {
 	returns := e.Access(r.card.ID) == Former
-	if r.kind == kindInvite {
+	if _, can := r.holder(); r.kind == kindInvite && can == 0 {
 		for device := range e.admissions {
 			returns = returns || e.Access(device) == Former
 		}

@@ -181,7 +181,9 @@ func (r *Roster) Space() entry.SpaceID { return r.space }
 
 // IDs returns the replicated set, in ascending order: the records that count,
 // the lapsed removals that oust someone, and their ancestors.
-func (r *Roster) IDs() []ID { return slices.SortedFunc(maps.Keys(r.shared), compareIDs) }
+func (r *Roster) IDs() []ID { return sortedIDs(r.shared) }
+
+func sortedIDs(set map[ID]bool) []ID { return slices.SortedFunc(maps.Keys(set), compareIDs) }
 
 // Record returns the bytes of a record, or nil.
 func (r *Roster) Record(id ID) []byte {
@@ -211,6 +213,8 @@ const (
 	// Former may exchange roster records, and no entries. That is how a device
 	// announces that it has left, or learns that it was removed.
 	Former
+	// Guest holds a token. It may fetch everything, and hand in what [Roster.Accepts] takes of it.
+	Guest
 	// Member may exchange everything.
 	Member
 )
@@ -220,7 +224,11 @@ func (r *Roster) Access(device identity.ID) Access {
 	if _, ok := r.SeatOf(device); ok {
 		return Member
 	}
-	if len(r.admissions[device]) > 0 {
+	token := r.tokens[device]
+	if token != nil && !token.Removed && len(r.Moves()) == 0 {
+		return Guest
+	}
+	if token != nil || len(r.admissions[device]) > 0 {
 		return Former
 	}
 	return Stranger
@@ -230,20 +238,26 @@ func (r *Roster) Access(device identity.ID) Access {
 // nothing that came after.
 func (r *Roster) Farewell(device identity.ID) []ID {
 	seats := r.byDevice[device]
-	if len(seats) == 0 {
+	if token := r.tokens[device]; token != nil {
+		return r.lastWords(token)
+	} else if len(seats) == 0 {
 		seats = r.seats // its admission is void, by the removal of another
 	}
 	var removals []node
 	for _, s := range seats {
 		removals = append(removals, s.reasons()...)
 	}
-	return slices.SortedFunc(maps.Keys(r.lineage(removals)), compareIDs)
+	return sortedIDs(r.lineage(removals))
 }
 
-// Accepts reports whether an entry belongs in the space: its signer is a
-// member that sealed it as one, or the removal of its signer kept it.
-func (r *Roster) Accepts(signer identity.ID, epoch entry.Epoch, id entry.ID) bool {
-	return slices.ContainsFunc(r.byDevice[signer], func(s *seat) bool { return s.keeps(id) && !s.refuses(epoch) })
+// Accepts reports whether an entry belongs in the space: its signer is a member that sealed it as one, or
+// the removal of its signer kept it. The same goes for a token that may propose, except that it forgets nothing.
+func (r *Roster) Accepts(signer identity.ID, epoch entry.Epoch, id entry.ID, tombstone bool) bool {
+	valid := func(s *seat) bool { return s.keeps(id) && !s.refuses(epoch) }
+	if token := r.tokens[signer]; token != nil {
+		return token.Can == Propose && !tombstone && valid(token)
+	}
+	return slices.ContainsFunc(r.byDevice[signer], valid)
 }
 
 // Seats returns every seat that was validly given, the most senior first.

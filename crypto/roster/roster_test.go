@@ -186,8 +186,8 @@ func TestAKeptListOf100000Entries(t *testing.T) {
 	require.NoError(t, alice.Remove(laptop.mySeat().ID, keep, Plain))
 	records := alice.Records()
 	relay := must(New(alice.Space()).Reload(records))
-	assert.False(t, slices.ContainsFunc(keep, func(id ID) bool { return !relay.Accepts(laptop.device.ID(), entry.Epoch{}, id) }))
-	assert.False(t, relay.Accepts(laptop.device.ID(), entry.Epoch{}, ID{1}))
+	assert.False(t, slices.ContainsFunc(keep, func(id ID) bool { return !relay.Accepts(laptop.device.ID(), entry.Epoch{}, id, false) }))
+	assert.False(t, relay.Accepts(laptop.device.ID(), entry.Epoch{}, ID{1}, false))
 
 	partial := must(New(alice.Space()).Reload(slices.Delete(records, 3, 4)))
 	assert.Equal(t, Member, partial.Access(laptop.device.ID()), "a removal waits for its whole list")
@@ -200,9 +200,9 @@ func TestWhoHasLeftCannotAddToWhatStays(t *testing.T) {
 	more, less := bob.forge(record{kind: kindRemove, target: seat, ids: []ID{{1}, {2}}}), bob.forge(record{kind: kindRemove, target: seat})
 	require.NoError(t, bob.Remove(seat, []ID{{1}}, Plain))
 	alice.hear(bob)
-	assert.False(t, alice.after(more).Accepts(bob.device.ID(), entry.Epoch{}, ID{2}))
+	assert.False(t, alice.after(more).Accepts(bob.device.ID(), entry.Epoch{}, ID{2}, false))
 	require.NoError(t, alice.Tend())
-	assert.True(t, alice.after(less).Accepts(bob.device.ID(), entry.Epoch{}, ID{1}), "once confirmed, nor take from it")
+	assert.True(t, alice.after(less).Accepts(bob.device.ID(), entry.Epoch{}, ID{1}, false), "once confirmed, nor take from it")
 }
 
 func TestATicketUsedTwice(t *testing.T) {
@@ -304,7 +304,7 @@ func TestOnlyARightfulRemovalOusts(t *testing.T) {
 
 	ousted := alice.after(removal(bob, carol, before))
 	assert.Equal(t, Former, ousted.sees(carol))
-	assert.True(t, ousted.Accepts(carol.device.ID(), entry.Epoch{}, ID{1}), "its empty list erases nothing")
+	assert.True(t, ousted.Accepts(carol.device.ID(), entry.Epoch{}, ID{1}, false), "its empty list erases nothing")
 	assert.Nil(t, ousted.SealingKey(alice.device.ID(), ousted.Keys))
 	assert.Nil(t, ousted.Roster.Keys(carol.device, nil)[must(ousted.Rotate()).Epoch()])
 	assert.Len(t, ousted.Lapses(alice.device.ID()), 1)

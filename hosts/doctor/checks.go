@@ -109,6 +109,24 @@ func (d *visit) checkModel(n *node.Node) {
 	}
 }
 
+// checkToken reports whether the home is a job's, which needs no node.
+func (d *visit) checkToken(n *node.Node) bool {
+	if d.Config.Token == "" {
+		return false
+	}
+	if err := n.BadToken(); err != nil {
+		addf(&d.Issues, "%v", err)
+		return false
+	}
+	r, _ := n.Replica() // BadToken has opened it
+	if v, err := r.Visiting(); cmp.Or(err, v.Trouble) != nil {
+		addf(&d.Issues, "Token: %v", cmp.Or(err, v.Trouble))
+	} else {
+		addf(&d.Fine, "Token: gives the memory of %s", v.Team)
+	}
+	return true
+}
+
 func (d *visit) checkNode(home string) {
 	state, err := control.View(home)
 	d.Node.Wanted, d.Node.Running, d.Node.Peers = service.Wanted(home), state.Node != nil, len(state.Peers)

@@ -74,12 +74,16 @@ func Run(ctx context.Context, e Exam) Report {
 	if e.Fix {
 		d.repair(ctx)
 	}
+	job := false
 	if n := d.checkStore(); n != nil {
+		job = d.checkToken(n)
 		d.checkModel(n)
 		d.checkSecrets(n)
 	}
 	d.checkHosts(ctx)
-	d.checkNode(e.Config.Home)
+	if !job {
+		d.checkNode(e.Config.Home)
+	}
 	d.checkFailures(e.Config.Home)
 	return d.Report
 }

@@ -187,7 +187,7 @@ func UnderTest(cfg node.Config) node.Config {
 		return cfg
 	}
 	_ = os.WriteFile(filepath.Join(home, receipt), nil, 0o600) // if this fails, so does the test
-	cfg.Home, cfg.DB = home, filepath.Join(home, "memory.db")
+	cfg.Home, cfg.DB, cfg.Token = home, filepath.Join(home, "memory.db"), ""
 	return cfg
 }
 

@@ -75,6 +75,7 @@ func (r *run) start() (o adapter.Outcome, err error) {
 	if _, err := r.begin(); err != nil {
 		return o, err
 	}
+	r.fail(r.node.Fetch())
 	if !r.NoCatchUp {
 		r.fail(r.noticing(true, "", r.catchUp))
 		r.node.NoteBacklog()
@@ -116,6 +117,7 @@ func (r *run) stop() (o adapter.Outcome, err error) {
 	own, err := r.begin()
 	if err == nil {
 		r.node.Code.Note(r.place)
+		r.node.HandIn()
 		r.node.NoteBacklog()
 		err = r.noticing(!r.event.GoesOn, r.event.Session, func() (err error) { o.Logged, err = r.capture(own); return err })
 	}
@@ -197,6 +199,10 @@ func (r *run) owePack(emptied bool) bool {
 
 // tell returns the text for the agent.
 func (r *run) tell(when brief.When) (string, error) {
+	if r.driver.Config.Token != "" && r.node.Unfetched() {
+		r.owePack(when == brief.Afresh)
+		return "", nil
+	}
 	told, err := r.node.Brief.Tell(r.place, r.ask(when))
 	if count := len(told.Prompt.Records); count > 0 {
 		r.fail(r.driver.inPlay(r.place).Set(strconv.Itoa(count)))

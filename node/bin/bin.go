@@ -340,6 +340,9 @@ func (bn *Bin) pick(all []binned, id string) (binned, error) {
 
 // rewrite stores what a record was under the uid that follows from, and returns how many secrets it masked.
 func (bn *Bin) rewrite(tx *store.Tx, b binned, from crdt.UID) (int, error) {
+	if err := record.NeedMember(tx, b.was.Space, "restore"); err != nil {
+		return 0, err
+	}
 	for _, uid := range []crdt.UID{b.UID, from} {
 		if taken, err := tx.Setting(store.Personal, record.TakenBackPrefix+uid.String()); err != nil || taken != "" {
 			return 0, cmp.Or(err, invalid.Errorf("%s was taken back from %s and kept as a private record; `engrim share ID` gives that to the team again", uid.Short(), b.SpaceName))

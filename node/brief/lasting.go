@@ -34,6 +34,8 @@ func (br *Briefer) nudge(p project.Project, ask Ask, left curate.Budget, given t
 	}
 	if open == nil {
 		return "", nil, nil
+	} else if guest, err := br.store.Guest(); err != nil || guest.Space != 0 && !guest.Proposes {
+		return "", nil, err
 	}
 	what := [...]string{lasting.Rule: "a rule", lasting.Fact: "a fact", lasting.Decision: "a decision", lasting.Personal: "something personal"}[open[0].Kind]
 	for _, line := range []string{

@@ -24,6 +24,9 @@ const maxNews = 100
 
 // news returns what other devices have changed since the last start pack, and the Seq of the latest change.
 func (br *Briefer) news(p project.Project) (news curate.News, latest int64, err error) {
+	if guest, err := br.store.Guest(); err != nil || guest.Space != 0 { // a job has never looked, and can settle nothing
+		return news, 0, err
+	}
 	seq := br.looked(p.Name).Seq()
 	if seq > 0 {
 		if last, err := br.store.LastSeq(); err != nil || last < seq { // another store has taken this one's place

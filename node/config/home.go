@@ -21,6 +21,9 @@ type Config struct {
 	User     string // the author's name outside teams
 	Project  string // a project that overrides the folder's
 	NoGlobal bool   // reads leave out the global layer
+	Token    string // gives a job a team's memory
+	// Syncs says that the caller syncs by itself, so that opening need not fetch what Token gives.
+	Syncs bool
 
 	// Wait bounds how long a write waits for other writers; zero means [store.DefaultWait].
 	Wait time.Duration
@@ -46,6 +49,7 @@ func FromEnv() (Config, error) {
 		User:     cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")),
 		Project:  cmp.Or(os.Getenv("ENGRIM_PROJECT"), os.Getenv("CLAUDE_PROJECT_TAG")),
 		NoGlobal: EnvTrue("ENGRIM_NO_GLOBAL"),
+		Token:    strings.TrimSpace(os.Getenv("ENGRIM_TOKEN")),
 		Getenv:   os.Getenv,
 	}
 	if cfg.Home == "" && err != nil {

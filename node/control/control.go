@@ -139,6 +139,8 @@ type Node struct {
 	// Release is the version of engrim that it is from.
 	Release string `json:"release"`
 	Store   string `json:"store"`
+	// Device is the key that it syncs with, in hexadecimal: this device's, or a token's.
+	Device string `json:"device,omitempty"`
 	// Temporary marks a node that ends with the command that started it.
 	Temporary bool `json:"temporary"`
 	Listening bool `json:"listening"`

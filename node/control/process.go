@@ -79,6 +79,24 @@ func spawn(home string, temporary bool, args ...string) (*process, error) {
 	if home, err = filepath.Abs(home); err != nil {
 		return nil, err
 	}
+	return launch(program, home, temporary, append([]string{"--home", home}, args...))
+}
+
+// Errand is [Background] for a command that someone waits for, at least for a while. Its failure goes to the node's log too.
+func Errand(program, home string, args ...string) (done <-chan error, _ error) {
+	p, err := launch(program, home, false, args)
+	if err != nil {
+		return nil, err
+	}
+	ended := make(chan error, 1)
+	go func() {
+		<-p.exited
+		ended <- p.failure
+	}()
+	return ended, nil
+}
+
+func launch(program, home string, temporary bool, args []string) (*process, error) {
 	log, err := OpenLog(home)
 	if err != nil {
 		return nil, err
@@ -86,7 +104,8 @@ func spawn(home string, temporary bool, args ...string) (*process, error) {
 	defer log.Close()
 	from, _ := log.Seek(0, io.SeekEnd)
 
-	cmd := exec.Command(program, append([]string{"--home", home}, args...)...)
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(os.Environ(), "ENGRIM_HOME="+home)
 	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = filepath.VolumeName(home)+string(filepath.Separator), log, detached()
 	p := &process{exited: make(chan struct{})}
 	if temporary {

@@ -66,6 +66,7 @@ type daemon struct {
 	node     *node.Node
 	device   *identity.Device
 	replica  *replica.Replica
+	job      bool // it holds a token, so it calls on mailboxes, and nobody can call on it
 	written  chan struct{}
 	logged   chan struct{} // the same, for bulletins
 	appetite appetite
@@ -141,12 +142,11 @@ func run(ctx context.Context, cfg Config, upgraded func() bool) error {
 		return err
 	}
 	defer d.node.Close()
-	if d.device, err = d.home.Device(); err != nil {
+	actor, err := d.home.Acting()
+	if err != nil {
 		return err
 	}
-	if d.replica, err = d.home.Replica(); err != nil {
-		return err
-	}
+	d.device, d.replica, d.job = actor.Keys, actor.Replica, actor.Mailboxes != nil
 	d.restore()
 	defer d.shutDown(lock)
 	// Sealing a backlog can take long, so it waits until commands are answered.

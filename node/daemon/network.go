@@ -31,7 +31,7 @@ func (d *daemon) online() (*p2p.Host, error) {
 	if host := d.listening(); host != nil || d.ctx.Err() != nil {
 		return host, d.ctx.Err()
 	}
-	cfg := p2p.Config{Device: d.device, Listen: cmp.Or(d.Listen, ":0"), LastPort: d.state().Port}
+	cfg := p2p.Config{Device: d.device, Listen: cmp.Or(d.Listen, ":0"), LastPort: d.state().Port, Deaf: d.job}
 	host, err := p2p.New(cfg)
 	if name, _, bad := net.SplitHostPort(cfg.Listen); err != nil && bad == nil && d.temporary() {
 		// One command's work is not worth failing for a port that another home has.
@@ -54,7 +54,7 @@ func (d *daemon) online() (*p2p.Host, error) {
 		twin := control.Peer{Peer: before, Device: d.device.ID().String(), Seen: time.Now()}
 		d.rename(d.addLink(twin))
 	}
-	if d.Discovery {
+	if d.Discovery && !d.job {
 		d.readvertise, d.browsing = make(chan struct{}, 1), time.Now()
 		d.spawnLocked(func() { d.discover(host) })
 	}

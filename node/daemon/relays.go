@@ -57,7 +57,7 @@ func (d *daemon) tryRelay(ctx context.Context, a mailbox.Address) error {
 // reserve makes this node reachable through a relay that has taken it as a member.
 func (d *daemon) reserve(ctx context.Context, host *p2p.Host, l *link, addrs []string) error {
 	d.mu.Lock()
-	member := slices.ContainsFunc(d.spacesFor(l, true), func(s *space) bool { return !s.Transient && l.served[s.ID] })
+	member := slices.ContainsFunc(d.spacesFor(l, true), func(s *space) bool { return !s.Transient && !s.Guest && l.served[s.ID] })
 	d.mu.Unlock()
 	if !member {
 		return nil

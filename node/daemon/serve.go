@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"engrim/node/control"
+	"engrim/node/replica"
 	"engrim/sync/mailbox/s3"
 	"engrim/sync/reconcile"
 )
@@ -130,6 +131,9 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 	defer d.report(c)()
 	if err := d.refresh(); err != nil {
 		return done, fmt.Errorf("the node cannot read its store: %w", err)
+	}
+	if d.job && request.Op != control.OpSync {
+		return done, replica.ErrGuest
 	}
 	d.tendBulletins(true)
 	switch request.Op {

@@ -55,6 +55,7 @@ func (d *daemon) state() control.State {
 		PID:       os.Getpid(),
 		Release:   version.String(),
 		Store:     d.home.Store.Path(),
+		Device:    d.device.ID().String(),
 		Temporary: d.temporary(),
 		Listening: host != nil,
 		Problems:  slices.Sorted(maps.Values(d.problems)),

@@ -48,6 +48,8 @@ type Book struct {
 	Home string
 	// UserHome is the folder that hints are relative to, where they can be.
 	UserHome string
+	// Given are the addresses in a job's token.
+	Given []string
 }
 
 // owner keys this machine's choices. A local number outlasts a change of roster;
@@ -80,7 +82,18 @@ func (b Book) Of(s replica.Space) ([]Mailbox, error) {
 	if err := cmp.Or(err, err1, err2); err != nil {
 		return nil, err
 	}
-	return append(shared, paths...), nil
+	return b.withGiven(s, append(shared, paths...)), nil
+}
+
+// withGiven adds those of a token's mailboxes that the team's settings do not name.
+func (b Book) withGiven(s replica.Space, all []Mailbox) []Mailbox {
+	for _, text := range b.Given {
+		a, err := b.Expand(text) // fails for a kind from a newer engrim
+		if err == nil && s.Guest && !slices.ContainsFunc(all, func(m Mailbox) bool { return m.ID() == a.ID() }) {
+			all = append(slices.DeleteFunc(all, func(m Mailbox) bool { return m.State == Offered && a.Local() }), Mailbox{a, InUse})
+		}
+	}
+	return all
 }
 
 // Tend takes up the hinted folders that hold the space, tells others of this
@@ -95,7 +108,7 @@ func (b Book) Tend(ctx context.Context, s replica.Space) (inUse []mailbox.Addres
 		if m.State != InUse {
 			continue
 		}
-		if inUse = append(inUse, m.Address); !s.Transient {
+		if inUse = append(inUse, m.Address); !s.Transient && !s.Guest {
 			err = errors.Join(err, b.publish(s, m.Address))
 		}
 	}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -194,7 +195,7 @@ func (bk *Book) decide(id, version string, approve bool, edit *Change) (w Writte
 			return err
 		}
 		p, err := tx.Proposal(r)
-		if err != nil {
+		if err := cmp.Or(err, NeedMember(tx, r.Space, "approve or reject")); err != nil {
 			return err
 		}
 		to, err := bk.destinationOf(tx, p)

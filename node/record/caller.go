@@ -123,7 +123,7 @@ func (bk *Book) Apply(tx *store.Tx, r store.Record, set map[string]string) error
 	if r.Status == store.Pending && r.Waiting {
 		set[store.FieldProposed] = "1"
 	}
-	if err := bk.by.Hold(tx, set, r.Project); err != nil {
+	if err := cmp.Or(NeedMember(tx, r.Space, "change"), bk.by.Hold(tx, set, r.Project)); err != nil {
 		return err
 	}
 	if err := checkGrowth(tx, r, set); err != nil {

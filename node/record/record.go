@@ -37,7 +37,7 @@ type Written struct {
 	Masked int // how many secrets were masked on the way in
 }
 
-// Add writes a new record. It is pending if d says so, or if the caller is held.
+// Add writes a new record. It is pending if d says so, if the caller is held, or if it goes to a team by a token.
 func (bk *Book) Add(p project.Project, d Draft) (Written, error) {
 	return bk.AddAs(p, d, crdt.NewUID())
 }
@@ -75,7 +75,13 @@ func (bk *Book) AddAs(p project.Project, d Draft, uid crdt.UID) (Written, error)
 		if err := bk.by.Hold(tx, f.Set, touched...); err != nil {
 			return err
 		}
-		if err := tx.Change(space, uid, f.Set, now); err != nil {
+		guest, err := tx.Guest()
+		if guest.Space != 0 && mayShare(f.Set) {
+			uid, err = submit(tx, guest, p, f.Set, now)
+		} else if err == nil {
+			err = tx.Change(space, uid, f.Set, now)
+		}
+		if err != nil {
 			return err
 		}
 		if w.Record, err = Find(tx, uid.String()); err != nil || w.Waiting {

@@ -215,7 +215,7 @@ func (bk *Book) planUnshare(tx *store.Tx, id string) (plan Move, err error) {
 		plan.Record = copies[0]
 	}
 	ops, err := tx.Ops(plan.Space, plan.UID)
-	if err != nil {
+	if err := cmp.Or(err, NeedMember(tx, plan.Space, "take back")); err != nil {
 		return plan, err
 	}
 	if i := slices.IndexFunc(ops, func(op store.StoredOp) bool { return op.Author != "" && op.Set[store.FieldProject] != "" }); i >= 0 {

@@ -19,7 +19,7 @@ var vendorPrefixes = []struct {
 		"sntrys_", "sntryu_", "PMAK-", "NRAK-", "pul-", "rubygems_", "tskey-", "dp.pt.", "dp.st.", "pscale_tkn_", "pscale_pw_",
 		"xkeysib-", "ATATT3", "ATBB", "AKCp", "fo1_", "ops_ey", "sk.ey", "CFPAT-", "squ_", "sqp_", "bkua_",
 	}},
-	{30, []string{"SG.", "dapi", "key-", "secret_", "re_", "EAA", "1//0"}},
+	{30, []string{"SG.", "dapi", "key-", "secret_", "re_", "EAA", "1//0", "engrim040g", "engrim0410", "engrim041g"}},
 }
 
 func vendorCues() (all []cue) {

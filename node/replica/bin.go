@@ -56,7 +56,7 @@ func (r *Replica) Purge() (n int, err error) {
 // forgetToo seals a tombstone of this device's for each record in the bin that others forgot.
 // Undoing what they did then brings it back from nobody's bin.
 func (w change) forgetToo(c *circle) error {
-	if !w.writable(c) {
+	if !w.writable(c) || c.guest {
 		return nil
 	}
 	uids, err := w.tx.BinnedByOthers(c.Num, w.Device())

@@ -21,6 +21,8 @@ type circle struct {
 	members []Member                  // the most senior first
 	records reconcile.Set             // the roster's replicated records
 
+	guest bool // it is held by a token, whose key is in Guide
+
 	// These follow from the personal space too; see weigh.
 	leaving    bool
 	distrusted map[identity.ID]time.Time

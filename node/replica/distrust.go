@@ -26,7 +26,7 @@ type stance struct {
 
 // accepts reports whether an entry counts on this device.
 func (c *circle) accepts(e store.Entry) bool {
-	return c.roster.Accepts(e.Signer, e.Epoch, e.ID) && !late(e.Received, c.distrusted[e.Signer])
+	return c.roster.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone) && !late(e.Received, c.distrusted[e.Signer])
 }
 
 // weigh works out what the personal space means for each circle: whether the user is leaving it,

@@ -131,8 +131,8 @@ func (p *port) receive(lot []dated) error {
 			}
 			return w.applying(c, func() (err error) {
 				lot, err = store.WhileUnwanted(w.tx, lot, func(a dated) error {
-					if errors.Is(a.problem, errNoKey) { // it may have come meanwhile
-						a.problem = a.open(c.keys[a.Epoch], c.tagKey())
+					if a.refusal == nil && (a.submitted || errors.Is(a.problem, errNoKey)) { // its key or its signer's admission may have come meanwhile
+						a.problem = a.open(c, c.tagKey())
 					}
 					return w.receive(c, *a.arrival, p.peer)
 				})

@@ -49,6 +49,8 @@ func (r *Replica) Leave(team entry.SpaceID) error {
 		c := w.byID(team)
 		if !w.member(c) {
 			return errors.New("you are no longer in that team")
+		} else if c.guest {
+			return ErrGuest
 		}
 		me, _ := c.roster.SeatOf(w.Device())
 		if others := c.others(w.Device()); me.Admin && len(others) > 0 && !others[0].Admin && len(c.roster.Moves()) == 0 && !c.leaving {

@@ -16,6 +16,8 @@ import (
 func (w change) await(id entry.SpaceID, space store.Space) (*circle, error) {
 	if c := w.byID(id); c != nil {
 		return c, nil
+	} else if w.guest.Space != 0 {
+		return nil, ErrGuest
 	}
 	c := &circle{Roster: store.Roster{ID: id, Space: space, Role: store.Awaited, Changed: w.at}, roster: roster.New(id)}
 	w.circles = append(w.circles, c)
@@ -156,6 +158,8 @@ func (r *Replica) obstacle(c *circle) error {
 	}
 	from := r.byID(c.MovedFrom)
 	switch {
+	case c.guest:
+		return r.guestTrouble(c)
 	case !r.member(c):
 		return fmt.Errorf("this device is no longer one of %s, and what it writes stays here; %s", name, remedy)
 	case c.leaving:

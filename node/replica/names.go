@@ -74,7 +74,7 @@ func (c *circle) called(name string) (seats []roster.Seat) {
 }
 
 func errNobody(name string) error {
-	return fmt.Errorf("the team has no member called %q; `engrim team list` shows who is in it", name)
+	return fmt.Errorf("the team has no member, ticket or token called %q; `engrim team list` shows who is in it", name)
 }
 
 // deviceCalled finds one of the user's devices. Those that were removed count

@@ -140,7 +140,12 @@ func (p *port) Get(kind reconcile.Kind, ids []reconcile.ID) ([][]byte, error) {
 					return err
 				})
 			}
+			if c.guest {
+				p.r.ownOnly(items)
+			}
 			return err
+		} else if c.guest {
+			return nil
 		}
 		records, err := p.records(c)
 		for i, id := range ids {

@@ -28,9 +28,10 @@ type arrival struct {
 	entry.Entry
 	refusal error // it is no entry of this space
 
-	problem error // it is one, but cannot be applied
-	content entry.Content
-	op      crdt.Op
+	submitted bool  // by a token
+	problem   error // it is one, but cannot be applied
+	content   entry.Content
+	op        crdt.Op
 }
 
 // inspect verifies and opens items on every core.
@@ -44,7 +45,7 @@ func (c *circle) inspect(items [][]byte) []arrival {
 		} else if a.Space != c.id() {
 			a.refusal = errOtherSpace
 		} else {
-			a.problem = a.open(c.keys[a.Epoch], tags)
+			a.problem = a.open(c, tags)
 		}
 	})
 	return arrivals
@@ -60,8 +61,9 @@ func (c *circle) reopen(from store.View, place store.Place, entries []store.Entr
 	return c.inspect(bodies), err
 }
 
-func (a *arrival) open(key *entry.Key, tags entry.TagKey) (err error) {
-	if key == nil {
+func (a *arrival) open(c *circle, tags entry.TagKey) (err error) {
+	key := c.keys[a.Epoch]
+	if a.submitted = !c.roster.EverAdmitted(a.Signer); key == nil {
 		return errNoKey
 	}
 	if a.content, err = a.Open(key); err != nil {
@@ -73,6 +75,8 @@ func (a *arrival) open(key *entry.Key, tags entry.TagKey) (err error) {
 	}
 	if tags.Tag(op.UID) != a.Tag || op.Forget != a.Tombstone {
 		return errContradiction
+	} else if a.submitted && !store.IsSubmission(op, a.content.Op) {
+		return errNoSubmission
 	}
 	a.op = op
 	return nil
@@ -116,7 +120,7 @@ func (w change) receive(c *circle, a arrival, peer *identity.ID) error {
 	switch {
 	case a.refusal != nil:
 		return w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: a.refusal.Error()}, w.at)
-	case c.roster.Accepts(a.Signer, a.Epoch, a.ID):
+	case c.roster.Accepts(a.Signer, a.Epoch, a.ID, a.Tombstone):
 		return w.accept(c, a, peer)
 	case c.roster.Access(a.Signer) == roster.Stranger:
 		return w.tx.Refuse(c.Num, store.Refusal{ID: a.ID, Reason: errUnknownSigner.Error()}, w.at)
@@ -166,6 +170,10 @@ func (w change) apply(c *circle, e *store.Entry, a arrival) error {
 		e.Problem = problem.Error()
 		return nil //nolint:nilerr // a bad entry is noted, and must not hold up the others
 	}
+	if a.submitted {
+		e.Applied, e.UID = true, a.op.UID
+		return w.takeUp(c, a)
+	}
 	if a.Tombstone {
 		if err := w.sealRecord(c, a.op.UID); err != nil {
 			return err
@@ -187,6 +195,9 @@ func (r *Replica) origin(c *circle, signer identity.ID, claimed string) (o store
 	}
 	me, _ := c.roster.SeatOf(r.Device())
 	seat, _ := c.roster.SeatOf(signer)
+	if token, ok := c.roster.TokenOf(signer); ok {
+		seat, claimed = token, ""
+	}
 	o.Author = cmp.Or(c.people[seat.Person], signer.Short())
 	if claimed = printable(claimed); claimed != "" {
 		o.Author = claimed + " via " + o.Author

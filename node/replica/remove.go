@@ -36,6 +36,8 @@ type Removal struct {
 	Sponsored []string `json:"sponsored,omitempty"`
 	// Also names those who are out as well: the devices let them in after Since, or removed them.
 	Also []string `json:"also,omitempty"`
+	// Tokens names the tokens that no longer work, other than one that was removed by name.
+	Tokens []string `json:"tokens,omitempty"`
 	// Refounded means that a new space took this one's place, as nobody here
 	// outranked the devices. Those in Again must pair or be invited again.
 	Refounded bool     `json:"refounded"`
@@ -101,12 +103,16 @@ func (r *Replica) Expel(team entry.SpaceID, person string, opts RemoveOptions) (
 		me, _ := c.roster.SeatOf(w.Device())
 		seats := c.called(person)
 		switch {
+		case c.guest:
+			return ErrGuest
 		case len(seats) == 0:
 			return errNobody(person)
 		case !me.Admin:
 			return errors.New("only an admin can remove someone; `engrim team list` shows who is one")
 		case slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Person == me.Person }):
 			return errors.New("that is you; use `engrim team leave`, or `engrim unpair` for one device")
+		case !opts.Since.IsZero() && !slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can == 0 }):
+			return errors.New("a token changes nothing by itself, so --since has nothing to undo; withdraw it without, and reject its proposals in `engrim inbox`")
 		}
 		if removal, _, err = w.remove(c, seats, opts.Since); err == nil && removal.Seated {
 			return fmt.Errorf("%s is senior to you; ask %s to remove them", person, removal.Senior)

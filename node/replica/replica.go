@@ -50,6 +50,7 @@ type Replica struct {
 	mu      sync.Mutex
 	rounds  map[entry.SpaceID]lastRound
 	circles []*circle // a cache, checked against the store at every use
+	guest   store.Guest
 }
 
 // New returns the replica that a device keeps in a store.
@@ -67,6 +68,9 @@ func (r *Replica) Device() identity.ID { return r.device.ID() }
 func (r *Replica) refresh(from store.View) error {
 	rows, err := from.Rosters()
 	if err != nil {
+		return err
+	}
+	if r.guest, err = from.Guest(); err != nil {
 		return err
 	}
 	circles := make([]*circle, len(rows))
@@ -93,7 +97,7 @@ func (r *Replica) refresh(from store.View) error {
 		if c.Revision != row.Revision {
 			c.live = nil
 		}
-		c.Roster, circles[i] = row, c
+		c.Roster, c.guest, circles[i] = row, r.guest.Space != 0, c
 	}
 	r.circles = circles
 	return r.weigh(from)
@@ -115,9 +119,9 @@ func (r *Replica) current(space store.Space) *circle {
 	return r.find(func(c *circle) bool { return c.Space == space && c.Role == store.Current })
 }
 
-// member reports whether c is a current circle that this device belongs to.
+// member reports whether c is a current circle that this device belongs to, if only as a guest.
 func (r *Replica) member(c *circle) bool {
-	return c != nil && c.Role == store.Current && c.roster.Access(r.Device()) == roster.Member
+	return c != nil && c.Role == store.Current && c.roster.Access(r.Device()) >= roster.Guest
 }
 
 // read runs look with the circles up to date.

@@ -50,7 +50,7 @@ func (o Round) End(peer identity.ID) error {
 		return err
 	}
 	due, err := r.snapshots(func(c *circle) bool {
-		return c.id() == o.space && r.member(c) && (!c.Synced || len(c.roster.Overdue(r.Device(), r.now())) > 0)
+		return c.id() == o.space && r.member(c) && (!c.Synced || c.guest || len(c.roster.Overdue(r.Device(), r.now())) > 0)
 	})
 	if len(due) == 0 {
 		return err
@@ -63,7 +63,9 @@ func (o Round) End(peer identity.ID) error {
 		if !c.Synced && w.inherited(c) {
 			c.Sealed = 0 // what the others wrote and nobody brought is now ours to seal
 		}
-		c.Synced = true
+		if c.Synced = true; c.guest {
+			return w.fetched(c)
+		}
 		return w.edit(c, (*roster.Editor).CloseExpired)
 	})
 }

@@ -57,7 +57,7 @@ func (r *Replica) sealSpace(space entry.SpaceID) (n int, again bool, err error) 
 		return 0, false, err
 	}
 	key := seen.roster.SealingKey(r.Device(), seen.keys)
-	if key == nil {
+	if key == nil && !seen.guest {
 		return 0, true, r.write(func(w change) error { _, err := w.sealingKey(w.byID(space)); return err })
 	}
 	// Writing uses one core, so the next lot is sealed meanwhile.
@@ -133,6 +133,9 @@ func (r *Replica) unsealed(from store.View, c *circle, ops []store.StoredOp) (le
 	// In a space that took another's place, the others' ops probably have
 	// entries already. The first round will tell.
 	wait := !c.Synced && r.inherited(c)
+	if c.guest {
+		ops = submissions(ops)
+	}
 	for _, op := range ops {
 		mine := op.Device == ""
 		if wait && !mine {
@@ -162,6 +165,9 @@ func (r *Replica) inherited(c *circle) bool {
 }
 
 func (r *Replica) seal(c *circle, key *entry.Key, ops []store.StoredOp) ([]sealedOp, error) {
+	if key == nil && len(ops) > 0 {
+		return nil, errNoSeal
+	}
 	sealed := make([]sealedOp, len(ops))
 	errs := make([]error, len(ops))
 	tags := c.tagKey()
@@ -191,7 +197,7 @@ func (w change) sealRecord(c *circle, uid crdt.UID) error {
 		return err
 	}
 	ops = slices.DeleteFunc(ops, func(op store.StoredOp) bool { return op.Seq <= c.Sealed || op.Forget })
-	if ops, err = w.unsealed(w.tx.View, c, ops); len(ops) == 0 || !w.member(c) || c.leaving {
+	if ops, err = w.unsealed(w.tx.View, c, ops); len(ops) == 0 || !w.member(c) || c.leaving || c.guest {
 		return err
 	}
 	return w.sealNow(c, ops)
@@ -212,6 +218,9 @@ func (w change) sealNow(c *circle, ops []store.StoredOp) error {
 
 // sealingKey returns the key to seal with, and mints one if none is safe.
 func (w change) sealingKey(c *circle) (key *entry.Key, err error) {
+	if c.guest {
+		return nil, errNoSeal
+	}
 	err = w.edit(c, func(e *roster.Editor) error { key, err = e.Rotate(); return err })
 	return key, err
 }

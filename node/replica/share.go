@@ -43,6 +43,8 @@ func (r *Replica) Unshare(team entry.SpaceID, names []string) error {
 		c := w.byID(team)
 		if c == nil {
 			return errTeamChanged
+		} else if c.guest {
+			return ErrGuest
 		}
 		shares, err := w.tx.Settings(store.Personal, shareKey(c, ""))
 		for _, name := range names {

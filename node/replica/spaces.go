@@ -26,6 +26,8 @@ type Space struct {
 	// A Transient space is being joined or left. Only its roster moves, its
 	// Secret may be zero, and its Members are just the devices worth asking.
 	Transient bool
+	// A Guest holds the space by a token. It has no Secret or Members, and syncs with mailboxes alone.
+	Guest bool
 }
 
 // A Member is one device in a space.
@@ -41,7 +43,7 @@ type Member struct {
 func (r *Replica) Spaces() (spaces []Space, err error) {
 	err = r.read(func() error {
 		for _, c := range r.circles {
-			if r.member(c) && c.Ticket == "" || r.lingers(c) {
+			if c.guest && r.holdsToken(c) || !c.guest && (r.member(c) && c.Ticket == "" || r.lingers(c)) {
 				spaces = append(spaces, r.describe(c))
 			}
 		}
@@ -59,6 +61,9 @@ func (r *Replica) lingers(c *circle) bool {
 }
 
 func (r *Replica) describe(c *circle) Space {
+	if c.guest {
+		return Space{ID: c.id(), Local: c.Space, Name: c.Name, Guest: true}
+	}
 	s := Space{ID: c.id(), Local: c.Space, Name: c.Name, Transient: !r.member(c) || c.Ticket != "", Members: slices.Clone(c.members)}
 	if tags, ok := c.roster.TagKey(c.keys); ok {
 		s.Secret = sha256.Sum256(append([]byte("engrim gossip secret"), tags[:]...))

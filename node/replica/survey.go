@@ -66,7 +66,7 @@ func (s *survey) conclude(after *roster.Roster) (r Removal, gone []identity.ID) 
 	r = s.Removal
 	for _, e := range s.signed {
 		switch received := time.UnixMilli(e.Received); {
-		case !after.Accepts(e.Signer, e.Epoch, e.ID):
+		case !after.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone):
 			r.Voided++
 		case late(e.Received, s.since):
 			r.Stands++
@@ -105,6 +105,9 @@ func (s *survey) conclude(after *roster.Roster) (r Removal, gone []identity.ID) 
 		}
 	}
 	for _, seat := range s.before.roster.Seats() {
+		if seat.Can != 0 && !seat.Removed && !isTarget(seat.ID) && (r.Refounded || after.Access(seat.Card.ID) != roster.Guest) {
+			name(&r.Tokens, seat)
+		}
 		now, in := after.SeatOf(seat.Card.ID)
 		if seat.Confirmed && !seat.Ticket && isTarget(seat.Remover) && !isTarget(seat.ID) && !in && now.Remover != seat.Remover {
 			name(&r.Also, seat)

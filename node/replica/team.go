@@ -19,6 +19,9 @@ type Team struct {
 	Me      string        `json:"me"`
 	People  []Person      `json:"members"`
 	Invited []string      `json:"invited"`
+	Tokens  []Grant       `json:"tokens"`
+	// Proposing says that this home has the team by a token that may propose.
+	Proposing bool `json:"-"`
 	// Projects are those whose new records go to the team, and Reading those
 	// that only show the team's records. Offered are shared by others, and not
 	// bound by this user.
@@ -77,8 +80,8 @@ func (r *Replica) Team(name string) (Team, error) {
 }
 
 func (r *Replica) team(c *circle, info store.SpaceInfo) (Team, error) {
-	t := Team{ID: c.id(), Local: c.Space, Name: info.Name, Me: info.Me, Leaving: c.leaving,
-		People: []Person{}, Invited: []string{}, Projects: []string{}, Reading: []string{}, Offered: []string{}}
+	t := Team{ID: c.id(), Local: c.Space, Name: info.Name, Me: info.Me, Leaving: c.leaving, Proposing: r.guest.Proposes,
+		People: []Person{}, Invited: []string{}, Tokens: []Grant{}, Projects: []string{}, Reading: []string{}, Offered: []string{}}
 	if err := r.obstacle(c); err != nil {
 		t.Trouble = err.Error()
 	}
@@ -91,7 +94,9 @@ func (r *Replica) team(c *circle, info store.SpaceInfo) (Team, error) {
 		}
 	}
 	for _, s := range c.roster.Seats() {
-		if s.Ticket && !s.Removed && r.now().Before(s.Expires) {
+		if s.Can != 0 && !s.Removed {
+			t.Tokens = append(t.Tokens, Grant{c.nameOf(s), s.Can})
+		} else if s.Ticket && !s.Removed && r.now().Before(s.Expires) {
 			t.Invited = append(t.Invited, c.nameOf(s))
 		}
 	}
@@ -155,6 +160,8 @@ func (r *Replica) inside(team entry.SpaceID, do func(change, *circle) error) err
 		c := w.byID(team)
 		if c == nil || c.Space == store.Personal || c.Role != store.Current {
 			return errTeamChanged
+		} else if c.guest {
+			return ErrGuest
 		}
 		if err := w.obstacle(c); err != nil {
 			return err

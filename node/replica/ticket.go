@@ -57,6 +57,8 @@ func (r *Replica) Invite(team entry.SpaceID, person string) (secret []byte, err 
 		seats := c.called(person)
 		if slices.ContainsFunc(seats, holdsDevice) {
 			return fmt.Errorf("%s is in the team already; their other devices follow by `engrim pair`, and someone else needs another name", person)
+		} else if slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can != 0 && !s.Removed }) {
+			return errNameTaken(c, person)
 		}
 		if err := w.unseat(c, slices.DeleteFunc(seats, func(s roster.Seat) bool { return s.Removed }), time.Time{}); err != nil {
 			return err
@@ -86,6 +88,8 @@ func (r *Replica) BeginJoin(secret []byte) (entry.SpaceID, error) {
 			return err
 		}
 		switch me, in := c.roster.SeatOf(w.Device()); {
+		case c.guest:
+			return ErrGuest
 		case c.Space == store.Personal || c.Role == store.Retired:
 			return errors.New("this ticket is for a team that has since been founded anew; ask for a new one")
 		case in && me.Person == t.Seat:

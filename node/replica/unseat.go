@@ -21,12 +21,13 @@ func late(received int64, since time.Time) bool {
 func (w change) undoable(e store.Entry) bool { return w.at-e.Received < BinTime.Milliseconds() }
 
 // validEntries returns the entries of a device that are held and that a roster accepts. It leaves out
-// those whose key has not even been announced: once their signer is out, nobody could open them.
+// those whose key has not even been announced: once their signer is out, nobody could open them. Nor does a token leave its junk behind.
 func (w change) validEntries(c *circle, by *roster.Roster, device identity.ID) ([]store.Entry, error) {
 	signed, err := w.tx.EntriesSigned(c.Num, device)
 	minted := by.Minted()
 	return slices.DeleteFunc(signed, func(e store.Entry) bool {
-		return !by.Accepts(e.Signer, e.Epoch, e.ID) || c.keys[e.Epoch] == nil && !minted[e.Epoch]
+		return !by.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone) || c.keys[e.Epoch] == nil && !minted[e.Epoch] ||
+			e.Problem != "" && !by.EverAdmitted(e.Signer)
 	}), err
 }
 
@@ -120,10 +121,10 @@ func (w change) renew(c *circle, e *roster.Editor) error {
 	return nil
 }
 
-// renewAll deals with the removals that lapsed under a release which left it at that.
+// renewAll does what an earlier release left undone: it deals with the removals that have lapsed, and tells of the upgrade.
 func (w change) renewAll() error {
 	for _, c := range w.circles {
-		if !w.member(c) || !c.roster.Ousting() || len(c.roster.Moves()) > 0 {
+		if !w.member(c) || !c.roster.Ousting() && !c.roster.Unannounced(w.Device()) || len(c.roster.Moves()) > 0 {
 			continue
 		}
 		if err := w.edit(c, func(e *roster.Editor) error { return w.serve(c, e) }); err != nil {

@@ -109,11 +109,15 @@ func (p Peer) Differs() bool {
 // Of seals what is not sealed yet, and compares the store with what the
 // node knows, or last knew, of its peers. It starts no node and dials nobody.
 func Of(h *home.Home) (Report, error) {
-	r, err := h.Replica()
+	actor, err := h.Acting()
 	if err != nil {
 		return Report{}, err
 	}
+	r := actor.Replica
 	status := Report{Device: home.DeviceName(), DeviceID: r.Device().String(), Why: []string{}, Problems: []string{}}
+	if actor.BadToken != nil {
+		status.Problems = append(status.Problems, actor.BadToken.Error())
+	}
 	if _, err := r.Seal(); err != nil {
 		status.Problems = append(status.Problems, "new writes cannot be sent yet: "+err.Error())
 	}
@@ -174,6 +178,7 @@ func Of(h *home.Home) (Report, error) {
 		if running.Release != version.String() {
 			status.Problems = append(status.Problems, fmt.Sprintf("the node is from engrim %s, and this is %s; `engrim node install` replaces it", running.Release, version.String()))
 		}
+	case slices.ContainsFunc(spaces, func(s replica.Status) bool { return s.Guest }): // its hooks sync
 	case status.Paired && service.Disabled():
 		status.Problems = append(status.Problems, "nothing moves by itself while ENGRIM_SERVICE is off; use `engrim sync` or `engrim node run`")
 	case status.Paired:

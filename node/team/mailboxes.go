@@ -41,6 +41,9 @@ type Added struct {
 
 // AddMailbox puts a mailbox to use for a team, or for "" the personal space.
 func (m Machine) AddMailbox(ctx context.Context, team, where string) (a Added, err error) {
+	if err := m.needMember(); err != nil {
+		return a, err
+	}
 	if a.Address, err = m.Mailboxes.Parse(where); err == nil && a.Local() {
 		err = m.preparePath(ctx, a.Address)
 	} else if err == nil {
@@ -155,6 +158,9 @@ func (m Machine) ListMailboxes(team string) ([]ListedMailbox, error) {
 
 // RemoveMailbox stops using the mailbox that where names, or for "" the only one, and returns what it removed.
 func (m Machine) RemoveMailbox(ctx context.Context, team string, where ...string) (removed []ListedMailbox, err error) {
+	if err := m.needMember(); err != nil {
+		return nil, err
+	}
 	rows, err := m.ListMailboxes(team)
 	if err != nil {
 		return nil, err

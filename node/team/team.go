@@ -160,9 +160,12 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 	if spaces, err := m.Spaces(); err != nil {
 		return nil, nil, err
 	} else if len(spaces) == 0 {
-		return nil, nil, errors.New("there is nobody to sync with; run `engrim pair` here and on another machine")
+		return nil, nil, cmp.Or(m.guestsVerdict(nil), errors.New("there is nobody to sync with; run `engrim pair` here and on another machine"))
 	}
 	outcomes, err := m.ask(ctx, control.Request{Op: control.OpSync})
+	if err == nil {
+		err = m.guestsVerdict(outcomes)
+	}
 	if err != nil {
 		return nil, nil, err
 	}

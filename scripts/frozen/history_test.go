@@ -39,6 +39,9 @@ func TestReleasedBinariesSyncWithThese(t *testing.T) {
 		run(t, checkout(t, dir), "go", "build", "-o", old+string(filepath.Separator), "./cmd/...")
 		t.Run("released first", func(t *testing.T) { meet(t, lab.New(t, old), lab.New(t, bin)) })
 		t.Run("current first", func(t *testing.T) { meet(t, lab.New(t, bin), lab.New(t, old)) })
+		if filepath.Base(dir) == "2.0.0" {
+			t.Run("tokens", func(t *testing.T) { tokensWaitForAnUpgrade(t, lab.New(t, old), lab.New(t, bin)) })
+		}
 	})
 }
 
@@ -68,4 +71,38 @@ func meet(t *testing.T, first, second *lab.Lab) {
 	teammate.Run("sync")
 	laptop.Run("sync")
 	require.Contains(t, laptop.Run("list"), onRelay)
+}
+
+func tokensWaitForAnUpgrade(t *testing.T, old, current *lab.Lab) {
+	blank := func(l *lab.Lab, name string) *lab.Machine { return release{t: t, lab: l}.blank(name) }
+	admin, behind, late, job := blank(current, "admin"), blank(old, "behind"), blank(old, "late"), blank(current, "job")
+	box := t.TempDir()
+	admin.Run("team", "create", team, "--as", "admin")
+	admin.Run("team", "share", team)
+	admin.Run("mailbox", "add", box, "--team", team)
+	behind.Run("team", "join", admin.Ticket(team, "behind"), "--mailbox", box)
+	_, err := admin.Try("team", "token", team, "ci", "--can", "propose")
+	require.ErrorContains(t, err, "may still run for behind.")
+
+	upgraded := current.Machine("upgraded")
+	upgraded.Env, upgraded.Dir = append(upgraded.Env, "HOME="+behind.Home, "USERPROFILE="+behind.Home), behind.Dir
+	upgraded.Run("sync")
+	job.Env = append(job.Env, "ENGRIM_TOKEN="+admin.Token(team, "ci", "propose"))
+
+	// Someone who joins later with the release gets the job's proposal, and keeps its later records from a withdrawn token.
+	late.Run("team", "join", admin.Ticket(team, "late"), "--mailbox", box)
+	job.Add(onWire)
+	for _, m := range []*lab.Machine{job, late, admin, late} {
+		m.Run("sync")
+	}
+	require.Contains(t, late.Run("inbox"), onWire)
+	admin.Run("team", "remove", team, "ci", "--yes")
+	late.Run("sync")
+	late.Add(onRelay)
+	late.Run("sync")
+	admin.Run("sync")
+	require.Contains(t, admin.Run("list"), onRelay)
+	_, err = job.Try("sync")
+	require.ErrorContains(t, err, "withdrawn")
+	require.Empty(t, current.Grep(job.Home, onRelay))
 }

@@ -22,6 +22,9 @@ const MaxAddrs = 12
 // Addrs returns where the host can be reached. An address is HOST:PORT, which
 // stands for QUIC and TCP alike, or HOST:PORT/RELAYID for a relay to go through.
 func (h *Host) Addrs() []string {
+	if h.port == 0 {
+		return nil
+	}
 	var addrs []string
 	for _, ip := range h.IPs() {
 		addrs = append(addrs, net.JoinHostPort(ip.String(), strconv.Itoa(h.port)))

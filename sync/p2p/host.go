@@ -47,6 +47,8 @@ type Config struct {
 	// Server marks a host that many devices connect to, such as a relay: it
 	// keeps their idle connections.
 	Server bool
+	// Deaf marks a host that only dials, and so has no address.
+	Deaf bool
 }
 
 // Host is one end of the network. Its methods are safe for concurrent use.
@@ -69,7 +71,7 @@ var ErrUnreachable = errors.New("no answer")
 
 const dialTimeout = 10 * time.Second
 
-// New starts a host that listens.
+// New starts a host.
 func New(cfg Config) (*Host, error) {
 	transport := cfg.Device.TransportKey()
 	key, err := crypto.UnmarshalEd25519PrivateKey(transport)
@@ -112,6 +114,9 @@ func New(cfg Config) (*Host, error) {
 	h := &Host{host: inner, relays: map[peer.ID]reservation{}}
 	inner.Network().Notify(&network.NotifyBundle{ConnectedF: checkOthers})
 	h.certificate = cfg.Device.Certify(transport.Public().(ed25519.PublicKey))
+	if cfg.Deaf {
+		return h, nil
+	}
 	if err := h.listen(cfg.Listen, cfg.LastPort); err != nil {
 		return nil, errors.Join(err, inner.Close())
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"strings"
 
 	"golang.org/x/crypto/cryptobyte"
@@ -12,7 +13,7 @@ import (
 // Ticket is an invitation together with where to take it, for use off the LAN.
 type Ticket struct {
 	Kind Kind
-	// Payload is a [Code] for ForDevice, and the team's own business for ForTeam.
+	// Payload is a [Code] for ForDevice, and else the team's own business.
 	Payload []byte
 	Peers   []Peer
 	// Mailboxes are the addresses of the inviter's mailboxes that are no peers, for the user to judge.
@@ -26,6 +27,7 @@ type Kind uint8
 const (
 	ForDevice Kind = iota + 1 // engrim pair
 	ForTeam                   // engrim team join
+	ForJobs                   // ENGRIM_TOKEN
 )
 
 // Peer is a host to contact.
@@ -86,15 +88,19 @@ func Parse(text string) (code Code, peers []Peer, err error) {
 	return Code(t.Payload), t.Peers, nil
 }
 
-// ParseTicket reads a ticket of the wanted kind, even one broken over lines.
+// ParseTicket reads a ticket or token of the wanted kind, even one broken over lines.
 func ParseTicket(text string, want Kind) (Ticket, error) {
-	damaged := errors.New("the ticket is cut short or altered; copy all of it again")
+	what := "ticket"
+	if want == ForJobs {
+		what = "token"
+	}
+	damaged := fmt.Errorf("the %s is cut short or altered; copy all of it again", what)
 	if len(text) > maxTicket {
 		return Ticket{}, damaged
 	}
 	text, ok := strings.CutPrefix(normalise(text), normalise(ticketPrefix))
 	if !ok {
-		return Ticket{}, errors.New("that is no ticket: one starts with \"" + ticketPrefix + "\"; copy all of it again")
+		return Ticket{}, fmt.Errorf("that is no %s: one starts with %q; copy all of it again", what, ticketPrefix)
 	}
 	data, err := encoding().DecodeString(text)
 	// Encoding again catches a change to the last character's spare bits.
@@ -107,8 +113,10 @@ func ParseTicket(text string, want Kind) (Ticket, error) {
 	}
 	t := Ticket{Kind: Kind(body[1])}
 	switch {
-	case body[0] != ticketVersion || (t.Kind != ForDevice && t.Kind != ForTeam):
-		return Ticket{}, errors.New("the ticket is from a newer engrim; upgrade this one")
+	case body[0] != ticketVersion || t.Kind < ForDevice || t.Kind > ForJobs:
+		return Ticket{}, fmt.Errorf("the %s is from a newer engrim; upgrade this one", what)
+	case t.Kind == ForJobs && want != ForJobs:
+		return Ticket{}, errors.New("this is a token; put it in ENGRIM_TOKEN")
 	case t.Kind == ForTeam && want != ForTeam:
 		return Ticket{}, errors.New("this ticket is for a team; run `engrim team join` with it")
 	case t.Kind != want:

@@ -2,6 +2,8 @@ package home
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"engrim/node/mailboxes"
 	"engrim/node/replica"
 	"engrim/store"
+	"engrim/sync/pairing"
 )
 
 // DeviceName returns what the user's other devices call this one: ENGRIM_DEVICE,
@@ -23,16 +26,58 @@ func (h *Home) Device() (*identity.Device, error) { return identity.Load(h.Confi
 
 // Replica returns the node's store as a replica of its spaces.
 func (h *Home) Replica() (*replica.Replica, error) {
+	a, err := h.Acting()
+	return a.Replica, err
+}
+
+// An Actor is who a home is to its peers: this device, or else the holder of the token that it was given.
+type Actor struct {
+	*replica.Replica
+	Keys *identity.Device
+	// Mailboxes are those that the token names.
+	Mailboxes []string
+	// BadToken says why the token is not used.
+	BadToken error
+}
+
+// Acting returns who the home is. The first call with a token makes an unpaired home a job's. The token is never stored.
+func (h *Home) Acting() (Actor, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.replica == nil {
-		device, err := h.Device()
-		if err != nil {
-			return nil, err
-		}
-		h.replica = replica.New(h.Store, device, replica.Options{Name: DeviceName(), Now: h.Config.Now})
+	if h.actor.Replica != nil {
+		return h.actor, nil
 	}
-	return h.replica, nil
+	opts := replica.Options{Name: DeviceName(), Now: h.Config.Now}
+	var bad error
+	if h.Config.Token != "" {
+		if h.actor, bad = h.visit(opts); bad == nil {
+			return h.actor, nil
+		} else if errors.Is(bad, store.ErrLocked) {
+			return Actor{}, bad
+		}
+		bad = fmt.Errorf("ENGRIM_TOKEN is not used: %w", bad)
+	}
+	device, err := h.Device()
+	if err == nil {
+		h.actor = Actor{Replica: replica.New(h.Store, device, opts), Keys: device, BadToken: bad}
+	}
+	return h.actor, err
+}
+
+func (h *Home) visit(opts replica.Options) (Actor, error) {
+	ticket, err := pairing.ParseTicket(h.Config.Token, pairing.ForJobs)
+	if err != nil {
+		return Actor{}, err
+	}
+	token, holder, err := replica.DecodeToken(ticket.Payload)
+	if err != nil {
+		return Actor{}, err
+	}
+	r := replica.New(h.Store, holder, opts)
+	if err := r.Visit(token); err != nil {
+		return Actor{}, err
+	}
+	return Actor{Replica: r, Keys: holder, Mailboxes: ticket.Mailboxes}, nil
 }
 
 // DeviceNames returns the names of the user's devices by their keys. Where it
@@ -54,7 +99,12 @@ func (h *Home) DeviceNames() map[string]string {
 
 // Mailboxes returns the list of each space's folders and relays.
 func (h *Home) Mailboxes() mailboxes.Book {
-	return mailboxes.Book{Store: h.Store, Home: h.Config.Home, UserHome: h.Config.UserHome}
+	book := mailboxes.Book{Store: h.Store, Home: h.Config.Home, UserHome: h.Config.UserHome}
+	if h.Config.Token != "" {
+		a, _ := h.Acting() // whoever has a space to ask about has seen that succeed
+		book.Given = a.Mailboxes
+	}
+	return book
 }
 
 // MyNames returns the name that the user's records carry in each space.

@@ -13,7 +13,6 @@ import (
 	"engrim/node/config"
 	"engrim/node/control"
 	"engrim/node/redact"
-	"engrim/node/replica"
 	"engrim/store"
 	"engrim/store/durable"
 )
@@ -35,9 +34,9 @@ type Home struct {
 	backlog  reminder
 	starting sync.WaitGroup // background commands
 
-	mu      sync.Mutex
-	last    time.Time        // the latest that Now has returned
-	replica *replica.Replica // made on first use
+	mu    sync.Mutex
+	last  time.Time // the latest that Now has returned
+	actor Actor     // made on first use
 }
 
 // Open opens the store, creating it if need be. One that is up to date is opened without taking the write lock.

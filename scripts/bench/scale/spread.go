@@ -39,7 +39,7 @@ func (h *holder) Put(kind reconcile.Kind, items [][]byte) error {
 		if err != nil {
 			return err
 		}
-		if h.roster.Accepts(e.Signer, e.Epoch, e.ID) {
+		if h.roster.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone) {
 			h.sets[kind], h.items = h.sets[kind].With(e.ID), map[reconcile.ID][]byte{e.ID: item}
 		}
 	}

@@ -42,3 +42,11 @@ func (m *Machine) Ticket(team, person string) string {
 	m.JSON(&invitation, "team", "invite", team, person)
 	return invitation.Ticket
 }
+
+// Token makes a token that can read or propose.
+func (m *Machine) Token(team, name, can string) string {
+	m.lab.t.Helper()
+	var made struct{ Token string }
+	m.JSON(&made, "team", "token", team, name, "--can", can)
+	return made.Token
+}

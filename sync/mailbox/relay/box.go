@@ -157,9 +157,9 @@ func (w *window) access() roster.Access { return w.Ledger.Roster.Access(w.device
 
 func (w *window) shown(kind reconcile.Kind) reconcile.Set {
 	switch access := w.access(); {
-	case access == roster.Member && kind == reconcile.Entries:
+	case access >= roster.Guest && kind == reconcile.Entries:
 		return w.Live
-	case access == roster.Member:
+	case access >= roster.Guest:
 		return reconcile.NewSet(w.Ledger.Roster.IDs())
 	case access == roster.Former && kind == reconcile.Roster:
 		return reconcile.NewSet(w.Ledger.Roster.Farewell(w.device))
@@ -179,7 +179,7 @@ func (w *window) Get(kind reconcile.Kind, ids []mailbox.ID) (items [][]byte, err
 		switch {
 		case kind == reconcile.Roster:
 			items = w.Records(ids, w.shown(kind))
-		case w.access() != roster.Member:
+		case w.access() < roster.Guest:
 			err = reconcile.ErrRemoved
 		default:
 			items, err = w.shelf.Entries(ids)
@@ -231,7 +231,7 @@ func (w *window) putRecords(items [][]byte) error {
 }
 
 func (w *window) putEntries(items [][]byte) error {
-	if w.access() != roster.Member {
+	if w.access() < roster.Guest {
 		return reconcile.ErrRemoved
 	}
 	items, labels := w.Sift(items)

@@ -54,7 +54,7 @@ type Ledger struct {
 func Judge(r *roster.Roster, held map[reconcile.ID]Label) Ledger {
 	l := Ledger{Roster: r, Held: held, Buried: map[entry.Tag]bool{}}
 	for _, e := range held {
-		if e.Tombstone && r.Accepts(e.Signer, e.Epoch, e.ID) {
+		if e.Tombstone && r.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone) {
 			l.Buried[e.Tag] = true
 		}
 	}
@@ -72,7 +72,7 @@ func Judge(r *roster.Roster, held map[reconcile.ID]Label) Ledger {
 func (l *Ledger) Forgotten(e Label) bool { return !e.Tombstone && l.Buried[e.Tag] }
 
 func (l *Ledger) wants(e Label) bool {
-	return !l.Forgotten(e) && l.Roster.Accepts(e.Signer, e.Epoch, e.ID)
+	return !l.Forgotten(e) && l.Roster.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone)
 }
 
 // Add takes in entries, and returns those that left the set through tombstones

@@ -82,7 +82,8 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 		result.Received = max(result.Received-forged, 0)
 	}
 	result.Sent = s.written // what is stored, and not what compacting moves
-	if err != nil || s.disturbed {
+	// Jobs come in crowds, and may have no right to write.
+	if _, job := s.Roster.TokenOf(s.Device); err != nil || s.disturbed || job || s.Roster.Access(s.Device) == roster.Stranger {
 		return result, err
 	}
 	for _, name := range litter {
@@ -120,7 +121,7 @@ func (s *session) Set(kind reconcile.Kind) (reconcile.Set, error) {
 	if kind == reconcile.Roster {
 		return reconcile.NewSet(s.Roster.IDs()), nil
 	}
-	if s.Roster.Access(s.Device) != roster.Member {
+	if s.Roster.Access(s.Device) < roster.Guest {
 		return reconcile.Set{}, nil // it would drop them all, at every round
 	}
 	return s.Live, nil

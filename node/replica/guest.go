@@ -1,0 +1,143 @@
+package replica
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"engrim/crypto/entry"
+	"engrim/crypto/roster"
+	"engrim/store"
+)
+
+// A job's replica has the token's keys for its device's. It receives as a member does, writes no roster
+// record, and seals only submissions. Members do not rely on any of that.
+
+// ErrGuest refuses what only a member can do.
+var ErrGuest = errors.New("this home has a team's memory by a token, which can only read and propose; do that on a member's machine")
+
+var (
+	errOwnHome = errors.New("this home has devices or teams of its own; unset the variable, or give the job an empty ENGRIM_HOME")
+	errUnset   = errors.New("this home has the team's memory by a token, and syncs only while that is in ENGRIM_TOKEN")
+	errNoSeal  = errors.New("someone has just left the team, and no member has changed the key since; run `engrim sync` again once one has synced")
+)
+
+// Visit makes the store that of a job with this token, whose keys the replica must have been made with. It seldom writes.
+func (r *Replica) Visit(t Token) error {
+	current := func(was store.Guest) bool {
+		c := r.byID(t.Space)
+		return c != nil && c.guest && c.Guide == r.Device() && was.Proposes == (t.Can == roster.Propose)
+	}
+	var done bool
+	if err := r.read(func() error {
+		if done = current(r.guest); !done && len(r.circles) > 0 && r.guest.Space == 0 {
+			return errOwnHome
+		}
+		return nil
+	}); err != nil || done {
+		return err
+	}
+	return r.write(func(w change) (err error) {
+		c, guest, name := w.byID(t.Space), w.guest, printable(t.Name)
+		if len(w.circles) > 0 && (c == nil || !c.guest) {
+			return errors.New("this home holds the memory of another team, or of this one before it was founded anew; give the job an empty ENGRIM_HOME")
+		} else if c == nil {
+			if guest.Team, err = w.freeName(cmp.Or(printable(t.Team), "team")); err != nil {
+				return err
+			}
+			if guest.Space, err = w.tx.AddSpace(guest.Team, name); err != nil {
+				return err
+			}
+			if c, err = w.await(t.Space, guest.Space); err != nil {
+				return err
+			}
+		}
+		// What an earlier token of this home has sealed may never have been handed in.
+		c.Role, c.Guide, c.Sealed, guest.Proposes = store.Current, r.Device(), 0, t.Can == roster.Propose
+		return errors.Join(w.tx.SetGuest(guest), w.tx.NameSpace(store.SpaceInfo{ID: guest.Space, Name: guest.Team, Me: name}), w.show(c, t.Projects))
+	})
+}
+
+// show binds projects to a guest's team.
+func (w change) show(c *circle, projects []string) (err error) {
+	for _, project := range projects {
+		if shareable(project) {
+			err = errors.Join(err, w.set(shareKey(c, project), shareRead))
+		}
+	}
+	return errors.Join(err, w.bind())
+}
+
+// fetched notes that a guest has all that a mailbox had, and binds the projects that this brought.
+func (w change) fetched(c *circle) error {
+	projects, err := w.tx.Settings(c.Space, settingProject)
+	guest := w.guest
+	guest.Fetched = w.at
+	return errors.Join(err, w.show(c, slices.Collect(maps.Keys(projects))), w.tx.SetGuest(guest))
+}
+
+// holdsToken reports whether this process has the token that c was last visited with.
+func (r *Replica) holdsToken(c *circle) bool { return c.Guide == r.Device() }
+
+// guestTrouble says why a guest does not sync, or returns nil.
+func (r *Replica) guestTrouble(c *circle) error {
+	const remedy = "ask an admin for a new one, which `engrim team token` makes"
+	switch access := c.roster.Access(r.Device()); {
+	case !r.holdsToken(c):
+		return errUnset
+	case access == roster.Former:
+		return errors.New("the token in ENGRIM_TOKEN was withdrawn; " + remedy)
+	case c.LastRecord == 0:
+		return errors.New("no mailbox has delivered the team's memory yet; `engrim sync` tries again, and says why it fails")
+	case access == roster.Stranger:
+		return fmt.Errorf("the token in ENGRIM_TOKEN was withdrawn, or has not reached this mailbox; have the admin who made it run `engrim sync`, or %s", remedy)
+	}
+	return nil
+}
+
+// submissions returns those of a guest's ops that it hands in. The rest came from the team, or are this checkout's own conclusions.
+func submissions(ops []store.StoredOp) []store.StoredOp {
+	return slices.DeleteFunc(ops, func(op store.StoredOp) bool { return op.Device != "" || !store.IsSubmission(op.Op, op.Body) })
+}
+
+// ownOnly leaves out of items the entries that a guest did not sign. So it writes nothing else to any mailbox.
+func (r *Replica) ownOnly(items [][]byte) {
+	for i, item := range items {
+		if h, _ := entry.Peek(item); h.Signer != r.Device() {
+			items[i] = nil
+		}
+	}
+}
+
+// Visiting describes a home that has a team's memory by a token.
+type Visiting struct {
+	store.Guest
+	// Trouble says why it does not sync.
+	Trouble error
+	// Known says that a mailbox has delivered the roster.
+	Known bool
+	// Submitted counts the proposals that were written here and that no member is known to have taken.
+	Submitted int
+}
+
+// Visiting returns the zero value for any other home.
+func (r *Replica) Visiting() (v Visiting, err error) {
+	err = r.read(func() error {
+		c := r.find(func(c *circle) bool { return c.guest })
+		if c == nil {
+			return nil
+		}
+		v = Visiting{Guest: r.guest, Trouble: r.guestTrouble(c), Known: c.LastRecord != 0}
+		ops, err := r.store.OwnOps(c.Space)
+		for _, op := range submissions(ops) {
+			kin, failed := r.store.EntriesTagged(c.Num, c.tagKey().Tag(op.UID))
+			if err = cmp.Or(err, failed); !slices.ContainsFunc(kin, func(e store.Entry) bool { return c.roster.EverAdmitted(e.Signer) }) {
+				v.Submitted++
+			}
+		}
+		return err
+	})
+	return v, err
+}
