@@ -2,8 +2,10 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -22,8 +24,8 @@ const (
 )
 
 // Fetch brings a job's memory up to date, and does nothing without a token. The sync is a process of its own,
-// which goes on when [FetchLimit] has passed.
-func (n *Node) Fetch() error {
+// which goes on when [FetchLimit] has passed. dir is where the job works.
+func (n *Node) Fetch(dir string) error {
 	cfg, began := n.home.Config, time.Now()
 	if cfg.Token == "" || cfg.Program == nil {
 		return nil
@@ -36,6 +38,11 @@ func (n *Node) Fetch() error {
 	gaveUp := note.File(filepath.Join(cfg.Home, "fetch.attempt"))
 	if gaveUp.NewerThan(fetchRest) {
 		return slow
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if err := n.Mailboxes().WorkIn(ctx, dir); err != nil {
+		return err
 	}
 	program, err1 := cfg.Program()
 	store, err2 := filepath.Abs(n.store.Path())
@@ -79,7 +86,8 @@ func (n *Node) fetchFirst() {
 	}
 	a, err := n.home.Acting()
 	if err = cmp.Or(err, a.BadToken); err == nil && n.Unfetched() {
-		err = n.Fetch()
+		dir, _ := os.Getwd() // it only helps to find a way to a Git remote
+		err = n.Fetch(dir)
 	}
 	if err != nil {
 		n.home.Notify("%v", err)

@@ -85,11 +85,19 @@ func (b Book) Of(s replica.Space) ([]Mailbox, error) {
 	return b.withGiven(s, append(shared, paths...)), nil
 }
 
+func (b Book) given() (all []mailbox.Address) {
+	for _, text := range b.Given {
+		if a, err := b.Expand(text); err == nil { // else it is of a kind from a newer engrim
+			all = append(all, a)
+		}
+	}
+	return all
+}
+
 // withGiven adds those of a token's mailboxes that the team's settings do not name.
 func (b Book) withGiven(s replica.Space, all []Mailbox) []Mailbox {
-	for _, text := range b.Given {
-		a, err := b.Expand(text) // fails for a kind from a newer engrim
-		if err == nil && s.Guest && !slices.ContainsFunc(all, func(m Mailbox) bool { return m.ID() == a.ID() }) {
+	for _, a := range b.given() {
+		if s.Guest && !slices.ContainsFunc(all, func(m Mailbox) bool { return m.ID() == a.ID() }) {
 			all = append(slices.DeleteFunc(all, func(m Mailbox) bool { return m.State == Offered && a.Local() }), Mailbox{a, InUse})
 		}
 	}

@@ -162,6 +162,9 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 	} else if len(spaces) == 0 {
 		return nil, nil, cmp.Or(m.guestsVerdict(nil), errors.New("there is nobody to sync with; run `engrim pair` here and on another machine"))
 	}
+	if err := m.Mailboxes.WorkIn(ctx, m.Dir); err != nil {
+		return nil, nil, err
+	}
 	outcomes, err := m.ask(ctx, control.Request{Op: control.OpSync})
 	if err == nil {
 		err = m.guestsVerdict(outcomes)

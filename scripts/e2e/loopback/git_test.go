@@ -1,6 +1,7 @@
 package loopback
 
 import (
+	"encoding/base64"
 	"io"
 	"net/http"
 	"net/http/cgi"
@@ -144,4 +145,29 @@ func TestPasswordOfAGitRemoteStaysOnItsMachine(t *testing.T) {
 	for _, file := range l.Grep(filepath.Join(alice.Home, ".engrim"), gitPassword) {
 		assert.Contains(t, filepath.Base(file), "memory.db")
 	}
+}
+
+func TestJobReachesAGitRemoteWithItsCheckoutsHeader(t *testing.T) {
+	l, m := machines(t, "alice", "hooked", "listing", "syncing")
+	remote, alice, job := newGitRemote(t, m), m[0], m[1]
+	clonedFrom(t, alice, remote.as(gitPassword))
+	alice.Run("team", "create", "acme", "--as", "alice")
+	alice.Run("team", "share", "acme")
+	alice.Run("mailbox", "add", "git+"+remote.url, "--team", "acme", "--yes")
+	alice.Add(known)
+	token, secret := alice.Token("acme", "ci", "propose"), base64.StdEncoding.EncodeToString([]byte("me:"+gitPassword))
+	for _, job := range m[1:] {
+		give(job, token)
+		clonedFrom(t, job, remote.url)
+		runGit(t, "-C", job.Dir, "config", "http."+strings.TrimSuffix(remote.url, "shop.git")+".extraheader", "AUTHORIZATION: basic "+secret)
+	}
+	assert.Contains(t, startHook(job), known)
+	assert.Equal(t, []string{known}, summaries(m[2]))
+	m[3].Run("sync")
+
+	job.Add("from the job")
+	job.Run("sync")
+	alice.Run("sync")
+	assert.Contains(t, alice.Run("inbox"), "from the job")
+	assert.Empty(t, l.Grep(filepath.Join(job.Home, ".engrim"), secret))
 }
