@@ -18,6 +18,8 @@ import (
 func inRepo(t *testing.T, name string) *machine {
 	m := newMachine(t, name, "billing", "--repo")
 	switch name {
+	case "claude": // it passes over the permissions of a folder that nobody has trusted
+		m.agent.first = strings.Replace(m.agent.first, " -p", " --allowedTools mcp__engrim -p", 1)
 	case "codex":
 		config := filepath.Join(m.home, m.agent.config)
 		settings, err := os.ReadFile(config)
