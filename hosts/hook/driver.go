@@ -111,6 +111,8 @@ func (d *Driver) Run(req Request) adapter.Reply {
 	}
 	if r.event.Opens {
 		r.startLate()
+	} else if r.event.Kind == moment.Prompt {
+		r.fetchEarly()
 	}
 	meant := eventCalled(string(r.event.Kind)) // a host may know better than its command line
 	return r.host.Reply(r.event, r.within(meant.limit, meant.answer))

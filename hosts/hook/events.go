@@ -75,7 +75,7 @@ func (r *run) start() (o adapter.Outcome, err error) {
 	if _, err := r.begin(); err != nil {
 		return o, err
 	}
-	r.fail(r.node.Fetch(r.event.Dir))
+	r.fetch()
 	if !r.NoCatchUp {
 		r.fail(r.noticing(true, "", r.catchUp))
 		r.node.NoteBacklog()

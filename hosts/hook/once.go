@@ -58,3 +58,25 @@ func (r *run) startLate() {
 	first.kind, first.event.Turns, first.event.Deferred, first.event.Resumed = moment.Start, nil, true, true
 	first.within(start.limit, start.answer)
 }
+
+// fetch brings a job's memory up to date.
+func (r *run) fetch() {
+	if r.driver.Config.Token != "" {
+		r.fail(r.node.Fetch(r.event.Dir))
+		_ = r.note("fetched").Set("1") // without it a prompt fetches too
+	}
+}
+
+// fetchEarly serves a job's prompt that comes before its start has fetched: Copilot runs the two at once.
+func (r *run) fetchEarly() {
+	if r.driver.Config.Token == "" || r.note("fetched").Get() != "" {
+		return
+	}
+	first := *r
+	first.within(eventCalled(Start).limit, func(r *run) (o adapter.Outcome, err error) {
+		if err = r.open(); err == nil {
+			r.fetch()
+		}
+		return o, err
+	})
+}
