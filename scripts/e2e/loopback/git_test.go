@@ -82,11 +82,11 @@ func TestTicketIsAllThatATeammateNeedsWithAGitRemote(t *testing.T) {
 	require.NoError(t, os.WriteFile(hook, []byte("#!/bin/sh\nexit 1\n"), 0o700))
 	bob.Add("from bob")
 	refused(t, bob, "reading works", "sync")
-	assert.Contains(t, bob.Run("status"), "takes no writes")
+	assert.Contains(t, bob.Run("status"), "is read-only")
 	assert.Len(t, summaries(bob), 3)
-	_, err := carol.Try("team", "join", ticket)
-	assert.ErrorContains(t, err, "would run its hooks")
-	assert.ErrorContains(t, err, "add --yes")
+	joining := carol.Start("team", "join", ticket)
+	require.NoError(t, joining.Wait())
+	assert.Regexp(t, "has not heard that you joined.*would run its hooks.*add --yes", joining.Stderr())
 	require.NoError(t, os.Remove(hook))
 	carol.Run("team", "join", ticket)
 
@@ -97,7 +97,7 @@ func TestTicketIsAllThatATeammateNeedsWithAGitRemote(t *testing.T) {
 	for _, m := range m {
 		assert.Len(t, summaries(m), 3, m.Name)
 	}
-	assert.NotContains(t, bob.Run("status"), "takes no writes")
+	assert.NotContains(t, bob.Run("status"), "is read-only")
 
 	require.NoError(t, os.Rename(remote.dir, remote.dir+" away"))
 	refused(t, alice, "is no repository", "sync")
