@@ -98,9 +98,9 @@ const amazon = "Amazon S3"
 // giveCredentials is the next step when there are none that work.
 func (b *bucket) giveCredentials() string {
 	if b.Profile != "" {
-		return fmt.Sprintf("mend the AWS profile %.60q and run `engrim sync`, or run `engrim mailbox add` on it with other credentials", b.Profile)
+		return fmt.Sprintf("mend the AWS profile %.60q and try again, or run `engrim mailbox add` on it with other credentials", b.Profile)
 	}
-	return "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or fill in ~/.aws/credentials, and run `engrim sync`"
+	return "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, or fill in ~/.aws/credentials, and try again"
 }
 
 // explain gives a failure as its cause and the next step.
@@ -124,29 +124,29 @@ func (b *bucket) cause(what action, a answer, err error) error {
 		return plain.error
 	} else if failed, ok := errors.AsType[settingsError](err); ok {
 		if profile, ok := errors.AsType[config.SharedConfigProfileNotExistError](failed.error); ok {
-			return fmt.Errorf("%s needs the AWS profile %.60q, which does not exist; check AWS_PROFILE and ~/.aws/config, and run `engrim sync`", b, profile.Profile)
+			return fmt.Errorf("%s needs the AWS profile %.60q, which does not exist; check AWS_PROFILE and ~/.aws/config, and try again", b, profile.Profile)
 		}
-		return fmt.Errorf("the AWS settings for %s cannot be used; check the AWS_ variables and ~/.aws/config (a node cannot ask for an MFA code), and run `engrim sync`", b)
+		return fmt.Errorf("the AWS settings for %s cannot be used; check the AWS_ variables and ~/.aws/config (a node cannot ask for an MFA code), and try again", b)
 	} else if failed, ok := errors.AsType[credentialsError](err); ok {
 		return b.whyNoCredentials(failed.error)
 	}
 	switch {
 	case errors.Is(err, errNotAgreed):
-		return fmt.Errorf("%s is said to be at %s, which would be sent your AWS key's id and session token; if you trust it, set AWS_ENDPOINT_URL to it and run `engrim sync`, or `engrim mailbox add` its address", b, b.Endpoint)
+		return fmt.Errorf("%s is said to be at %s, which would be sent your AWS key's id and session token; if you trust it, set AWS_ENDPOINT_URL to it, or join with --yes, or as a member run `engrim mailbox add` on it with --team", b, b.Endpoint)
 	case errors.Is(err, errUnmarked) && b.diverted():
-		return fmt.Errorf("%s at %s, where your AWS settings lead, holds no mailbox and so %w; check AWS_ENDPOINT_URL and run `engrim sync`, or run `engrim mailbox add` on it to begin one there", b, b.server(), mailbox.ErrReadOnly)
+		return fmt.Errorf("%s at %s, where your AWS settings lead, holds no mailbox and so %w; check AWS_ENDPOINT_URL and try again, or run `engrim mailbox add` on it to begin one there", b, b.server(), mailbox.ErrReadOnly)
 	case errors.Is(err, errUnmarked):
 		return fmt.Errorf("%s %w from here: a teammate chose it, and it holds no mailbox; new records wait; if you trust it, run `engrim mailbox add` on it with --team", b, mailbox.ErrReadOnly)
 	case a.expired():
-		return fmt.Errorf("the credentials for %s have expired; renew them, and run `engrim sync`", b)
+		return fmt.Errorf("the credentials for %s have expired; renew them, and try again", b)
 	case a.code == "RequestTimeTooSkewed":
-		return fmt.Errorf("%s refuses the time of this machine; set the clock, and run `engrim sync`", b)
+		return fmt.Errorf("%s refuses the time of this machine; set the clock, and try again", b)
 	case a.wrongKey():
 		return fmt.Errorf("%s at %s does not accept these credentials (%s); %s", b, b.server(), a, b.giveCredentials())
 	case a.code == "NoSuchBucket", a.status == http.StatusNotFound:
 		return fmt.Errorf("%s does not exist at %s; create it, or check its name and AWS_ENDPOINT_URL", b, b.server())
 	case a.status == http.StatusTooManyRequests, a.code == "SlowDown":
-		return fmt.Errorf("%s is throttling requests (%s); nothing is lost, and the node tries again later, as does `engrim sync`", b, a)
+		return fmt.Errorf("%s is throttling requests (%s); nothing is lost, so try again later, as a running node does by itself", b, a)
 	case a.status == http.StatusInsufficientStorage, strings.Contains(a.code, "Quota"):
 		return fmt.Errorf("%s is full (%s); make room, and new records will follow", b, a)
 	case a.status == http.StatusForbidden && what == writing:
@@ -158,33 +158,33 @@ func (b *bucket) cause(what action, a answer, err error) error {
 	case a.status == http.StatusForbidden:
 		return fmt.Errorf("%s denies these credentials access (%s); give them %s, or %s", b, a, what, b.giveCredentials())
 	case stalled(err):
-		return fmt.Errorf("%s at %s does not answer in time; check the network, and run `engrim sync`", b, b.server())
+		return fmt.Errorf("%s at %s does not answer in time; check the network, and try again", b, b.server())
 	case is[*tls.CertificateVerificationError](err):
 		return fmt.Errorf("%s at %s has a certificate that this machine does not trust; check the endpoint, or name its issuer in AWS_CA_BUNDLE", b, b.server())
 	case a.status >= 500:
-		return fmt.Errorf("the server of %s is failing (%s); nothing is lost, and the node tries again later, as does `engrim sync`", b, a)
+		return fmt.Errorf("the server of %s is failing (%s); nothing is lost, so try again later, as a running node does by itself", b, a)
 	case a.status >= 300:
-		return fmt.Errorf("%s at %s refuses the request (%s); check AWS_ENDPOINT_URL and AWS_REGION, and run `engrim sync`", b, b.server(), a)
+		return fmt.Errorf("%s at %s refuses the request (%s); check AWS_ENDPOINT_URL and AWS_REGION, and try again", b, b.server(), a)
 	case errors.Is(err, errListing), is[*smithy.DeserializationError](err):
-		return fmt.Errorf("%s at %s gives no whole answer in the S3 protocol; check AWS_ENDPOINT_URL and any proxy, and run `engrim sync`", b, b.server())
+		return fmt.Errorf("%s at %s gives no whole answer in the S3 protocol; check AWS_ENDPOINT_URL and any proxy, and try again", b, b.server())
 	}
 	why := "the connection broke"
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 		why = failed.Err.Error()
 	}
-	return fmt.Errorf("cannot reach %s at %s (%s); check the network and AWS_ENDPOINT_URL, and run `engrim sync`", b, b.server(), why)
+	return fmt.Errorf("cannot reach %s at %s (%s); check the network and AWS_ENDPOINT_URL, and try again", b, b.server(), why)
 }
 
 func (b *bucket) whyNoCredentials(err error) error {
 	switch text := err.Error(); {
 	case is[*processcreds.ProviderError](err):
-		return fmt.Errorf("the credential_process of the AWS profile for %s failed; run it yourself to see why, and then `engrim sync`", b)
+		return fmt.Errorf("the credential_process of the AWS profile for %s failed; run it yourself to see why, and try again", b)
 	case strings.Contains(text, "IMDS"): // the last place that the SDK looks in
 		return fmt.Errorf("there are no credentials for %s; %s", b, b.giveCredentials())
 	case strings.Contains(text, "SSO"):
-		return fmt.Errorf("the sign-in for %s has expired; run `aws sso login`, and then `engrim sync`", b)
+		return fmt.Errorf("the sign-in for %s has expired; run `aws sso login`, and try again", b)
 	}
-	return fmt.Errorf("the credentials for %s could not be fetched or renewed; see whether `aws sts get-caller-identity` works, and run `engrim sync`", b)
+	return fmt.Errorf("the credentials for %s could not be fetched or renewed; see whether `aws sts get-caller-identity` works, and try again", b)
 }
 
 // server names whom the last request went to.
