@@ -15,6 +15,6 @@ func TestServersAreLinkedIntoEngrimdAlone(t *testing.T) {
 	require.NoError(t, err)
 	require.Contains(t, strings.Fields(string(out)), "engrim/node")
 	for name := range strings.FieldsSeq(string(out)) {
-		assert.NotRegexp(t, `^engrim/hosts/(api|web|proxy)$|/huma/|libp2p|memberlist|prometheus`, name)
+		assert.NotRegexp(t, `^engrim/hosts/(api|web|proxy)$|/huma/|libp2p|memberlist|prometheus|/aws/`, name)
 	}
 }
