@@ -73,11 +73,11 @@ func (b *Box) load() error {
 	if err != nil {
 		return err
 	}
-	held := map[mailbox.ID]ledger.Label{}
+	held := map[mailbox.ID]*ledger.Label{}
 	b.used = size(records)
 	err = b.shelf.Heads(func(id mailbox.ID, size int, head []byte) {
 		h, _ := entry.Peek(head)
-		held[id] = ledger.LabelOf(id, h, size)
+		held[id] = new(ledger.LabelOf(id, h, size))
 		b.used += int64(size)
 	})
 	b.Ledger, b.loaded = ledger.Judge(r, held), err == nil

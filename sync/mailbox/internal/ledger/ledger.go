@@ -10,19 +10,27 @@ import (
 	"engrim/sync/reconcile"
 )
 
-// A Label is what a mailbox knows of an entry whose signature is good.
+// A Label is what a mailbox knows of an entry. One is in memory for each, so it is small.
 type Label struct {
+	*Origin
 	ID        reconcile.ID
-	Signer    identity.ID
-	Epoch     entry.Epoch
 	Tag       entry.Tag
-	Tombstone bool
 	Size      int
+	Offset    uint32 // in its pack
+	Tombstone bool
+}
+
+// An Origin is what many labels can share.
+type Origin struct {
+	Signer identity.ID
+	Epoch  entry.Epoch
+	// Pack names the file that holds the entries, if one does.
+	Pack string
 }
 
 // LabelOf labels an entry that was checked before.
 func LabelOf(id reconcile.ID, h entry.Header, size int) Label {
-	return Label{ID: id, Signer: h.Signer, Epoch: h.Epoch, Tag: h.Tag, Tombstone: h.Tombstone, Size: size}
+	return Label{Origin: &Origin{Signer: h.Signer, Epoch: h.Epoch}, ID: id, Tag: h.Tag, Tombstone: h.Tombstone, Size: size}
 }
 
 // Inspect labels an entry of the space. An id in verified is spared the check
@@ -45,13 +53,13 @@ func Inspect(space reconcile.ID, item []byte, verified reconcile.Set) (_ Label, 
 // that the roster accepts, less those whose record has an accepted tombstone.
 type Ledger struct {
 	Roster *roster.Roster
-	Held   map[reconcile.ID]Label
+	Held   map[reconcile.ID]*Label
 	Buried map[entry.Tag]bool
 	Live   reconcile.Set
 }
 
 // Judge returns the ledger of a roster and the entries held.
-func Judge(r *roster.Roster, held map[reconcile.ID]Label) Ledger {
+func Judge(r *roster.Roster, held map[reconcile.ID]*Label) Ledger {
 	l := Ledger{Roster: r, Held: held, Buried: map[entry.Tag]bool{}}
 	for _, e := range held {
 		if e.Tombstone && r.Accepts(e.Signer, e.Epoch, e.ID, e.Tombstone) {
@@ -60,7 +68,7 @@ func Judge(r *roster.Roster, held map[reconcile.ID]Label) Ledger {
 	}
 	ids := make([]reconcile.ID, 0, len(held))
 	for _, e := range held {
-		if l.wants(e) {
+		if l.wants(*e) {
 			ids = append(ids, e.ID)
 		}
 	}
@@ -76,12 +84,12 @@ func (l *Ledger) wants(e Label) bool {
 }
 
 // Add takes in entries, and returns those that left the set through tombstones
-// among them. It leaves them in held.
+// among them. It leaves them in Held, which points into entries from then on.
 func (l *Ledger) Add(entries []Label) (erased []reconcile.ID) {
 	fresh := map[entry.Tag]bool{}
 	var ids []reconcile.ID
-	for _, e := range entries {
-		if l.Held[e.ID] = e; !l.wants(e) {
+	for i, e := range entries {
+		if l.Held[e.ID] = &entries[i]; !l.wants(e) {
 			continue
 		}
 		if ids = append(ids, e.ID); e.Tombstone && !l.Buried[e.Tag] {

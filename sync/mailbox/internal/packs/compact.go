@@ -10,6 +10,7 @@ import (
 
 	"engrim/crypto/entry"
 	"engrim/sync/mailbox"
+	"engrim/sync/mailbox/internal/ledger"
 	"engrim/sync/reconcile"
 )
 
@@ -27,7 +28,7 @@ const tidyPause = time.Hour
 type share struct {
 	*pack
 	records [][]byte
-	entries []placed
+	entries []*ledger.Label
 	bytes   int
 	dirty   bool // it holds what must not stay
 }
@@ -119,11 +120,11 @@ func (s *session) shares() (all []share) {
 				taken[id], sh.records, sh.bytes = true, append(sh.records, record), sh.bytes+len(record)
 			}
 		}
-		for _, e := range p.entries {
-			if label := s.Held[e.id]; s.Forgotten(label) {
+		for i, e := range p.entries {
+			if s.Forgotten(e) {
 				sh.dirty = true
-			} else if !taken[e.id] {
-				taken[e.id], sh.entries, sh.bytes = true, append(sh.entries, e), sh.bytes+label.Size
+			} else if !taken[e.ID] {
+				taken[e.ID], sh.entries, sh.bytes = true, append(sh.entries, &p.entries[i]), sh.bytes+e.Size
 			}
 		}
 		all = append(all, sh)

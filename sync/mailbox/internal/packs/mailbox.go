@@ -28,7 +28,6 @@ type Mailbox struct {
 	packs   map[string]*pack // by name
 	awaited []File
 	ledger.Ledger
-	home  map[mailbox.ID]spot
 	stale bool // the ledger does not follow from packs alone
 	memos memos
 	// tidyAfter is when to try again to merge packs, after that has failed.
@@ -37,16 +36,10 @@ type Mailbox struct {
 	bulletins map[File]entry.Bulletin // without their bytes
 }
 
-// A spot is where an entry lies.
-type spot struct {
-	pack   *pack
-	offset uint32
-}
-
 // New returns a visitor's space in a store. It touches nothing.
 func New(store Store, v mailbox.Visitor) *Mailbox {
-	m := &Mailbox{store: store, Visitor: v, packs: map[string]*pack{}, home: map[mailbox.ID]spot{}, stale: true}
-	if m.Held = map[mailbox.ID]ledger.Label{}; v.Cache != "" {
+	m := &Mailbox{store: store, Visitor: v, packs: map[string]*pack{}, stale: true}
+	if m.Held = map[mailbox.ID]*ledger.Label{}; v.Cache != "" {
 		m.memos = memos(filepath.Join(v.Cache, "pack-contents"))
 	}
 	return m

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/crypto/cryptobyte"
 
 	"engrim/sync/mailbox"
+	"engrim/sync/mailbox/internal/ledger"
 	"engrim/sync/reconcile"
 )
 
@@ -107,15 +108,9 @@ type pack struct {
 	File
 	generation uint64
 	records    map[mailbox.ID][]byte
-	entries    []placed
+	entries    []ledger.Label
 	junk       bool  // it holds items that are no entries of the space
 	problem    error // why the file cannot be used
-}
-
-// placed is an entry and where it starts in its pack.
-type placed struct {
-	id     mailbox.ID
-	offset uint32
 }
 
 // compareRank is an order on which all devices agree. A file is deleted only

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"engrim/crypto/entry"
+	"engrim/crypto/identity"
 	"engrim/crypto/roster"
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/internal/ledger"
@@ -145,8 +146,12 @@ type contents struct {
 }
 
 type labelled struct {
-	ledger.Label `msgpack:",noinline"`
-	Offset       int
+	ID           mailbox.ID
+	Signer       identity.ID
+	Epoch        entry.Epoch
+	Tag          entry.Tag
+	Tombstone    bool
+	Size, Offset int
 }
 
 // survey reads a pack's bytes. It checks the signatures of tombstones only, since the mailbox acts on those.
@@ -161,7 +166,7 @@ func survey(space mailbox.ID, f File, data []byte, verified func(mailbox.ID) boo
 		}
 		id := sha256.Sum256(it.body)
 		if h, ok := entry.Peek(it.body); ok && h.Space == space && (!h.Tombstone || verified(id) || genuine(it.body)) {
-			c.Entries = append(c.Entries, labelled{ledger.LabelOf(id, h, len(it.body)), it.offset})
+			c.Entries = append(c.Entries, labelled{id, h.Signer, h.Epoch, h.Tag, h.Tombstone, len(it.body), it.offset})
 		} else {
 			c.Junk = true
 		}
@@ -176,12 +181,18 @@ func genuine(body []byte) bool {
 
 // remember fills p in, and makes it one of the packs.
 func (m *Mailbox) remember(p *pack, c contents) {
-	p.generation, p.junk, p.records, p.entries = c.Generation, c.Junk, map[mailbox.ID][]byte{}, make([]placed, len(c.Entries))
+	p.generation, p.junk, p.records, p.entries = c.Generation, c.Junk, map[mailbox.ID][]byte{}, make([]ledger.Label, len(c.Entries))
 	for _, record := range c.Records {
 		p.records[sha256.Sum256(record)] = record
 	}
+	origins := map[ledger.Origin]*ledger.Origin{}
 	for i, e := range c.Entries {
-		p.entries[i], m.home[e.ID] = placed{e.ID, uint32(e.Offset)}, spot{p, uint32(e.Offset)}
+		origin := ledger.Origin{Signer: e.Signer, Epoch: e.Epoch, Pack: p.Name}
+		if origins[origin] == nil {
+			origins[origin] = new(origin)
+		}
+		p.entries[i] = ledger.Label{Origin: origins[origin], ID: e.ID, Tag: e.Tag, Size: e.Size, Offset: uint32(e.Offset), Tombstone: e.Tombstone}
+		m.Held[e.ID] = &p.entries[i]
 	}
 	m.packs[p.Name] = p
 }
@@ -189,29 +200,21 @@ func (m *Mailbox) remember(p *pack, c contents) {
 // adopt is remember for a pack that the ledger does not know.
 func (m *Mailbox) adopt(p *pack, c contents) {
 	m.remember(p, c)
-	m.stale = m.stale || len(c.Records) > 0
-	var labels []ledger.Label
-	for _, e := range c.Entries {
-		if m.Held[e.ID] = e.Label; !m.stale {
-			labels = append(labels, e.Label)
-		}
-	}
-	if !m.stale {
-		m.Add(labels)
+	if m.stale = m.stale || len(c.Records) > 0; !m.stale {
+		m.Add(p.entries)
 	}
 }
 
 // rebuild derives the ledger from the packs.
 func (m *Mailbox) rebuild() {
 	records := map[mailbox.ID][]byte{}
-	clear(m.home)
+	clear(m.Held)
 	for _, p := range m.packs {
 		maps.Copy(records, p.records)
-		for _, e := range p.entries {
-			m.home[e.id] = spot{p, e.offset}
+		for i, e := range p.entries {
+			m.Held[e.ID] = &p.entries[i]
 		}
 	}
-	maps.DeleteFunc(m.Held, func(id mailbox.ID, _ ledger.Label) bool { return m.home[id].pack == nil })
 	r, _, _ := roster.New(m.Space).Add(slices.Collect(maps.Values(records))...) // bad records have no effect
 	m.Ledger, m.stale = ledger.Judge(r, m.Held), false
 }

@@ -100,16 +100,16 @@ func (s *session) dropForged() (int, error) {
 	for _, id := range offered.IDs() {
 		if err != nil {
 			return 0, err
-		} else if at := s.home[id]; !held.Has(id) && at.pack != nil && s.spool.has(at.pack.Hash) {
+		} else if p := s.home(id); !held.Has(id) && p != nil && s.spool.has(p.Hash) {
 			var body []byte
-			if body, err = s.entry(at.pack, placed{id, at.offset}); err == nil && !genuine(body) {
+			if body, err = s.entry(p, s.Held[id]); err == nil && !genuine(body) {
 				forged[id], s.stale, s.disturbed = true, true, true
 			}
 		}
 	}
 	for _, p := range s.packs {
 		if before := len(p.entries); len(forged) > 0 {
-			p.entries = slices.DeleteFunc(p.entries, func(e placed) bool { return forged[e.id] })
+			p.entries = slices.DeleteFunc(slices.Clone(p.entries), func(e ledger.Label) bool { return forged[e.ID] })
 			p.junk = p.junk || len(p.entries) < before
 		}
 	}
@@ -134,8 +134,8 @@ func (s *session) Get(kind reconcile.Kind, ids []mailbox.ID) ([][]byte, error) {
 	}
 	var from []*pack
 	for _, id := range ids {
-		if at, ok := s.home[id]; ok && s.Live.Has(id) {
-			from = append(from, at.pack)
+		if p := s.home(id); p != nil {
+			from = append(from, p)
 		}
 	}
 	if s.failure = s.fetch(from); s.failure != nil {
@@ -143,13 +143,21 @@ func (s *session) Get(kind reconcile.Kind, ids []mailbox.ID) ([][]byte, error) {
 	}
 	items := make([][]byte, len(ids))
 	for i, id := range ids {
-		if at, ok := s.home[id]; ok && s.Live.Has(id) && at.pack.problem == nil {
-			if items[i], s.failure = s.entry(at.pack, placed{id, at.offset}); s.failure != nil {
+		if p := s.home(id); p != nil {
+			if items[i], s.failure = s.entry(p, s.Held[id]); s.failure != nil {
 				return nil, s.failure
 			}
 		}
 	}
 	return items, nil
+}
+
+// home returns the pack from which an entry of the set can be read, or nil.
+func (s *session) home(id mailbox.ID) *pack {
+	if !s.Live.Has(id) {
+		return nil
+	}
+	return s.packs[s.Held[id].Pack]
 }
 
 // fetch has packs in the spool, but for those that are no longer what they were.
@@ -173,8 +181,8 @@ func (s *session) fetch(packs []*pack) error {
 }
 
 // entry reads from a pack that was fetched.
-func (s *session) entry(p *pack, e placed) ([]byte, error) {
-	return s.spool.read(p.Hash, int(e.offset), s.Held[e.id].Size)
+func (s *session) entry(p *pack, e *ledger.Label) ([]byte, error) {
+	return s.spool.read(p.Hash, int(e.Offset), e.Size)
 }
 
 // distrust has a pack read again.

@@ -10,7 +10,7 @@ import (
 )
 
 // inMemory is how many bytes a spool holds before it needs a file.
-const inMemory = 8 << 20
+const inMemory = 2 << 20
 
 // A spool holds the packs that one visit has read. A round asks for entries in the order of their
 // ids, and so from all packs in turn, yet each is to be fetched once.
