@@ -10,7 +10,6 @@ import (
 	"engrim/node/control"
 	"engrim/node/journal"
 	"engrim/node/transfer"
-	"engrim/store"
 )
 
 // Bin asks what was forgotten and can be restored.
@@ -61,7 +60,8 @@ func (n *Node) Purge() (records, entries int, err error) {
 		return 0, 0, err
 	}
 	all, err := n.bin.List(nil)
-	if err = cmp.Or(err, n.store.Write(func(tx *store.Tx) error { return cmp.Or(transfer.BarPages(tx), tx.EmptyGraves(math.MaxInt64)) })); err != nil {
+	defer n.home.Erasing(len(all))()
+	if err = cmp.Or(err, n.store.Write(transfer.BarPages), n.store.EmptyGraves(math.MaxInt64)); err != nil {
 		return 0, 0, err
 	}
 	defer control.Wake(n.home.Config.Home)

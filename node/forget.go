@@ -11,10 +11,10 @@ import (
 
 	"filippo.io/age"
 
-	"engrim/crdt"
 	"engrim/node/bin"
 	"engrim/node/config"
 	"engrim/node/control"
+	"engrim/node/internal/invalid"
 	"engrim/node/handover"
 	"engrim/node/journal"
 	"engrim/node/record"
@@ -83,42 +83,47 @@ func (n *Node) Forget(req Forget) (Forgotten, error) {
 	return all[0], err
 }
 
-// ForgetAll erases all of some records or none, and pays for one scrub.
+// ForgetAll erases some records, unless one is unknown or may not be forgotten, and pays for one scrub.
+// Should it fail later still, it returns those that went before. Among many, it reports on those in the bin again.
 func (n *Node) ForgetAll(ids []request.ID, w Writing) (all []Forgotten, err error) {
 	if n, _, err = n.In(w); err != nil {
 		return nil, err
 	}
-	var erased [][]store.Remnant // for each of all
-	gone, projects := map[int64]bool{}, map[string]bool{}
-	err = n.store.Write(func(tx *store.Tx) error {
-		records, err := findAll(tx, ids)
-		if err != nil {
-			return err
-		}
-		for _, r := range records {
-			if gone[r.ID] { // as the original of another
-				continue
-			}
-			f, remnants, err := n.erase(tx, r)
-			if err != nil {
-				return err
-			}
-			all, erased, projects[r.Project] = append(all, f), append(erased, remnants), true
-			for _, k := range append([]Kin{{ID: f.ID}}, f.Originals...) {
-				gone[k.ID] = true
-			}
-		}
-		return nil
-	})
+	ids, binned, err := n.lessBinned(ids)
 	if err != nil {
 		return nil, err
 	}
+	defer n.home.Erasing(len(ids) + len(binned))()
+	var erased [][]store.Remnant // for each of all
+	gone, projects := map[int64]bool{}, map[string]bool{}
+	may := func(tx *store.Tx, r store.Record) error {
+		return cmp.Or(record.NeedMember(tx, r.Space, "forget"), n.by.Certain().NeedPerson(tx, "forgetting a record", r.Project))
+	}
+	done, failure := n.changeAll(ids, may, func(tx *store.Tx, r store.Record) error {
+		f, remnants, err := n.erase(tx, r)
+		all, erased, projects[r.Project] = append(all, f), append(erased, remnants), true
+		return err
+	})
+	if all, erased = all[:done], erased[:done]; done == 0 && failure != nil {
+		return nil, failure
+	}
+	for _, r := range binned {
+		f := Forgotten{Gone: Gone{r.UID.String()}, ID: r.ID, Originals: kin(nil), Copies: kin(nil)}
+		all, erased, projects[r.Project] = append(all, f), append(erased, []store.Remnant{r}), true
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%w: it has been forgotten meanwhile", invalid.ErrNotFound)
+	}
 	defer control.Wake(n.home.Config.Home)
+	for _, f := range all {
+		for _, k := range append([]Kin{{ID: f.ID}}, f.Originals...) {
+			gone[k.ID] = true
+		}
+	}
 	for i := range all {
 		all[i].Copies = slices.DeleteFunc(all[i].Copies, func(c Kin) bool { return gone[c.ID] })
-		err = cmp.Or(err, n.survey(&all[i], erased[i]))
 	}
-	err = cmp.Or(err, n.bin.Expire())
+	err = cmp.Or(n.survey(all, erased), n.bin.Expire())
 	if m, err := n.Projects.Naming(); err == nil {
 		for project := range projects {
 			n.Journal.RefreshReview(m.Project(project, ""))
@@ -131,60 +136,59 @@ func (n *Node) ForgetAll(ids []request.ID, w Writing) (all []Forgotten, err erro
 	} else if err != nil {
 		return all, fmt.Errorf("the record is forgotten, but its text may remain in the file's free space: %w", err)
 	}
-	if err != nil {
+	if err != nil && failure == nil {
 		return all, fmt.Errorf("the record is forgotten, but the search for what still holds its text failed: %w", err)
 	}
-	return all, nil
+	return all, failure
 }
 
 // erase forgets r and its personal original. The last of the remnants is r's.
 func (n *Node) erase(tx *store.Tx, r store.Record) (f Forgotten, erased []store.Remnant, err error) {
 	copies, err1 := record.CopiesOf(tx, r)
 	originals, err2 := bin.OriginalsOf(tx, r)
-	if err := cmp.Or(record.NeedMember(tx, r.Space, "forget"), n.by.Certain().NeedPerson(tx, "forgetting a record", r.Project), err1, err2); err != nil {
+	if err := cmp.Or(err1, err2); err != nil {
 		return f, nil, err
 	}
 	f.ID, f.UID, f.Originals, f.Copies = r.ID, r.UID.String(), kin(originals), kin(copies)
 	for _, r := range append(originals, r) {
-		backups, err := transfer.BackupsOf(tx, r)
-		if err != nil {
-			return f, nil, err
-		}
 		was, err := n.bin.Erase(tx, r)
 		if err != nil {
 			return f, nil, err
 		}
-		erased, f.Backups = append(erased, was), append(f.Backups, backups...)
+		erased = append(erased, was)
 	}
-	f.Backups = append([]string{}, slices.Compact(slices.Sorted(slices.Values(f.Backups)))...)
 	return f, erased, nil
 }
 
-// survey looks for what still holds the text of the erased records, of which f's is the last.
-func (n *Node) survey(f *Forgotten, erased []store.Remnant) error {
-	last := erased[len(erased)-1]
-	graves, err := n.store.Graves(store.GraveFilter{UID: last.UID, Binned: true}, 1)
-	if f.Binned = len(graves) > 0; err != nil {
-		return err
+// survey looks for what still holds the text of the erased records. Each of all has its own last among its remnants.
+func (n *Node) survey(all []Forgotten, erased [][]store.Remnant) error {
+	named := make([]store.Remnant, len(all))
+	for i := range all {
+		named[i] = erased[i][len(erased[i])-1]
 	}
-	var uids []crdt.UID
-	for _, r := range erased {
-		uids = append(uids, r.UID)
-		if relays, err := n.stranded(r.Record); err == nil { // without a key there is no replica to ask
-			f.Relays = append(f.Relays, relays...)
-		}
-	}
-	if err := n.bin.NoteQuotes(last); err != nil {
-		return err
-	}
-	if f.Events, err = n.store.CountTurns(store.TurnFilter{AnyKind: true, Echoing: last.UID}); err != nil {
-		return err
-	}
+	exports, err1 := n.Transfer.ForgottenExports()
+	err2 := n.bin.NoteQuotes(named)
+	echoes, err3 := n.store.CountEchoes()
+	backups, err4 := n.Transfer.Backups()
 	_, absent := os.Stat(config.ProxyDir(n.home.Config.Home))
-	f.Proxied = absent == nil
-	exports, err := n.Transfer.ExportsOf(uids)
-	f.Exports = append([]string{}, exports...)
-	return err
+	for i := range all {
+		f := &all[i]
+		graves, err := n.store.Graves(store.GraveFilter{UID: named[i].UID, Binned: true}, 1)
+		if err != nil {
+			return err
+		}
+		f.Binned, f.Events, f.Proxied, f.Exports, f.Backups = len(graves) > 0, echoes[named[i].UID], absent == nil, []string{}, []string{}
+		for _, r := range erased[i] {
+			f.Exports, f.Backups = append(f.Exports, exports[r.UID]...), append(f.Backups, backups.Holding(r)...)
+			if relays, err := n.stranded(r.Record); err == nil { // without a key there is no replica to ask
+				f.Relays = append(f.Relays, relays...)
+			}
+		}
+		slices.Sort(f.Exports)
+		slices.Sort(f.Backups)
+		f.Exports, f.Backups = slices.Compact(f.Exports), slices.Compact(f.Backups)
+	}
+	return cmp.Or(err1, err2, err3, err4)
 }
 
 // stranded lists the relays of a record's space, with each space that was replaced in its lifetime.

@@ -17,8 +17,16 @@ func (n *Node) Rebuild() (count int, err error) {
 	return count, err
 }
 
-// Vacuum gives the store's free space back.
-func (n *Node) Vacuum() error { return n.store.Vacuum() }
+// Vacuum clears what was deleted out of the files and gives the free space back. Other writers wait for
+// the latter, so a large store keeps its space for new rows unless always is set. It reports whether it gave it back.
+func (n *Node) Vacuum(always bool) (shrunk bool, err error) {
+	if err := n.store.Scrub(); err != nil {
+		return false, err
+	} else if always {
+		return true, n.store.Vacuum()
+	}
+	return n.store.VacuumIfQuick()
+}
 
 // Serving says that the node will answer many requests, which makes it worth keeping its statements prepared.
 func (n *Node) Serving() { n.store.KeepStatements() }

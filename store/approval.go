@@ -283,18 +283,21 @@ func (tx *Tx) ApproveTeammates(projects []string, now time.Time) error {
 	return nil
 }
 
-// rejudge derives the teams' records of a project again, after its setting or its names have changed.
+// rejudge derives what teammates have written to a project again, after its setting or its names have changed.
 func (tx *Tx) rejudge(project string) error {
 	names, err := tx.renames()
 	if err != nil {
 		return err
 	}
 	records, err := Collect(tx.View, func(r *Record) []any { return []any{&r.Space, fixed(r.UID[:]), &r.Project} },
-		"SELECT r.space, r.uid, r.project FROM records r WHERE EXISTS (SELECT 1 FROM spaces WHERE id != ?1) AND r.space != ?1", Personal)
-	for _, r := range records {
-		if err == nil && (project == "" || names.Same(r.Project, project)) {
-			err = tx.rederive(r.Space, r.UID)
+		`SELECT r.space, r.uid, r.project FROM records r WHERE EXISTS (SELECT 1 FROM spaces WHERE id != ?1) AND r.space != ?1
+		AND EXISTS (SELECT 1 FROM ops INDEXED BY ops_record WHERE uid = r.uid AND space = r.space AND author != '')`, Personal)
+	return tx.atOnce(func() error {
+		for _, r := range records {
+			if err == nil && (project == "" || names.Same(r.Project, project)) {
+				err = tx.rederive(r.Space, r.UID)
+			}
 		}
-	}
-	return err
+		return err
+	})
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"database/sql"
 	"encoding/json"
 	"slices"
 
@@ -144,7 +146,7 @@ func (v View) Graves(f GraveFilter, limit int) ([]Grave, error) {
 		w.add("g.ops NOT NULL")
 	}
 	w.add(`g.seq > ? AND g.at >= ? AND iif(g.space = ?,
-		NOT EXISTS (SELECT 1 FROM forgotten t JOIN bindings USING (project, space) WHERE t.uid = g.uid AND t.project = g.project),
+		NOT EXISTS (SELECT 1 FROM forgotten t INDEXED BY forgotten_record JOIN bindings USING (project, space) WHERE t.uid = g.uid AND t.project = g.project),
 		EXISTS (SELECT 1 FROM bindings WHERE project = g.project AND space = g.space))`, f.After, f.Since, Personal)
 	return Collect(v, func(g *Grave) []any {
 		return []any{&g.Author, &g.Device, &g.Seq, &g.ID, &g.Space, &g.SpaceName, fixed(g.UID[:]), &g.Project, &g.Type, &g.At, &g.Logged, &g.Binned}
@@ -200,12 +202,13 @@ func (v View) BinnedBefore(before int64) (bool, error) {
 
 // EmptyGraves erases the ops of the records that were buried before a time, but for those that
 // the search of the log still needs. Follow it with [Store.Scrub].
-func (tx *Tx) EmptyGraves(before int64) error {
-	n, err := tx.Exec("UPDATE forgotten SET ops = NULL WHERE ops NOT NULL AND at < ? AND logged >= 0", before)
-	if n == 0 {
-		return err
-	}
-	return tx.Erased()
+func (s *Store) EmptyGraves(before int64) error {
+	const due = "ops NOT NULL AND at < ? AND logged >= 0"
+	seqs, err := column[int64](s.View, "SELECT seq FROM forgotten WHERE "+due, before)
+	return cmp.Or(s.explain(err), InBatches(s, seqs, rowsPerErasure, func(tx *Tx, seqs []int64) error {
+		tx.do("UPDATE forgotten SET ops = NULL WHERE seq IN (SELECT value FROM json_each(?)) AND "+due, idArray(seqs), before)
+		return tx.Erased()
+	}))
 }
 
 // Saw reports whether this machine has held a record with text that was written at worded or later.
@@ -240,6 +243,19 @@ type Echo struct {
 func (tx *Tx) AddEcho(e Event, uid crdt.UID, starts []int) error {
 	text, _ := json.Marshal(starts) // numbers always marshal
 	return tx.run("REPLACE INTO echoes VALUES (?, ?, ?, ?)", e.ID, uid[:], len(e.Content), string(text))
+}
+
+// CountEchoes returns how many events have an echo of each forgotten record.
+func (v View) CountEchoes() (map[crdt.UID]int, error) {
+	counts := map[crdt.UID]int{}
+	err := v.Each(func(rows *sql.Rows) error {
+		var uid crdt.UID
+		var count int
+		err := rows.Scan(fixed(uid[:]), &count)
+		counts[uid] = count
+		return err
+	}, "SELECT e.uid, count(*) FROM echoes e CROSS JOIN turns t ON t.id = e.event GROUP BY e.uid")
+	return counts, err
 }
 
 // Echoes returns the echoes in the events with these ids, by id.

@@ -56,10 +56,12 @@ func (v View) recordKeys(query string, args ...any) ([]recordKey, error) {
 // rederiveAll is rederive for each space and uid that query returns.
 func (tx *Tx) rederiveAll(query string, args ...any) error {
 	keys, err := tx.recordKeys(query, args...)
-	for i := 0; i < len(keys) && err == nil; i++ {
-		err = tx.rederive(keys[i].space, keys[i].uid)
-	}
-	return err
+	return tx.atOnce(func() error {
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = tx.rederive(keys[i].space, keys[i].uid)
+		}
+		return err
+	})
 }
 
 // derive replaces the rows of one record. fresh promises that it has none yet.

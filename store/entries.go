@@ -182,17 +182,21 @@ func (tx *Tx) RetireEntries(roster, now int64) error {
 	return tx.run("UPDATE entries SET place = ?, problem = '', placed = ? WHERE roster = ? AND place != ?", SetAside, now, roster, Binned)
 }
 
-// EmptyBin deletes what was binned or refused before the given time, in Unix
-// milliseconds, and returns the number of entries. It spares a roster that is
+// rowsPerErasure is how many entries or graves one transaction takes out of the bin.
+const rowsPerErasure = 1000
+
+// EmptyBin deletes some of what was binned or refused before the given time, in Unix milliseconds,
+// and returns the number of entries and whether there may be more. It spares a roster that is
 // Rearranging, whose bin may be about to come back. Follow it with [Store.Scrub].
-func (tx *Tx) EmptyBin(before int64) (int, error) {
+func (tx *Tx) EmptyBin(before int64) (n int, more bool, err error) {
 	tx.do("DELETE FROM refusals WHERE received < ?", before)
-	n, err := tx.Exec(`DELETE FROM entries WHERE place != 0 AND NOT applied AND placed < ?
-		AND (place = ? OR roster IN (SELECT num FROM rosters WHERE role = ?)) AND roster NOT IN (SELECT num FROM rosters WHERE reviewing)`, before, Binned, Retired)
+	n, err = tx.Exec(`DELETE FROM entries WHERE seq IN (SELECT seq FROM entries WHERE place != 0 AND NOT applied AND placed < ?
+		AND (place = ? OR roster IN (SELECT num FROM rosters WHERE role = ?)) AND roster NOT IN (SELECT num FROM rosters WHERE reviewing) LIMIT ?)`,
+		before, Binned, Retired, rowsPerErasure)
 	if err != nil || n == 0 {
-		return 0, err
+		return 0, false, err
 	}
-	return n, tx.Erased()
+	return n, n == rowsPerErasure, tx.Erased()
 }
 
 // A Refusal names something that was offered as an entry and not kept.

@@ -64,6 +64,7 @@ type indexing struct {
 	unread  []*newDoc         // those that no goroutine has been given yet
 	reading sync.WaitGroup
 	words   []wordChange
+	removed int // how many docs have left the index
 	waiting int // bytes of text in added and words
 
 	sessions map[sessionName]int64 // those that have become [Unread], and since when
@@ -174,6 +175,7 @@ func (tx *Tx) removeDoc(key int64) error {
 		tx.index.carried[key] = found[0].encoding
 	}
 	tx.index.words = append(tx.index.words, wordChange{key, shelved(found[0].shelf, found[0].terms), true})
+	tx.index.removed++
 	tx.await(len(found[0].terms))
 	return nil
 }
@@ -247,10 +249,10 @@ func (tx *Tx) flushDocs() {
 // flushWords writes in one ascending run, because FTS5 ends a segment at a lower key and at most other statements.
 func (tx *Tx) flushWords() {
 	slices.SortStableFunc(tx.index.words, func(a, b wordChange) int { return cmp.Compare(a.key, b.key) })
-	for _, c := range tx.index.words {
-		query := "INSERT INTO search_words (rowid, terms) VALUES (?, ?)"
+	for _, c := range tx.markRemovals(tx.index.words) {
+		query := addWordsSQL
 		if c.remove {
-			query = "INSERT INTO search_words (search_words, rowid, terms) VALUES ('delete', ?, ?)"
+			query = removeWordsSQL
 		}
 		tx.do(query, c.key, c.terms)
 	}

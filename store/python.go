@@ -173,7 +173,18 @@ func (tx *Tx) erasePython(uid crdt.UID) error {
 	if err := tx.runIfHas("embedding", "DELETE FROM embedding WHERE memory_id"+rows, uid[:]); err != nil {
 		return err
 	}
-	return errors.Join(tx.rebuildPythonIndex(), tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.NeedVacuum())
+	return errors.Join(tx.SetLocal(pythonWordsKey, "1"), tx.run("DELETE FROM python_rows WHERE uid = ?", uid[:]), tx.NeedVacuum())
+}
+
+// pythonWordsKey is a local value that is set while Python's index has the words of an erased row.
+const pythonWordsKey = "index/python"
+
+// sweepPython is for a scrub, so that forgetting many records rebuilds that index once.
+func (s *Store) sweepPython() error {
+	if due, err := s.Local(pythonWordsKey); due == "" {
+		return s.explain(err)
+	}
+	return s.Write(func(tx *Tx) error { return errors.Join(tx.rebuildPythonIndex(), tx.SetLocal(pythonWordsKey, "")) })
 }
 
 // rebuildPythonIndex drops the deleted words that FTS5 keeps until it merges. Its
@@ -191,12 +202,21 @@ func (tx *Tx) ForgetPythonRow(uid crdt.UID) error {
 	return tx.erasePython(uid)
 }
 
-// DeletePythonTurns deletes the rows of the Python log that pass f's Projects and
+// PythonTurnIDs returns the rows of the Python log that pass f's Projects and
 // Before. They hold each turn again, with its tool output.
-func (tx *Tx) DeletePythonTurns(f TurnFilter) error {
+func (v View) PythonTurnIDs(f TurnFilter) ([]int64, error) {
+	if has, err := v.has("python_logged"); !has {
+		return nil, err
+	}
 	w := whereIn("project", f.Projects)
 	if f.Before != 0 {
 		w.add("unixepoch(ts) * 1000000 < ?", f.Before)
 	}
-	return tx.runIfHas("python_logged", "DELETE FROM log"+w.String(), w.args...)
+	return column[int64](v, "SELECT id FROM log"+w.String(), w.args...)
+}
+
+// DeletePythonTurns deletes rows of the Python log. Follow the transaction with [Store.Scrub].
+func (tx *Tx) DeletePythonTurns(ids []int64) error {
+	tx.do("DELETE FROM log WHERE id IN (SELECT value FROM json_each(?))", idArray(ids))
+	return tx.Erased()
 }

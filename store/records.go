@@ -153,6 +153,18 @@ func (v View) PointingAt(uid crdt.UID) ([]Record, error) {
 	return v.records("INDEXED BY records_pointing WHERE (r.superseded_by != '' OR r.links != '[]') AND (r.superseded_by = ? OR instr(r.links, ?)) ORDER BY r.at, r.uid", uid.String(), "#"+uid.Short()+`"`)
 }
 
+// SupersededBy returns the records that uid superseded.
+func (v View) SupersededBy(uid crdt.UID) ([]Record, error) {
+	return v.records("INDEXED BY records_pointing WHERE r.superseded_by != '' AND r.superseded_by = ? ORDER BY r.at, r.uid", uid.String())
+}
+
+// Referring returns the personal records that have any link, or that name one of these uids as their predecessor or successor.
+func (v View) Referring(uids []string) ([]Record, error) {
+	return v.records(`WHERE +r.space = ?1 AND r.id IN (
+		SELECT id FROM records INDEXED BY records_pointing WHERE (superseded_by != '' OR links != '[]') AND (links != '[]' OR +superseded_by IN (SELECT value FROM json_each(?2)))
+		UNION ALL SELECT o.id FROM json_each(?2) j CROSS JOIN records o INDEXED BY records_replacing ON o.supersedes = j.value AND o.supersedes != '')`, Personal, list(uids).text())
+}
+
 // The lanes besides the types. A record is in one lane: the first of these that applies, or else its type.
 const (
 	PinnedLane = "+pinned"

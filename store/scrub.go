@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"encoding/binary"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 )
@@ -45,6 +44,9 @@ func (tx *Tx) NeedVacuum() error {
 func (s *Store) Scrub() error {
 	pending, err := s.Locals(scrubKey)
 	if len(pending) == 0 {
+		return err
+	}
+	if err := errors.Join(s.sweep(), s.sweepPython()); err != nil {
 		return err
 	}
 	if err := s.Checkpoint(); err != nil {
@@ -88,12 +90,10 @@ func (s *Store) wipeGaps() error {
 		} else if len(pages) == 0 {
 			return s.Checkpoint()
 		}
-		for batch := range slices.Chunk(pages, pagesPerWipe) {
-			if err := s.Write(func(tx *Tx) error { return tx.wipe(batch) }); err != nil {
-				return err
-			}
-			LetOthersWrite()
+		if err := InBatches(s, pages, pagesPerWipe, (*Tx).wipe); err != nil {
+			return err
 		}
+		LetOthersWrite()
 	}
 	if err := s.Write(func(tx *Tx) error {
 		pages, err := tx.untidyPages()
@@ -178,6 +178,18 @@ func (s *Store) Vacuum() error {
 		return s.explain(err)
 	}
 	return s.Checkpoint()
+}
+
+// quickVacuum is how many bytes in use [Store.Vacuum] can write again without keeping others waiting for long.
+const quickVacuum = 64 << 20
+
+// VacuumIfQuick is [Store.Vacuum] for a store that is small enough, and reports whether it was.
+func (s *Store) VacuumIfQuick() (bool, error) {
+	quick, err := scalar[bool](s.View, "SELECT (page_count - freelist_count) * page_size <= ? FROM pragma_page_count, pragma_freelist_count, pragma_page_size", quickVacuum)
+	if !quick {
+		return false, s.explain(err)
+	}
+	return true, s.Vacuum()
 }
 
 // Check reads the whole file, and returns "ok" or the first problem, and its journal mode.

@@ -41,6 +41,24 @@ func (u *disturbed) around(r Record) {
 // topic is read once and not for each record. Until then, reads may show a replaced record as active.
 func (tx *Tx) InBulk() { tx.bulk = true }
 
+// Stand works that out now, for what the transaction has done so far.
+func (tx *Tx) Stand() error {
+	defer func(bulk bool) { tx.bulk = bulk }(tx.bulk)
+	tx.bulk = false
+	return tx.deriveStandings()
+}
+
+// atOnce is [Tx.InBulk] for as long as change takes.
+func (tx *Tx) atOnce(change func() error) error {
+	bulk := tx.bulk
+	tx.bulk = true
+	err := change()
+	if tx.bulk = bulk; err != nil {
+		return err
+	}
+	return tx.deriveStandings()
+}
+
 // deriveStandings brings the disturbed rows into line with [displace].
 func (tx *Tx) deriveStandings() error {
 	if tx.bulk {

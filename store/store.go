@@ -225,8 +225,7 @@ func (s *Store) knocker() knocker { return knocker(s.path + "-knock") }
 
 // finish does the work that waits for the transaction's end.
 func (tx *Tx) finish() error {
-	tx.bulk = false
-	if err := tx.deriveStandings(); err != nil {
+	if err := tx.Stand(); err != nil {
 		return err
 	}
 	return tx.finishIndex()

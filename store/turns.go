@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"strings"
 
@@ -225,6 +226,14 @@ func (v View) Events(ids ...int64) ([]Event, error) {
 	return v.turns(" JOIN (SELECT key AS place, value AS wanted FROM json_each(?)) ON id = wanted ORDER BY place", idArray(ids))
 }
 
+// EachContent calls visit with what every event says, as it is stored. The text is valid only during the call, which must not use the store.
+func (v View) EachContent(visit func(id int64, content string)) error {
+	return v.borrow(func(row []driver.Value) {
+		content, _ := row[1].(string)
+		visit(row[0].(int64), content)
+	}, "id, content", "FROM turns")
+}
+
 // LastEventID returns the highest ID that an event has had.
 func (v View) LastEventID() (int64, error) {
 	return scalar[int64](v, "SELECT seq FROM sqlite_sequence WHERE name = 'turns'")
@@ -246,25 +255,24 @@ func (v View) CountTurns(f TurnFilter) (int, error) {
 	return scalar[int](v, "SELECT count(*) FROM turns"+w.String(), w.args...)
 }
 
-// DeleteTurns deletes the events that pass f and returns how many there were.
+// TurnIDs returns the ids of the events that pass f, in the order of their arrival.
+func (v View) TurnIDs(f TurnFilter) ([]int64, error) {
+	w := f.where()
+	return column[int64](v, "SELECT id FROM turns"+w.String()+" ORDER BY +id", w.args...)
+}
+
+// DeleteEvents deletes the events with these ids and returns how many there were.
 // Those that were shared get a tombstone, which deletes them on the other devices too.
 // Follow the transaction with [Store.Scrub].
-func (tx *Tx) DeleteTurns(f TurnFilter) (int, error) {
-	w := f.where()
-	uids, err := tx.uids("SELECT uid FROM turns"+w.String(), w.args...)
-	if err != nil {
+func (tx *Tx) DeleteEvents(ids []int64) (int, error) {
+	uids, err := tx.uids("SELECT uid FROM json_each(?) CROSS JOIN turns ON turns.id = value", idArray(ids))
+	if len(uids) == 0 || err != nil {
 		return 0, err
 	}
 	for _, uid := range uids {
-		if err := tx.deleteEvent(uid); err != nil {
+		if err := tx.DropEvent(Event{UID: uid}); err != nil {
 			return 0, err
 		}
-		if err := tx.unshare(uid); err != nil {
-			return 0, err
-		}
-	}
-	if len(uids) == 0 {
-		return 0, nil
 	}
 	return len(uids), tx.Erased()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,7 @@ func (a *app) rejectCommand() *cobra.Command {
 }
 
 // verdictCommand makes cmd pass the proposals that it names to decide, once all are known to exist.
+// One that no longer waits fails the command, but not the others.
 func verdictCommand[Req any](a *app, cmd *cobra.Command, defaults Req, decide func(*node.Node, []Req) ([]node.Written, error), did string) *cobra.Command {
 	read := requestFlags(a, cmd, defaults, "id")
 	cmd.Args = cobra.MinimumNArgs(1)
@@ -53,14 +55,17 @@ func verdictCommand[Req any](a *app, cmd *cobra.Command, defaults Req, decide fu
 		}
 		var proposals []record.Proposal
 		var requests []Req
+		var settled error
+		seen := map[int64]bool{}
 		for _, id := range args {
 			req, err1 := read(id)
 			p, _, err2 := n.Proposal(node.Reject{One: node.One{ID: request.ID(id)}})
-			if err := cmp.Or(err1, err2); err != nil {
+			if err := cmp.Or(err1, err2); errors.Is(err, record.ErrNotWaiting) { // a run that was cut off leaves such
+				settled = cmp.Or(settled, err)
+			} else if err != nil {
 				return err
-			}
-			if !slices.ContainsFunc(proposals, func(other record.Proposal) bool { return other.ID == p.ID }) {
-				proposals, requests = append(proposals, p), append(requests, req)
+			} else if !seen[p.ID] {
+				proposals, requests, seen[p.ID] = append(proposals, p), append(requests, req), true
 			}
 		}
 		var decided []record.Object
@@ -70,10 +75,10 @@ func verdictCommand[Req any](a *app, cmd *cobra.Command, defaults Req, decide fu
 				a.printVerdict(did, proposals[i], w)
 			}
 		}
-		if a.json {
-			return a.sayJSON(err, decided)
+		if a.json && (err != nil || len(decided) > 0) {
+			err = a.sayJSON(err, decided)
 		}
-		return err
+		return cmp.Or(err, settled)
 	})
 }
 

@@ -20,7 +20,8 @@ func (a *app) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune [ID...]",
 		Short: "Delete turns from the transcript log",
-		Long: `Delete turns from the transcript log and give the space back. Records are never pruned.
+		Long: `Delete turns from the transcript log. Records are never pruned. A small store gives the space back,
+and a large one uses it for new rows.
 Turns that you name by ID, and a conversation, go for good, with the proposals made from them:
 no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 		Args:    cobra.ArbitraryArgs,
@@ -29,7 +30,7 @@ no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 	f := cmd.Flags()
 	days := f.Int("keep-days", 0, "keep the turns of the last `N` days (default $ENGRIM_PRUNE_KEEP_DAYS)")
 	all := f.Bool("all", false, "in every project; by itself, every turn")
-	vacuum := f.Bool("vacuum", false, "by itself: only give free space back")
+	vacuum := f.Bool("vacuum", false, "give free space back even if the store is large; by itself, only that")
 	quoting := f.String("quoting", "", "by itself: the turns of any project that quote the forgotten record with this `ID`")
 	session := f.String("session", "", "the conversation with this `id`, for good")
 	dryRun := f.Bool("dry-run", false, "only count them")
@@ -74,7 +75,11 @@ no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 		if *dryRun {
 			return nil
 		}
-		return n.Vacuum()
+		shrunk, err := n.Vacuum(*vacuum)
+		if !shrunk && count > 0 && err == nil {
+			a.notef("new rows will use the space; `engrim prune --vacuum` gives it back, and other writers wait meanwhile")
+		}
+		return err
 	})
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -144,10 +145,10 @@ func verbOnMany[Req, Out any](a *app, cmd *cobra.Command, all func(*node.Node, [
 			}
 		}
 		out, err := all(n, ids, req)
-		if err != nil {
+		if err != nil && (len(out) == 0 || a.json) {
 			return err
 		}
-		return show(out, len(ids) > 1)
+		return cmp.Or(err, show(out, len(ids) > 1))
 	}
 	return cmd
 }

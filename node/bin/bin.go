@@ -134,7 +134,7 @@ func (bn *Bin) Expire() error {
 	if due, err := bn.store.BinnedBefore(bn.binStart()); !due {
 		return err
 	}
-	return bn.store.Write(func(tx *store.Tx) error { return tx.EmptyGraves(bn.binStart()) })
+	return bn.store.EmptyGraves(bn.binStart())
 }
 
 type binned struct {
@@ -177,11 +177,12 @@ func (bn *Bin) binned() (all []binned, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, op := range entries[key{g.Space, g.UID}] {
-			if !slices.ContainsFunc(ops, func(o store.StoredOp) bool { return o.ID == op.ID }) {
-				ops = append(ops, op)
-			}
-		}
+		seen := map[crdt.OpID]bool{}
+		ops = slices.DeleteFunc(append(ops, entries[key{g.Space, g.UID}]...), func(op store.StoredOp) bool {
+			repeat := seen[op.ID]
+			seen[op.ID] = true
+			return repeat
+		})
 		was, ok, err := bn.store.Remnant(g.Space, ops)
 		if err != nil {
 			return nil, err

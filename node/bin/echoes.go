@@ -82,11 +82,18 @@ func findEchoes(tx *store.Tx, r store.Remnant, seq int64) (f finding, err error)
 	return f, nil
 }
 
-func (f finding) note(tx *store.Tx) error {
+func (f finding) noteEchoes(tx *store.Tx) error {
 	for _, e := range f.echoes {
 		if err := tx.AddEcho(e.Event, f.uid, e.starts); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (f finding) note(tx *store.Tx) error {
+	if err := f.noteEchoes(tx); err != nil {
+		return err
 	}
 	if f.sketch != nil {
 		if err := tx.SetSketch(f.seq, f.sketch); err != nil {
@@ -190,33 +197,6 @@ func (bn *Bin) NoteLate(p project.Project, logged []store.Event) error {
 		}
 		return err
 	})
-}
-
-// NoteQuotes adds the events of any kind and project that have a record's very words. It reads the whole log.
-func (bn *Bin) NoteQuotes(r store.Remnant) error {
-	wording := WordingOf(r)
-	quotes := append(wording.Telling(20), r.Summary)
-	for i, quote := range quotes {
-		quotes[i] = quote[:min(len(quote), 1000)]
-	}
-	for after := int64(0); ; {
-		events, err := bn.store.EventsAfter(after, store.TurnFilter{AnyKind: true, AnyOf: quotes}, home.Batch)
-		if len(events) == 0 {
-			return err
-		}
-		starts := make([][]int, len(events))
-		for i, e := range events {
-			starts[i], after = wording.Echoes(prose.Hear(e.Content)), e.ID
-		}
-		if err := bn.store.Write(func(tx *store.Tx) (err error) {
-			for i, e := range events {
-				err = cmp.Or(err, tx.AddEcho(e, r.UID, starts[i]))
-			}
-			return err
-		}); err != nil || len(events) < home.Batch {
-			return err
-		}
-	}
 }
 
 // Echoing returns the filter for the events that say what a forgotten record said. id is its number or its uid, or the start of that.

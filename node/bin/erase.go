@@ -29,21 +29,24 @@ func OriginalsOf(tx *store.Tx, r store.Record) (originals []store.Record, err er
 	if r.Space == store.Personal {
 		return nil, nil
 	}
-	ops, err1 := tx.Ops(r.Space, r.UID)
-	graves, err2 := tx.Graves(store.GraveFilter{Projects: []string{r.Project}}, -1)
-	if err := cmp.Or(err1, err2); err != nil {
+	var graves []store.Grave
+	ops, err := tx.Ops(r.Space, r.UID)
+	if slices.ContainsFunc(ops, func(op store.StoredOp) bool { return op.Set[store.FieldRestoredFrom] != "" }) {
+		graves, err = tx.Graves(store.GraveFilter{Projects: []string{r.Project}}, -1)
+	}
+	if err != nil {
 		return nil, err
 	}
 	said := func(field, text string) bool {
 		return text == "" || slices.ContainsFunc(ops, func(op store.StoredOp) bool { return op.Set[field] == text || op.Set[field] == redact.Masked(text) })
 	}
 	for uid := r.UID; ; {
-		others, err := tx.PointingAt(uid)
+		others, err := tx.SupersededBy(uid)
 		if err != nil {
 			return nil, err
 		}
 		for _, o := range others {
-			replaced := o.Space == store.Personal && o.SupersededBy == uid.String() && !o.Displaced
+			replaced := o.Space == store.Personal && !o.Displaced
 			if replaced && said(store.FieldSummary, o.Summary) && said(store.FieldDetail, o.Detail) {
 				originals = append(originals, o)
 			}

@@ -186,7 +186,7 @@ func (sv *Surveyor) save(s store.Survey, c project.Checkout, records []store.Rec
 			rows = append(rows, row{records[i], f.State != "", text, places})
 		}
 	}
-	for batch := range slices.Chunk(rows, home.Batch) {
+	for batch := range store.Batches(rows, home.Batch) {
 		if err := sv.store.Write(func(tx *store.Tx) (err error) {
 			if s.ID == 0 {
 				s.Stamp, s.At = c.Stamp, time.Now().UnixMilli()

@@ -41,6 +41,7 @@ func (jn *Journal) setWords(words []string, confirm func(question string) error)
 	if err := redact.WriteList(jn.cfg.Home, words); err != nil {
 		return err
 	}
+	defer jn.home.Erasing(events + len(records))()
 	return cmp.Or(jn.records.Remask(records), jn.Enforce(), jn.store.Scrub())
 }
 
@@ -69,6 +70,7 @@ func (jn *Journal) eachExposed(f store.TurnFilter, list *redact.List, visit func
 }
 
 func (jn *Journal) censor(ids []int64) error {
+	defer store.LetOthersWrite()
 	return jn.store.Write(func(tx *store.Tx) error {
 		events, err := tx.Events(ids...)
 		for _, e := range events {
@@ -102,7 +104,7 @@ func (jn *Journal) Enforce() error {
 	seq, err2 := jn.store.LastSeq()
 	received, err3 := jn.store.ReceivedAfter(last.Seq)
 	now, f := enforced{redact.ListState(jn.cfg.Home), seq}, store.TurnFilter{AnyKind: true}
-	if err := cmp.Or(err1, err2, err3); err != nil {
+	if err := cmp.Or(err1, err2, err3, jn.finishDeletions()); err != nil {
 		return err
 	}
 	if now.List == last.List {

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"engrim/crdt"
+	"engrim/node/internal/home"
 	"engrim/node/internal/invalid"
 	"engrim/node/project"
 	"engrim/store"
@@ -76,23 +78,42 @@ func (jn *Journal) Delete(p project.Project, req Delete) (done Deleted, err erro
 	if req.Everywhere {
 		p.Names = nil
 	}
-	err = jn.projects.WriteUnless(req.DryRun, p, func(tx *store.Tx) error {
-		events, notes, err := jn.chosen(tx, p.Names, req)
-		if err != nil {
-			return err
-		}
+	if !req.DryRun {
+		defer jn.home.Wrote() // also after a refusal, since one that was cut off has taken some of the ids
+	}
+	var events []store.Event
+	var notes []deletion
+	if err := jn.store.Read(func(tx *store.Tx) (err error) {
+		events, notes, err = jn.chosen(tx, p.Names, req)
 		for _, d := range notes {
-			err = cmp.Or(err, jn.records.Caller().Certain().NeedPerson(tx, "deleting from the log", d.Project), d.note(jn, tx))
-		}
-		if req.Session != "" {
-			err = cmp.Or(err, tx.ErasePythonSession(p.Names, req.Session))
-		}
-		if err == nil {
-			done, err = erase(tx, events)
+			err = cmp.Or(err, jn.records.Caller().Certain().NeedPerson(tx, "deleting from the log", d.Project))
 		}
 		return err
-	})
+	}); err != nil {
+		return done, err
+	}
+	done, going, err := jn.madeOf(events)
 	if err != nil || req.DryRun {
+		return done, err
+	}
+	defer jn.home.Erasing(len(events))()
+	if err := store.InBatches(jn.store, notes, home.Batch, func(tx *store.Tx, notes []deletion) (err error) {
+		for _, d := range notes {
+			err = cmp.Or(err, d.note(jn, tx))
+		}
+		return err
+	}); err != nil {
+		return done, err
+	}
+	if err := jn.store.Write(func(tx *store.Tx) (err error) {
+		if req.Session != "" {
+			err = tx.ErasePythonSession(p.Names, req.Session)
+		}
+		return cmp.Or(err, going.note(tx))
+	}); err != nil {
+		return done, err
+	}
+	if err := jn.finishDeletions(); err != nil {
 		return done, err
 	}
 	if err = jn.store.Scrub(); errors.Is(err, store.ErrLocked) {
@@ -114,11 +135,16 @@ func (jn *Journal) chosen(tx *store.Tx, names []string, req Delete) (events []st
 			}
 		}
 	}
+	seen := map[int64]bool{}
+	for _, e := range events {
+		seen[e.ID] = true
+	}
 	for i := 0; i < len(req.Events) && err == nil; i++ {
 		var e store.Event
-		if e, err = eventIn(tx.View, req.Events[i]); err != nil || slices.ContainsFunc(events, func(o store.Event) bool { return o.ID == e.ID }) {
+		if e, err = eventIn(tx.View, req.Events[i]); err != nil || seen[e.ID] {
 			continue
 		}
+		seen[e.ID] = true
 		d := deletion{Project: e.Project}
 		if marks := idMarks(e.AsGiven(), []string{e.Project}); marks != nil {
 			d.Mark = marks[0]
@@ -128,25 +154,79 @@ func (jn *Journal) chosen(tx *store.Tx, names []string, req Delete) (events []st
 	return events, notes, err
 }
 
-func erase(tx *store.Tx, events []store.Event) (done Deleted, err error) {
+// madeOf says what erasing events comes to, and returns them with the proposals that go too.
+func (jn *Journal) madeOf(events []store.Event) (done Deleted, going doomed, err error) {
 	done, gone := Deleted{Events: len(events), Citing: []int64{}}, map[string]bool{}
 	for _, e := range events {
-		gone[e.UID.String()], e = true, e.AsGiven()
-		if err := cmp.Or(tx.Bar(append(idMarks(e, []string{e.Project}), textMarks(e, true)...)), tx.EraseEvent(e)); err != nil {
-			return done, err
-		}
+		gone[e.UID.String()], going.Events = true, append(going.Events, e.ID)
 	}
-	records, err := tx.List(store.Filter{Stale: true}, -1)
-	for _, r := range records {
-		switch {
-		case !slices.ContainsFunc(r.Evidence, func(uid string) bool { return gone[uid] }):
-		case r.Space == store.Personal && (r.Status == store.Pending || r.Status == store.Declined):
-			done.Proposals, err = done.Proposals+1, cmp.Or(err, tx.Discard(r.UID))
-		default:
-			done.Citing = append(done.Citing, r.ID)
+	err = jn.store.Read(func(tx *store.Tx) error {
+		records, err := tx.List(store.Filter{Stale: true}, -1)
+		for _, r := range records {
+			switch {
+			case !slices.ContainsFunc(r.Evidence, func(uid string) bool { return gone[uid] }):
+			case unapproved(r):
+				going.Proposals = append(going.Proposals, r.ID)
+			default:
+				done.Citing = append(done.Citing, r.ID)
+			}
 		}
+		return err
+	})
+	done.Proposals = len(going.Proposals)
+	return done, going, err
+}
+
+func unapproved(r store.Record) bool {
+	return r.Space == store.Personal && (r.Status == store.Pending || r.Status == store.Declined)
+}
+
+// doomedPrefix starts the keys of the local values that hold a [doomed].
+const doomedPrefix = "events/doomed/"
+
+// doomed is what a deletion is to erase. It is noted first, so that [Journal.Enforce] can finish one that was cut off.
+type doomed struct{ Events, Proposals []int64 }
+
+func (d doomed) note(tx *store.Tx) error {
+	value, _ := json.Marshal(d) // plain data always marshals
+	return tx.SetLocal(doomedPrefix+crdt.NewUID().String(), string(value))
+}
+
+// finishDeletions erases all that is doomed.
+func (jn *Journal) finishDeletions() error {
+	all, err := jn.store.Locals(doomedPrefix)
+	for key, value := range all {
+		var d doomed
+		_ = json.Unmarshal([]byte(value), &d) // written by note
+		if err := jn.erase(d); err != nil {
+			return err
+		}
+		err = cmp.Or(err, jn.store.SetLocals(doomedPrefix, map[string]string{key: ""}))
 	}
-	return done, cmp.Or(err, dropReviews(tx))
+	return err
+}
+
+// erase takes the proposals first, since only their events lead to them. Each batch is read again under the lock.
+func (jn *Journal) erase(d doomed) error {
+	if err := store.InBatches(jn.store, d.Proposals, home.Batch, func(tx *store.Tx, ids []int64) error {
+		records, err := tx.Records(ids...)
+		for _, r := range records {
+			if unapproved(r) {
+				err = cmp.Or(err, tx.Discard(r.UID))
+			}
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	return store.InBatches(jn.store, d.Events, home.Batch, func(tx *store.Tx, ids []int64) error {
+		events, err := tx.Events(ids...)
+		for _, e := range events {
+			e = e.AsGiven()
+			err = cmp.Or(err, tx.Bar(append(idMarks(e, []string{e.Project}), textMarks(e, true)...)), tx.EraseEvent(e))
+		}
+		return cmp.Or(err, dropReviews(tx))
+	})
 }
 
 // followDeletions erases what this machine has of the conversations that were deleted: it may have
@@ -160,15 +240,12 @@ func (jn *Journal) followDeletions() error {
 			continue
 		}
 		f := store.TurnFilter{Projects: m.All().Names(all[i].Project), Session: all[i].Session, Before: all[i].Until + 1, AnyKind: true}
-		var count int
-		if count, err = jn.store.CountTurns(f); count > 0 {
-			err = jn.store.Write(func(tx *store.Tx) error {
-				events, err := tx.Turns(f, -1)
-				if err == nil {
-					_, err = erase(tx, events)
-				}
-				return err
-			})
+		var events []store.Event
+		var going doomed
+		if events, err = jn.store.Turns(f, -1); len(events) > 0 && err == nil {
+			if _, going, err = jn.madeOf(events); err == nil {
+				err = jn.erase(going)
+			}
 		}
 	}
 	return err

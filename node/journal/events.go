@@ -3,7 +3,6 @@ package journal
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -74,7 +73,7 @@ type Appended struct {
 func (jn *Journal) Log(p project.Project, events []Event) (Logged, error) {
 	var total Logged
 	events = jn.wanted(events)
-	for batch := range slices.Chunk(events, home.Batch) {
+	for batch := range store.Batches(events, home.Batch) {
 		if err := redact.CheckList(); err != nil {
 			return total, err
 		}

@@ -2,8 +2,10 @@ package journal
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
+	"engrim/crdt"
 	"engrim/node/config"
 	"engrim/node/internal/home"
 	"engrim/store"
@@ -43,28 +45,18 @@ func (jn *Journal) cutoff(days int) int64 {
 	return max(1, jn.home.Now().AddDate(0, 0, -min(days, 1e5)).UnixMicro()/day*day)
 }
 
-// ExpireEvents deletes the events that are older than the user keeps them, and
-// returns their number. It takes them a day's worth at a time, so that hooks get their turn.
+// ExpireEvents deletes the events that are older than the user keeps them, and returns their number.
 func (jn *Journal) ExpireEvents() (total int, err error) {
 	s, err := jn.EventSettings()
 	if s.KeepDays <= 0 || err != nil {
 		return 0, err
 	}
 	cutoff := jn.cutoff(s.KeepDays)
-	for {
-		oldest, found, err := jn.store.OldestEvent()
-		if err != nil {
-			return total, err
-		}
-		if !found || oldest >= cutoff {
-			return total, jn.store.Scrub()
-		}
-		// Before must not be 0, which means no bound.
-		count, err := jn.Prune(store.TurnFilter{AnyKind: true, NoCommits: true, Before: max(1, min(cutoff, oldest+day))}, false)
-		if total += count; err != nil {
-			return total, err
-		}
+	oldest, found, err := jn.store.OldestEvent()
+	if found && oldest < cutoff {
+		total, err = jn.Prune(store.TurnFilter{AnyKind: true, NoCommits: true, Before: cutoff}, false)
 	}
+	return total, cmp.Or(err, jn.store.Scrub())
 }
 
 // ShareEvents decides whether this machine sends its events to the user's other
@@ -76,11 +68,13 @@ func (jn *Journal) ShareEvents(on bool) (total int, err error) {
 			count, after, err = tx.ShareEvents(after, home.Batch)
 			return err
 		})
+		store.LetOthersWrite()
 	}
 	return total, err
 }
 
 // Prune deletes the turns that pass f and returns how many there were. Records are never pruned.
+// It scrubs the file, unless a reader is in the way.
 func (jn *Journal) Prune(f store.TurnFilter, dryRun bool) (count int, err error) {
 	if err := jn.CatchUp(); err != nil {
 		return 0, err
@@ -88,11 +82,38 @@ func (jn *Journal) Prune(f store.TurnFilter, dryRun bool) (count int, err error)
 	if dryRun {
 		return jn.store.CountTurns(f)
 	}
-	err = jn.store.Write(func(tx *store.Tx) error {
-		if count, err = tx.DeleteTurns(f); err != nil || count == 0 {
-			return err
+	ids, err := jn.store.TurnIDs(f)
+	if len(ids) == 0 {
+		return 0, err
+	}
+	defer jn.home.Erasing(len(ids))()
+	if count, err = jn.prune(f, ids); err == nil {
+		if err = jn.store.Scrub(); errors.Is(err, store.ErrLocked) {
+			err = nil
 		}
-		return cmp.Or(tx.DeletePythonTurns(f), dropReviews(tx))
+	}
+	return count, err
+}
+
+func (jn *Journal) prune(f store.TurnFilter, ids []int64) (count int, err error) {
+	if f.Echoing != (crdt.UID{}) { // the Python log cannot be filtered so, and loses just those turns
+		return len(ids), store.InBatches(jn.store, ids, home.Batch, func(tx *store.Tx, ids []int64) error {
+			events, err := tx.Events(ids...)
+			for _, e := range events {
+				err = cmp.Or(err, tx.EraseEvent(e))
+			}
+			return cmp.Or(err, dropReviews(tx))
+		})
+	}
+	// The copies go first: if this is cut off, it is the turns that have the next run do the rest.
+	copies, err := jn.store.PythonTurnIDs(f)
+	if err = cmp.Or(err, store.InBatches(jn.store, copies, home.Batch, (*store.Tx).DeletePythonTurns)); err != nil {
+		return 0, err
+	}
+	err = store.InBatches(jn.store, ids, home.Batch, func(tx *store.Tx, ids []int64) error {
+		deleted, err := tx.DeleteEvents(ids)
+		count += deleted
+		return cmp.Or(err, dropReviews(tx))
 	})
 	return count, err
 }

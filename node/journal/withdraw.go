@@ -116,7 +116,7 @@ func (jn *Journal) change(p project.Project, changes []change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	for batch := range slices.Chunk(changes, home.Batch) {
+	for batch := range store.Batches(changes, home.Batch) {
 		err := jn.store.Write(func(tx *store.Tx) error {
 			for _, c := range batch {
 				if err := c.apply(tx); err != nil {

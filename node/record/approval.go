@@ -25,7 +25,7 @@ func (bk *Book) SetHold(p project.Project, hold string) error {
 		if err != nil || old == hold {
 			return err
 		}
-		if hold == store.HoldTeammates {
+		if tx.InBulk(); hold == store.HoldTeammates {
 			if err := tx.ApproveTeammates(p.Names, bk.home.Now()); err != nil {
 				return err
 			}
@@ -104,8 +104,11 @@ func (bk *Book) Proposal(id string) (Proposal, error) {
 	return bk.ProposalOf(r)
 }
 
+// ErrNotWaiting refuses a verdict on a record of which nothing waits.
+var ErrNotWaiting = invalid.Errorf("does not wait for approval")
+
 func notWaiting(r store.Record) error {
-	return invalid.Errorf("#%d is %s and does not wait for approval; `engrim inbox` lists what does", r.ID, r.Status)
+	return fmt.Errorf("#%d is %s and %w; `engrim inbox` lists what does", r.ID, r.Status, ErrNotWaiting)
 }
 
 // ProposalOf is [Book.Proposal] for a record that is known to wait.

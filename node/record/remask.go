@@ -60,8 +60,10 @@ func (bk *Book) Exposed(mask func(string) (string, int)) (records []store.Record
 // Remask masks records for good. Each keeps its id and loses its history, here and on the user's
 // other devices. Follow it with [store.Store.Scrub].
 func (bk *Book) Remask(records []store.Record) error {
-	return bk.home.Write(func(tx *store.Tx) error {
-		var renamed []string
+	defer bk.home.Wrote()
+	return store.InBatches(bk.store, records, home.SlowBatch, func(tx *store.Tx, records []store.Record) error {
+		tx.InBulk()
+		var renamed, old []string
 		for _, r := range records {
 			fields, err := tx.Fields(r.Space, r.UID)
 			if err != nil {
@@ -75,20 +77,17 @@ func (bk *Book) Remask(records []store.Record) error {
 			if err := tx.Replace(r.UID, uid, fields, bk.home.Now()); err != nil {
 				return err
 			}
-			renamed = append(renamed, r.UID.String(), uid.String(), "#"+r.UID.Short(), "#"+uid.Short())
+			renamed, old = append(renamed, r.UID.String(), uid.String(), "#"+r.UID.Short(), "#"+uid.Short()), append(old, r.UID.String())
 		}
-		if renamed == nil {
-			return nil
-		}
-		return bk.repoint(tx, strings.NewReplacer(renamed...))
+		return bk.repoint(tx, old, strings.NewReplacer(renamed...))
 	})
 }
 
 // repoint has the personal records follow those that have got a new uid.
-func (bk *Book) repoint(tx *store.Tx, renamed *strings.Replacer) error {
-	records, err := tx.List(store.Filter{Stale: true}, -1)
+func (bk *Book) repoint(tx *store.Tx, old []string, renamed *strings.Replacer) error {
+	records, err := tx.Referring(old)
 	for _, r := range records {
-		if r.Space != store.Personal || r.Links == nil && r.Supersedes+r.SupersededBy == "" {
+		if refers := strings.Join(append(r.Links, r.Supersedes, r.SupersededBy), " "); renamed.Replace(refers) == refers {
 			continue
 		}
 		fields, problem := tx.Fields(r.Space, r.UID)

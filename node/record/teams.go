@@ -77,9 +77,10 @@ func (bk *Book) Shareable(p project.Project) (shareable []store.Record, err erro
 // returned. A copy has a new uid and none of the history, and supersedes the
 // original. A record that has changed since the user saw it is left out.
 func (bk *Book) ShareRecords(records []store.Record, team replica.Team, project string) (copied int, err error) {
-	for batch := range slices.Chunk(records, home.Batch) {
+	for batch := range store.Batches(records, home.SlowBatch) {
 		count := 0
 		err := bk.home.Write(func(tx *store.Tx) error {
+			tx.InBulk()
 			for _, r := range batch {
 				fields, err := tx.Fields(r.Space, r.UID)
 				if err != nil {
@@ -130,8 +131,7 @@ func CopiesOf(tx *store.Tx, r store.Record) (copies []store.Record, err error) {
 	if r.Space == store.Personal {
 		copies, err = tx.RecordsByUID(r.SupersededBy)
 	} else {
-		copies, err = tx.PointingAt(r.UID)
-		copies = slices.DeleteFunc(copies, func(o store.Record) bool { return o.SupersededBy != r.UID.String() })
+		copies, err = tx.SupersededBy(r.UID)
 	}
 	// A copy keeps the time, unlike any other record that supersedes.
 	return slices.DeleteFunc(copies, func(o store.Record) bool { return o.Space == r.Space || o.Turn != r.Turn }), err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"engrim/crdt"
 	"engrim/store"
 )
 
@@ -32,9 +33,10 @@ func (a Aside) Gist() string {
 
 // SetAside lists the changes that removals left out.
 func (r *Replica) SetAside() (all []Aside, err error) {
-	err = r.write(func(w change) error {
-		return w.eachAside(func(_ *circle, _ store.Entry, _ arrival, a Aside) error { all = append(all, a); return nil })
-	})
+	found, err := r.asides()
+	for _, a := range found {
+		all = append(all, a.Aside)
+	}
 	return all, err
 }
 
@@ -44,55 +46,96 @@ func (r *Replica) Reclaim(pick func(Aside) bool) (n int, err error) {
 	if _, err := r.Seal(); err != nil {
 		return 0, err
 	}
-	err = r.write(func(w change) error {
-		return w.eachAside(func(c *circle, e store.Entry, opened arrival, a Aside) error {
-			if !pick(a) {
-				return nil
-			}
-			n++
-			origin := w.origin(c, opened.Signer, opened.content.Author)
-			if _, err := w.tx.Apply(c.Space, opened.content.Op, store.Origin{Author: origin.Author}); err != nil {
-				return err
-			}
-			return w.tx.DropEntry(e)
-		})
-	})
+	found, err := r.asides()
 	if err != nil {
 		return 0, err
+	}
+	found = slices.DeleteFunc(found, func(a opened) bool { return !pick(a.Aside) })
+	for batch := range store.Batches(found, batchSize) {
+		if err := r.write(func(w change) error {
+			w.tx.InBulk()
+			return w.tx.Together(func() error {
+				for _, a := range batch {
+					taken, err := w.reclaim(a)
+					if err != nil {
+						return err
+					} else if taken {
+						n++
+					}
+				}
+				return nil
+			})
+		}); err != nil {
+			return 0, err
+		}
 	}
 	return n, r.scrub()
 }
 
-func (w change) eachAside(do func(*circle, store.Entry, arrival, Aside) error) error {
-	for _, c := range w.circles {
-		entries, err := w.tx.EntriesIn(c.Num, store.SetAside)
-		if err != nil {
-			return err
-		}
-		arrivals, err := c.reopen(w.tx.View, store.SetAside, entries)
-		if err != nil {
-			return err
-		}
-		for i, opened := range arrivals {
-			if opened.refusal != nil || opened.problem != nil || entries[i].Applied {
-				continue
-			}
-			// An entry of a retired roster is not binned when its record is forgotten.
-			ops, err := w.tx.Ops(c.Space, opened.op.UID)
-			if err != nil {
-				return err
-			}
-			if slices.ContainsFunc(ops, func(op store.StoredOp) bool { return op.Forget || op.ID == opened.op.ID }) {
-				continue
-			}
-			err = do(c, entries[i], opened, Aside{
-				Entry: shortID(opened.ID), Space: c.Name, Signer: c.deviceName(opened.Signer),
-				Received: time.UnixMilli(entries[i].Received), UID: opened.op.UID.String(), Set: opened.op.Set, Forget: opened.op.Forget,
-			})
-			if err != nil {
-				return err
-			}
-		}
+// reclaim passes over an entry that has moved since it was opened, or whose op another entry has brought.
+func (w change) reclaim(a opened) (bool, error) {
+	if still, err := w.tx.Unchanged(a.entry); !still {
+		return false, err
 	}
-	return nil
+	if applied, err := w.tx.Apply(a.space, a.op, store.Origin{Author: a.author}); !applied || err != nil {
+		return false, err
+	}
+	return true, w.tx.DropEntry(a.entry)
+}
+
+// An opened is an Aside with what it takes to apply it.
+type opened struct {
+	Aside
+	entry  store.Entry
+	space  store.Space
+	op     []byte
+	author string
+}
+
+// asides opens the entries that are set aside, as a reader.
+func (r *Replica) asides() (all []opened, err error) {
+	circles, err := r.snapshots(func(*circle) bool { return true })
+	for i := 0; i < len(circles) && err == nil; i++ {
+		err = r.store.Read(func(tx *store.Tx) error {
+			more, err := r.asidesIn(tx.View, &circles[i])
+			all = append(all, more...)
+			return err
+		})
+	}
+	return all, err
+}
+
+func (r *Replica) asidesIn(from store.View, c *circle) (all []opened, err error) {
+	entries, err := from.EntriesIn(c.Num, store.SetAside)
+	if err != nil {
+		return nil, err
+	}
+	arrivals, err := c.reopen(from, store.SetAside, entries)
+	if err != nil {
+		return nil, err
+	}
+	read, forgotten, held := map[crdt.UID]bool{}, map[crdt.UID]bool{}, map[crdt.OpID]bool{}
+	for i, a := range arrivals {
+		if a.refusal != nil || a.problem != nil || entries[i].Applied {
+			continue
+		}
+		if uid := a.op.UID; !read[uid] {
+			ops, err := from.Ops(c.Space, uid)
+			if read[uid] = true; err != nil {
+				return nil, err
+			}
+			for _, op := range ops {
+				held[op.ID], forgotten[uid] = true, forgotten[uid] || op.Forget
+			}
+		}
+		// An entry of a retired roster is not binned when its record is forgotten.
+		if forgotten[a.op.UID] || held[a.op.ID] {
+			continue
+		}
+		all = append(all, opened{Aside{
+			Entry: shortID(a.ID), Space: c.Name, Signer: c.deviceName(a.Signer),
+			Received: time.UnixMilli(entries[i].Received), UID: a.op.UID.String(), Set: a.op.Set, Forget: a.op.Forget,
+		}, entries[i], c.Space, a.content.Op, r.origin(c, a.Signer, a.content.Author).Author})
+	}
+	return all, nil
 }

@@ -18,15 +18,30 @@ const BinTime = 14 * 24 * time.Hour
 // Upkeep empties the bin of what is older than [BinTime], and tries the
 // unapplied entries again, as an upgrade may have made them readable.
 func (r *Replica) Upkeep() error {
-	return r.writeAndApply(func(w change) error {
+	if err := r.write(func(w change) (err error) {
 		for _, c := range w.circles {
-			if err := errors.Join(w.tx.RetryEntries(c.Num), w.binUnsealed(c)); err != nil {
-				return err
-			}
+			err = errors.Join(err, w.tx.RetryEntries(c.Num), w.binUnsealed(c))
 		}
-		_, err := w.tx.EmptyBin(w.at - BinTime.Milliseconds())
 		return err
-	})
+	}); err != nil {
+		return err
+	}
+	if _, err := r.emptyBin(r.now().Add(-BinTime).UnixMilli()); err != nil {
+		return err
+	}
+	return r.applyDue()
+}
+
+// emptyBin is [store.Tx.EmptyBin] until nothing is left.
+func (r *Replica) emptyBin(before int64) (total int, err error) {
+	for more := true; more && err == nil; {
+		n := 0
+		err = r.write(func(w change) (err error) { n, more, err = w.tx.EmptyBin(before); return err })
+		if total += n; more {
+			store.LetOthersWrite()
+		}
+	}
+	return total, err
 }
 
 // Purge empties the bin now, and returns how many entries were in it.
@@ -38,29 +53,48 @@ func (r *Replica) Purge() (n int, err error) {
 	if err := r.applyDue(); err != nil {
 		return 0, err
 	}
-	err = r.write(func(w change) error {
-		for _, c := range w.circles {
-			if err := errors.Join(w.forgetToo(c), w.binUnsealed(c)); err != nil {
-				return err
+	circles, err := r.snapshots(func(*circle) bool { return true })
+	if err != nil {
+		return 0, err
+	}
+	for _, seen := range circles {
+		uids, err := r.store.BinnedByOthers(seen.Num, r.Device())
+		if err != nil {
+			return 0, err
+		}
+		for batch := range store.Batches(uids, batchSize) {
+			if err := r.write(func(w change) error { return w.forgetToo(w.byID(seen.id()), batch) }); err != nil {
+				return 0, err
 			}
 		}
-		n, err = w.tx.EmptyBin(math.MaxInt64)
+	}
+	if err := r.write(func(w change) (err error) {
+		for _, c := range w.circles {
+			err = errors.Join(err, w.binUnsealed(c))
+		}
 		return err
-	})
-	if err != nil {
+	}); err != nil {
+		return 0, err
+	}
+	if n, err = r.emptyBin(math.MaxInt64); err != nil {
 		return 0, err
 	}
 	return n, r.store.Scrub()
 }
 
-// forgetToo seals a tombstone of this device's for each record in the bin that others forgot.
-// Undoing what they did then brings it back from nobody's bin.
-func (w change) forgetToo(c *circle) error {
-	if !w.writable(c) || c.guest {
+// forgetToo seals a tombstone of this device's for records in the bin that others forgot.
+// Undoing what they did then brings them back from nobody's bin.
+func (w change) forgetToo(c *circle, uids []crdt.UID) (err error) {
+	if c == nil || !w.writable(c) || c.guest {
 		return nil
 	}
-	uids, err := w.tx.BinnedByOthers(c.Num, w.Device())
-	if len(uids) == 0 {
+	// A sync may have undone a forget since the bin was read.
+	uids = slices.DeleteFunc(slices.Clone(uids), func(uid crdt.UID) bool {
+		tombstones, failed := w.tx.TombstonesTagged(c.Num, c.tagKey().Tag(uid))
+		err = errors.Join(err, failed)
+		return !c.dead(tombstones)
+	})
+	if len(uids) == 0 || err != nil {
 		return err
 	}
 	ops := make([]store.StoredOp, len(uids))

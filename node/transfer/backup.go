@@ -35,6 +35,7 @@ func (pt *Porter) Backup(dest string) error {
 	if err != nil {
 		return err
 	}
+	pt.scrubFirst()
 	if err := pt.store.CopyTo(dest); err != nil {
 		return err
 	}
@@ -62,11 +63,15 @@ func (pt *Porter) BackupEncrypted(dest string, to ...age.Recipient) error {
 			return err
 		}
 	}
+	pt.scrubFirst()
 	if err := archive.Pack(dest, files, pt.store.Snapshot, to); err != nil {
 		return err
 	}
 	return pt.backedUp(dest)
 }
+
+// scrubFirst finishes a scrub that was cut off, as the index may still have erased words. A rescue goes on without.
+func (pt *Porter) scrubFirst() { _ = pt.store.Scrub() }
 
 // backedUp notes a finished backup. That it cannot be noted does not undo a rescue from a full or read-only disk.
 func (pt *Porter) backedUp(dest string) error {
@@ -107,21 +112,30 @@ func noteBackup(tx *store.Tx, paths ...string) error {
 	return nil
 }
 
-// BackupsOf returns the copies that are still there and were made after a record arrived.
-func BackupsOf(tx *store.Tx, r store.Record) (paths []string, err error) {
-	ops, err := tx.Ops(r.Space, r.UID)
-	if err != nil {
-		return nil, err
+// Backups gives when each backup that is still on this machine was made, in Unix milliseconds, by its path.
+type Backups map[string]int64
+
+// Backups returns those that this store has made.
+func (pt *Porter) Backups() (Backups, error) {
+	noted, err := pt.store.Locals(backupPrefix)
+	all := Backups{}
+	for path, when := range noted {
+		if _, err := os.Stat(path); err == nil {
+			all[path], _ = strconv.ParseInt(when, 10, 64)
+		}
 	}
-	backups, err := tx.Locals(backupPrefix)
-	for path, when := range backups {
-		made, _ := strconv.ParseInt(when, 10, 64)
-		if _, err := os.Stat(path); err == nil && made >= ops[0].Received {
+	return all, err
+}
+
+// Holding returns those that were made since a forgotten record came here. The bin does not keep
+// that time, so of one that was read from there it goes by when the record was written.
+func (b Backups) Holding(r store.Remnant) (paths []string) {
+	for path, made := range b {
+		if len(r.Ops) == 0 || made >= cmp.Or(r.Ops[0].Received, r.Ops[0].Time) {
 			paths = append(paths, path)
 		}
 	}
-	slices.Sort(paths)
-	return paths, err
+	return paths
 }
 
 // Restored says what [Restore] did.

@@ -116,7 +116,7 @@ func (in *intake) run() (err error) {
 }
 
 func inBatches[T any](in *intake, items []T, write func(*store.Tx, T) error) error {
-	for batch := range slices.Chunk(items, home.Batch) {
+	for batch := range store.Batches(items, home.Batch) {
 		counts, changes := in.counts, in.changes
 		err := in.projects.WriteUnless(in.opts.DryRun, in.p, func(tx *store.Tx) error {
 			tx.InBulk()
@@ -130,8 +130,6 @@ func inBatches[T any](in *intake, items []T, write func(*store.Tx, T) error) err
 		if err != nil {
 			in.counts, in.changes = counts, changes
 			return err
-		} else if len(batch) == home.Batch {
-			store.LetOthersWrite()
 		}
 	}
 	return nil

@@ -279,9 +279,10 @@ func (pt *Porter) noteExport(root string) {
 	}
 }
 
-// ExportsOf returns the files that this machine has exported, and that still hold one of these forgotten records.
-func (pt *Porter) ExportsOf(uids []crdt.UID) (paths []string, err error) {
+// ForgottenExports returns the files that this machine has exported, and that still hold a forgotten record, by its uid.
+func (pt *Porter) ForgottenExports() (map[crdt.UID][]string, error) {
 	roots, err := pt.store.Locals(exportPrefix)
+	paths := map[crdt.UID][]string{}
 	for root := range roots {
 		s, gone := readExport(root)
 		if gone != nil {
@@ -292,11 +293,8 @@ func (pt *Porter) ExportsOf(uids []crdt.UID) (paths []string, err error) {
 			return nil, err
 		}
 		for name, uid := range files {
-			if slices.Contains(uids, uid) {
-				paths = append(paths, filepath.Join(root, name))
-			}
+			paths[uid] = append(paths[uid], filepath.Join(root, name))
 		}
 	}
-	slices.Sort(paths)
 	return paths, err
 }

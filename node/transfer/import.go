@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 
 	"engrim/crdt"
@@ -139,7 +138,7 @@ func (pt *Porter) contentUID(p project.Project, f *record.Fields, ts string, rep
 // importAll writes the arrivals that are neither here nor forgotten.
 func (pt *Porter) importAll(p project.Project, arrivals []arrival) (Imported, error) {
 	var total Imported
-	for batch := range slices.Chunk(arrivals, home.Batch) {
+	for batch := range store.Batches(arrivals, home.Batch) {
 		sum := total
 		err := pt.projects.Write(p, func(tx *store.Tx) error {
 			tx.InBulk()
@@ -156,9 +155,6 @@ func (pt *Porter) importAll(p project.Project, arrivals []arrival) (Imported, er
 			return total, err
 		}
 		total = sum
-		if len(batch) == home.Batch {
-			store.LetOthersWrite()
-		}
 	}
 	pt.journal.RecheckReview(p)
 	return total, nil

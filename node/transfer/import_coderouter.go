@@ -118,7 +118,7 @@ func (pt *Porter) retireOvertaken(p project.Project, facts []coderouter.Fact, ar
 	for i := range facts {
 		last[arrivals[i].uid] = i
 	}
-	for batch := range slices.Chunk(pairs, home.Batch) {
+	for batch := range store.Batches(pairs, home.Batch) {
 		err = cmp.Or(err, pt.projects.Write(p, func(tx *store.Tx) error {
 			for _, pair := range batch {
 				older, newer := arrivals[pair[0]].uid, arrivals[pair[1]].uid

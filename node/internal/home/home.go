@@ -21,6 +21,9 @@ import (
 // so that other writers get their turn.
 const Batch = 500
 
+// SlowBatch is the same for a write that makes several ops of each record, or erases it.
+const SlowBatch = 100
+
 // A Home is safe for concurrent use.
 type Home struct {
 	Config config.Config
@@ -94,10 +97,7 @@ func (h *Home) Write(change func(*store.Tx) error) error {
 	if err := h.Store.Write(change); err != nil {
 		return err
 	}
-	control.Wake(h.Config.Home)
-	if !h.Hurried() && h.Upkeep != nil {
-		_ = h.Upkeep() // what fails stays pending
-	}
+	h.Wrote()
 	return nil
 }
 

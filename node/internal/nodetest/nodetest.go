@@ -22,7 +22,7 @@ import (
 // A Machine is an open node, with what its doors cannot reach.
 type Machine struct {
 	*node.Node
-	T       *testing.T
+	T       testing.TB
 	Home    *home.Home
 	Store   *store.Store
 	Records *record.Book
@@ -42,7 +42,7 @@ const (
 )
 
 // New returns a machine whose user has a home folder of their own.
-func New(t *testing.T) Machine {
+func New(t testing.TB) Machine {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	require.NoError(t, err)
 	return Open(t, node.Config{Home: filepath.Join(dir, ".engrim"), UserHome: dir})
@@ -54,7 +54,7 @@ func TimeMachine(t *testing.T, ago *int) Machine {
 }
 
 // Open opens a node until the test ends.
-func Open(t *testing.T, cfg node.Config) Machine {
+func Open(t testing.TB, cfg node.Config) Machine {
 	h, err := home.Open(cfg)
 	require.NoError(t, err)
 	n, err := node.On(h)
@@ -95,7 +95,7 @@ func Exchange(a, b Machine) {
 }
 
 // Teammates returns two people's machines that share the project, and what syncs them.
-func Teammates(t *testing.T) (me, bob Machine, sync func()) {
+func Teammates(t testing.TB) (me, bob Machine, sync func()) {
 	me, bob = New(t), New(t)
 	for _, m := range []Machine{me, bob} {
 		require.NoError(t, m.Store.Write(func(tx *store.Tx) error { _, err := tx.AddSpace("core", ""); return err }))
