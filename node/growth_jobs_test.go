@@ -283,7 +283,9 @@ func teamed(m nodetest.Machine, n int, measure func(string, nodetest.Machine, fu
 	lining(onTopics).write(m, n)
 	r := ok(m.Replica())
 	require.NoError(m.T, r.CreateTeam("core", "me"))
-	measure("share --existing", m, func() error { return second(m.As(record.Caller{Ask: func(record.Question) (bool, error) { return true, nil }}).ShareProject(m.Named("shop"), ok(r.Team("core")), true)) })
+	measure("share --existing", m, func() error {
+		return second(m.As(record.Caller{Ask: func(record.Question) (bool, error) { return true, nil }}).ShareProject(m.Named("shop"), ok(r.Team("core")), true))
+	})
 	measure("hold", m, func() error { return second(m.Hold(m.Named("shop"), store.HoldTeammates)) })
 	measure("link", m, func() error { return second(m.Projects.Link(m.Folder("fork").Folder, "shop")) })
 	var ids []request.ID
