@@ -70,12 +70,18 @@ func (w change) show(c *circle, projects []string) (err error) {
 	return errors.Join(err, w.bind())
 }
 
-// fetched notes that a guest has all that a mailbox had, and binds the projects that this brought.
-func (w change) fetched(c *circle) error {
+// showOffered binds the projects that a guest's team has.
+func (w change) showOffered(c *circle) error {
 	projects, err := w.tx.Settings(c.Space, settingProject)
+	return errors.Join(err, w.show(c, slices.Collect(maps.Keys(projects))))
+}
+
+// fetched notes that a guest has all that a mailbox had. It follows the write that binds
+// the projects, since their records may take more than one transaction to show.
+func (w change) fetched() error {
 	guest := w.guest
 	guest.Fetched = w.at
-	return errors.Join(err, w.show(c, slices.Collect(maps.Keys(projects))), w.tx.SetGuest(guest))
+	return w.tx.SetGuest(guest)
 }
 
 // holdsToken reports whether this process has the token that c was last visited with.

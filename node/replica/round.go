@@ -55,7 +55,8 @@ func (o Round) End(peer identity.ID) error {
 	if len(due) == 0 {
 		return err
 	}
-	return r.write(func(w change) error {
+	guest := false
+	err = r.write(func(w change) error {
 		c := w.byID(o.space)
 		if !w.member(c) {
 			return nil
@@ -63,11 +64,15 @@ func (o Round) End(peer identity.ID) error {
 		if !c.Synced && w.inherited(c) {
 			c.Sealed = 0 // what the others wrote and nobody brought is now ours to seal
 		}
-		if c.Synced = true; c.guest {
-			return w.fetched(c)
+		if c.Synced, guest = true, c.guest; guest {
+			return w.showOffered(c)
 		}
 		return w.edit(c, (*roster.Editor).CloseExpired)
 	})
+	if err != nil || !guest {
+		return err
+	}
+	return r.write(change.fetched)
 }
 
 func (o Round) note(peer identity.ID) error {
