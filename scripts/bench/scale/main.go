@@ -23,7 +23,7 @@ import (
 func main() {
 	records := flag.String("records", "1000,10000,100000", "the sizes of store to measure")
 	keep := flag.String("keep", "", "a folder that keeps the generated stores between runs; their import is then not measured again")
-	check := flag.Bool("check", false, "fail if memory passes its ceiling, or a job's bytes read and written pass their budget")
+	check := flag.Bool("check", false, "fail if a job's memory, its bytes read and written, or a first sync's time pass their bounds")
 	devices := flag.String("devices", "", "the sizes of team to simulate instead, in ascending order")
 	each := flag.Int("each", 4, "with -devices, how many of them a person has")
 	flag.Parse()
@@ -41,7 +41,7 @@ func main() {
 		}
 		fmt.Print(results.markdown(usage.String))
 		if *check {
-			fmt.Print("\nBytes read and written:\n\n", results.markdown(func(u usage) string { return volume(u.moved) }))
+			fmt.Print("\nBytes read and written:\n\n", results.markdown(usage.traffic))
 			if found := faults(results); len(found) > 0 {
 				t.Fatalf("%s", strings.Join(found, "\n"))
 			}

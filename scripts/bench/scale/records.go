@@ -26,15 +26,17 @@ const (
 type run struct {
 	t       lab.T
 	lab     *lab.Lab
+	bin     string
 	size    int
 	results *table[usage]
 
 	first, second *lab.Machine
+	text          prose.Text
 	prompts       []string
 }
 
 func newRun(t lab.T, bin string, size int, results *table[usage]) *run {
-	r := &run{t: t, lab: lab.New(t, bin), size: size, results: results}
+	r := &run{t: t, lab: lab.New(t, bin), bin: bin, size: size, results: results}
 	r.first, r.second = r.machine("first"), r.machine("second")
 	return r
 }
@@ -62,33 +64,40 @@ func (r *run) measure(keep string) {
 		return "", []string{"recall", "-q", r.prompts[i], "--as-of", "2024-06-01"}
 	})
 	r.command(job{"`list`", flat}, repeats, "#", plain("list"))
-	r.command(job{"Start hook", flat}, repeats, "- #", func(i int) (string, []string) { return r.payload("SessionStart", i), []string{"hook"} })
-	r.command(job{"Prompt hook", search}, repeats, "- #", func(i int) (string, []string) { return r.payload("UserPromptSubmit", i), []string{"assist"} })
-	r.sync()
+	r.command(job{"Start hook", flat}, repeats, "- #", func(i int) (string, []string) { return r.payload(r.first, "SessionStart", i), []string{"hook"} })
+	r.command(job{"Prompt hook", search}, repeats, "- #", func(i int) (string, []string) { return r.payload(r.first, "UserPromptSubmit", i), []string{"assist"} })
+	r.pair()
+	r.changes()
 	r.command(job{"`status`", wholeList}, 3, "personal", plain("status"))
 	r.command(job{"`forget`", wholeFile}, 3, "forgot", func(i int) (string, []string) { return "", []string{"forget", fmt.Sprint(100 + i)} })
-	r.command(job{"`rebuild`", bulk}, 1, "", plain("rebuild"))
+	r.command(rebuild, 1, "", plain("rebuild"))
 	must(r.t, os.RemoveAll(r.first.Home))
 	must(r.t, os.RemoveAll(r.second.Home))
+	r.throughMailboxes()
 }
 
 // fill gives the first machine its records, from the folder keep if they are there.
 func (r *run) fill(keep string) {
 	text, err := prose.Read()
 	must(r.t, err)
-	r.prompts = text.Prompts()
+	r.text, r.prompts = text, text.Prompts()
 	kept := filepath.Join(keep, fmt.Sprint(r.size, ".db"))
 	if _, err := os.Stat(kept); keep != "" && err == nil {
 		r.copy(storePath(r.first), kept)
 		return
 	}
-	file := filepath.Join(r.first.Home, "records.jsonl")
-	must(r.t, os.WriteFile(file, text.Records(0, r.size), 0o600))
-	r.command(job{"`import`", bulk}, 1, fmt.Sprint(r.size), plain("import", file))
+	r.command(job{"`import`", bulk}, 1, fmt.Sprint(r.size), plain("import", r.recordsFile(r.first)))
 	if keep != "" {
 		must(r.t, os.MkdirAll(keep, 0o700))
 		r.copy(kept, storePath(r.first))
 	}
+}
+
+// recordsFile writes the records to a file in m's home, and returns its path.
+func (r *run) recordsFile(m *lab.Machine) string {
+	file := filepath.Join(m.Home, "records.jsonl")
+	must(r.t, os.WriteFile(file, r.text.Records(0, r.size), 0o600))
+	return file
 }
 
 func (r *run) copy(to, from string) {
@@ -106,8 +115,8 @@ func plain(args ...string) func(int) (string, []string) {
 	return func(int) (string, []string) { return "", args }
 }
 
-func (r *run) payload(event string, i int) string {
-	data, err := json.Marshal(map[string]string{"hook_event_name": event, "session_id": fmt.Sprint(event, i), "cwd": r.first.Dir, "prompt": r.prompts[i]})
+func (r *run) payload(m *lab.Machine, event string, i int) string {
+	data, err := json.Marshal(map[string]string{"hook_event_name": event, "session_id": fmt.Sprint(event, i), "cwd": m.Dir, "prompt": r.prompts[i]})
 	must(r.t, err)
 	return string(data)
 }
@@ -131,33 +140,18 @@ func (r *run) command(j job, times int, want string, call func(i int) (stdin str
 	r.results.add(j, r.size, typical(all))
 }
 
-// sync pairs the machines, restarts their nodes, and has single changes travel.
-func (r *run) sync() {
-	sender, _ := r.start(r.first)
-	receiver, _ := r.start(r.second)
-	sent, received := r.process(sender).watch(), r.process(receiver).watch()
-	invitation, waiting := r.first.Invite()
-	spend(r.t, r.second.Command(context.Background(), "pair", invitation.Ticket))
-	r.results.add(job{"First sync, sender", bulk}, r.size, sent())
-	r.results.add(job{"First sync, receiver", bulk}, r.size, received())
-	must(r.t, waiting.Wait())
-	r.lab.Converge("personal", r.first, r.second)
-
-	receiver.Stop()
-	sender.Stop()
+// changes starts the paired machines' nodes, and has single changes travel.
+func (r *run) changes() {
 	sender, started := r.start(r.first)
 	defer sender.Stop()
 	r.results.add(job{"Node start", wholeList}, r.size, started)
-	receiver, _ = r.start(r.second)
+	receiver, _ := r.start(r.second)
 	defer receiver.Stop()
 	r.second.Run("sync")
 
 	far, err := store.Open(storePath(r.second))
 	must(r.t, err)
 	defer far.Close()
-	if count, err := far.Count(store.Filter{Stale: true}); count < r.size {
-		r.t.Fatalf("the first sync brought %d records of %d: %v", count, r.size, err)
-	}
 	latest := func() int64 {
 		seq, err := far.LastSeq()
 		must(r.t, err)

@@ -9,21 +9,6 @@ import (
 	"time"
 )
 
-// ceiling is the most memory that any one process may use.
-const ceiling int64 = 300e6
-
-// A budget is how many bytes a job may read and write.
-type budget struct{ fixed, perRecord int64 }
-
-// A record's row takes about 500 bytes, so a scan of the table breaks any of the first three.
-var (
-	flat      = budget{500e3, 0}     // a few paths through trees
-	search    = budget{5e6, 200}     // a card of every record, and a bounded number of whole ones
-	wholeList = budget{5e6, 400}     // an index or two from end to end
-	wholeFile = budget{1e6, 8e3}     // two readings of the file
-	bulk      = budget{1e6, 120_000} // for every record, a page of each index through the write-ahead log
-)
-
 type job struct {
 	name string
 	budget
@@ -49,6 +34,14 @@ func (t *table[Cell]) add(j job, size int, c Cell) {
 	t.rows[i].bySize[size] = c
 }
 
+// cell returns the zero value for what was not measured.
+func (t *table[Cell]) cell(j job, size int) (c Cell) {
+	if i := slices.IndexFunc(t.rows, func(r row[Cell]) bool { return r.job == j }); i >= 0 {
+		c = t.rows[i].bySize[size]
+	}
+	return c
+}
+
 func (t *table[Cell]) markdown(cell func(Cell) string) string {
 	var b strings.Builder
 	b.WriteString("| " + t.title + " |")
@@ -70,24 +63,19 @@ func (t *table[Cell]) markdown(cell func(Cell) string) string {
 	return b.String()
 }
 
-// faults lists what passes the ceiling or its budget.
-func faults(t *table[usage]) (faults []string) {
-	for _, r := range t.rows {
-		for _, size := range t.sizes {
-			u := r.bySize[size]
-			if u.peak > ceiling {
-				faults = append(faults, fmt.Sprintf("%s takes %s at %d records, over the ceiling of %s", r.name, volume(u.peak), size, volume(ceiling)))
-			}
-			if allowed := r.fixed + r.perRecord*int64(size); u.moved > allowed {
-				faults = append(faults, fmt.Sprintf("%s reads and writes %s at %d records, over its budget of %s", r.name, volume(u.moved), size, volume(allowed)))
-			}
-		}
+func (u usage) String() string {
+	if u.peak == 0 {
+		return duration(u.wall)
 	}
-	return faults
+	return fmt.Sprintf("%s, %s, %.0f MB", duration(u.wall), duration(u.cpu), float64(u.peak)/1e6)
 }
 
-func (u usage) String() string {
-	return fmt.Sprintf("%s, %s, %.0f MB", duration(u.wall), duration(u.cpu), float64(u.peak)/1e6)
+// traffic is empty if only the wall time is known.
+func (u usage) traffic() string {
+	if u.peak == 0 {
+		return ""
+	}
+	return volume(u.moved)
 }
 
 func duration(d time.Duration) string {
