@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -97,7 +98,10 @@ func (a *appetite) pace() {
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(min(400, max(50, 100*headroom/max(1, live[0].Value.Uint64())))))
+	heap := max(1, int64(live[0].Value.Uint64()))
+	debug.SetGCPercent(int(min(400, max(50, 100*headroom/heap))))
+	// The limit makes the runtime give freed pages back at once.
+	debug.SetMemoryLimit(heap + max(heap, 2*headroom))
 	runtime.AddCleanup(new([64]byte), func(a *appetite) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -114,6 +118,7 @@ func (a *appetite) rest() bool {
 	}
 	a.worked = time.Time{}
 	debug.SetGCPercent(50)
+	debug.SetMemoryLimit(math.MaxInt64)
 	debug.FreeOSMemory()
 	return true
 }

@@ -61,6 +61,9 @@ func (p *port) Queue(items [][]byte) error {
 	}
 	for i, a := range seen.inspect(items) {
 		p.gathered, p.size = append(p.gathered, dated{&a, a.date()}), p.size+len(items[i])
+		if !a.submitted {
+			a.op.Set = nil // a third of a lot's memory, and the store decodes the op itself
+		}
 	}
 	// Lots start small and double, so that records show at once and a kill undoes little.
 	if p.size < min(p.taken, maxIntake/int(p.r.gathering.Load())) {
