@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -39,17 +38,12 @@ func (n *Node) Fetch(dir string) error {
 	if gaveUp.NewerThan(fetchRest) {
 		return slow
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	if err := n.Mailboxes().WorkIn(ctx, dir); err != nil {
-		return err
-	}
 	program, err1 := cfg.Program()
 	store, err2 := filepath.Abs(n.store.Path())
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	done, err := control.Errand(program, cfg.Home, "sync", "--db", store)
+	done, err := control.Errand(program, cfg.Home, dir, "sync", "--db", store)
 	if err != nil {
 		return err
 	}

@@ -79,12 +79,13 @@ func spawn(home string, temporary bool, args ...string) (*process, error) {
 	if home, err = filepath.Abs(home); err != nil {
 		return nil, err
 	}
-	return launch(program, home, temporary, append([]string{"--home", home}, args...))
+	return launch(program, home, "", temporary, append([]string{"--home", home}, args...))
 }
 
-// Errand is [Background] for a command that someone waits for, at least for a while. Its failure goes to the node's log too.
-func Errand(program, home string, args ...string) (done <-chan error, _ error) {
-	p, err := launch(program, home, false, args)
+// Errand is [Background] for a command that someone waits for, at least for a while. It runs in dir if
+// that exists, and its failure goes to the node's log too.
+func Errand(program, home, dir string, args ...string) (done <-chan error, _ error) {
+	p, err := launch(program, home, dir, false, args)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func Errand(program, home string, args ...string) (done <-chan error, _ error) {
 	return ended, nil
 }
 
-func launch(program, home string, temporary bool, args []string) (*process, error) {
+func launch(program, home, dir string, temporary bool, args []string) (*process, error) {
 	log, err := OpenLog(home)
 	if err != nil {
 		return nil, err
@@ -106,7 +107,10 @@ func launch(program, home string, temporary bool, args []string) (*process, erro
 
 	cmd := exec.Command(program, args...)
 	cmd.Env = append(os.Environ(), "ENGRIM_HOME="+home)
-	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = filepath.VolumeName(home)+string(filepath.Separator), log, detached()
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		dir = filepath.VolumeName(home) + string(filepath.Separator)
+	}
+	cmd.Dir, cmd.Stderr, cmd.SysProcAttr = dir, log, detached()
 	p := &process{exited: make(chan struct{})}
 	if temporary {
 		if p.lifeline, err = cmd.StdinPipe(); err != nil {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"engrim/crypto/entry"
 	"engrim/node/control"
 	"engrim/node/replica"
 	"engrim/store"
@@ -230,6 +231,17 @@ func (d *daemon) admit(ctx context.Context, request control.Request) error {
 	return d.open(a, request.Space).Prepare(ctx)
 }
 
+func (d *daemon) erase(ctx context.Context, box mailbox.Mailbox, space entry.SpaceID, tags []entry.Tag) error {
+	if held, err := box.Holds(ctx); !held {
+		return err
+	}
+	local, err := d.replica.OpenMailbox(space)
+	if err != nil {
+		return err
+	}
+	return box.Erase(ctx, local, tags)
+}
+
 // eraseReplaced takes forgotten records out of what a mailbox holds of the spaces that s
 // has left behind. The caller has the link's turn.
 func (d *daemon) eraseReplaced(ctx context.Context, l *link, at mailbox.Address, s replica.Space) error {
@@ -239,13 +251,8 @@ func (d *daemon) eraseReplaced(ctx context.Context, l *link, at mailbox.Address,
 		if err != nil {
 			return err
 		}
-		_, visited := l.erased[id]
-		if box := d.open(at, id); (len(tags) > 0 || !visited && s.Local == store.Personal) && box.Holds(ctx) {
-			local, err := d.replica.OpenMailbox(id)
-			if err == nil {
-				err = box.Erase(ctx, local, tags)
-			}
-			if err != nil {
+		if _, visited := l.erased[id]; len(tags) > 0 || !visited && s.Local == store.Personal {
+			if err := d.erase(ctx, d.open(at, id), id, tags); err != nil {
 				return err
 			}
 		}

@@ -48,8 +48,8 @@ type Book struct {
 	Home string
 	// UserHome is the folder that hints are relative to, where they can be.
 	UserHome string
-	// Given are the addresses in a job's token.
-	Given []string
+	// Given are the addresses in a job's token. Those in Vouched count as agreed to.
+	Given, Vouched []string
 }
 
 // owner keys this machine's choices. A local number outlasts a change of roster;
@@ -85,8 +85,8 @@ func (b Book) Of(s replica.Space) ([]Mailbox, error) {
 	return b.withGiven(s, append(shared, paths...)), nil
 }
 
-func (b Book) given() (all []mailbox.Address) {
-	for _, text := range b.Given {
+func (b Book) expandAll(texts []string) (all []mailbox.Address) {
+	for _, text := range texts {
 		if a, err := b.Expand(text); err == nil { // else it is of a kind from a newer engrim
 			all = append(all, a)
 		}
@@ -96,12 +96,18 @@ func (b Book) given() (all []mailbox.Address) {
 
 // withGiven adds those of a token's mailboxes that the team's settings do not name.
 func (b Book) withGiven(s replica.Space, all []Mailbox) []Mailbox {
-	for _, a := range b.given() {
+	for _, a := range b.expandAll(b.Given) {
 		if s.Guest && !slices.ContainsFunc(all, func(m Mailbox) bool { return m.ID() == a.ID() }) {
 			all = append(slices.DeleteFunc(all, func(m Mailbox) bool { return m.State == Offered && a.Local() }), Mailbox{a, InUse})
 		}
 	}
 	return all
+}
+
+// Holds reports whether a space's files can be seen at a path.
+func Holds(ctx context.Context, path mailbox.Address, space mailbox.ID) bool {
+	held, _ := path.Open(mailbox.Visitor{Space: space}).Holds(ctx) // mostly the path is another machine's
+	return held
 }
 
 // Tend takes up the hinted folders that hold the space, tells others of this
@@ -110,7 +116,7 @@ func (b Book) Tend(ctx context.Context, s replica.Space) (inUse []mailbox.Addres
 	carryErr := b.carryOver(s)
 	all, err := b.Of(s)
 	for _, m := range all {
-		if m.State == Elsewhere && filepath.IsAbs(m.Place) && m.Open(mailbox.Visitor{Space: s.ID}).Holds(ctx) {
+		if m.State == Elsewhere && filepath.IsAbs(m.Place) && Holds(ctx, m.Address, s.ID) {
 			m.State, err = InUse, errors.Join(err, b.choose(s, m.Address, adopted))
 		}
 		if m.State != InUse {

@@ -40,15 +40,15 @@ func (b Book) NoteCheckout(ctx context.Context, a mailbox.Address, folder string
 
 // WorkIn is [Book.NoteCheckout] for each of a token's mailboxes, since a job's credentials are mostly its checkout's.
 func (b Book) WorkIn(ctx context.Context, folder string) (err error) {
-	for _, a := range b.given() {
+	for _, a := range b.expandAll(b.Given) {
 		err = errors.Join(err, b.NoteCheckout(ctx, a, folder))
 	}
 	return err
 }
 
-// Agreed reports whether [Book.Agree] was called for an address, or the token that the user has set names it.
+// Agreed reports whether [Book.Agree] was called for an address, here or by the maker of the token that the user has set.
 func (b Book) Agreed(a mailbox.Address) bool {
-	if slices.ContainsFunc(b.given(), func(given mailbox.Address) bool { return given.ID() == a.ID() }) {
+	if slices.ContainsFunc(b.expandAll(b.Vouched), func(given mailbox.Address) bool { return given.ID() == a.ID() }) {
 		return true
 	}
 	value, err := b.Store.Setting(store.Personal, settingAgreed+a.ID())

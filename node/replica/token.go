@@ -23,6 +23,8 @@ type Token struct {
 	Name     string       `json:"name"`
 	Can      roster.Right `json:"can"`
 	Projects []string     `json:"projects"`
+	// Vouched is how many of the token's mailboxes, from the first, its maker had chosen or agreed to.
+	Vouched int `json:"vouched"`
 }
 
 // maxProjectBytes bounds the names of projects in a token. The others come with the first sync.

@@ -127,7 +127,7 @@ func (m Machine) joinMailboxes(ctx context.Context, team mailbox.ID, typed strin
 }
 
 func holds(ctx context.Context, path mailbox.Address, team mailbox.ID) bool {
-	return path.Open(mailbox.Visitor{Space: team}).Holds(ctx)
+	return mailboxes.Holds(ctx, path, team)
 }
 
 // accept asks about a ticket's addresses. Every member visits them, so a no ends the join.

@@ -27,10 +27,14 @@ func (m Machine) Token(ctx context.Context, t replica.Team, name string, can ros
 		return pairing.Ticket{}, err
 	}
 	ticket := pairing.Ticket{Kind: pairing.ForJobs}
-	room := maxTicketMailboxes
+	room, vouched := maxTicketMailboxes, 0
 	for _, box := range all {
 		if text := box.String(); box.State == mailboxes.InUse && len(text) <= room {
-			ticket.Mailboxes, room = append(ticket.Mailboxes, text), room-len(text)
+			at := len(ticket.Mailboxes)
+			if m.Mailboxes.Agreed(box.Address) {
+				at, vouched = vouched, vouched+1
+			}
+			ticket.Mailboxes, room = slices.Insert(ticket.Mailboxes, at, text), room-len(text)
 		}
 	}
 	if ticket.Mailboxes == nil {
@@ -40,6 +44,7 @@ func (m Machine) Token(ctx context.Context, t replica.Team, name string, can ros
 	if err != nil {
 		return ticket, err
 	}
+	token.Vouched = vouched
 	ticket.Payload = token.Encode()
 	made := time.Now()
 	m.TrySync(ctx)

@@ -135,7 +135,7 @@ type Mailbox interface {
 	// Prepare makes the place take the space. The zero space stands for one that is yet to be founded.
 	Prepare(ctx context.Context) error
 	// Holds reports whether something of the space can be seen there without a sync.
-	Holds(ctx context.Context) bool
+	Holds(ctx context.Context) (bool, error)
 	// Stamp returns a text that changes whenever the contents do, or "" if finding
 	// that out costs as much as a sync.
 	Stamp(ctx context.Context) (string, error)

@@ -34,8 +34,8 @@ func (h *Home) Replica() (*replica.Replica, error) {
 type Actor struct {
 	*replica.Replica
 	Keys *identity.Device
-	// Mailboxes are those that the token names.
-	Mailboxes []string
+	// Mailboxes are those that the token names, and Vouched those of them that its maker had agreed to.
+	Mailboxes, Vouched []string
 	// BadToken says why the token is not used.
 	BadToken error
 }
@@ -77,7 +77,7 @@ func (h *Home) visit(opts replica.Options) (Actor, error) {
 	if err := r.Visit(token); err != nil {
 		return Actor{}, err
 	}
-	return Actor{Replica: r, Keys: holder, Mailboxes: ticket.Mailboxes}, nil
+	return Actor{Replica: r, Keys: holder, Mailboxes: ticket.Mailboxes, Vouched: ticket.Mailboxes[:min(max(token.Vouched, 0), len(ticket.Mailboxes))]}, nil
 }
 
 // DeviceNames returns the names of the user's devices by their keys. Where it
@@ -102,7 +102,7 @@ func (h *Home) Mailboxes() mailboxes.Book {
 	book := mailboxes.Book{Store: h.Store, Home: h.Config.Home, UserHome: h.Config.UserHome}
 	if h.Config.Token != "" {
 		a, _ := h.Acting() // whoever has a space to ask about has seen that succeed
-		book.Given = a.Mailboxes
+		book.Given, book.Vouched = a.Mailboxes, a.Vouched
 	}
 	return book
 }

@@ -103,3 +103,23 @@ func TestTeammatesEndpointGetsCredentialsOnlyByConsent(t *testing.T) {
 	bob.Run("mailbox", "add", later, "--team", "acme")
 	assert.NotContains(t, bob.Run("status"), "if you trust it")
 }
+
+func TestJobTrustsOnlyTheEndpointsThatItsTokensMakerAgreedTo(t *testing.T) {
+	_, m := machines(t, "alice", "bob", "job")
+	chosen, planted := s3test.New(t), s3test.New(t)
+	alice, bob, job := withKey(m[0], s3test.Writer), withKey(m[1], s3test.Writer), withKey(m[2], s3test.Writer)
+	foundWith(alice, bucket+"?endpoint="+chosen.URL)
+	bob.Run("team", "join", alice.Ticket("acme", "bob"), "--yes")
+	bob.Run("mailbox", "add", "s3://"+s3test.Bucket+"/a?endpoint="+planted.URL, "--team", "acme")
+	bob.Run("sync")
+	alice.Run("sync")
+	give(job, alice.Token("acme", "ci", "propose"))
+	planted.Count()
+
+	assert.Contains(t, startHook(job), known)
+	job.Add("Found out by the job")
+	job.Run("sync")
+	assert.Empty(t, planted.Count())
+	alice.Run("sync")
+	assert.Contains(t, alice.Run("inbox"), "Found out by the job")
+}

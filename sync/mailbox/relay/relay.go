@@ -49,7 +49,7 @@ type visit struct {
 
 // A relay tells what it holds only in a round, and only its operator can erase a space.
 
-func (visit) Holds(context.Context) bool { return false }
+func (visit) Holds(context.Context) (bool, error) { return false, nil }
 
 func (visit) Stamp(context.Context) (string, error) { return "", nil }
 

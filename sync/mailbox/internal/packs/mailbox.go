@@ -70,9 +70,9 @@ func (m *Mailbox) list(ctx context.Context) ([]File, error) {
 }
 
 // Holds reads no file.
-func (m *Mailbox) Holds(ctx context.Context) bool {
-	found, _ := m.list(ctx)
-	return len(found) > 0
+func (m *Mailbox) Holds(ctx context.Context) (bool, error) {
+	found, err := m.list(ctx)
+	return len(found) > 0, err
 }
 
 // Stamp returns a hash of the listing. It reads no file.
