@@ -139,16 +139,31 @@ func (m *Machine) Checkout(path, remote string) {
 
 // Command prepares engrim with these arguments.
 func (m *Machine) Command(ctx context.Context, args ...string) *exec.Cmd {
-	argv := slices.Concat(m.namespace.prefix(), []string{filepath.Join(m.lab.bin, "engrim")}, args)
+	return m.command(ctx, append([]string{filepath.Join(m.lab.bin, "engrim")}, args...))
+}
+
+func (m *Machine) command(ctx context.Context, argv []string) *exec.Cmd {
+	argv = slices.Concat(m.namespace.prefix(), argv)
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Env, cmd.Dir = m.Env, m.Dir
 	return cmd
 }
 
-// Try runs engrim and returns its stdout. An error includes its stderr.
-func (m *Machine) Try(args ...string) (string, error) { return m.try("", args) }
+// Exec runs another program, which must succeed, and returns all that it prints.
+func (m *Machine) Exec(argv ...string) string {
+	m.lab.t.Helper()
+	out, err := m.command(context.Background(), argv).CombinedOutput()
+	if err != nil {
+		m.lab.t.Fatalf("%s: %s: %v\n%s", m.Name, strings.Join(argv, " "), err, out)
+	}
+	return string(out)
+}
 
-func (m *Machine) try(stdin string, args []string) (string, error) {
+// Try runs engrim and returns its stdout. An error includes its stderr.
+func (m *Machine) Try(args ...string) (string, error) { return m.TryPipe("", args...) }
+
+// TryPipe is [Machine.Try] with input.
+func (m *Machine) TryPipe(stdin string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	var stderr strings.Builder
@@ -170,7 +185,7 @@ func (m *Machine) Run(args ...string) string {
 // Pipe is [Machine.Run] with input.
 func (m *Machine) Pipe(stdin string, args ...string) string {
 	m.lab.t.Helper()
-	out, err := m.try(stdin, args)
+	out, err := m.TryPipe(stdin, args...)
 	m.lab.check(err)
 	return out
 }
@@ -214,9 +229,9 @@ type Status struct {
 		Name, Digest       string
 		Entries, Unapplied int
 		Peers              []struct {
-			Name, Kind, Route, Error string
-			LastSync                 *time.Time `json:"last_sync"`
-			InSync                   bool       `json:"in_sync"`
+			Name, Kind, Route, Error, Note string
+			LastSync                       *time.Time `json:"last_sync"`
+			InSync                         bool       `json:"in_sync"`
 		}
 	}
 }
@@ -292,7 +307,9 @@ func (l *Lab) Converge(space string, machines ...*Machine) {
 func (l *Lab) Grep(root, text string) (files []string) {
 	l.t.Helper()
 	l.check(filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
-		if err != nil || !d.Type().IsRegular() {
+		if os.IsNotExist(err) && path != root {
+			return nil
+		} else if err != nil || !d.Type().IsRegular() {
 			return err
 		}
 		data, err := os.ReadFile(path)

@@ -12,6 +12,9 @@ import (
 // Namespace is a network namespace. Nothing in one leads out of the lab: even
 // a bridge lies in a namespace of its own.
 type Namespace struct {
+	// Hostname, if set, is what commands inside take their machine's name to be.
+	Hostname string
+
 	lab   *Lab
 	name  string
 	links int
@@ -36,12 +39,16 @@ func (l *Lab) system(argv ...string) string {
 	return string(out)
 }
 
-// prefix is what runs a command inside n. `ip` replaces itself with the command.
+// prefix is what runs a command inside n. Each part replaces itself with the next.
 func (n *Namespace) prefix() []string {
 	if n == nil {
 		return nil
 	}
-	return []string{"ip", "netns", "exec", n.name}
+	prefix := []string{"ip", "netns", "exec", n.name}
+	if n.Hostname != "" {
+		prefix = append(prefix, "/usr/bin/unshare", "--uts", "/bin/sh", "-c", `/bin/hostname "$0" && exec "$@"`, n.Hostname)
+	}
+	return prefix
 }
 
 // Exec runs a system command, such as ip or nft, inside the namespace.

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package lab
+
+import "errors"
+
+func (*Namespace) enter(func() error) error { return errors.New("network namespaces need Linux") }
