@@ -75,10 +75,13 @@ func (n *Node) Unfetched() bool {
 
 // fetchFirst gives a job's first command the team's memory. Without it the command still runs.
 func (n *Node) fetchFirst() {
-	if cfg := n.home.Config; cfg.Token == "" || cfg.Syncs || n.home.Hurried() {
+	if n.home.Config.Token == "" {
 		return
 	}
-	a, err := n.home.Acting()
+	a, err := n.home.Acting() // before anything is written that would make the home seem a person's
+	if n.home.Config.Syncs || n.home.Hurried() {
+		return
+	}
 	if err = cmp.Or(err, a.BadToken); err == nil && n.Unfetched() {
 		dir, _ := os.Getwd() // it only helps to find a way to a Git remote
 		err = n.Fetch(dir)

@@ -49,7 +49,7 @@ func (r *Record) date(op StoredOp, tick string) {
 // recorded returns when op was written as far as this machine can tell, in Unix milliseconds: not
 // after it arrived, and not before what its author had seen.
 func (op StoredOp) recorded() int64 {
-	if op.Device == "" {
+	if op.Device == "" && op.Author == "" {
 		return op.Time
 	}
 	at := min(op.Time, op.Received)
@@ -84,7 +84,7 @@ func after(place, itsDate, now int64) int64 { return place + max(1, (now-itsDate
 // NextOrder returns the [FieldOrder] that a record written now to these projects needs, or 0.
 func (v View) NextOrder(projects []string, now time.Time) (order int64, err error) {
 	for _, project := range projects {
-		ahead, err := v.outlines(" INDEXED BY records_newest WHERE project = ? AND at >= ? ORDER BY at DESC LIMIT 1", project, now.UnixMicro())
+		ahead, err := v.outlines(" INDEXED BY records_newest WHERE project = ? AND at >= ? AND "+approvedSQL+" ORDER BY at DESC LIMIT 1", project, now.UnixMicro())
 		if err != nil {
 			return 0, err
 		}

@@ -29,6 +29,11 @@ func (v View) Guest() (g Guest, err error) {
 	return g, err
 }
 
+// Used reports whether the store has a record or a turn of a conversation, and so is no job's.
+func (v View) Used() (bool, error) {
+	return scalar[bool](v, "SELECT EXISTS (SELECT 1 FROM records) OR EXISTS (SELECT 1 FROM turns WHERE kind = ?)", KindTurn)
+}
+
 // SetGuest marks the home as a token's.
 func (tx *Tx) SetGuest(g Guest) error {
 	text, _ := json.Marshal(g) // plain data always marshals
@@ -39,7 +44,7 @@ func (tx *Tx) SetGuest(g Guest) error {
 // with those of the fields that say something of that record alone. Its uid is the hash of the rest, so
 // it can change no record, not even one that the token proposed before. at is in Unix milliseconds.
 func Submission(fields map[string]string, at int64) crdt.Op {
-	op := crdt.Op{Time: at, Set: maps.Clone(fields)}
+	op := crdt.Op{Time: at, Stamp: crdt.Stamp(max(at, 0)), Set: maps.Clone(fields)}
 	maps.DeleteFunc(op.Set, func(field, _ string) bool {
 		if set, _, ok := strings.Cut(field, ":"); ok {
 			return !slices.Contains([]string{SetTags, SetLinks, SetPaths, SetAbsent}, set)

@@ -151,7 +151,7 @@ func (a *app) teamListCommand() *cobra.Command {
 				a.printf("  invited  %s\n", name)
 			}
 			for _, token := range t.Tokens {
-				a.printf("  token    %s, can %s\n", token.Name, token.Can)
+				a.printf("  token    %s, can %s, made by %s\n", token.Name, token.Can, token.By)
 			}
 			a.printBindings(t)
 		}
@@ -204,8 +204,10 @@ func (a *app) teamLeaveCommand() *cobra.Command {
 		if len(left.Invited) > 0 {
 			a.printf("The tickets for %s still work.\n", strings.Join(left.Invited, ", "))
 		}
-		if len(left.Tokens) > 0 {
-			a.printf("The team's tokens still work; an admin should withdraw those that you know.\n")
+		for _, token := range t.Tokens {
+			if token.By == t.Me {
+				a.printf("The token %s, which you made, ends with that; an admin can make a new one.\n", token.Name)
+			}
 		}
 		return nil
 	})

@@ -19,8 +19,8 @@ import (
 var ErrGuest = errors.New("this home has a team's memory by a token, which can only read and propose; do that on a member's machine")
 
 var (
-	errOwnHome = errors.New("this home has devices or teams of its own; unset the variable, or give the job an empty ENGRIM_HOME")
-	errUnset   = errors.New("this home has the team's memory by a token, and syncs only while that is in ENGRIM_TOKEN")
+	errOwnHome = errors.New("this home is in use as your own; unset the variable, or give the job an empty ENGRIM_HOME")
+	errUnset   = errors.New("this home has the team's memory by a token, and syncs only while that is in ENGRIM_TOKEN; for your own use, take another ENGRIM_HOME or delete this one")
 	errNoSeal  = errors.New("someone has just left the team, and no member has changed the key since; run `engrim sync` again once one has synced")
 )
 
@@ -32,10 +32,14 @@ func (r *Replica) Visit(t Token) error {
 	}
 	var done bool
 	if err := r.read(func() error {
-		if done = current(r.guest); !done && len(r.circles) > 0 && r.guest.Space == 0 {
+		if done = current(r.guest); r.guest.Space != 0 {
+			return nil
+		}
+		used, err := r.store.Used()
+		if used || len(r.circles) > 0 {
 			return errOwnHome
 		}
-		return nil
+		return err
 	}); err != nil || done {
 		return err
 	}

@@ -72,6 +72,9 @@ func (o Round) End(peer identity.ID) error {
 	if err != nil || !guest {
 		return err
 	}
+	if err := r.store.ShowBound(); err != nil { // another process may have begun that
+		return err
+	}
 	return r.write(change.fetched)
 }
 

@@ -93,9 +93,11 @@ func (r *Replica) team(c *circle, info store.SpaceInfo) (Team, error) {
 			t.People = append(t.People, Person{Name: name, Admin: s.Admin, Devices: 1})
 		}
 	}
-	for _, s := range c.roster.Seats() {
+	seats := c.roster.Seats()
+	for _, s := range seats {
 		if s.Can != 0 && !s.Removed {
-			t.Tokens = append(t.Tokens, Grant{c.nameOf(s), s.Can})
+			maker := seats[slices.IndexFunc(seats, func(m roster.Seat) bool { return m.ID == s.Sponsor })]
+			t.Tokens = append(t.Tokens, Grant{c.nameOf(s), s.Can, c.nameOf(maker)})
 		} else if s.Ticket && !s.Removed && r.now().Before(s.Expires) {
 			t.Invited = append(t.Invited, c.nameOf(s))
 		}

@@ -51,6 +51,8 @@ func DecodeToken(b []byte) (t Token, holder *identity.Device, err error) {
 type Grant struct {
 	Name string       `json:"name"`
 	Can  roster.Right `json:"can"`
+	// By is the admin who made it. It ends when that device is out.
+	By string `json:"by"`
 }
 
 // MakeToken seats a token in a team.

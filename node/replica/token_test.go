@@ -107,7 +107,7 @@ func TestAnAlteredProgramChangesNothingWithAToken(t *testing.T) {
 
 	// with gives an op the uid that a submission of just these fields would have.
 	with := func(more map[string]string) crdt.Op {
-		op := crdt.Op{Time: at, Set: fact("smuggled")}
+		op := crdt.Op{Time: at, Stamp: crdt.Stamp(at), Set: fact("smuggled")}
 		op.Set[store.FieldProposed] = "1"
 		maps.Copy(op.Set, more)
 		op.UID = crdt.DeriveUID("submission", string(op.Encode()))
@@ -130,8 +130,13 @@ func TestAnAlteredProgramChangesNothingWithAToken(t *testing.T) {
 	}
 	assert.NotZero(t, bob.status(bob.team().Local).Unapplied)
 
-	job.force(alice, store.Submission(fact("in another's name"), at), "bob")
+	job.force(alice, with(map[string]string{store.FieldSummary: "in another's name"}), "bob")
 	assert.Contains(t, alice.inbox(), "in another's name (ci)")
+	future := fact("from the future")
+	future[store.FieldTS] = "2099-01-01T00:00:00+00:00"
+	job.force(alice, store.Submission(future, time.Date(2099, 1, 2, 0, 0, 0, 0, time.UTC).UnixMilli()), "")
+	assert.Contains(t, alice.inbox(), "from the future (ci)")
+	assert.Zero(t, must(alice.store.NextOrder([]string{project}, alice.clock.pass(time.Hour))))
 
 	alice.expel("ci", time.Time{})
 	meet(alice, bob)
@@ -183,6 +188,9 @@ func TestAJobDoesNoMembersWork(t *testing.T) {
 		assert.ErrorIs(t, err, ErrGuest)
 	}
 	assert.ErrorIs(t, bob.Visit(token), errOwnHome)
+	unpaired := alice.clock.machine(t, "unpaired")
+	unpaired.add("of my own")
+	assert.ErrorIs(t, unpaired.Visit(token), errOwnHome)
 	_, err := alice.MakeToken(token.Space, "Bob", roster.Read)
 	assert.ErrorContains(t, err, "already")
 }
@@ -198,4 +206,18 @@ func TestNoTokenWhileADeviceMayRunTheFirstRelease(t *testing.T) {
 	_, err := alice.MakeToken(alice.team().ID, "ci", roster.Read)
 	require.ErrorContains(t, err, "may still run for bob.")
 	assert.Empty(t, alice.team().Tokens)
+}
+
+func TestAnAdminsTokensGoWithThem(t *testing.T) {
+	alice, bob, carol := acme(t)
+	require.NoError(t, alice.Promote(alice.team().ID, "bob"))
+	meet(alice, bob, carol)
+	job := bob.job(bob.token("ci", roster.Read))
+	alice.token("cloud", roster.Read)
+	meet(alice, bob, carol)
+	require.NoError(t, bob.Leave(bob.team().ID))
+	meet(alice, bob, carol)
+	assert.Equal(t, []Grant{{Name: "cloud", Can: roster.Read, By: "alice"}}, carol.team().Tokens)
+	carol.tell("after")
+	assert.NotContains(t, job.reads(carol, carol.team().Local), "after")
 }

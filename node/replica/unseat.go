@@ -81,9 +81,10 @@ func (w change) unseat(c *circle, seats []roster.Seat, since time.Time) error {
 	})
 }
 
+// openTickets leaves out tokens, with which their maker could go on reading for ever.
 func openTickets(r *roster.Roster, sponsor roster.ID) (tickets []roster.ID) {
 	for _, s := range r.Seats() {
-		if s.Ticket && !s.Removed && s.Sponsor == sponsor {
+		if s.Ticket && s.Can == 0 && !s.Removed && s.Sponsor == sponsor {
 			tickets = append(tickets, s.ID)
 		}
 	}

@@ -102,7 +102,7 @@ func (m Machine) joinMailboxes(ctx context.Context, team mailbox.ID, typed strin
 		a, err := m.Mailboxes.Parse(typed)
 		if err != nil {
 			return nil, "", err
-		} else if a.Local() && !holds(ctx, a, team) {
+		} else if a.Local() && !mailboxes.Holds(ctx, a, team) {
 			return nil, "", fmt.Errorf("%s is missing or holds none of this team's files; check the path, and let the folder finish syncing", a)
 		}
 		return []mailbox.Address{a}, "", m.choose(ctx, a)
@@ -124,10 +124,6 @@ func (m Machine) joinMailboxes(ctx context.Context, team mailbox.ID, typed strin
 		advice = "if you trust the ticket's mailbox, add --yes"
 	}
 	return append(ways, remote...), advice, err
-}
-
-func holds(ctx context.Context, path mailbox.Address, team mailbox.ID) bool {
-	return mailboxes.Holds(ctx, path, team)
 }
 
 // accept asks about a ticket's addresses. Every member visits them, so a no ends the join.
@@ -159,13 +155,13 @@ func (m Machine) accept(ctx context.Context, remote []mailbox.Address) (err erro
 func (m Machine) joinFolder(ctx context.Context, team mailbox.ID, paths []mailbox.Address) (_ []mailbox.Address, advice string, err error) {
 	rows, err := m.ListMailboxes("")
 	for _, row := range rows {
-		if row.State == mailboxes.InUse && row.Address.Local() && holds(ctx, row.Address, team) {
+		if row.State == mailboxes.InUse && row.Address.Local() && mailboxes.Holds(ctx, row.Address, team) {
 			return []mailbox.Address{row.Address}, "", nil
 		}
 	}
 	for _, a := range paths {
 		advice = fmt.Sprintf("the inviter uses the folder %.200q; if you have a copy of it, add --mailbox PATH", m.Mailboxes.Portable(a))
-		if filepath.IsAbs(a.Place) && !strings.HasPrefix(a.Place, `\\`) && holds(ctx, a, team) &&
+		if filepath.IsAbs(a.Place) && !strings.HasPrefix(a.Place, `\\`) && mailboxes.Holds(ctx, a, team) &&
 			m.Confirm(fmt.Sprintf("The ticket names the folder %q, which holds the team's files. Sync through it?", a)) == nil {
 			return []mailbox.Address{a}, "", nil
 		}

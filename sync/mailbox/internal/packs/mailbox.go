@@ -1,6 +1,7 @@
 package packs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -101,7 +102,7 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 	defer v.end()
 	var offered, unsent int
 	var fetched bool
-	for range maxAttempts {
+	for attempt := 1; attempt <= maxAttempts; attempt++ {
 		s := &session{visit: v}
 		var round reconcile.Result
 		round, err = s.run(progress)
@@ -118,6 +119,8 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 			}
 			result.Stamp = stamp(known)
 			break
+		} else if attempt == maxAttempts && s.byJob() { // it has nothing else to go by
+			fetched, err = false, cmp.Or(err, errors.New("its files kept changing while they were read; `engrim sync` tries again"))
 		}
 	}
 	if fetched {

@@ -83,7 +83,7 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 	}
 	result.Sent = s.written // what is stored, and not what compacting moves
 	// Jobs come in crowds, and may have no right to write.
-	if _, job := s.Roster.TokenOf(s.Device); err != nil || s.disturbed || job || s.Roster.Access(s.Device) == roster.Stranger {
+	if err != nil || s.disturbed || s.byJob() || s.Roster.Access(s.Device) == roster.Stranger {
 		return result, err
 	}
 	for _, name := range litter {
@@ -263,4 +263,9 @@ func (s *session) flush() error {
 	s.memos.save(c)
 	s.written += len(c.Entries)
 	return nil
+}
+
+func (s *session) byJob() bool {
+	_, token := s.Roster.TokenOf(s.Device)
+	return token
 }
