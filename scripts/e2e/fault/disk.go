@@ -145,7 +145,7 @@ func (w *world) wipe(m *machine, excuse string, survivors ...holdings) {
 	m.use.Lock()
 	defer m.use.Unlock()
 	w.lose(m, excuse, survivors...)
-	w.must(os.RemoveAll(m.folder()))
+	w.again(func() error { return os.RemoveAll(m.folder()) }) // a git may outlive its node for a moment
 	m.key, m.backup = "", nil
 }
 
@@ -170,7 +170,7 @@ func (w *world) cloneOneOf(r *rand.Rand, among []*machine, excuse string) {
 	w.notef("%s is cloned", m.Name)
 	m.use.Lock()
 	w.crash(m)
-	w.must(exec.Command("cp", "-a", m.folder(), twin.folder()).Run())
+	w.again(func() error { return exec.Command("cp", "-aT", m.folder(), twin.folder()).Run() }) // a git may outlive its node for a moment
 	m.use.Unlock()
 	w.start(m)
 

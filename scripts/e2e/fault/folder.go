@@ -57,17 +57,25 @@ func withoutDrive(machines ...*machine) (back func()) {
 	}
 }
 
-type folderState struct{ Kind, Error, Note string }
+type mailboxState struct {
+	Kind, Error, Note string
+	LastSync          *time.Time `json:"last_sync"`
+}
+
+// says reports whether the machine lists a mailbox of a kind as expected.
+func (m *machine) says(kind string, expected func(mailboxState) bool) bool {
+	var mailboxes []mailboxState
+	m.JSON(&mailboxes, "mailbox", "list")
+	return slices.ContainsFunc(mailboxes, func(s mailboxState) bool { return s.Kind == kind && expected(s) })
+}
 
 // notices has a machine write, which makes it look at its folders, and reports
 // whether it then says of one what is expected. Another fault may prevent that.
-func (w *world) notices(r *rand.Rand, m *machine, says func(folderState) bool) bool {
+func (w *world) notices(r *rand.Rand, m *machine, says func(mailboxState) bool) bool {
 	return within(5*time.Second, func() bool {
 		w.write(m, newRecord(r, false), nil)
 		time.Sleep(500 * time.Millisecond)
-		var mailboxes []folderState
-		m.JSON(&mailboxes, "mailbox", "list")
-		return slices.ContainsFunc(mailboxes, func(f folderState) bool { return f.Kind == "folder" && says(f) })
+		return m.says("folder", says)
 	})
 }
 
@@ -81,7 +89,7 @@ func (w *world) unmount(r *rand.Rand) {
 		if r.IntN(2) == 0 {
 			w.must(os.Symlink(empty, m.driveLink()))
 		}
-		noticed := w.notices(r, m, func(f folderState) bool { return f.Error != "" })
+		noticed := w.notices(r, m, func(f mailboxState) bool { return f.Error != "" })
 		m.claim.Unlock()
 		time.Sleep(w.outage(r))
 		m.claim.Lock() // a full disk may have no room for the link
@@ -107,7 +115,7 @@ func (w *world) lag(r *rand.Rand) {
 	w.until("half a file is met", func() bool {
 		m := pick(r, w.machines[:5])
 		defer m.claim.Unlock()
-		return w.notices(r, m, func(f folderState) bool { return f.Note != "" })
+		return w.notices(r, m, func(f mailboxState) bool { return f.Note != "" })
 	})
 	time.Sleep(w.outage(r))
 }

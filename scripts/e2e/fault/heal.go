@@ -17,6 +17,9 @@ func (w *world) heal() (took time.Duration, found []violation) {
 			found = append(found, violation{ruleDiffers, "the machines", "they do not come to agree " + way})
 		}
 	}
+	for _, s := range w.servers {
+		defer s.Throttle().End()
+	}
 	started, back := time.Now(), withoutDrive(w.machines...)
 	await("over the network", w.agree)
 	took = time.Since(started)

@@ -62,6 +62,15 @@ func comparablePack(pack, person string) string {
 	return strings.ReplaceAll(pack, "(by "+person+" in ", "(in ")
 }
 
+func recordsOf(m *machine) (records []record) {
+	var listed []struct{ UID, Space, Summary, Detail string }
+	m.JSON(&listed, "list", "--include-stale", "-k", "1000000")
+	for _, r := range listed {
+		records = append(records, record{r.UID, spaceOf(m, r.Space), map[string]string{"summary": r.Summary, "detail": r.Detail}})
+	}
+	return records
+}
+
 func (w *world) views() (views []view) {
 	for _, m := range w.inUse() {
 		v := view{Machine: m.Name, Person: m.person, Key: m.key, Stored: w.holdings(m)}
@@ -69,11 +78,7 @@ func (w *world) views() (views []view) {
 		v.Pack = comparablePack(m.Run("context", "--budget", "1000000"), m.person)
 		v.Digests, v.Unapplied = digests(m)
 		v.Members, _ = rollOf(m)
-		var listed []struct{ UID, Space, Summary, Detail string }
-		m.JSON(&listed, "list", "--include-stale", "-k", "1000000")
-		for _, r := range listed {
-			v.Records = append(v.Records, record{r.UID, spaceOf(m, r.Space), map[string]string{"summary": r.Summary, "detail": r.Detail}})
-		}
+		v.Records = recordsOf(m)
 		w.query(m, "PRAGMA integrity_check(1)", func(rows *sql.Rows) error { return rows.Scan(&v.Integrity) })
 		// A node that met a reader or a full disk erases text some seconds later.
 		commands := w.history.all()
@@ -103,19 +108,18 @@ func (w *world) views() (views []view) {
 // readable returns the records whose marks are in the files under dir.
 func (w *world) readable(dir string) map[int]string {
 	files := map[int]string{}
+	_, err := os.Stat(dir) // only what lies under it may go meanwhile
+	w.must(err)
 	w.must(filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || !d.Type().IsRegular() {
-			return err
+			return unlessGone(err)
 		}
 		data, err := os.ReadFile(path)
-		if os.IsNotExist(err) {
-			return nil
-		}
 		records, _ := marksIn(data)
 		for _, n := range records {
 			files[n] = d.Name()
 		}
-		return err
+		return unlessGone(err)
 	}))
 	return files
 }

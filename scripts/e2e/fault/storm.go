@@ -35,6 +35,9 @@ func (w *world) lanes() [][]fault {
 		{"folder out of reach", w.unmount},
 		{"files late and in part", w.lag},
 	}, w.share(w.disksAndMembers())}
+	for _, s := range w.servers {
+		lanes = append(lanes, w.serverLane(s))
+	}
 	if !w.clocks {
 		return lanes
 	}

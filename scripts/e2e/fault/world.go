@@ -33,7 +33,8 @@ type world struct {
 	t        lab.T
 	machines []*machine // the first founds the team, and the last is for the clone
 	server   *machine
-	address  string // the relay's
+	address  string        // the relay's
+	servers  []*lab.Server // mailboxes of the team, on the relay's machine
 	drive    *drive
 	history  history
 
@@ -82,12 +83,9 @@ func newWorld(t lab.T, bin string, p plan) *world {
 	w := &world{Lab: lab.New(t, bin), t: t, plan: p, faults: map[string]int{}}
 	bridge := w.Bridge()
 	host := func(name, person string) *machine {
-		m := &machine{person: person, namespace: w.Namespace(), address: w.freshAddress(), clockFile: filepath.Join(t.TempDir(), "clock")}
-		w.must(writeClock(m.clockFile, 0))
-		m.Machine, m.cable = w.Host(name, m.namespace), m.namespace.Plug(bridge, m.address)
-		m.Mount("128m")
-		m.Env = append(m.Env, "ENGRIM_SERVICE=off", "USER="+person, "TMPDIR="+t.TempDir(), clockVariable+"="+m.clockFile)
-		m.Checkout("shop", "git@example.com:acme/shop.git")
+		m := w.host(name, person, w.Namespace())
+		m.address = w.freshAddress()
+		m.cable = m.namespace.Plug(bridge, m.address)
 		return m
 	}
 	w.server = host("relay", "")
@@ -100,6 +98,15 @@ func newWorld(t lab.T, bin string, p plan) *world {
 	w.senior = map[string]*machine{alice: w.machines[0], bob: w.machines[3]}
 	w.runDrive()
 	return w
+}
+
+func (w *world) host(name, person string, n *lab.Namespace) *machine {
+	m := &machine{Machine: w.Host(name, n), person: person, namespace: n, clockFile: filepath.Join(w.t.TempDir(), "clock")}
+	w.must(writeClock(m.clockFile, 0))
+	m.Mount("128m")
+	m.Env = append(m.Env, "ENGRIM_SERVICE=off", "USER="+person, "TMPDIR="+w.t.TempDir(), clockVariable+"="+m.clockFile)
+	m.Checkout("shop", "git@example.com:acme/shop.git")
+	return m
 }
 
 // everyone returns the machines, and last the relay.
@@ -115,6 +122,7 @@ func (w *world) freshAddress() string {
 
 // found pairs each person's machines, and makes the team. Two clocks are hours wrong from the start.
 func (w *world) found() {
+	w.runServers()
 	w.setClock(w.machines[1], -2*time.Hour)
 	w.setClock(w.machines[4], 3*time.Hour)
 	w.start(w.server)
@@ -130,6 +138,9 @@ func (w *world) found() {
 	founder.Run("team", "share", team)
 	w.insist(founder, "mailbox", "add", w.address, "--team", team)
 	w.insist(founder, "mailbox", "add", founder.mailbox(team), "--team", team)
+	for _, s := range w.servers {
+		w.insist(founder, "mailbox", "add", s.Address, "--team", team, "--yes")
+	}
 	w.invite(founder, member)
 	w.insist(member, "mailbox", "add", member.mailbox(team), "--team", team)
 	w.pair(founder, w.machines[1])
