@@ -16,6 +16,8 @@ import (
 const (
 	// FetchLimit is the longest that a hook or a command waits for the memory that a token gives.
 	FetchLimit = 10 * time.Second
+	// refreshLimit takes its place once the home has that memory.
+	refreshLimit = 3 * time.Second
 	// fetchGrace is how long the other mailboxes have, once one has delivered.
 	fetchGrace = time.Second
 	// fetchRest is how long nobody waits again after a wait in vain.
@@ -33,7 +35,11 @@ func (n *Node) Fetch(dir string) error {
 	if err = cmp.Or(err, a.BadToken); err != nil {
 		return err
 	}
-	slow := fmt.Errorf("the team's memory did not arrive within %s; `engrim sync` waits for it, or says why it fails", FetchLimit)
+	limit := refreshLimit
+	if n.Unfetched() {
+		limit = FetchLimit
+	}
+	slow := fmt.Errorf("no mailbox delivered the team's memory within %s; `engrim sync` waits for it, or says why it fails", limit)
 	gaveUp := note.File(filepath.Join(cfg.Home, "fetch.attempt"))
 	if gaveUp.NewerThan(fetchRest) {
 		return slow
@@ -55,7 +61,7 @@ func (n *Node) Fetch(dir string) error {
 		case <-tick:
 		}
 		guest, _ := n.store.Guest() // one that cannot be read has not arrived
-		at, late := time.UnixMilli(guest.Fetched), time.Since(began) > FetchLimit
+		at, late := time.UnixMilli(guest.Fetched), time.Since(began) > limit
 		switch arrived := guest.Fetched >= began.UnixMilli(); {
 		case arrived && (ended || late || time.Since(at) > fetchGrace):
 			return nil

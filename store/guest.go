@@ -16,6 +16,8 @@ type Guest struct {
 	Proposes bool   `json:"proposes"`
 	// Fetched is when a round last brought all that a mailbox had, in Unix milliseconds.
 	Fetched int64 `json:"fetched"`
+	// Delivered is the Seq up to which a mailbox has taken this token's entries.
+	Delivered int64 `json:"delivered"`
 }
 
 const localGuest = "guest"

@@ -61,7 +61,9 @@ func (a *app) printAdded(_ node.Add, w node.Written) error {
 	if where == project.Global {
 		where = "global (every project)"
 	}
-	if r.InTeam {
+	if w.Proposal != nil && w.Proposal.ByToken {
+		where += " · proposed to team " + r.Space
+	} else if r.InTeam {
 		where += " · shared with team " + r.Space
 	} else if w.Withheld {
 		where += " · personal, not shared"

@@ -83,6 +83,9 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 	if len(r.Also) > 0 {
 		a.printf("  Also out, as it had removed them or let them in: %s. Pair or invite again those that belong.\n", strings.Join(r.Also, ", "))
 	}
+	if len(r.Behind) > 0 {
+		a.printf("  engrim 2.0.0 may still run for %s, and could undo this if you are ever removed. Have them upgrade.\n", strings.Join(r.Behind, ", "))
+	}
 	if len(r.Tokens) > 0 {
 		a.printf("  These tokens are withdrawn with it: %s. `engrim team token` makes new ones.\n", strings.Join(r.Tokens, ", "))
 	}

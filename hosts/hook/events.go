@@ -204,6 +204,9 @@ func (r *run) tell(when brief.When) (string, error) {
 		return "", nil
 	}
 	told, err := r.node.Brief.Tell(r.place, r.ask(when))
+	if told.Start.Blank && r.driver.Config.Token != "" && r.node.BadToken() != nil {
+		return "", err // the team may well have a memory
+	}
 	if count := len(told.Prompt.Records); count > 0 {
 		r.fail(r.driver.inPlay(r.place).Set(strconv.Itoa(count)))
 	}

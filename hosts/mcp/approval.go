@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -14,6 +15,8 @@ import (
 )
 
 const askUser = "Show the user this exact text and its destination, and ask: yes, audit or cancel. Then pass their answer, with id and version, to engrim_decide."
+
+const leaveToTeam = "A member of the team decides on it, in their inbox. There is nothing to ask the user."
 
 // waiting gives a proposal whole or not at all: a version must stand for text that could be shown.
 func waiting(w node.Waiting, budget int) (any, error) {
@@ -26,6 +29,9 @@ func waiting(w node.Waiting, budget int) (any, error) {
 	out := object{"project": w.Project, "count": len(shown), "left_out": w.Total - len(shown), "proposals": shown}
 	if len(shown) > 0 {
 		out["next"] = askUser
+		if !slices.ContainsFunc(shown, func(p record.Proposal) bool { return !p.ByToken }) {
+			out["next"] = leaveToTeam
+		}
 	}
 	return out, nil
 }
@@ -35,7 +41,9 @@ func withProposal(out object, p *record.Proposal) object {
 	if p == nil {
 		return out
 	}
-	if out["pending"], out["next"] = true, "It is too long to show here; the user can approve it with `engrim inbox`."; size(p) < defaultBudget {
+	if out["pending"], out["next"] = true, "It is too long to show here; the user can approve it with `engrim inbox`."; p.ByToken {
+		out["next"] = leaveToTeam
+	} else if size(p) < defaultBudget {
 		out["version"], out["proposal"], out["next"] = p.Version, p, askUser
 	}
 	return out

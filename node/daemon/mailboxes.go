@@ -163,7 +163,7 @@ func (d *daemon) open(a mailbox.Address, space reconcile.ID) mailbox.Mailbox {
 		return stream.Exchange, func() { _ = stream.Close() }, nil
 	}
 	v := d.home.Mailboxes().Visitor(a, space)
-	v.Device, v.Dial = d.device.ID(), dial
+	v.Device, v.Job, v.Dial = d.device.ID(), d.job, dial
 	return a.Open(v)
 }
 

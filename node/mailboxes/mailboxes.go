@@ -172,7 +172,7 @@ func (b Book) Add(s replica.Space, a mailbox.Address) error {
 	if a.Local() {
 		return b.choose(s, a, added)
 	}
-	return b.Store.Write(func(tx *store.Tx) error { return share(tx, s, a) })
+	return b.Store.Write(func(tx *store.Tx) error { return b.share(tx, s, a) })
 }
 
 // Remove stops using a mailbox on every member's machine, but a path only here
@@ -185,6 +185,7 @@ func (b Book) Remove(s replica.Space, a mailbox.Address) error {
 		if a.Local() {
 			return errors.Join(err, tx.SetLocal(localChoice+owner(s)+a.Place, declined))
 		}
-		return errors.Join(err, tx.SetLocal(localSecret+owner(s)+a.ID(), ""), tx.Set(s.Local, settingOf(a.Kind)+a.ID(), "", time.Now()))
+		a.Secret = ""
+		return errors.Join(err, b.keep(tx, s, a), tx.Set(s.Local, settingOf(a.Kind)+a.ID(), "", time.Now()))
 	})
 }

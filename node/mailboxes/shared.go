@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"engrim/node/note"
 	"engrim/node/replica"
 	"engrim/store"
 	"engrim/sync/mailbox"
@@ -49,7 +51,7 @@ func (b Book) shared(s replica.Space, hinted []mailbox.Address) (all []Mailbox, 
 		}
 		for _, a := range found[:min(len(found), maxShared)] {
 			if !kind.Traits().SharesSecret {
-				a.Secret = "" // nobody else chooses this machine's credentials
+				a.Secret = b.password(s, a).Get() // nobody else chooses this machine's credentials
 			}
 			a.Secret = cmp.Or(secrets[a.ID()], a.Secret)
 			all = append(all, Mailbox{a, InUse})
@@ -60,11 +62,26 @@ func (b Book) shared(s replica.Space, hinted []mailbox.Address) (all []Mailbox, 
 
 // KeepSecret has this machine use an address's secret, should the space name that address.
 func (b Book) KeepSecret(s replica.Space, a mailbox.Address) error {
-	return b.Store.Write(func(tx *store.Tx) error { return tx.SetLocal(localSecret+owner(s)+a.ID(), a.Secret) })
+	return b.Store.Write(func(tx *store.Tx) error { return b.keep(tx, s, a) })
+}
+
+// password is the file for a secret that opens more than the mailbox, and so must be in no backup of the store.
+func (b Book) password(s replica.Space, a mailbox.Address) note.File {
+	return note.In(filepath.Join(b.Home, "mailbox-passwords"), owner(s), a.ID())
+}
+
+func (b Book) keep(tx *store.Tx, s replica.Space, a mailbox.Address) error {
+	if a.Kind.Traits().SharesSecret {
+		return tx.SetLocal(localSecret+owner(s)+a.ID(), a.Secret)
+	} else if a.Secret != "" {
+		return b.password(s, a).Set(a.Secret)
+	}
+	b.password(s, a).Clear()
+	return nil
 }
 
 // share makes an address a setting of the space.
-func share(tx *store.Tx, s replica.Space, a mailbox.Address) error {
+func (b Book) share(tx *store.Tx, s replica.Space, a mailbox.Address) error {
 	prefix := settingOf(a.Kind)
 	listed, err := tx.Settings(s.Local, prefix)
 	if err != nil {
@@ -89,7 +106,7 @@ func share(tx *store.Tx, s replica.Space, a mailbox.Address) error {
 	}
 	// With a relay's secret, a teammate could have spaces of their own admitted. A credential that is left out is given up.
 	if a.Secret != "" || !a.Kind.Traits().SharesSecret {
-		if err := tx.SetLocal(localSecret+owner(s)+a.ID(), a.Secret); err != nil {
+		if err := b.keep(tx, s, a); err != nil {
 			return err
 		}
 	}

@@ -55,8 +55,9 @@ type Proposal struct {
 	Replaces []Object `json:"replaces,omitempty"` // the active records that approval would retire
 	// Destination is "personal" or a team's name: the space that it is in once approved.
 	Destination string `json:"destination"`
-	Private     bool   `json:"private,omitempty"` // it stays out of every team
-	Shares      bool   `json:"shares,omitempty"`  // it is personal for now, and approval gives it to the team
+	Private     bool   `json:"private,omitempty"`  // it stays out of every team
+	Shares      bool   `json:"shares,omitempty"`   // it is personal for now, and approval gives it to the team
+	ByToken     bool   `json:"by_token,omitempty"` // this home has its team by a token, and so cannot decide on it
 }
 
 // Inbox lists the oldest limit of the proposals that wait in the projects with these names, or in all
@@ -115,8 +116,11 @@ func notWaiting(r store.Record) error {
 func (bk *Book) ProposalOf(r store.Record) (Proposal, error) {
 	var waiting store.Proposal
 	var to destination
+	var guest store.Guest
 	if err := bk.store.Read(func(tx *store.Tx) (err error) {
-		if waiting, err = tx.Proposal(r); err != nil {
+		if guest, err = tx.Guest(); err != nil {
+			return err
+		} else if waiting, err = tx.Proposal(r); err != nil {
 			return err
 		}
 		if to, err = bk.destinationOf(tx, waiting); err != nil || !to.moves {
@@ -140,7 +144,7 @@ func (bk *Book) ProposalOf(r store.Record) (Proposal, error) {
 		return Proposal{}, err
 	}
 	p := Proposal{Object: objects[0], Version: to.version(waiting.Version), By: []string{}, Replaces: objects[2:]}
-	p.Destination, p.Private, p.Shares = to.name, to.private, to.moves
+	p.Destination, p.Private, p.Shares, p.ByToken = to.name, to.private, to.moves, guest.Space == r.Space
 	set := map[string]string{}
 	for _, op := range waiting.Ops {
 		for field := range op.Set {

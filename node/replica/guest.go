@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"engrim/crdt"
 	"engrim/crypto/entry"
 	"engrim/crypto/roster"
 	"engrim/store"
@@ -82,9 +83,11 @@ func (w change) showOffered(c *circle) error {
 
 // fetched notes that a guest has all that a mailbox had. It follows the write that binds
 // the projects, since their records may take more than one transaction to show.
-func (w change) fetched() error {
+func (w change) fetched(o Round) error {
 	guest := w.guest
-	guest.Fetched = w.at
+	if guest.Fetched = w.at; !o.oneWay {
+		guest.Delivered = max(guest.Delivered, o.signed)
+	}
 	return w.tx.SetGuest(guest)
 }
 
@@ -100,7 +103,7 @@ func (r *Replica) guestTrouble(c *circle) error {
 	case access == roster.Former:
 		return errors.New("the token in ENGRIM_TOKEN was withdrawn; " + remedy)
 	case c.LastRecord == 0:
-		return errors.New("no mailbox has delivered the team's memory yet; `engrim sync` tries again, and says why it fails")
+		return errors.New("no mailbox has delivered the team's memory yet; `engrim sync` says why")
 	case access == roster.Stranger:
 		return fmt.Errorf("the token in ENGRIM_TOKEN was withdrawn, or has not reached this mailbox; have the admin who made it run `engrim sync`, or %s", remedy)
 	}
@@ -110,6 +113,31 @@ func (r *Replica) guestTrouble(c *circle) error {
 // submissions returns those of a guest's ops that it hands in. The rest came from the team, or are this checkout's own conclusions.
 func submissions(ops []store.StoredOp) []store.StoredOp {
 	return slices.DeleteFunc(ops, func(op store.StoredOp) bool { return op.Device != "" || !store.IsSubmission(op.Op, op.Body) })
+}
+
+// carrier returns the entry that takes one of a guest's submissions to the team: a member's, or else this token's. An earlier token's may never arrive.
+func (r *Replica) carrier(from store.View, c *circle, uid crdt.UID) (found store.Entry, err error) {
+	kin, err := from.EntriesTagged(c.Num, c.tagKey().Tag(uid))
+	for _, e := range kin {
+		if c.roster.EverAdmitted(e.Signer) {
+			return e, err
+		} else if e.Signer == r.Device() {
+			found = e
+		}
+	}
+	return found, err
+}
+
+// unsubmitted returns the submissions among a guest's ops that lack such an entry.
+func (r *Replica) unsubmitted(from store.View, c *circle, ops []store.StoredOp) (left []store.StoredOp, err error) {
+	for _, op := range submissions(ops) {
+		if e, err := r.carrier(from, c, op.UID); err != nil {
+			return nil, err
+		} else if e.Seq == 0 {
+			left = append(left, op)
+		}
+	}
+	return left, nil
 }
 
 // ownOnly leaves out of items the entries that a guest did not sign. So it writes nothing else to any mailbox.
@@ -128,7 +156,7 @@ type Visiting struct {
 	Trouble error
 	// Known says that a mailbox has delivered the roster.
 	Known bool
-	// Submitted counts the proposals that were written here and that no member is known to have taken.
+	// Submitted counts the proposals that were written here and that no mailbox is known to have taken.
 	Submitted int
 }
 
@@ -142,8 +170,8 @@ func (r *Replica) Visiting() (v Visiting, err error) {
 		v = Visiting{Guest: r.guest, Trouble: r.guestTrouble(c), Known: c.LastRecord != 0}
 		ops, err := r.store.OwnOps(c.Space)
 		for _, op := range submissions(ops) {
-			kin, failed := r.store.EntriesTagged(c.Num, c.tagKey().Tag(op.UID))
-			if err = cmp.Or(err, failed); !slices.ContainsFunc(kin, func(e store.Entry) bool { return c.roster.EverAdmitted(e.Signer) }) {
+			e, failed := r.carrier(r.store.View, c, op.UID)
+			if err = cmp.Or(err, failed); e.Seq == 0 || e.Signer == r.Device() && e.Seq > r.guest.Delivered {
 				v.Submitted++
 			}
 		}

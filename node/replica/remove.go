@@ -38,6 +38,8 @@ type Removal struct {
 	Also []string `json:"also,omitempty"`
 	// Tokens names the tokens that no longer work, other than one that was removed by name.
 	Tokens []string `json:"tokens,omitempty"`
+	// Behind names, for a token, those who came in since with a device that may run 2.0.0.
+	Behind []string `json:"behind,omitempty"`
 	// Refounded means that a new space took this one's place, as nobody here
 	// outranked the devices. Those in Again must pair or be invited again.
 	Refounded bool     `json:"refounded"`
@@ -116,6 +118,8 @@ func (r *Replica) Expel(team entry.SpaceID, person string, opts RemoveOptions) (
 		}
 		if removal, _, err = w.remove(c, seats, opts.Since); err == nil && removal.Seated {
 			return fmt.Errorf("%s is senior to you; ask %s to remove them", person, removal.Senior)
+		} else if slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can != 0 && !s.Removed }) {
+			removal.Behind = w.behind(c)
 		}
 		return err
 	})

@@ -75,7 +75,7 @@ func (o Round) End(peer identity.ID) error {
 	if err := r.store.ShowBound(); err != nil { // another process may have begun that
 		return err
 	}
-	return r.write(change.fetched)
+	return r.write(func(w change) error { return w.fetched(o) })
 }
 
 func (o Round) note(peer identity.ID) error {

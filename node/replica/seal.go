@@ -129,13 +129,13 @@ func (r *Replica) storeLot(seen *circle, lot sealedLot) (n int, stale bool, err 
 
 // unsealed returns the ops that this device should seal.
 func (r *Replica) unsealed(from store.View, c *circle, ops []store.StoredOp) (left []store.StoredOp, err error) {
+	if c.guest {
+		return r.unsubmitted(from, c, ops)
+	}
 	tags, places := c.tagKey(), map[crdt.UID]map[crdt.OpID]store.Place{}
 	// In a space that took another's place, the others' ops probably have
 	// entries already. The first round will tell.
 	wait := !c.Synced && r.inherited(c)
-	if c.guest {
-		ops = submissions(ops)
-	}
 	for _, op := range ops {
 		mine := op.Device == ""
 		if wait && !mine {

@@ -70,8 +70,9 @@ func (r *Replica) MakeToken(team entry.SpaceID, name string, can roster.Right) (
 		if slices.ContainsFunc(c.called(name), func(s roster.Seat) bool { return !s.Removed && w.now().Before(s.Expires) || holdsDevice(s) }) {
 			return errNameTaken(c, name)
 		}
-		if err := w.requireUpgraded(c); err != nil {
-			return err
+		if behind := w.behind(c); behind != nil {
+			return fmt.Errorf("no token was made: engrim 2.0.0 could undo its withdrawal, and may still run for %s. "+
+				"They must upgrade engrim and run `engrim sync` on each device, or unpair those that they no longer use", strings.Join(behind, ", "))
 		}
 		projects, err := w.tx.Settings(c.Space, settingProject)
 		if err != nil {
@@ -99,11 +100,10 @@ func errNameTaken(c *circle, name string) error {
 	return fmt.Errorf("%s has a member, ticket or token called %s already; choose another name, or end that one with `engrim team remove`", c.Name, name)
 }
 
-// requireUpgraded refuses a team with a device that may run 2.0.0. That release gives the keys to a token again
-// if the admin who withdrew it is removed by someone who had not heard of that, and it refuses what tokens hand in.
-func (w change) requireUpgraded(c *circle) error {
+// behind names those with a device that may run 2.0.0. That release gives the keys to a token again if the
+// admin who withdrew it is removed by someone who had not heard of that, and it refuses what tokens hand in.
+func (w change) behind(c *circle) (behind []string) {
 	me, _ := c.roster.SeatOf(w.Device())
-	var behind []string
 	for _, s := range c.devices() {
 		name := c.nameOf(s)
 		if personal := w.current(store.Personal); personal != nil && s.Person == me.Person {
@@ -113,11 +113,7 @@ func (w change) requireUpgraded(c *circle) error {
 			behind = append(behind, name)
 		}
 	}
-	if len(behind) == 0 {
-		return nil
-	}
-	return fmt.Errorf("no token was made: engrim 2.0.0 could undo its withdrawal, and may still run for %s. "+
-		"They must upgrade engrim and run `engrim sync` on each device, or unpair those that they no longer use", strings.Join(behind, ", "))
+	return behind
 }
 
 var errNoSubmission = errors.New("a token signed something other than a new proposal; upgrade engrim, and if this stays, withdraw the token with `engrim team remove`")

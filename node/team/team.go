@@ -157,17 +157,16 @@ func (m Machine) Leave(ctx context.Context, t replica.Team) (Left, error) {
 // Sync does one full round with every peer and mailbox, and fails unless one of them has taken what is here.
 // It returns how it went with those that were, and what is still amiss.
 func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []string, err error) {
-	if spaces, err := m.Spaces(); err != nil {
-		return nil, nil, err
-	} else if len(spaces) == 0 {
-		return nil, nil, cmp.Or(m.guestsVerdict(nil), errors.New("there is nobody to sync with; run `engrim pair` here and on another machine"))
-	}
-	if err := m.Mailboxes.WorkIn(ctx, m.Dir); err != nil {
-		return nil, nil, err
-	}
-	outcomes, err := m.ask(ctx, control.Request{Op: control.OpSync})
-	if err == nil {
-		err = m.guestsVerdict(outcomes)
+	spaces, err := m.Spaces()
+	var outcomes []control.Outcome
+	switch {
+	case err != nil:
+	case len(spaces) == 0:
+		err = cmp.Or(m.guestsVerdict(nil), errors.New("there is nobody to sync with; run `engrim pair` here and on another machine, or in a job, see that ENGRIM_TOKEN is not empty"))
+	case spaces[0].Guest:
+		outcomes, err = m.syncAsGuest(ctx)
+	default:
+		outcomes, err = m.ask(ctx, control.Request{Op: control.OpSync})
 	}
 	if err != nil {
 		return nil, nil, err
@@ -185,8 +184,8 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 			unequal = append(unequal, o.Name+" still differs: it is being written to, or one side refused an entry; see `engrim status`")
 		}
 	}
-	spaces, _ := m.Status() // it only improves the message
-	for _, s := range spaces {
+	states, _ := m.Status() // it only improves the message
+	for _, s := range states {
 		if s.Trouble != "" && !s.Left {
 			troubles = append(troubles, s.Name+": "+s.Trouble)
 		}

@@ -65,6 +65,30 @@ func (m Machine) needMember() error {
 	return err
 }
 
+// syncAsGuest is a full round for a job, or two: what it wrote before it had the team's keys can leave only after the first.
+func (m Machine) syncAsGuest(ctx context.Context) (outcomes []control.Outcome, err error) {
+	if err := m.Mailboxes.WorkIn(ctx, m.Dir); err != nil {
+		return nil, err
+	}
+	err = m.WithNode(ctx, func(c *control.Client) error {
+		done, err := c.Do(ctx, control.Request{Op: control.OpSync})
+		outcomes = done.Outcomes
+		if v, _ := m.Visiting(); err == nil && v.Submitted > 0 && delivered(outcomes) { // guestsVerdict reports a store that fails
+			done, err = c.Do(ctx, control.Request{Op: control.OpSync, Again: true})
+			outcomes = done.Outcomes
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, m.guestsVerdict(outcomes)
+}
+
+func delivered(outcomes []control.Outcome) bool {
+	return slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached && o.Error == "" })
+}
+
 // guestsVerdict fails the sync of a job that has no memory, or whose proposals would end with it.
 func (m Machine) guestsVerdict(outcomes []control.Outcome) error {
 	v, err := m.Visiting()
@@ -77,20 +101,19 @@ func (m Machine) guestsVerdict(outcomes []control.Outcome) error {
 			failures = append(failures, o.Name+": "+o.Error)
 		}
 	}
-	delivered := slices.ContainsFunc(outcomes, func(o control.Outcome) bool { return o.Reached && o.Error == "" })
 	_, unsealed := m.Seal()
 	switch {
 	case v.Trouble != nil && (v.Known || len(failures) == 0):
 		err = v.Trouble
 	case unsealed != nil:
 		err = unsealed
-	case v.Submitted > 0 && !delivered || !anyReached(outcomes) && len(failures) > 0:
+	case v.Submitted > 0 && !delivered(outcomes) || !anyReached(outcomes) && len(failures) > 0:
 		err = errors.New("could not sync with " + strings.Join(failures, "; nor with "))
 	default:
 		return nil
 	}
 	if v.Submitted > 0 {
-		return fmt.Errorf("%d proposal(s) may not have been handed in, and stay in this home for the next `engrim sync`: %w", v.Submitted, err)
+		return fmt.Errorf("%d proposal(s) were not handed in, and stay in this home for the next `engrim sync`: %w", v.Submitted, err)
 	}
 	return err
 }

@@ -96,7 +96,7 @@ func tokensWaitForAnUpgrade(t *testing.T, old, current *lab.Lab) {
 		m.Run("sync")
 	}
 	require.Contains(t, late.Run("inbox"), onWire)
-	admin.Run("team", "remove", team, "ci", "--yes")
+	require.Contains(t, admin.Run("team", "remove", team, "ci", "--yes"), "may still run for late")
 	late.Run("sync")
 	late.Add(onRelay)
 	late.Run("sync")

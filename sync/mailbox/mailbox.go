@@ -102,6 +102,8 @@ type Visitor struct {
 	Space ID
 	// Device is needed only to sync.
 	Device identity.ID
+	// Job says that Device is a token's key.
+	Job bool
 	// Agreed, if set, reports whether the user has named or agreed to the address, which else is a teammate's choice.
 	Agreed func() bool
 	// Folder, if set, returns a checkout of the address on this machine, which may know the way there, or "".

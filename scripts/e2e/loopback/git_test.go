@@ -143,7 +143,7 @@ func TestPasswordOfAGitRemoteStaysOnItsMachine(t *testing.T) {
 	}
 	assert.NotContains(t, shown, gitPassword)
 	for _, file := range l.Grep(filepath.Join(alice.Home, ".engrim"), gitPassword) {
-		assert.Contains(t, filepath.Base(file), "memory.db")
+		assert.Equal(t, "mailbox-passwords", filepath.Base(filepath.Dir(file)))
 	}
 }
 

@@ -3,6 +3,7 @@ package loopback
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -101,7 +102,7 @@ func TestTokensThatAreOfNoUse(t *testing.T) {
 	token := alice.Token("acme", "ci", "propose")
 
 	give(mistyped, token[:len(token)-9]+token[len(token)-8:])
-	assert.NotContains(t, startHook(mistyped), known)
+	assert.NotContains(t, startHook(mistyped), "memory")
 	refused(t, mistyped, "cut short or altered", "sync")
 	assert.Contains(t, mistyped.Run("status"), "cut short or altered")
 	give(ticket, alice.Ticket("acme", "carol"))
@@ -121,4 +122,39 @@ func TestTokensThatAreOfNoUse(t *testing.T) {
 	cutOff.Run("sync")
 	alice.Run("sync")
 	assert.Contains(t, alice.Run("inbox"), "Written with no mailbox in reach")
+}
+
+func TestAJobsProposalIsHandedInOrItsSyncFails(t *testing.T) {
+	l, m := machines(t, "alice", "job")
+	alice, job := m[0], m[1]
+	box := t.TempDir()
+	foundWith(alice, box)
+	first, second := alice.Token("acme", "first", "propose"), alice.Token("acme", "second", "propose")
+	give(job, first)
+	job.Add("Handed in at once")
+	job.Run("sync")
+	alice.Run("sync")
+
+	for _, pack := range l.Grep(box, "") {
+		if filepath.Dir(pack) != box {
+			require.NoError(t, os.Remove(pack))
+		}
+	}
+	job.Add("Written while the mailbox was empty")
+	refused(t, job, "1 proposal(s) were not handed in", "sync")
+	assert.Contains(t, job.Run("status"), "emptied or rewound")
+
+	alice.Run("team", "remove", "acme", "first", "--yes")
+	refused(t, job, "withdrawn", "sync")
+	give(job, second)
+	job.Run("sync")
+	job.Add("Written just before the token changed")
+	job.Run("status")
+	alice.Run("team", "remove", "acme", "second", "--yes")
+	give(job, alice.Token("acme", "third", "propose"))
+	job.Run("sync")
+	alice.Run("sync")
+	for _, proposal := range []string{"at once", "was empty", "token changed"} {
+		assert.Contains(t, alice.Run("inbox"), proposal)
+	}
 }

@@ -119,7 +119,7 @@ func (m *Mailbox) Sync(ctx context.Context, local reconcile.Store, progress func
 			}
 			result.Stamp = stamp(known)
 			break
-		} else if attempt == maxAttempts && s.byJob() { // it has nothing else to go by
+		} else if attempt == maxAttempts && s.Job { // it has nothing else to go by
 			fetched, err = false, cmp.Or(err, errors.New("its files kept changing while they were read; `engrim sync` tries again"))
 		}
 	}

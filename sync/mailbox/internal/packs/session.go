@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -55,6 +56,9 @@ type session struct {
 	offered, unsent int
 }
 
+var errUnknownToken = errors.New("it does not know this token: it has been emptied or rewound, or the token is too new or has ended; " +
+	"have a member run `engrim sync`, which fills it again")
+
 func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, error) {
 	litter, err := s.scan()
 	if err != nil {
@@ -82,8 +86,12 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 		result.Received = max(result.Received-forged, 0)
 	}
 	result.Sent = s.written // what is stored, and not what compacting moves
+	stranger := s.Roster.Access(s.Device) == roster.Stranger
+	if err == nil && s.Job && stranger && !s.disturbed {
+		s.fetched, err = false, errUnknownToken
+	}
 	// Jobs come in crowds, and may have no right to write.
-	if err != nil || s.disturbed || s.byJob() || s.Roster.Access(s.Device) == roster.Stranger {
+	if err != nil || s.disturbed || s.Job || stranger {
 		return result, err
 	}
 	for _, name := range litter {
@@ -263,9 +271,4 @@ func (s *session) flush() error {
 	s.memos.save(c)
 	s.written += len(c.Entries)
 	return nil
-}
-
-func (s *session) byJob() bool {
-	_, token := s.Roster.TokenOf(s.Device)
-	return token
 }
