@@ -62,9 +62,9 @@ type verdict struct {
 	byID     map[ID]*seat
 	byDevice map[identity.ID][]*seat // by rank, without tickets
 	tokens   map[identity.ID]*seat
-	valid    []node                  // by their signer's rank, then parents first
-	lapsed   []node                  // the removals that oust a seat
-	shared   map[ID]bool             // the valid and lapsed records, and their ancestors
+	valid    []node      // by their signer's rank, then parents first
+	lapsed   []node      // the removals that oust a seat
+	shared   map[ID]bool // the valid and lapsed records, and their ancestors
 
 	quits      map[ID][]Quit          // by person
 	admissions map[identity.ID][]node // of each device, valid or not, oldest first

@@ -26,7 +26,7 @@ var (
 )
 
 // Visit makes the store that of a job with this token, whose keys the replica must have been made with. It seldom writes.
-func (r *Replica) Visit(t Token) error {
+func (r *Replica) Visit(t Token, projects ...string) error {
 	current := func(was store.Guest) bool {
 		c := r.byID(t.Space)
 		return c != nil && c.guest && c.Guide == r.Device() && was.Proposes == (t.Can == roster.Propose)
@@ -61,7 +61,7 @@ func (r *Replica) Visit(t Token) error {
 		}
 		// What an earlier token of this home has sealed may never have been handed in.
 		c.Role, c.Guide, c.Sealed, guest.Proposes = store.Current, r.Device(), 0, t.Can == roster.Propose
-		return errors.Join(w.tx.SetGuest(guest), w.tx.NameSpace(store.SpaceInfo{ID: guest.Space, Name: guest.Team, Me: name}), w.show(c, t.Projects))
+		return errors.Join(w.tx.SetGuest(guest), w.tx.NameSpace(store.SpaceInfo{ID: guest.Space, Name: guest.Team, Me: name}), w.show(c, projects))
 	})
 }
 

@@ -60,8 +60,15 @@ func shareKey(c *circle, project string) string {
 	return settingShare + c.id().String() + "/" + project
 }
 
-// bind derives the store's bindings. They follow from personal settings alone,
-// which no teammate can write.
+// localExpected, with a team's id, lists the projects of the ticket with which it is being joined.
+const localExpected = "expected/"
+
+func (w change) expect(c *circle, projects []string) error {
+	return errors.Join(w.tx.SetLocal(localExpected+c.id().String(), strings.Join(projects, "\x00")), w.bind())
+}
+
+// bind derives the store's bindings. They follow from personal settings,
+// which no teammate can write, and from the ticket of a join that is under way.
 func (w change) bind() error {
 	var bindings []store.Binding
 	for _, c := range w.circles {
@@ -71,6 +78,15 @@ func (w change) bind() error {
 		shares, err := w.tx.Settings(store.Personal, shareKey(c, ""))
 		if err != nil {
 			return err
+		}
+		expected, err := w.tx.Local(localExpected + c.id().String())
+		if err != nil {
+			return err
+		}
+		for project := range strings.SplitSeq(expected, "\x00") {
+			if project != "" && shareable(project) && shares[project] == "" {
+				shares[project] = shareRead
+			}
 		}
 		// While a team is being founded anew, records wait in it for the new keys.
 		for project, mode := range shares {

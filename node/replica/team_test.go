@@ -401,3 +401,19 @@ func TestALargeWipeIsUndoneAfterACrash(t *testing.T) {
 	require.Len(t, laptop.shows(), len(uids))
 	require.False(t, laptop.circle(store.Personal).Rearranging)
 }
+
+func TestATicketsProjectsShowOnlyUntilTheJoinEnds(t *testing.T) {
+	m := devices(t, "alice", "bob")
+	alice, bob := m[0], m[1]
+	alice.createTeam()
+	alice.tell("offered")
+	planted := fact("planted")
+	planted[store.FieldProject] = "bobs-own"
+	alice.change(alice.team().Local, crdt.NewUID(), planted)
+	space := must(bob.BeginJoin(must(alice.Invite(alice.team().ID, "bob")), project, "bobs-own"))
+	require.NoError(t, bob.post(alice, alice.team().Local))
+	assert.Contains(t, bob.shows(), "offered (alice)")
+	assert.Empty(t, bob.team().Projects)
+	assert.Equal(t, []string{project}, must(bob.EndJoin(space)).Projects)
+	bob.has("offered (alice)")
+}

@@ -77,7 +77,8 @@ func (r *Replica) Invite(team entry.SpaceID, person string) (secret []byte, err 
 // BeginJoin starts to use what Invite returned. Run two rounds of the returned
 // space with a member or a mailbox, then call [Replica.EndJoin] whatever came of
 // them. A former member needs the second round, to fetch what the first earned.
-func (r *Replica) BeginJoin(secret []byte) (entry.SpaceID, error) {
+// Until then the records of the ticket's projects show, which spares indexing them in a second pass.
+func (r *Replica) BeginJoin(secret []byte, projects ...string) (entry.SpaceID, error) {
 	t, err := decodeTicket(secret)
 	if err != nil {
 		return entry.SpaceID{}, err
@@ -100,7 +101,7 @@ func (r *Replica) BeginJoin(secret []byte) (entry.SpaceID, error) {
 			return roster.ErrTicketExpired
 		}
 		c.Ticket, c.Guide, c.Changed = hex.EncodeToString(secret), t.inviter, w.at
-		return nil
+		return w.expect(c, projects)
 	})
 }
 
@@ -152,7 +153,7 @@ func (r *Replica) EndJoin(team entry.SpaceID) (Team, error) {
 			return nil
 		case c.Ticket == "" && w.member(c):
 			refusal = nil
-			return w.bindOffered(c)
+			return errors.Join(w.bindOffered(c), w.expect(c, nil))
 		case c.Ticket != "" && c.Role == store.Awaited && c.LastRecord != 0:
 			if _, join, err := w.joining(c); err == nil {
 				if _, _, err := c.roster.Redeem(join, w.now()); err != nil {
@@ -161,7 +162,7 @@ func (r *Replica) EndJoin(team entry.SpaceID) (Team, error) {
 			}
 		}
 		c.Ticket = ""
-		return w.followTeams()
+		return errors.Join(w.followTeams(), w.expect(c, nil))
 	})
 	if err := errors.Join(err, refusal); err != nil {
 		return Team{}, err

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,16 +18,12 @@ type Token struct {
 	Space  entry.SpaceID `json:"space"`
 	Secret string        `json:"secret"`
 	// The rest lets a job work before it has reached a mailbox. The roster has the last word.
-	Team     string       `json:"team"`
-	Name     string       `json:"name"`
-	Can      roster.Right `json:"can"`
-	Projects []string     `json:"projects"`
+	Team string       `json:"team"`
+	Name string       `json:"name"`
+	Can  roster.Right `json:"can"`
 	// Vouched is how many of the token's mailboxes, from the first, its maker had chosen or agreed to.
 	Vouched int `json:"vouched"`
 }
-
-// maxProjectBytes bounds the names of projects in a token. The others come with the first sync.
-const maxProjectBytes = 1000
 
 // Encode returns the payload of a token's text.
 func (t Token) Encode() []byte {
@@ -74,17 +69,7 @@ func (r *Replica) MakeToken(team entry.SpaceID, name string, can roster.Right) (
 			return fmt.Errorf("no token was made: engrim 2.0.0 could undo its withdrawal, and may still run for %s. "+
 				"They must upgrade engrim and run `engrim sync` on each device, or unpair those that they no longer use", strings.Join(behind, ", "))
 		}
-		projects, err := w.tx.Settings(c.Space, settingProject)
-		if err != nil {
-			return err
-		}
 		t = Token{Space: c.id(), Team: c.Name, Name: name, Can: can}
-		room := maxProjectBytes
-		for _, project := range slices.Sorted(maps.Keys(projects)) {
-			if room -= len(project); room >= 0 {
-				t.Projects = append(t.Projects, project)
-			}
-		}
 		return w.edit(c, func(e *roster.Editor) error {
 			holder, err := e.Token(roster.Note{Person: name}, can)
 			if err == nil {

@@ -39,9 +39,9 @@ func (m *machine) fetch(from *machine) {
 }
 
 func (m *machine) propose(summary string) crdt.UID {
-	op := store.Submission(fact(summary), m.now().UnixMilli())
+	space, op := m.team().Local, store.Submission(fact(summary), m.now().UnixMilli())
 	require.NoError(m.t, m.store.Write(func(tx *store.Tx) error {
-		_, err := tx.Apply(m.team().Local, op.Encode(), store.Origin{})
+		_, err := tx.Apply(space, op.Encode(), store.Origin{})
 		return err
 	}))
 	return op.UID

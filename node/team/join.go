@@ -23,7 +23,7 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 	if err != nil {
 		return replica.Team{}, err
 	}
-	space, err := m.BeginJoin(ticket.Payload)
+	space, err := m.BeginJoin(ticket.Payload, ticket.Projects...)
 	if err != nil {
 		return replica.Team{}, err
 	}

@@ -92,7 +92,7 @@ func (m Machine) Invite(ctx context.Context, t replica.Team, person string) (pai
 	if err != nil {
 		return pairing.Ticket{}, err
 	}
-	ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret}
+	ticket := pairing.Ticket{Kind: pairing.ForTeam, Payload: secret, Projects: ticketProjects(t)}
 	all, _ := m.Mailboxes.Of(replica.Space{ID: t.ID, Local: t.Local}) // a ticket works without them
 	room := maxTicketMailboxes
 	for _, box := range all {
@@ -116,6 +116,17 @@ func (m Machine) Invite(ctx context.Context, t replica.Team, person string) (pai
 		return err
 	})
 	return ticket, err
+}
+
+// ticketProjects returns as many of a team's projects as leave a ticket short. The others come with the first sync.
+func ticketProjects(t replica.Team) (projects []string) {
+	room := 500
+	for _, project := range slices.Concat(t.Projects, t.Reading, t.Offered) {
+		if room -= len(project); room >= 0 {
+			projects = append(projects, project)
+		}
+	}
+	return projects
 }
 
 // Promote makes a member an admin.

@@ -26,7 +26,7 @@ func (m Machine) Token(ctx context.Context, t replica.Team, name string, can ros
 	if err != nil {
 		return pairing.Ticket{}, err
 	}
-	ticket := pairing.Ticket{Kind: pairing.ForJobs}
+	ticket := pairing.Ticket{Kind: pairing.ForJobs, Projects: ticketProjects(t)}
 	room, vouched := maxTicketMailboxes, 0
 	for _, box := range all {
 		if text := box.String(); box.State == mailboxes.InUse && len(text) <= room {

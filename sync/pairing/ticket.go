@@ -18,6 +18,8 @@ type Ticket struct {
 	Peers   []Peer
 	// Mailboxes are the addresses of the inviter's mailboxes that are no peers, for the user to judge.
 	Mailboxes []string
+	// Projects are some of a team's, so that their records can be indexed as they arrive.
+	Projects []string
 }
 
 // Kind says which command a ticket is for.
@@ -46,6 +48,7 @@ const (
 
 	flagRelay   = 1
 	flagMailbox = 2
+	flagProject = 3
 )
 
 // String returns the ticket as one word. Tickets hold a secret.
@@ -68,6 +71,10 @@ func (t Ticket) String() string {
 	for _, address := range t.Mailboxes {
 		b.AddUint8(flagMailbox)
 		add([]byte(address))
+	}
+	for _, project := range t.Projects {
+		b.AddUint8(flagProject)
+		add([]byte(project))
 	}
 	body := b.BytesOrPanic() // only for a field of more than 64 KiB
 	sum := sha256.Sum256(body)
@@ -136,6 +143,8 @@ func ParseTicket(text string, want Kind) (Ticket, error) {
 		switch flags { // a later version's kind of contact is passed over
 		case flagMailbox:
 			t.Mailboxes = append(t.Mailboxes, string(peer))
+		case flagProject:
+			t.Projects = append(t.Projects, string(peer))
 		case 0, flagRelay:
 			fields := strings.Split(string(peer), " ")
 			t.Peers = append(t.Peers, Peer{ID: fields[0], Addrs: fields[1:], Relay: flags == flagRelay})

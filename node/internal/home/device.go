@@ -74,7 +74,7 @@ func (h *Home) visit(opts replica.Options) (Actor, error) {
 		return Actor{}, err
 	}
 	r := replica.New(h.Store, holder, opts)
-	if err := r.Visit(token); err != nil {
+	if err := r.Visit(token, ticket.Projects...); err != nil {
 		return Actor{}, err
 	}
 	return Actor{Replica: r, Keys: holder, Mailboxes: ticket.Mailboxes, Vouched: ticket.Mailboxes[:min(max(token.Vouched, 0), len(ticket.Mailboxes))]}, nil

@@ -12,7 +12,7 @@ type bug struct{ file, old, new string }
 
 var plants = map[string]bug{
 	// Of two concurrent edits the earlier wins. All machines still agree.
-	"earlier-wins": {"crdt/merge.go", "winner := rivals[len(rivals)-1]", "winner := rivals[0]"},
+	"earlier-wins": {"crdt/merge.go", "r.winner = rivals[len(rivals)-1]", "r.winner = rivals[0]"},
 	// An edit from elsewhere is dropped if the record has changed here meanwhile.
 	"drop-concurrent": {"store/ops.go", "fresh := len(ops) == 0", `fresh := len(ops) == 0
 		if from.Device != "" && len(ops) > 1 && !op.Forget && !slices.Contains(op.Parents, ops[len(ops)-1].ID) {
