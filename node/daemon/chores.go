@@ -101,7 +101,7 @@ func (a *appetite) pace() {
 	heap := max(1, int64(live[0].Value.Uint64()))
 	debug.SetGCPercent(int(min(400, max(50, 100*headroom/heap))))
 	// The limit makes the runtime give freed pages back at once.
-	debug.SetMemoryLimit(heap + max(heap, 2*headroom))
+	debug.SetMemoryLimit(heap + max(heap, 2*headroom)*4/5)
 	runtime.AddCleanup(new([64]byte), func(a *appetite) {
 		a.mu.Lock()
 		defer a.mu.Unlock()

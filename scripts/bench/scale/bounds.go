@@ -15,6 +15,8 @@ const ceiling, syncCeiling int64 = 300e6, 200e6
 const (
 	small, large           = 10_000, 100_000
 	perRebuild, perTenfold = 3, 12
+	// A first pairing also seals every record, and here both of its machines share the cores.
+	pairingPerRebuild = 4
 )
 
 // longest is the wall time that some jobs may take at any size.
@@ -56,9 +58,12 @@ func faults(t *table[usage]) (faults []string) {
 		if !syncs {
 			continue
 		}
-		took := r.bySize[large].wall
-		if base := t.cell(rebuild, large).wall; took > perRebuild*base {
-			fault("%s takes %s at %d records, over %d times their rebuild's %s", r.name, duration(took), large, perRebuild, duration(base))
+		took, times := r.bySize[large].wall, perRebuild
+		if r.job == sending || r.job == receiving {
+			times = pairingPerRebuild
+		}
+		if base := t.cell(rebuild, large).wall; took > time.Duration(times)*base {
+			fault("%s takes %s at %d records, over %d times their rebuild's %s", r.name, duration(took), large, times, duration(base))
 		}
 		if base := r.bySize[small].wall; slices.Contains(t.sizes, small) && took > perTenfold*base {
 			fault("%s takes %s at %d records, over %d times its %s at %d", r.name, duration(took), large, perTenfold, duration(base), small)
