@@ -22,7 +22,7 @@ var ErrGuest = errors.New("this home has a team's memory by a token, which can o
 var (
 	errOwnHome = errors.New("this home is in use as your own; unset the variable, or give the job an empty ENGRIM_HOME")
 	errUnset   = errors.New("this home has the team's memory by a token, and syncs only while that is in ENGRIM_TOKEN; for your own use, take another ENGRIM_HOME or delete this one")
-	errNoSeal  = errors.New("someone has just left the team, and no member has changed the key since; run `engrim sync` again once one has synced")
+	errNoSeal  = errors.New("the team's members have just changed, and none of them has made a new key yet; run `engrim sync` again once one has synced")
 )
 
 // Visit makes the store that of a job with this token, whose keys the replica must have been made with. It seldom writes.

@@ -92,7 +92,7 @@ func tokensWaitForAnUpgrade(t *testing.T, old, current *lab.Lab) {
 	// Someone who joins later with the release gets the job's proposal, and keeps its later records from a withdrawn token.
 	late.Run("team", "join", admin.Ticket(team, "late"), "--mailbox", box)
 	job.Add(onWire)
-	for _, m := range []*lab.Machine{job, late, admin, late} {
+	for _, m := range []*lab.Machine{admin, job, late, admin, late} {
 		m.Run("sync")
 	}
 	require.Contains(t, late.Run("inbox"), onWire)
