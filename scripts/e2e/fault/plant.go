@@ -14,12 +14,16 @@ var plants = map[string]bug{
 	// Of two concurrent edits the earlier wins. All machines still agree.
 	"earlier-wins": {"crdt/merge.go", "r.winner = rivals[len(rivals)-1]", "r.winner = rivals[0]"},
 	// An edit from elsewhere is dropped if the record has changed here meanwhile.
-	"drop-concurrent": {"store/ops.go", "fresh := len(ops) == 0", `fresh := len(ops) == 0
-		if from.Device != "" && len(ops) > 1 && !op.Forget && !slices.Contains(op.Parents, ops[len(ops)-1].ID) {
+	"drop-concurrent": {"store/ops.go", "p, ops, err := tx.pileOf(key)", `p, ops, err := tx.pileOf(key)
+		held := ops
+		if p != nil {
+			held = p.ops
+		}
+		if from.Device != "" && len(held) > 1 && !op.Forget && !slices.Contains(op.Parents, held[len(held)-1].ID) {
 			return false, nil
 		}`},
 	// A tombstone from elsewhere is not stored.
-	"drop-tombstone": {"store/ops.go", "fresh := len(ops) == 0", `fresh := len(ops) == 0
+	"drop-tombstone": {"store/ops.go", "p, ops, err := tx.pileOf(key)", `p, ops, err := tx.pileOf(key)
 		if from.Device != "" && op.Forget {
 			return false, nil
 		}`},
