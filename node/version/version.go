@@ -4,10 +4,10 @@ package version
 import "runtime/debug"
 
 // Number is the release that this source is, or leads up to if it ends in "-dev".
-const Number = "2.0.0"
+const Number = "2.1.0"
 
 // String returns [Number]. A build from a clone may be of any commit, so it
-// names that as well, as in "2.0.0+3f2a1c9d" or "2.0.0+3f2a1c9d.modified".
+// names that as well, as in "2.1.0+3f2a1c9d" or "2.1.0+3f2a1c9d.modified".
 func String() string {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {
