@@ -35,7 +35,7 @@ func TestHalfWrittenAndHugeLines(t *testing.T) {
 	file := m.write("s1.jsonl", whole[:len(whole)/2])
 	m.feed(m.stopPayload(file, ""), "log", "--hook")
 	assert.Equal(t, []string{"user: one"}, m.logged())
-	assert.Contains(t, m.failures()[0].Cause, "1 line(s)")
+	assert.Contains(t, m.failures()[0].Cause, "1 line")
 
 	m.write("s1.jsonl", strings.TrimSuffix(whole, "\n"))
 	m.feed(m.stopPayload(file, ""), "log", "--hook")

@@ -325,7 +325,7 @@ func TestGeminiChatAsOneObject(t *testing.T) {
 	write(one).stop().wantSaid("u: One")
 	write(one, geminiMessage(2, "gemini", "Two")).stop().wantSaid("u: One", "a: Two")
 	write(one, geminiMessage(3, "gemini", "Owt")).stop().wantSaid("u: One", "a: Owt")
-	assert.Contains(t, c.engrim("log", "--from-transcript", c.path()), "0 turn(s) of 2")
+	assert.Contains(t, c.engrim("log", "--from-transcript", c.path()), "0 turns of 2")
 }
 
 func TestCopilotRewindsAndAsides(t *testing.T) {

@@ -105,5 +105,5 @@ func TestCopilotFork(t *testing.T) {
 func TestCursorNamesAnUnknownSpeaker(t *testing.T) {
 	c := newChat(t, "cursor", "s.jsonl").add(`{"role":"user","message":{"content":"One"}}`, `{"role":"human","message":{"content":"Two"}}`).stop()
 	require.Len(t, c.failures(), 1)
-	assert.Contains(t, c.failures()[0].Cause, "1 line(s)")
+	assert.Contains(t, c.failures()[0].Cause, "1 line")
 }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/excerpt"
 	"engrim/node/internal/invalid"
 	"engrim/node/record"
@@ -131,7 +133,7 @@ func (n *Node) ShareProject(p Project, team replica.Team, existing bool) (done S
 	}
 	records, err := n.records.Shareable(p)
 	if done.Earlier = len(records); err == nil && existing && len(records) > 0 {
-		err = n.confirm(fmt.Sprintf("Copy these %d record(s) to everyone in %s?", len(records), team.Name), "", nil, records...)
+		err = n.confirm(fmt.Sprintf("Copy %s to everyone in %s?", english.Plural(len(records), "record", ""), team.Name), "", nil, records...)
 	}
 	if err != nil {
 		return done, err

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/delegate/approval"
 	"engrim/node"
 	"engrim/node/record"
@@ -31,7 +33,7 @@ func inboxItems(actions []node.Action, proposals []record.Proposal) []any {
 func (a *app) actionsHere(w node.Waiting) []node.Action {
 	here := slices.DeleteFunc(slices.Clone(w.Actions), func(x node.Action) bool { return w.Names != nil && !slices.Contains(w.Names, x.Project) })
 	if len(here) < len(w.Actions) {
-		a.notef("%d action(s) are held in other projects; see `engrim inbox --all`", len(w.Actions)-len(here))
+		a.notef("%s held in other projects; see `engrim inbox --all`", english.Plural(len(w.Actions)-len(here), "action is", "actions are"))
 	}
 	return here
 }

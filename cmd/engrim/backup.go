@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"filippo.io/age"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -85,6 +86,6 @@ func (a *app) backupCommand() *cobra.Command {
 		if a.json {
 			return a.sayJSON(err, map[string]any{"records": c.Records, "active": c.Active, "dest": dest})
 		}
-		return a.say(err, "backed up %d records, %d active -> %s\n", c.Records, c.Active, dest)
+		return a.say(err, "backed up %s, %d active -> %s\n", english.Plural(c.Records, "record", ""), c.Active, dest)
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -58,11 +59,11 @@ func (a *app) bootstrapCommand() *cobra.Command {
 		o.Progress = func(r bootstrap.Report) {
 			switch c := r.Commits; {
 			case r.Unindexed != nil:
-				meter.show("%d conversation(s) and commit(s) left to index", *r.Unindexed)
+				meter.show("%s left to index", english.Plural(*r.Unindexed, "conversation or commit", "conversations and commits"))
 			case c != nil:
-				meter.show("read %d of %d commit(s) · %d new reason(s)", c.Total-c.Unread, c.Total, c.Added)
+				meter.show("read %d of %s · %s", c.Total-c.Unread, english.Plural(c.Total, "commit", ""), english.Plural(c.Added, "new reason", ""))
 			default:
-				meter.show("read %.0f of %.0f MB · %d new event(s)", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, r.Added())
+				meter.show("read %.0f of %.0f MB · %s", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, english.Plural(r.Added(), "new event", ""))
 			}
 		}
 		ctx, stop := n.WhileStoreStays(cmd.Context())
@@ -93,30 +94,30 @@ func (a *app) printBootstrap(r bootstrap.Report, dryRun bool) {
 		case t.Files == 0:
 			a.printf("%s\n", a.paint(dim, "no history found"))
 		case dryRun:
-			a.printf("%d conversation(s) to read\n", t.Conversations)
+			a.printf("%s to read\n", english.Plural(t.Conversations, "conversation", ""))
 		case t.Turns+t.Others == 0:
 			a.printf("nothing new\n")
 		default:
-			a.printf("+%d turn(s) and %d tool event(s) from %d conversation(s)\n", t.Turns, t.Others, t.Conversations)
+			a.printf("+%s and %s from %s\n", english.Plural(t.Turns, "turn", ""), english.Plural(t.Others, "tool event", ""), english.Plural(t.Conversations, "conversation", ""))
 		}
 	}
 	if c := r.Commits; c != nil {
 		switch a.printf("%-12s ", "Git"); {
 		case dryRun:
-			a.printf("%d commit(s) to read\n", c.Unread)
+			a.printf("%s to read\n", english.Plural(c.Unread, "commit", ""))
 		case c.Added == 0:
-			a.printf("nothing new in %d commit(s)\n", c.Total)
+			a.printf("nothing new in %s\n", english.Plural(c.Total, "commit", ""))
 		default:
-			a.printf("+%d reason(s) from %d commit(s)\n", c.Added, c.Total)
+			a.printf("+%s from %s\n", english.Plural(c.Added, "reason", ""), english.Plural(c.Total, "commit", ""))
 		}
 		masked += c.Masked
 	}
 	if shown := r.Projects[:min(len(r.Projects), 8)]; len(shown) > 0 && (dryRun || r.Added() > 0) {
-		a.printf("%d project(s): %s%s\n", len(r.Projects), oneLine(strings.Join(shown, ", ")), map[bool]string{true: ", …"}[len(shown) < len(r.Projects)])
+		a.printf("%s: %s%s\n", english.Plural(len(r.Projects), "project", ""), oneLine(strings.Join(shown, ", ")), map[bool]string{true: ", …"}[len(shown) < len(r.Projects)])
 	}
 	a.noteMasked(masked)
 	if unplaced > 0 {
-		a.notef("left out %d conversation(s), since nothing says in which folder they took place", unplaced)
+		a.notef("left out %s, since nothing says in which folder %s took place", english.Plural(unplaced, "conversation", ""), english.PluralWord(unplaced, "it", "they"))
 	}
 	for _, problem := range r.Problems {
 		a.notef("%s", oneLine(problem))
@@ -131,7 +132,7 @@ func (a *app) offer(cmd *cobra.Command, n *node.Node, offers []bootstrap.Offer, 
 	answerable := !dryRun && (a.yes || isTerminal(a.stdin) && isTerminal(a.stderr) && !a.json)
 	var taken transfer.Imported
 	for i, o := range offers {
-		what := fmt.Sprintf("%d decision record(s) in %s", o.Records, oneLine(o.Path))
+		what := fmt.Sprintf("%s in %s", english.Plural(o.Records, "decision record", ""), oneLine(o.Path))
 		if o.Kind == bootstrap.Rules {
 			what = "the rules in " + oneLine(o.Path)
 		}
@@ -149,7 +150,7 @@ func (a *app) offer(cmd *cobra.Command, n *node.Node, offers []bootstrap.Offer, 
 			return err
 		}
 		if taken.Masked, taken.Waiting = taken.Masked+done.Masked, taken.Waiting+done.Waiting; !a.json {
-			a.printf("Imported %d personal record(s) from %s.\n", done.Added, oneLine(o.Path))
+			a.printf("Imported %s from %s.\n", english.Plural(done.Added, "personal record", ""), oneLine(o.Path))
 			if done.Updated+done.Retired > 0 {
 				a.printf("Brought %d up to date.\n", done.Updated+done.Retired)
 			}

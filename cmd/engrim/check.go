@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -54,7 +55,7 @@ of a merged branch hold everywhere from then on.`,
 				moved++
 			}
 		}
-		a.printf("%d doubtful record(s), and %d whose code has moved\n", len(checked)-moved, moved)
+		a.printf("%s, and %d whose code has moved\n", english.Plural(len(checked)-moved, "doubtful record", ""), moved)
 		return nil
 	})
 }

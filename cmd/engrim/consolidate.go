@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -50,7 +51,7 @@ func (a *app) consolidateCommand() *cobra.Command {
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
 		defer stop()
 		meter := a.newMeter()
-		c.Progress = func(r journal.Consolidated) { meter.show("read %d turn(s)", r.Read) }
+		c.Progress = func(r journal.Consolidated) { meter.show("read %s", english.Plural(r.Read, "turn", "")) }
 		var sum journal.Consolidated
 		if *every = *every || a.projectName == "all"; *every {
 			sum, err = n.Journal.ConsolidateAll(ctx, c)
@@ -101,7 +102,7 @@ func (a *app) printConsolidated(r journal.Consolidated, c journal.Consolidation,
 			a.printf("+ %s\n", line)
 		}
 	}
-	a.printf("read %d turn(s) · %s %d", r.Read, did(c.DryRun, "proposed", "propose"), count[journal.Proposed])
+	a.printf("read %s · %s %d", english.Plural(r.Read, "turn", ""), did(c.DryRun, "proposed", "propose"), count[journal.Proposed])
 	if c.Approve {
 		a.printf(" · %s %d", did(c.DryRun, "approved", "approve"), count[journal.Approved])
 	}
@@ -110,7 +111,7 @@ func (a *app) printConsolidated(r journal.Consolidated, c journal.Consolidation,
 		a.printf("Nobody has read what --approve wrote, so it is private; `engrim share ID` gives one to the project's team.\n")
 	}
 	if r.Withheld > 0 {
-		a.printf("%d turn(s) were passed over, as another device forgot a record that may have come from them; --again reads them.\n", r.Withheld)
+		a.printf("%s passed over, as another device forgot a record that may have come from %s; --again reads %s.\n", english.Plural(r.Withheld, "turn was", "turns were"), english.PluralWord(r.Withheld, "it", "them"), english.PluralWord(r.Withheld, "it", "them"))
 	}
 	if !c.DryRun && (count[journal.Proposed] > 0 || c.Approve && r.Read == 0) {
 		a.printf("`engrim inbox` has what waits for your approval.\n")

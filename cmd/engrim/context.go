@@ -3,6 +3,7 @@ package main
 import (
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -47,7 +48,7 @@ func (a *app) explainPack(pack node.Pack) error {
 		a.printf("%s #%.8s score %.2f  %3d chars  %s: %s\n", verdict, c.UID, c.Score, c.Cost, oneLine(c.Reason), clip(c.Record.Summary, 50))
 	}
 	if unread := pack.Start.Active - len(pack.Start.Choices); unread > 0 {
-		a.printf("%s %d older record(s), which were not read\n", a.paint(yellow, "left out"), unread)
+		a.printf("%s %s, which %s not read\n", a.paint(yellow, "left out"), english.Plural(unread, "older record", ""), english.PluralWord(unread, "was", "were"))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/doctor"
@@ -58,7 +59,7 @@ func (a *app) printDiagnosis(d doctor.Report) error {
 		a.printf("    %s %s: %s\n", a.paint(dim, f.Time.Local().Format("2006-01-02 15:04")), oneLine(f.Hook), clip(f.Cause, 240))
 	}
 	if len(d.Issues) > 0 {
-		return fmt.Errorf("found %d problem(s); each ✗ line gives the next step", len(d.Issues))
+		return fmt.Errorf("found %s; each ✗ line gives the next step", english.Plural(len(d.Issues), "problem", ""))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -55,7 +56,9 @@ func (a *app) embed(ctx context.Context, n *node.Node, opts node.EmbedOptions) e
 		last = file
 		meter.show("%.1f of %.1f MB", float64(done)/1e6, float64(max(done, total))/1e6)
 	}
-	opts.Left = func(records int) { meter.show("%d record(s) and passage(s) left to encode", records) }
+	opts.Left = func(records int) {
+		meter.show("%s left to encode", english.Plural(records, "record or passage", "records and passages"))
+	}
 	done, err := n.Embed(ctx, opts)
 	if meter.end(); err != nil {
 		return err
@@ -65,12 +68,12 @@ func (a *app) embed(ctx context.Context, n *node.Node, opts node.EmbedOptions) e
 	}
 	models, err := n.Models()
 	if s := models.Static; s.Ready {
-		a.printf("embedded %d record(s) and turn(s) · %d record(s) have a vector · model=%s\n", done.Static, s.Embedded, oneLine(s.Name))
+		a.printf("embedded %s · %s a vector · model=%s\n", english.Plural(done.Static, "record or turn", "records and turns"), english.Plural(s.Embedded, "record has", "records have"), oneLine(s.Name))
 	}
 	if e := models.Encoder; e.Ready && opts.Later && e.Lacking > 0 {
-		a.printf("encoding %d record(s) in the background · encoder=%s\n", e.Lacking, oneLine(e.Name))
+		a.printf("encoding %s in the background · encoder=%s\n", english.Plural(e.Lacking, "record", ""), oneLine(e.Name))
 	} else if e.Ready {
-		a.printf("encoded %d record(s) and passage(s) · %d record(s) are searched by their sense · encoder=%s\n", done.Encoded, e.Embedded, oneLine(e.Name))
+		a.printf("encoded %s · %s searched by meaning · encoder=%s\n", english.Plural(done.Encoded, "record or passage", "records and passages"), english.Plural(e.Embedded, "record is", "records are"), oneLine(e.Name))
 	}
 	missing := func(why error, named, otherReady bool, effect string) {
 		if why == nil || errors.Is(why, embed.ErrOff) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -63,7 +64,7 @@ func (a *app) noteLeftBehind(f node.Forgotten, many bool) {
 		notef = func(format string, args ...any) { a.notef("#%d: %s", f.ID, fmt.Sprintf(format, args...)) }
 	}
 	if f.Events > 0 {
-		notef("%d turn(s) of the transcript log quote it; `engrim prune --quoting %.8s` deletes them", f.Events, f.UID)
+		notef("%s it; `engrim prune --quoting %.8s` deletes %s", english.Plural(f.Events, "logged turn quotes", "logged turns quote"), f.UID, english.PluralWord(f.Events, "that turn", "them"))
 	}
 	for _, c := range f.Copies {
 		notef("#%d in %s may hold the same text, as sharing with a team makes a copy; `engrim forget %[1]d` erases that too", c.ID, c.Space)

@@ -31,5 +31,5 @@ func TestInboxListsThisProjectsActionsAfterItsProposals(t *testing.T) {
 	var items []item
 	require.NoError(t, json.Unmarshal([]byte(out.String()), &items))
 	require.Equal(t, []item{{"", "about shop"}, {"action", "delete shop"}}, items)
-	require.Contains(t, notes.String(), "1 action(s) are held in other projects")
+	require.Contains(t, notes.String(), "1 action is held in other projects")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/hook"
@@ -47,13 +48,13 @@ The log stays on this machine unless you turn on the setting events.sync.`,
 			return err
 		case reindex:
 			in, files, err := ingest.Reindex(n, p, req.Thinking)
-			return a.say(err, "reindexed %d turn(s), %d new, from %d transcript(s) still on disk -> project=%s\n", in.Read, in.Added, files, oneLine(p.Name))
+			return a.say(err, "reindexed %s, %d new, from %s still on disk -> project=%s\n", english.Plural(in.Read, "turn", ""), in.Added, english.Plural(files, "transcript", ""), oneLine(p.Name))
 		case file != "":
 			return a.logTranscript(n, p, ingest.Source{Path: file, Host: *cmp.Or(given(cmd, "agent", req.Agent), new(string)), Session: turn.Session, Thinking: req.Thinking})
 		}
 		logged, err := n.Journal.Log(p, []journal.Event{turn})
 		if err == nil {
-			a.printf("logged %d turn(s) -> project=%s\n", logged.Added, oneLine(p.Name))
+			a.printf("logged %s -> project=%s\n", english.Plural(logged.Added, "turn", ""), oneLine(p.Name))
 			a.noteMasked(logged.Masked)
 		}
 		return err
@@ -83,7 +84,7 @@ func (a *app) logTranscript(n *node.Node, p node.Project, f ingest.Source) error
 	if err != nil {
 		return err
 	}
-	a.printf("logged %d turn(s) of %d in the transcript -> project=%s\n", in.Added, in.Read, oneLine(p.Name))
+	a.printf("logged %s of %d in the transcript -> project=%s\n", english.Plural(in.Added, "turn", ""), in.Read, oneLine(p.Name))
 	a.noteMasked(in.Masked)
 	if problem := in.Problem(f.Path); problem != nil && in.Read == 0 {
 		return fmt.Errorf("%w; a transcript is UTF-8 text with one object a line", problem)

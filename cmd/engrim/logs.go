@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -58,7 +59,7 @@ func (a *app) logsCommand() *cobra.Command {
 		if a.json {
 			return a.printTurnsJSON(turns, *rank)
 		}
-		a.printf("== %d/%d log line(s) · project=%s ==\n", len(turns), total, oneLine(p.Name))
+		a.printf("== %d of %s · project=%s ==\n", len(turns), english.Plural(total, "logged turn", ""), oneLine(p.Name))
 		if !ranked {
 			slices.Reverse(turns)
 		}
@@ -93,7 +94,7 @@ func (a *app) reviewCommand() *cobra.Command {
 			err = a.printJSON(r)
 		} else {
 			a.printf("review · project=%s\n", oneLine(r.Project))
-			a.printf("  %d of %d log turn(s) read, %d active record(s)\n  %s\n", r.Scanned, r.Turns, r.Active, r.Message)
+			a.printf("  %d of %s read, %s\n  %s\n", r.Scanned, english.Plural(r.Turns, "logged turn", ""), english.Plural(r.Active, "active record", ""), r.Message)
 			for _, m := range r.Uncaptured {
 				a.printf("  · [%s] %s\n", minute(m.TS), oneLine(m.Text))
 			}
@@ -110,7 +111,7 @@ func (a *app) printEvents(p node.Project, events []journal.EventObject, total in
 	if a.json {
 		return a.printJSON(events)
 	}
-	a.printf("== %d/%d event(s) · project=%s ==\n", len(events), total, oneLine(p.Name))
+	a.printf("== %d of %s · project=%s ==\n", len(events), english.Plural(total, "event", ""), oneLine(p.Name))
 	if !ranked {
 		slices.Reverse(events)
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node"
 	"engrim/node/agent"
 	"engrim/node/excerpt"
@@ -28,7 +30,7 @@ func (a *app) notef(format string, args ...any) {
 
 func (a *app) noteMasked(count int) {
 	if count > 0 {
-		a.notef("masked %d secret(s) before storing", count)
+		a.notef("masked %s before storing", english.Plural(count, "secret", ""))
 	}
 }
 

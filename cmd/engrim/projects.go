@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -91,7 +92,7 @@ and what was said meanwhile stays out afterwards. Records and commits are kept a
 		}
 		a.printf("capture is %s · project=%s\n", onOff(on), oneLine(p.Name))
 		if !on && logged > 0 {
-			a.notef("%d turn(s) that were logged before stay; `engrim prune --keep-days 0` deletes them", logged)
+			a.notef("the log keeps %s; `engrim prune --keep-days 0` deletes %s", english.Plural(logged, "earlier turn", ""), english.PluralWord(logged, "it", "them"))
 		}
 		return nil
 	})
@@ -154,7 +155,7 @@ func (a *app) unlinkCommand() *cobra.Command {
 			if s.Team != "" {
 				goes = "go to the team " + s.Team
 			}
-			a.printf("  %s keeps %d active record(s); its new ones %s\n", oneLine(s.Project), s.Records, goes)
+			a.printf("  %s keeps %s; its new ones %s\n", oneLine(s.Project), english.Plural(s.Records, "active record", ""), goes)
 		}
 		if also := sides[0].Also; len(also) > 0 {
 			a.printf("It still shares its memory with %s; run this again to part them too.\n", oneLine(strings.Join(also, ", ")))
@@ -184,8 +185,8 @@ func (a *app) statsCommand() *cobra.Command {
 		for _, r := range active.Records {
 			characters += utf8.RuneCountInString(r.Summary + r.DetailText())
 		}
-		a.printf("project=%s\n  all %d active record(s): about %d tokens\n  the start pack, with %d of them: about %d tokens\n",
-			oneLine(p.Name), len(active.Records), characters/4, len(pack.Start.Records), pack.Start.Chars/4)
+		a.printf("project=%s\n  %s, in full: about %d tokens\n  the start pack, with %s: about %d tokens\n",
+			oneLine(p.Name), english.Plural(len(active.Records), "active record", ""), characters/4, english.Plural(len(pack.Start.Records), "record", ""), pack.Start.Chars/4)
 		return nil
 	})
 }

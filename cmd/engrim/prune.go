@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/hook"
@@ -71,7 +72,7 @@ no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 				return err
 			}
 		}
-		a.printf("%s %d log row(s) · project=%s\n", did(*dryRun, "pruned", "prune"), count, projectLabel(p, everywhere))
+		a.printf("%s %s · project=%s\n", did(*dryRun, "pruned", "prune"), english.Plural(count, "logged event", ""), projectLabel(p, everywhere))
 		if *dryRun {
 			return nil
 		}
@@ -90,7 +91,7 @@ func (a *app) deleteForGood(n *node.Node, p node.Project, req journal.Delete) er
 	if err != nil {
 		return err
 	}
-	a.printf("%s %d log row(s) and %d proposal(s) for good\n", did(req.DryRun, "deleted", "delete"), done.Events, done.Proposals)
+	a.printf("%s %s and %s for good\n", did(req.DryRun, "deleted", "delete"), english.Plural(done.Events, "logged event", ""), english.Plural(done.Proposals, "proposal", ""))
 	for _, id := range done.Citing {
 		a.notef("record #%d was made from that and stays; `engrim forget %d` erases it", id, id)
 	}

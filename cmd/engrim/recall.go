@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -53,7 +54,7 @@ func (a *app) recalling(cmd *cobra.Command, defaults node.Recall) *cobra.Command
 			a.printf("(no memories for %s)\n", about)
 			a.noteWhyEmpty(req)
 		default:
-			a.printf("== %d memr(s) · %s ==\n", len(found.Records), about)
+			a.printf("== %s · %s ==\n", english.Plural(len(found.Records), "record", ""), about)
 		}
 		for _, m := range found.Records {
 			a.printRecord(m.Object, *detail)
@@ -78,7 +79,7 @@ func (a *app) printMentions(req node.Recall) error {
 	}
 	turns, err := n.Journal.Mentioning(p, req.Query, req.Limit)
 	if len(turns) > 0 {
-		a.printf("== log · %d turn(s) from the transcript ==\n", len(turns))
+		a.printf("== log · %s from the transcript ==\n", english.Plural(len(turns), "turn", ""))
 	}
 	for _, t := range turns {
 		a.printTurn(t.TS, t.Role, gist(t.Content, 180))
@@ -120,7 +121,7 @@ func (a *app) explainRecall(matches []node.Match, shown int, about string, detai
 	if err != nil {
 		return err
 	}
-	a.printf("== %d memr(s) · %s ==\n", min(shown, len(matches)), about)
+	a.printf("== %s · %s ==\n", english.Plural(min(shown, len(matches)), "record", ""), about)
 	for i, m := range matches {
 		if i == shown {
 			a.printf("-- left out by -k %d --\n", shown)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"filippo.io/age"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/crypto/identity"
@@ -45,7 +46,7 @@ other devices and your teams, as a new device: unpair the old one if it is lost.
 		if a.json {
 			err = a.printJSON(done)
 		} else {
-			a.printf("restored %d records from %s\n", done.Records, args[0])
+			a.printf("restored %s from %s\n", english.Plural(done.Records, "record", ""), args[0])
 		}
 		if done.Displaced != "" {
 			a.notef("the store that was here is now %s; `engrim merge` can bring its records in", done.Displaced)
@@ -70,7 +71,7 @@ func (a *app) restoreKeys(ctx context.Context, cfg node.Config, file string, unl
 	if a.json {
 		return a.sayJSON(err, map[string]int{"keys": keys})
 	}
-	return a.say(err, "took over %d newer key(s) with %s\n", keys, file)
+	return a.say(err, "took over %s with %s\n", english.Plural(keys, "newer key", ""), file)
 }
 
 // inherit fetches what has happened since a backup, and takes over the keys that

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node/inert"
@@ -25,9 +26,9 @@ func (a *app) teamShareCommand() *cobra.Command {
 		}
 		a.printf("New records of %s now go to the team %s; `engrim add --private` keeps one back.\n", oneLine(done.Name), t.Name)
 		if *existing {
-			a.printf("Copied %d existing record(s), without their history.\n", done.Copied)
+			a.printf("Copied %s, without %s history.\n", english.Plural(done.Copied, "existing record", ""), english.PluralWord(done.Copied, "its", "their"))
 		} else if done.Earlier > 0 {
-			a.printf("Its %d earlier record(s) stay yours alone; add --existing to copy them too.\n", done.Earlier)
+			a.printf("Its %s yours alone; add --existing to copy %s too.\n", english.Plural(done.Earlier, "earlier record stays", "earlier records stay"), english.PluralWord(done.Earlier, "it", "them"))
 		}
 		return err
 	})
@@ -54,7 +55,7 @@ func (a *app) teamUnshareCommand() *cobra.Command {
 			now = "go to the team " + done.Team + " alone"
 		}
 		a.printf("New records of %s %s, on each of your devices once it has synced.\n", oneLine(p.Name), now)
-		a.printf("The team %s keeps the %d record(s) that it has. They still show here, and it sees your changes to them; `engrim forget ID` erases one.\n", t.Name, done.Kept)
+		a.printf("The team %s keeps the %s that it has. %s here, and the team sees your changes to %s; `engrim forget ID` erases one.\n", t.Name, english.Plural(done.Kept, "record", ""), english.PluralWord(done.Kept, "That record still shows", "They still show"), english.PluralWord(done.Kept, "it", "them"))
 		a.printf("To share again: engrim team share %s\n", inert.Word(t.Name))
 		return nil
 	})

@@ -3,6 +3,7 @@ package main
 import (
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -39,7 +40,7 @@ func (a *app) printSince(_ node.Since, c node.Changes) error {
 		a.printf("(nothing changed since %s · project=%s)\n", from, oneLine(c.Project))
 		return nil
 	}
-	a.printf("== %d change(s) since %s · project=%s ==\n", len(c.Changes), from, oneLine(c.Project))
+	a.printf("== %s since %s · project=%s ==\n", english.Plural(len(c.Changes), "change", ""), from, oneLine(c.Project))
 	for _, d := range c.Changes {
 		a.printChange(d)
 	}

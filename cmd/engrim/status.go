@@ -7,6 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -57,14 +58,14 @@ func (a *app) printStatus(s status.Report) error {
 		if len(ids) < len(s.Conflicts) {
 			ids = append(ids, "…")
 		}
-		a.printf("%s %d record(s) lost an edit to a concurrent one: %s; `engrim conflicts` shows both sides\n", a.paint(yellow, "!"), len(s.Conflicts), strings.Join(ids, ", "))
+		a.printf("%s %s lost an edit to a concurrent one: %s; `engrim conflicts` shows both sides\n", a.paint(yellow, "!"), english.Plural(len(s.Conflicts), "record", ""), strings.Join(ids, ", "))
 	}
 	if !s.Paired {
 		return nil
 	}
 
 	for _, space := range s.Spaces {
-		a.printf("\n%s: %d entries, digest %.12s\n", a.paint(bold, oneLine(space.Name)), space.Entries, space.Digest)
+		a.printf("\n%s: %s, digest %.12s\n", a.paint(bold, oneLine(space.Name)), english.Plural(space.Entries, "change", ""), space.Digest)
 		if space.Trouble != "" {
 			a.printf("  %s %s\n", a.paint(red, "!"), oneLine(space.Trouble))
 		}
@@ -85,7 +86,7 @@ func (a *app) printStatus(s status.Report) error {
 			a.printf("    and %d more, which `engrim status --json` lists\n", more)
 		}
 		if space.SetAside > 0 {
-			a.printf("  %d entries from a removed device are set aside; `engrim aside` lists them\n", space.SetAside)
+			a.printf("  %s from a removed device %s set aside; `engrim aside` lists %s\n", english.Plural(space.SetAside, "change", ""), english.PluralWord(space.SetAside, "is", "are"), english.PluralWord(space.SetAside, "it", "them"))
 		}
 	}
 	return nil

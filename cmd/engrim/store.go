@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -13,7 +14,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "rebuild", Short: "Derive the records and indexes again from the op log", Example: "  engrim rebuild"}
 	return a.onNode(cmd, func(n *node.Node, _ []string) error {
 		count, err := n.Rebuild()
-		return a.say(err, "rebuilt %d record(s)\n", count)
+		return a.say(err, "rebuilt %s\n", english.Plural(count, "record", ""))
 	})
 }
 
@@ -85,6 +86,6 @@ afterwards, on any machine. So undo a wipe first.`,
 		Example: "  engrim purge",
 	}, func(n *node.Node, _ []string) error {
 		records, entries, err := n.Purge()
-		return a.say(err, "purged %d record(s) and %d sealed entries from the bin\n", records, entries)
+		return a.say(err, "purged %s and %s from the bin\n", english.Plural(records, "record", ""), english.Plural(entries, "encrypted change", ""))
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node/control"
@@ -145,7 +146,7 @@ func (a *app) teamListCommand() *cobra.Command {
 				if p.Name == t.Me {
 					you = " (you)"
 				}
-				a.printf("  %-8s %s%s, %d device(s)\n", role, p.Name, you, p.Devices)
+				a.printf("  %-8s %s%s, %s\n", role, p.Name, you, english.Plural(p.Devices, "device", ""))
 			}
 			for _, name := range t.Invited {
 				a.printf("  invited  %s\n", name)
@@ -199,7 +200,7 @@ func (a *app) teamLeaveCommand() *cobra.Command {
 		if left.Untold {
 			a.printf("The team has not heard yet. It does at the next sync that reaches a teammate or its mailbox, so keep this machine's memory until then.\n")
 		} else if left.Following > 0 {
-			a.printf("Your %d other device(s) leave when they next sync. If one is gone for good, ask an admin to remove you.\n", left.Following)
+			a.printf("Your %s at the next sync. If one is gone for good, ask an admin to remove you.\n", english.Plural(left.Following, "other device leaves", "other devices leave"))
 		}
 		if len(left.Invited) > 0 {
 			a.printf("The tickets for %s still work.\n", strings.Join(left.Invited, ", "))

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/hosts/ingest"
@@ -33,10 +34,10 @@ func (a *app) exportCommand() *cobra.Command {
 		}
 		done, err := n.Transfer.ExportMarkdown(*dir, namesOrAll(p, *all))
 		if err == nil || done != (transfer.Exported{}) {
-			a.printf("wrote %d file(s), left %d unchanged, removed %d -> %s\n", done.Written, done.Unchanged, done.Removed, *dir)
+			a.printf("wrote %s, left %d unchanged, removed %d -> %s\n", english.Plural(done.Written, "file", ""), done.Unchanged, done.Removed, *dir)
 		}
 		if done.Private > 0 {
-			a.printf("left out %d record(s) that are private, global or about you; `engrim export` prints them too\n", done.Private)
+			a.printf("left out %s that %s private, global or about you; `engrim export` prints %s too\n", english.Plural(done.Private, "record", ""), english.PluralWord(done.Private, "is", "are"), english.PluralWord(done.Private, "it", "them"))
 		}
 		return err
 	})
@@ -74,13 +75,13 @@ by their files. Importing again adds only what is new, and follows the edits and
 			return err
 		}
 		done, err := n.Transfer.ImportPath(p, args[0], a.stdin, transfer.ImportOptions{Exclude: pattern, Force: cmd.Flags().Changed("project"), Log: *asLog})
-		what := "record(s)"
+		what := english.Plural(done.Added, "record", "")
 		if *asLog {
-			what = "turn(s)"
+			what = english.Plural(done.Added, "turn", "")
 		}
 		if err == nil || done.Added+done.Skipped+done.Updated+done.Retired > 0 {
 			if done.Turns > 0 {
-				what += fmt.Sprintf(" and %d turn(s)", done.Turns)
+				what += " and " + english.Plural(done.Turns, "turn", "")
 			}
 			if done.Updated > 0 {
 				what += fmt.Sprintf(", updated %d", done.Updated)
@@ -88,7 +89,7 @@ by their files. Importing again adds only what is new, and follows the edits and
 			if done.Retired > 0 {
 				what += fmt.Sprintf(", retired %d", done.Retired)
 			}
-			a.printf("imported %d %s, skipped %d -> project=%s\n", done.Added, what, done.Skipped, oneLine(cmp.Or(strings.Join(done.Projects, ", "), p.Name)))
+			a.printf("imported %s, skipped %d -> project=%s\n", what, done.Skipped, oneLine(cmp.Or(strings.Join(done.Projects, ", "), p.Name)))
 			if done.Shared > 0 {
 				a.printf("%d went to the project's team\n", done.Shared)
 			}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node/inert"
@@ -72,7 +73,7 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 	}
 	a.printf("%s: removed %s. What is written from now on is sealed with a key that it does not have.\n", r.Space, who)
 	if r.Voided > 0 {
-		a.printf("  Undid %d change(s); `engrim aside` shows them.\n", r.Voided)
+		a.printf("  Undid %s; `engrim aside` shows %s.\n", english.Plural(r.Voided, "change", ""), english.PluralWord(r.Voided, "it", "them"))
 	}
 	if r.Forgot > 0 && !r.Refounded {
 		a.printf("  %s\n", team.WipeHint(who, r))
@@ -117,7 +118,7 @@ unless you adopt them. With no ENTRY, --adopt takes all but those that forget a 
 			if a.json {
 				return a.sayJSON(err, map[string]int{"adopted": n})
 			}
-			return a.say(err, "adopted %d change(s)\n", n)
+			return a.say(err, "adopted %s\n", english.Plural(n, "change", ""))
 		}
 		all, err := m.SetAside(args)
 		if err != nil || a.json {

@@ -34,7 +34,7 @@ func TestUpgradeSaysWhatItWouldDoAndWhatItDid(t *testing.T) {
 		require.NoError(t, cmd.Execute())
 		return out.String()
 	}
-	require.Contains(t, upgrade("--plan"), "  would add 1 record(s)")
-	require.Contains(t, upgrade(), "  added 1 record(s)")
+	require.Contains(t, upgrade("--plan"), "  would add 1 record")
+	require.Contains(t, upgrade(), "  added 1 record")
 	require.Equal(t, "Store: up to date\n", upgrade())
 }

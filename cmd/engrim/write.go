@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -62,7 +63,7 @@ func (a *app) supersedeCommand() *cobra.Command {
 		if a.json || w.Record.Pending && !strings.EqualFold(w.Record.Status, req.Status) {
 			return printChanged[node.Supersede](a)(req, w)
 		}
-		a.printf("updated 1 row(s): #%d -> %s\n", w.Record.ID, w.Record.Status)
+		a.printf("updated 1 record: #%d -> %s\n", w.Record.ID, w.Record.Status)
 		return nil
 	})
 }
@@ -120,7 +121,7 @@ func (a *app) retireCommand() *cobra.Command {
 		if a.json {
 			return a.printJSON(done)
 		}
-		a.printf("%s %d resume-pointer(s) · project=%s\n", did(done.DryRun, "retired", "retire"), done.Retired, oneLine(*cmp.Or(done.Project, new("all"))))
+		a.printf("%s %s · project=%s\n", did(done.DryRun, "retired", "retire"), english.Plural(done.Retired, "resume pointer", ""), oneLine(*cmp.Or(done.Project, new("all"))))
 		for _, r := range done.Pointers {
 			a.printRecord(r, false)
 		}

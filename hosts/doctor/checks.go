@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/hook"
 	"engrim/node"
 	"engrim/node/config"
@@ -45,7 +47,7 @@ func (d *visit) checkStore() *node.Node {
 			db.Path, db.Integrity)
 		return nil
 	}
-	addf(&d.Fine, "Store: %d active of %d record(s), %d logged turn(s) in %s", db.Active, db.Total, db.Turns, db.Path)
+	addf(&d.Fine, "Store: %d active of %s, %s in %s", db.Active, english.Plural(db.Total, "record", ""), english.Plural(db.Turns, "logged turn", ""), db.Path)
 	if db.CaptureOff, _ = n.Journal.NotCapturing(); len(db.CaptureOff) > 0 { // the store has just been read whole
 		addf(&d.Fine, "Capture is off, as you asked, for %s", strings.Join(db.CaptureOff, ", "))
 	}
@@ -58,8 +60,8 @@ func (d *visit) checkStore() *node.Node {
 		addf(&d.Warnings, "passed over in %s: %v", redact.ListPath(d.Config.Home), err)
 	}
 	if keys := n.Journal.StraySettings(); len(keys) > 0 {
-		addf(&d.Warnings, "%s has %d key(s) that nothing reads there: %s; `engrim config` lists the settings and sets them",
-			config.Path(d.Config.Home), len(keys), strings.Join(keys, ", "))
+		addf(&d.Warnings, "%s has %s that nothing reads there: %s; `engrim config` lists the settings and sets them",
+			config.Path(d.Config.Home), english.Plural(len(keys), "key", ""), strings.Join(keys, ", "))
 	}
 	if info, err := os.Stat(db.Path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
 		addf(&d.Warnings, "other users can read the store; run `chmod 600 %s`", db.Path)
@@ -68,7 +70,7 @@ func (d *visit) checkStore() *node.Node {
 		addf(&d.Issues, "the disk that holds %s is full, so nothing new is remembered; free some space", db.Path)
 	}
 	if db.Queued > 0 {
-		addf(&d.Warnings, "%d capture(s) wait to be logged; the next hook does that, or `engrim doctor --fix`", db.Queued)
+		addf(&d.Warnings, "%s to be logged; the next hook does that, or `engrim doctor --fix`", english.Plural(db.Queued, "capture waits", "captures wait"))
 	}
 
 	return n
@@ -90,9 +92,9 @@ func (d *visit) checkModel(n *node.Node) {
 	case !static.Ready:
 		addf(&d.Warnings, "search goes by keyword alone: %s", static.Problem)
 	case static.Lacking > 0:
-		addf(&d.Warnings, "%d record(s) and turn(s) have no vector of the static model; run `engrim doctor --fix`", static.Lacking)
+		addf(&d.Warnings, "%s no vector of the static model; run `engrim doctor --fix`", english.Plural(static.Lacking, "record or turn has", "records and turns have"))
 	default:
-		addf(&d.Fine, "Model: %s, %d record(s) embedded", static.Name, static.Embedded)
+		addf(&d.Fine, "Model: %s, %s embedded", static.Name, english.Plural(static.Embedded, "record", ""))
 	}
 	switch {
 	case encoder.Off:
@@ -103,9 +105,9 @@ func (d *visit) checkModel(n *node.Node) {
 		addf(&d.Warnings, "this processor has neither AVX2 nor NEON, so hooks do without the encoder; `recall` uses it")
 	case encoder.Lacking > 0:
 		n.NoteBacklog()
-		addf(&d.Fine, "Encoder: %s, %d record(s) encoded, and %d more in the background; `engrim embed` waits for those", encoder.Name, encoder.Embedded, encoder.Lacking)
+		addf(&d.Fine, "Encoder: %s, %s encoded, and %d more in the background; `engrim embed` waits for those", encoder.Name, english.Plural(encoder.Embedded, "record", ""), encoder.Lacking)
 	default:
-		addf(&d.Fine, "Encoder: %s, %d record(s) encoded", encoder.Name, encoder.Embedded)
+		addf(&d.Fine, "Encoder: %s, %s encoded", encoder.Name, english.Plural(encoder.Embedded, "record", ""))
 	}
 }
 
@@ -135,7 +137,7 @@ func (d *visit) checkNode(home string) {
 	case err != nil:
 		addf(&d.Issues, "Node: %v", err)
 	case state.Node != nil:
-		addf(&d.Fine, "Node: running, knows %d peer(s)", len(state.Peers))
+		addf(&d.Fine, "Node: running, knows %s", english.Plural(len(state.Peers), "peer", ""))
 		for _, problem := range state.Node.Problems {
 			addf(&d.Warnings, "Node: %s", problem)
 		}
@@ -176,8 +178,8 @@ func (d *visit) checkFailures(home string) {
 	failures := hook.Failures(home, time.Now().AddDate(0, 0, -7))
 	d.Failures = append([]hook.Failure{}, failures[max(len(failures)-shown, 0):]...)
 	if len(failures) > 0 {
-		addf(&d.Warnings, "hooks failed %d time(s) this week and let the agent carry on; the latest causes follow, and all are in %s",
-			len(failures), hook.FailureLog(home))
+		addf(&d.Warnings, "hooks failed %s this week and let the agent carry on; the latest causes follow, and all are in %s",
+			english.Plural(len(failures), "time", ""), hook.FailureLog(home))
 	}
 }
 
@@ -198,7 +200,7 @@ func (d *visit) checkSecrets(n *node.Node) {
 		places = append(places, fmt.Sprint(more, " more records"))
 	}
 	for _, path := range slices.Sorted(maps.Keys(found.Files)) {
-		places = append(places, fmt.Sprintf("%d place(s) in the Python tables of %s", found.Files[path], path))
+		places = append(places, fmt.Sprintf("%s in the Python tables of %s", english.Plural(found.Files[path], "place", ""), path))
 	}
 	where := strings.Join(places, ", ")
 	if !d.Fix || d.Confirm("There are secrets in "+where+". Mask them for good?") != nil {

@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/hook"
 	"engrim/hosts/setup"
 	"engrim/node"
@@ -117,12 +119,12 @@ func (d *visit) repair(ctx context.Context) {
 		return
 	}
 	if logged, _ := d.hooks.Flush(n); logged > 0 {
-		addf(&d.Fixes, "logged %d queued turn(s)", logged)
+		addf(&d.Fixes, "logged %s", english.Plural(logged, "queued turn", ""))
 	}
 	before, _ := n.Models() // the check that follows tells what fails here
 	done, _ := n.Embed(ctx, node.EmbedOptions{Download: true, Later: true})
 	if done.Static > 0 {
-		addf(&d.Fixes, "embedded %d record(s) and turn(s)", done.Static)
+		addf(&d.Fixes, "embedded %s", english.Plural(done.Static, "record or turn", "records and turns"))
 	}
 	if done.NoEncoder == nil && !before.Encoder.Ready {
 		addf(&d.Fixes, "installed the encoder")

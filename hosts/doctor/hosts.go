@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/hook"
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/all"
@@ -96,7 +98,7 @@ func (p *probe) check(ctx context.Context, h *adapter.Host, entry map[string]any
 		}
 	}
 	if slices.Sort(works); len(hooks) > 0 {
-		works = slices.Insert(works, 0, fmt.Sprintf("%d hooks run", len(hooks)))
+		works = slices.Insert(works, 0, english.Plural(len(hooks), "hook runs", "hooks run"))
 		if entry["hooks"], entry["assistant_capture"] = hooks, broken == nil; !recalled && broken == nil {
 			broken = []string{"its hooks run, but none gives the agent any memory"}
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 )
@@ -43,9 +45,9 @@ func (d *visit) checkSeen(h *adapter.Host) (unseen int) {
 		}
 	}
 	if unseen > 0 {
-		addf(&d.Warnings, "%s has had %d conversation(s) this week that no hook saw, the latest at %s in %s; "+
-			"restart it, and check that it trusts that folder and is not started with hooks off. `engrim bootstrap` logs them",
-			h.Title(), unseen, latest.Local().Format("2006-01-02 15:04"), file)
+		addf(&d.Warnings, "%s has had %s this week that no hook saw, the latest at %s in %s; "+
+			"restart it, and check that it trusts that folder and is not started with hooks off. `engrim bootstrap` logs %s",
+			h.Title(), english.Plural(unseen, "conversation", ""), latest.Local().Format("2006-01-02 15:04"), file, english.PluralWord(unseen, "it", "them"))
 	}
 	return unseen
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 	"engrim/node"
@@ -31,7 +33,7 @@ func (in Ingested) Problem(path string) error {
 	if in.Unreadable == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s: passed over %d line(s) in a form that engrim does not read, or longer than 64 MiB", path, in.Unreadable)
+	return fmt.Errorf("%s: passed over %s in a form that engrim does not read, or longer than 64 MiB", path, english.Plural(in.Unreadable, "line", ""))
 }
 
 // A sourceError is the file's fault, not the store's: trying again won't help.

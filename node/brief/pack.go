@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/brief/internal/curate"
 	"engrim/node/project"
 	"engrim/store"
@@ -70,7 +72,7 @@ func (br *Briefer) start(p project.Project, room curate.Budget, ask Ask) (_ star
 }
 
 func captureNote(decisions int) string {
-	return fmt.Sprintf("✎ %d decision(s) not recorded: run `engrim review`, then `engrim add` those that last.", decisions)
+	return fmt.Sprintf("✎ %s not recorded: run `engrim review`, then `engrim add` %s.", english.Plural(decisions, "decision", ""), english.PluralWord(decisions, "it if it lasts", "those that last"))
 }
 
 // candidates reads this branch's newest resume pointer, the pinned records, the rules, and then the newest of each

@@ -91,9 +91,9 @@ func TestTheStartPackTellsTheNewsOnce(t *testing.T) {
 	require.NoError(t, me.Store.Write(func(*store.Tx) error {
 		_, err := me.Brief.Tell(me.Named("shop"), brief.Ask{Budget: 4000, Preview: true})
 		assert.True(t, strings.HasSuffix(me.Start().Text,
-			"↻ since you last looked, bob changed 2 record(s), 1 now retired; see #"+next.UID.Short()+" · 1 await approval: `engrim inbox`"))
+			"↻ since you last looked, bob changed 2 records, 1 now retired; see #"+next.UID.Short()+" · 1 awaits approval: `engrim inbox`"))
 		assert.Contains(t, me.Assist("what changed today"), "Buildkite")
 		return err
 	}))
-	assert.Equal(t, "↻ 1 await approval: `engrim inbox`", me.Start().News)
+	assert.Equal(t, "↻ 1 awaits approval: `engrim inbox`", me.Start().News)
 }

@@ -135,7 +135,7 @@ func TestAPackThatIsWithheldUsesUpNoNews(t *testing.T) {
 		bob.Put(node.Add{Type: "loop", Summary: "Rotate the keys", Status: record.Done})
 		sync()
 		require.False(t, starts(me, ask), name)
-		assert.Contains(t, me.Start().News, "bob changed 1 record(s)", name)
+		assert.Contains(t, me.Start().News, "bob changed 1 record", name)
 		assert.Empty(t, me.Start().News, name)
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crypto/identity"
 	"engrim/node/control"
 	"engrim/node/replica"
@@ -342,7 +344,7 @@ func withUnsent(unsent int, failure string) string {
 	if unsent == 0 {
 		return failure
 	}
-	return fmt.Sprintf("it was read, but %d change(s) could not be sent: %s", unsent, failure)
+	return fmt.Sprintf("it was read, but %s could not be sent: %s", english.Plural(unsent, "change", ""), failure)
 }
 
 // explain gives a failure with a peer as its cause and the next step. It needs mu.

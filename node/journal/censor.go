@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/internal/home"
 	"engrim/node/redact"
 	"engrim/store"
@@ -32,7 +34,7 @@ func (jn *Journal) setWords(words []string, confirm func(question string) error)
 			err = jn.eachExposed(store.TurnFilter{AnyKind: true}, list, func(ids []int64) error { events += len(ids); return nil })
 		}
 		if err == nil && events+len(records) > 0 {
-			err = confirm(fmt.Sprintf("That masks them for good in %d logged event(s) and in %d personal record(s), which lose their history. Go ahead?", events, len(records)))
+			err = confirm(fmt.Sprintf("That masks them for good in %s and in %s, which %s history. Go ahead?", english.Plural(events, "logged event", ""), english.Plural(len(records), "personal record", ""), english.PluralWord(len(records), "loses its", "lose their")))
 		}
 		if err != nil {
 			return err

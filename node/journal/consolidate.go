@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/config"
 	"engrim/node/internal/consolidate"
 	"engrim/node/internal/invalid"
@@ -98,7 +100,7 @@ func (jn *Journal) Consolidate(ctx context.Context, p project.Project, c Consoli
 		}
 	}
 	if d.result.Unread > 0 {
-		return d.result, fmt.Errorf("%w; %d turn(s) stay unread: try another model, or --cues", d.lastBad, d.result.Unread)
+		return d.result, fmt.Errorf("%w; %s unread: try another model, or --cues", d.lastBad, english.Plural(d.result.Unread, "turn stays", "turns stay"))
 	}
 	return d.result, nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crdt"
 	"engrim/node/internal/consolidate"
 	"engrim/node/internal/invalid"
@@ -70,7 +72,7 @@ func (b batch) askModel(ctx context.Context) error {
 	}
 	sound, err := b.judge(found, cmp.Or(b.model.Name, "model"))
 	if err == nil && sound == 0 && len(found) > 0 {
-		return fmt.Errorf("%w: none of its %d proposal(s) holds up", consolidate.ErrAnswer, len(found))
+		return fmt.Errorf("%w: it made %s, and %s up", consolidate.ErrAnswer, english.Plural(len(found), "proposal", ""), english.PluralWord(len(found), "that does not hold", "none holds"))
 	}
 	return err
 }

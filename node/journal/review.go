@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/bin"
 	"engrim/node/internal/prose"
 	"engrim/node/project"
@@ -47,11 +49,11 @@ func (r Review) verdict() string {
 	case r.Turns == 0:
 		return "there is no transcript log to check for this project"
 	case len(r.Uncaptured) == 0 && r.Withheld > 0:
-		return fmt.Sprintf("every decision found is in memory, but %d turn(s) were left out: another device forgot a record that may have come from them, and `engrim logs` shows them", r.Withheld)
+		return fmt.Sprintf("every decision found is in memory, but %s left out: another device forgot a record that may have come from %s, and `engrim logs` shows %s", english.Plural(r.Withheld, "turn was", "turns were"), english.PluralWord(r.Withheld, "it", "them"), english.PluralWord(r.Withheld, "it", "them"))
 	case len(r.Uncaptured) == 0:
 		return "every decision found is in memory: safe to clear"
 	}
-	return fmt.Sprintf("%d decision(s) are in no record yet; add those that should last", len(r.Uncaptured))
+	return fmt.Sprintf("%s in no record yet; add %s should last", english.Plural(len(r.Uncaptured), "decision is", "decisions are"), english.PluralWord(len(r.Uncaptured), "it if it", "those that"))
 }
 
 // DefaultReviewed is how many turns a review reads at least. It goes on back to the newest record, but no further than prose.MaxTurns.

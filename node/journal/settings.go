@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/store"
 
 	"engrim/node/config"
@@ -129,7 +131,7 @@ func (jn *Journal) Change(s Setting, text string, confirm func(question string) 
 		}
 		count, err := jn.ShareEvents(value == true)
 		if count > 0 {
-			jn.home.Notify("%d event(s) will go with the next sync", count)
+			jn.home.Notify("%s will go with the next sync", english.Plural(count, "event", ""))
 		}
 		return err
 	}
@@ -137,7 +139,7 @@ func (jn *Journal) Change(s Setting, text string, confirm func(question string) 
 		if old, err := jn.store.CountTurns(store.TurnFilter{AnyKind: true, NoCommits: true, Before: jn.cutoff(int(days))}); err != nil {
 			return err
 		} else if old > 0 {
-			if err := confirm(fmt.Sprintf("That deletes %d event(s) now. Go ahead?", old)); err != nil {
+			if err := confirm(fmt.Sprintf("That deletes %s now. Go ahead?", english.Plural(old, "event", ""))); err != nil {
 				return err
 			}
 		}

@@ -53,7 +53,14 @@ func bared(line string) string { return strings.TrimSpace(strings.TrimLeft(line,
 func opens(line string, leads bool) bool {
 	news := strings.HasPrefix(line, "↻ ")
 	return strings.HasPrefix(line, title) || leads && (news || opensWith(line, landmarks[:])) ||
-		news && (strings.Contains(line, "`engrim ") || strings.Contains(line, " record(s)") || strings.Contains(line, " changed elsewhere"))
+		news && (strings.Contains(line, "`engrim ") || countsRecords(line) || strings.Contains(line, " changed elsewhere"))
+}
+
+// countsRecords reports whether a line says how many records somebody changed or forgot.
+func countsRecords(line string) bool {
+before, _, found := strings.Cut(line, " record")
+verb := strings.TrimRight(before, "0123456789,+")
+return found && verb != before && (strings.HasSuffix(verb, " changed ") || strings.HasSuffix(verb, " forgot "))
 }
 
 // unmistakable reports whether a line has a form that nobody would type: a receipt, a dated remark, a heading, a count or a note.

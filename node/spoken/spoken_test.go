@@ -55,7 +55,10 @@ func TestAPastedPackGoesAndTheUsersListStays(t *testing.T) {
 		}
 	}
 	assert.Equal(t, "I got:\n- ship", By("user", "I got: "+pack+"- ship"))
-	for _, own := range []string{"Why does it say " + title + "12 curated?\n- and this", "- #a1b2c3d4 is wrong", "[DECISION]\n- use tabs", "↻ retry it"} {
+	for _, news := range []string{"bob forgot 1 record", "bob forgot 2 record(s)", "since you last looked, bob changed 1,200 records", "bob forgot 50+ records"} {
+		assert.Equal(t, "Look:\n- ship", By("user", "Look:\n↻ "+news+"\n- ship"))
+	}
+	for _, own := range []string{"↻ retry the changed records", "Why does it say " + title + "12 curated?\n- and this", "- #a1b2c3d4 is wrong", "[DECISION]\n- use tabs", "↻ retry it"} {
 		assert.Equal(t, own, By("user", own))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/control"
 	"engrim/node/internal/home"
 	"engrim/node/mailboxes"
@@ -86,10 +88,10 @@ func whyNot(s replica.Status, peers []Peer) (why []string) {
 		why = append(why, s.Trouble)
 	}
 	if s.Unsealed > 0 {
-		why = append(why, fmt.Sprintf("%d write(s) of this machine have not been sent", s.Unsealed))
+		why = append(why, fmt.Sprintf("%s made here %s not been sent", english.Plural(s.Unsealed, "change", ""), english.PluralWord(s.Unsealed, "has", "have")))
 	}
 	if len(s.Unapplied) > 0 {
-		why = append(why, fmt.Sprintf("%d entries could not be applied", len(s.Unapplied)))
+		why = append(why, fmt.Sprintf("%s could not be applied", english.Plural(len(s.Unapplied), "change", "")))
 	}
 	for _, p := range peers {
 		if p.Differs() && p.Kind == PeerMailbox {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/redact"
 	"engrim/node/replica"
 	"engrim/node/when"
@@ -74,14 +76,14 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 func costsOf(who string, plan []replica.Removal) (costs []string) {
 	for _, r := range plan {
 		if r.Voided > 0 {
-			costs = append(costs, fmt.Sprintf("In %s, %d change(s) by %s will be undone.", r.Space, r.Voided, who))
+			costs = append(costs, fmt.Sprintf("In %s, %s by %s will be undone.", r.Space, english.Plural(r.Voided, "change", ""), who))
 		}
 		if r.Refounded && len(r.Again) > 0 {
 			costs = append(costs, fmt.Sprintf("%s is senior to this device, so %s will be founded anew, and %s must join it again.",
 				who, r.Space, strings.Join(r.Again, ", ")))
 		}
 		if r.Unread > 0 {
-			costs = append(costs, fmt.Sprintf("In %s, %d change(s) cannot be read here yet and will be left behind; `engrim status` says how to get them first.", r.Space, r.Unread))
+			costs = append(costs, fmt.Sprintf("In %s, %s cannot be read here yet and will be left behind; `engrim status` says how to get %s first.", r.Space, english.Plural(r.Unread, "change", ""), english.PluralWord(r.Unread, "it", "them")))
 		}
 		if r.Refounded && r.Forgot > 0 {
 			costs = append(costs, fmt.Sprintf("In %s, %s This is the last chance for that.", r.Space, WipeHint(who, r)))
@@ -92,8 +94,8 @@ func costsOf(who string, plan []replica.Removal) (costs []string) {
 
 // WipeHint says how to bring back what a removed device forgot.
 func WipeHint(who string, r replica.Removal) string {
-	return fmt.Sprintf("%s forgot %d record(s) lately; to bring them back, run this command with --since %s.",
-		who, r.Forgot, r.FirstForgot.Add(-time.Second).Format(time.RFC3339))
+	return fmt.Sprintf("%s forgot %s lately; to bring %s back, run this command with --since %s.",
+		who, english.Plural(r.Forgot, "record", ""), english.PluralWord(r.Forgot, "it", "them"), r.FirstForgot.Add(-time.Second).Format(time.RFC3339))
 }
 
 func notUndone(who string, r replica.Removal) error {
@@ -104,8 +106,8 @@ func notUndone(who string, r replica.Removal) error {
 	if r.Senior != "" {
 		remedy = "only " + r.Senior + " can, with this command"
 	}
-	return fmt.Errorf("in %s, %d change(s) by %s were not undone, because a senior device has removed them and kept those; %s. `engrim bin restore` brings back a forgotten record",
-		r.Space, r.Stands, who, remedy)
+	return fmt.Errorf("in %s, %s by %s %s not undone, because a senior device made the removal and kept %s; %s. `engrim bin restore` brings back a forgotten record",
+		r.Space, english.Plural(r.Stands, "change", ""), who, english.PluralWord(r.Stands, "was", "were"), english.PluralWord(r.Stands, "that change", "those changes"), remedy)
 }
 
 // SetAside returns the changes with these entry ids that removals left out, or all if there

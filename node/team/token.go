@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crypto/roster"
 	"engrim/node/control"
 	"engrim/node/inert"
@@ -113,7 +115,7 @@ func (m Machine) guestsVerdict(outcomes []control.Outcome) error {
 		return nil
 	}
 	if v.Submitted > 0 {
-		return fmt.Errorf("%d proposal(s) were not handed in, and stay in this home for the next `engrim sync`: %w", v.Submitted, err)
+		return fmt.Errorf("%s not handed in, and %s in this home for the next `engrim sync`: %w", english.Plural(v.Submitted, "proposal was", "proposals were"), english.PluralWord(v.Submitted, "stays", "stay"), err)
 	}
 	return err
 }

@@ -73,5 +73,5 @@ func TestALineWithATakenUIDIsNamed(t *testing.T) {
 	_, err = n.Transfer.Import(strings.NewReader(`{"uid": "1", "summary": "One"}`+"\n"+`{"uid": "1", "summary": "Two"}`), p, false)
 	require.NoError(t, err)
 	require.Len(t, notes, 1)
-	assert.Contains(t, notes[0], `skipped 1 line(s) with the uid of a record that says something else, such as "Two"`)
+	assert.Contains(t, notes[0], `skipped 1 line with the uid of a record that says something else, such as "Two"`)
 }

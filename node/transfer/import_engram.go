@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crdt"
 	"engrim/node/journal"
 	"engrim/node/project"
@@ -20,7 +22,7 @@ func (pt *Porter) importEngram(p project.Project, root string) (Imported, error)
 		return Imported{}, err
 	}
 	if waiting := engram.Unreviewed(root); waiting != nil {
-		pt.home.Notify("passed over %d file(s) that wait for review in Engram: %s", len(waiting), strings.Join(waiting, ", "))
+		pt.home.Notify("passed over %s that %s for review in Engram: %s", english.Plural(len(waiting), "file", ""), english.PluralWord(len(waiting), "waits", "wait"), strings.Join(waiting, ", "))
 	}
 	var arrivals []arrival
 	for _, m := range memories {
@@ -60,7 +62,7 @@ func (pt *Porter) engramArrival(p project.Project, m engram.Memory) (arrival, er
 		m.Traces = nil
 	}
 	if m.LostTraces != nil {
-		pt.home.Notify("%s: passed over %d trace(s) that are missing or do not match their hash: %s", m.File, len(m.LostTraces), strings.Join(m.LostTraces, ", "))
+		pt.home.Notify("%s: passed over %s that %s hash: %s", m.File, english.Plural(len(m.LostTraces), "trace", ""), english.PluralWord(len(m.LostTraces), "is missing or does not match its", "are missing or do not match their"), strings.Join(m.LostTraces, ", "))
 	}
 	for _, t := range m.Traces {
 		logged, err := pt.journal.Append(p, journal.Event{ID: t.ID, Source: "engram", Session: t.Session, Role: t.Speaker, Content: t.Text, TS: t.TS, Outside: t.Outside})

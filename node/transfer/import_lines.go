@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crdt"
 	"engrim/node/excerpt"
 	"engrim/node/internal/jsonl"
@@ -52,7 +54,7 @@ func (pt *Porter) Import(r io.Reader, p project.Project, force bool) (Imported, 
 
 func (pt *Porter) noteUnread(unread jsonl.Unread) {
 	if len(unread) > 0 {
-		pt.home.Notify("passed over %d key(s) that an import does not read: %s", len(unread), unread)
+		pt.home.Notify("passed over %s that an import does not read: %s", english.Plural(len(unread), "key", ""), unread)
 	}
 }
 
@@ -65,7 +67,7 @@ func (pt *Porter) noteBlank(file string, turns []journal.Event) {
 		}
 	}
 	if places != nil {
-		pt.home.Notify("passed over %d turn(s) of %s that have no text, the first of them number %d", len(places), file, places[0])
+		pt.home.Notify("passed over %s of %s that %s number %d", english.Plural(len(places), "turn", ""), file, english.PluralWord(len(places), "has no text:", "have no text, the first of them"), places[0])
 	}
 }
 
@@ -86,7 +88,7 @@ func (pt *Porter) noteTakenUIDs(arrivals []arrival) error {
 		}
 	}
 	if lost != nil {
-		pt.home.Notify("skipped %d line(s) with the uid of a record that says something else, such as %q; to add one as a new record, delete its uid", len(lost), excerpt.Whole(lost[0], 200))
+		pt.home.Notify("skipped %s with the uid of a record that says something else, such as %q; to add one as a new record, delete its uid", english.Plural(len(lost), "line", ""), excerpt.Whole(lost[0], 200))
 	}
 	return nil
 }

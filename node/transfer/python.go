@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crdt"
 	"engrim/node/config"
 	"engrim/node/internal/jsonl"
@@ -213,7 +215,7 @@ func PlanUpgrade(cfg config.Config) (steps []string, err error) {
 	}
 	turns, err := s.CountPythonTurns()
 	if len(records)+turns > 0 {
-		steps = append(steps, fmt.Sprintf("%d record(s) and %d log turn(s) that the Python engrim wrote", len(records), turns))
+		steps = append(steps, fmt.Sprintf("%s and %s that the Python engrim wrote", english.Plural(len(records), "record", ""), english.Plural(turns, "logged turn", "")))
 	}
 	return steps, err
 }

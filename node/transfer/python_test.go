@@ -247,7 +247,7 @@ func TestPlanUpgradeChangesNothing(t *testing.T) {
 	require.NoError(t, err)
 	steps, err := transfer.PlanUpgrade(py.Config)
 	require.NoError(t, err)
-	require.Contains(t, strings.Join(steps, "\n"), "1 record(s)")
+	require.Contains(t, strings.Join(steps, "\n"), "1 record")
 	after, err := os.ReadFile(py.StorePath())
 	require.NoError(t, err)
 	require.Equal(t, before, after)

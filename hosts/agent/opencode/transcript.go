@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/transcript"
 	"engrim/hosts/internal/wiring"
@@ -108,7 +110,7 @@ func sessions(path string, visit func(adapter.Conversation) error) error {
 		})
 	}
 	if err == nil && len(garbled) > 0 {
-		return fmt.Errorf("passed over %d message(s) in a form that engrim does not read", len(garbled))
+		return fmt.Errorf("passed over %s in a form that engrim does not read", english.Plural(len(garbled), "message", ""))
 	}
 	return err
 }

@@ -215,5 +215,5 @@ func TestWhatIsNoTextIsNamed(t *testing.T) {
 		`update:{"sessionUpdate":"tool_call","toolCallId":5}`))
 	j.Progress = j
 	require.NoError(t, os.WriteFile(filepath.Join(j.Dir, "latin.txt"), []byte("caf\xe9"), 0o600))
-	require.Regexp(t, `(?s)is not UTF-8.*file:///a.go.*passed over 1 update\(s\) of the kind "tool_call"`, strings.Join(j.run(), "\n"))
+	require.Regexp(t, `(?s)is not UTF-8.*file:///a.go.*passed over 1 update of the kind "tool_call"`, strings.Join(j.run(), "\n"))
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"github.com/dustin/go-humanize/english"
 	"github.com/tidwall/gjson"
 
 	"engrim/hosts/internal/child"
@@ -182,7 +183,7 @@ func (r *run) listen(from io.Reader, to io.Writer) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		for _, kind := range slices.Sorted(maps.Keys(unread)) {
-			fmt.Fprintf(r.Progress, "· passed over %d update(s) of the kind %.40q, which engrim cannot read\n", unread[kind], kind)
+			fmt.Fprintf(r.Progress, "· passed over %s of the kind %.40q, which engrim cannot read\n", english.Plural(unread[kind], "update", ""), kind)
 		}
 	}()
 	for noise := 0; lines.Scan(); {

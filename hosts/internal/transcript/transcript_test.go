@@ -26,7 +26,7 @@ func TestSpoken(t *testing.T) {
 	require.NoError(t, err)
 	start, err := n.Brief.Tell(p, brief.Ask{Budget: 4000, PromptBudget: 600, Limit: 1, Prompt: "Are prices in cents?"})
 	require.NoError(t, err)
-	require.Contains(t, start.Text, "✎ 1 decision(s)")
+	require.Contains(t, start.Text, "✎ 1 decision")
 	pack, related := start.Start.Text, start.Prompt.Text
 	require.NotEmpty(t, related)
 	for text, want := range map[string]string{

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/tidwall/gjson"
 )
 
@@ -45,7 +46,7 @@ func (u Unread) String() string {
 	const most = 20
 	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(u))[:min(len(u), most)] {
-		keys = append(keys, fmt.Sprintf("%.60q in %d line(s)", key, u[key]))
+		keys = append(keys, fmt.Sprintf("%.60q in %s", key, english.Plural(u[key], "line", "")))
 	}
 	if len(u) > most {
 		keys = append(keys, fmt.Sprintf("%d more", len(u)-most))

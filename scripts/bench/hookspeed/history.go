@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/config"
 	"engrim/scripts/internal/prose"
 )
@@ -119,7 +121,7 @@ func timeImport(home string, turns int) error {
 	}{
 		{"", "", []string{"project", "link", project}},
 		{"", "encoder", []string{"embed"}},
-		{"`bootstrap`", fmt.Sprintf("+%d turn(s) and %d tool", turns, turns/2), []string{"bootstrap"}},
+		{"`bootstrap`", fmt.Sprintf("+%s and %s", english.Plural(turns, "turn", ""), english.Plural(turns/2, "tool event", "")), []string{"bootstrap"}},
 		{"`embed`, for what that left to the background", "encoder", []string{"embed"}},
 		{"`bootstrap` again", "nothing new", []string{"bootstrap"}},
 		{"`logs --events --exact`, no match", "== 0/", []string{"logs", "--events", "--exact", "-q", "no such phrase at all"}},

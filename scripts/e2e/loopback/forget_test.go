@@ -50,7 +50,7 @@ func TestWhatWasPurgedDoesNotReturnToTheBinFromAPeer(t *testing.T) {
 	b.Node()
 	a.Run("sync")
 	assert.NotContains(t, a.Run("bin"), "Zanzibar")
-	assert.Contains(t, a.Run("purge"), " 0 sealed entries")
+	assert.Contains(t, a.Run("purge"), " 0 encrypted changes")
 	assert.Contains(t, b.Run("bin"), "by your device a")
 }
 

@@ -43,7 +43,7 @@ func TestAMemberWhoMayOnlyReadTheMailbox(t *testing.T) {
 	alice.Run("sync")
 	bob.Add("one")
 	bob.Add("two")
-	const waiting = `it was read, but 2 change\(s\) could not be sent: .* is read-only`
+	const waiting = `it was read, but 2 changes could not be sent: .* is read-only`
 	out, err := bob.Try("sync")
 	require.ErrorContains(t, err, "exit status 1")
 	assert.Regexp(t, waiting, err.Error())

@@ -141,7 +141,7 @@ func TestAJobsProposalIsHandedInOrItsSyncFails(t *testing.T) {
 		}
 	}
 	job.Add("Written while the mailbox was empty")
-	refused(t, job, "1 proposal(s) were not handed in", "sync")
+	refused(t, job, "1 proposal was not handed in", "sync")
 	assert.Contains(t, job.Run("status"), "emptied or rewound")
 
 	alice.Run("team", "remove", "acme", "first", "--yes")

@@ -287,7 +287,7 @@ func TestReadOnlyFolderStillDelivers(t *testing.T) {
 	b.Run("add", "--global", "-t", "fact", "-s", "from b")
 	_, err = b.Try("sync")
 	assert.ErrorContains(t, err, "read-only")
-	assert.Regexp(t, `1 change\(s\) could not be sent: .*read-only`, b.Run("status"))
+	assert.Regexp(t, `1 change could not be sent: .*read-only`, b.Run("status"))
 	assert.Contains(t, b.Run("list"), "from a")
 
 	mount("-o", "remount,rw")

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crdt"
 	"engrim/node/excerpt"
 	"engrim/node/handover"
@@ -28,6 +30,14 @@ type News struct {
 
 const newsStart = "↻ "
 
+// counted words a number of records. More says that there were too many to count.
+func counted(count int, more bool) string {
+	if more {
+		return fmt.Sprintf("%d+ records", count)
+	}
+	return english.Plural(count, "record", "")
+}
+
 // line words the news in as much detail as fits, or returns "". It quotes no record, so it cannot bring back a stale one.
 func (n News) line(left room) string {
 	total := fmt.Sprint(len(n.Written) + n.Retired)
@@ -49,7 +59,7 @@ func (n News) line(left room) string {
 			if len(by) < len(n.By) {
 				by = append(by, "…")
 			}
-			part := "since you last looked, " + strings.Join(by, ", ") + " changed " + total + " record(s)"
+			part := "since you last looked, " + strings.Join(by, ", ") + " changed " + counted(len(n.Written)+n.Retired, n.More)
 			if n.Retired > 0 && detail > 1 {
 				part += fmt.Sprintf(", %d now retired", n.Retired)
 			}
@@ -66,7 +76,7 @@ func (n News) line(left room) string {
 			parts = append(parts, part+map[bool]string{true: ": `engrim conflicts`"}[detail > 1])
 		}
 		if n.Waiting > 0 && (detail > 0 || parts == nil) {
-			parts = append(parts, fmt.Sprintf("%d await approval: `engrim inbox`", n.Waiting))
+			parts = append(parts, fmt.Sprintf("%s approval: `engrim inbox`", english.Plural(n.Waiting, "awaits", "await")))
 		}
 		if parts == nil {
 			return ""
@@ -180,7 +190,7 @@ func (n News) forgotten(detail int) string {
 	if shown := max(detail, 1); len(by) > shown {
 		by = append(by[:shown], "…")
 	}
-	text := fmt.Sprintf("%s forgot %d%s record(s)", strings.Join(by, ", "), len(n.Forgotten), map[bool]string{true: "+"}[n.MoreForgotten])
+	text := strings.Join(by, ", ") + " forgot " + counted(len(n.Forgotten), n.MoreForgotten)
 	switch i := slices.IndexFunc(n.Forgotten, func(f Forgetting) bool { return f.Restorable }); {
 	case i < 0:
 		return text

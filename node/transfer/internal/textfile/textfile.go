@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/node/internal/invalid"
 	"engrim/node/record"
 	"engrim/store/decode"
@@ -46,5 +48,5 @@ func (l LeftOut) Err() error {
 	for _, name := range slices.Sorted(maps.Keys(l))[:min(len(l), 5)] {
 		problems = append(problems, fmt.Sprintf("%s: %v", name, l[name]))
 	}
-	return invalid.Errorf("left out %d file(s): %s", len(l), strings.Join(problems, "; "))
+	return invalid.Errorf("left out %s: %s", english.Plural(len(l), "file", ""), strings.Join(problems, "; "))
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crypto/entry"
 	"engrim/sync/mailbox"
 	"engrim/sync/mailbox/internal/ledger"
@@ -159,6 +161,6 @@ func (m *Mailbox) note() string {
 	if len(unusable) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("skipped %d file(s), such as %q (%v); they are read once whole: %s",
-		len(unusable), filepath.FromSlash(unusable[0].Name), unusable[0].problem, m.store.Advice())
+	return fmt.Sprintf("skipped %s, such as %q (%v); a file is read once it is whole: %s",
+		english.Plural(len(unusable), "file", ""), filepath.FromSlash(unusable[0].Name), unusable[0].problem, m.store.Advice())
 }
