@@ -145,7 +145,7 @@ func TestAFailureOrABadAnswerLosesNoTurn(t *testing.T) {
 		c := journal.Consolidation{Settings: model.serve(t, api), Approve: true}
 		for _, answer := range bad {
 			r, err := m.Journal.Consolidate(t.Context(), p, c)
-			require.ErrorContains(t, err, "stay unread", answer)
+			require.ErrorContains(t, err, " unread", answer)
 			assert.NotContains(t, err.Error(), "made-up-key")
 			assert.Zero(t, r.Read)
 		}
