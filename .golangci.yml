@@ -10,7 +10,7 @@ linters:
     misspell:
       ignore-rules: [mosquitto]
     depguard:
-      # Imports point down the table in docs/architecture.md.
+      # Imports point down the table in docs/reference/architecture.md.
       rules:
         crdt:
           files: ["${base-path}/crdt/**", "!$test"]

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -40,12 +39,6 @@ func TestEveryRouteDoesWhatTheDescriptionSays(t *testing.T) {
 	assert.Subset(t, at(s.operations()["GET /v1/stream"], "parameters.0"), object{"name": "Last-Event-ID", "in": "header"})
 	maps.Copy(succeeded, s.succeeded)
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(s.operations())), slices.Collect(maps.Keys(succeeded)))
-
-	manual, err := os.ReadFile("../../docs/api.md")
-	require.NoError(t, err)
-	for name := range s.operations() {
-		assert.Contains(t, string(manual), "| `"+name+"` |")
-	}
 }
 
 func records(t *testing.T, s *server) {

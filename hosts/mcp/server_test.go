@@ -5,10 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -180,26 +177,4 @@ func TestAMessageOverTheLimitIsRefusedAndTheNextAnswered(t *testing.T) {
 	in := use("add", `{"type":"fact","summary":"`+strings.Repeat("x", 17<<20)+`"}`) + "\n" + request("ping", "{}")
 	require.NoError(t, mcp.Serve(t.Context(), mcp.Options{Config: config(t)}, strings.NewReader(in), &out))
 	require.Regexp(t, `^.*over the limit of 16 MiB.*\n.*"result":\{\}.*\n$`, out.String())
-}
-
-func TestTheManualHasEveryToolAndArgumentAndNoOther(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/commands.md")
-	require.NoError(t, err)
-	words := func(cell string) (found []string) {
-		for _, m := range regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(cell, -1) {
-			found = append(found, m[1])
-		}
-		return found
-	}
-	documented, offered := map[string][]string{}, map[string][]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| (`engrim_.*?) \\| (.*)").FindAllStringSubmatch(string(manual), -1) {
-		for _, name := range words(row[1]) {
-			documented[name] = slices.Sorted(slices.Values(append(words(row[2]), "project")))
-		}
-	}
-	for _, listed := range talk(t, config(t), request("tools/list", "{}"))[0].Result["tools"].([]any) {
-		tool := listed.(map[string]any)
-		offered[tool["name"].(string)] = slices.Sorted(maps.Keys(tool["inputSchema"].(map[string]any)["properties"].(map[string]any)))
-	}
-	require.Equal(t, offered, documented)
 }

@@ -264,7 +264,7 @@ func survives(secret, text, form string) bool {
 	return false
 }
 
-// TestGeneratedSecrets gives the figures of docs/benchmarks.md when run with -v.
+// TestGeneratedSecrets gives the figures of docs/reference/benchmarks.md when run with -v.
 func TestGeneratedSecrets(t *testing.T) {
 	const each = 200
 	var forms, stored, worst, exact int

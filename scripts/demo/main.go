@@ -26,11 +26,7 @@ func demo(s lab.T) {
 	laptop.Checkout("code/shop", "git@example.com:acme/shop.git")
 	desktop.Checkout("work/backend", "https://example.com/acme/shop")
 
-	say("Two machines have the same repository, in different folders. Each learns something.")
-	show(laptop, "add", "-t", "decision", "-s", "Orders live in Postgres, because reports need joins")
-	show(desktop, "add", "-t", "fact", "-s", "The payment sandbox resets every Sunday")
-
-	say("They pair. On a real network the short code is enough; loopback needs the ticket.")
+	say("Two machines have the same repository, in different folders. They pair, by ticket since loopback has no discovery.")
 	laptop.Node()
 	asleep := desktop.Node()
 	inv, waiting := laptop.Invite()
@@ -40,35 +36,41 @@ func demo(s lab.T) {
 		s.Fatalf("%v", err)
 	}
 
-	say("The desktop goes to sleep, and a decision is made on the laptop.")
+	const aside = "The payment sandbox resets every Sunday"
+	show(desktop, "add", "-t", "fact", "-s", aside)
 	asleep.Stop()
-	const decision = "Retries use exponential backoff, capped at 30 seconds"
-	show(laptop, "add", "-t", "decision", "-s", decision)
 
-	say("The desktop wakes and catches up by itself. Its agent's next session starts with this:")
+	say("Last month, on the laptop, you (or your agent) wrote down a decision. The desktop was asleep.")
+	const decision, prompt = "Webhook retries stop after 3 attempts", "Add retries to the courier webhook"
+	show(laptop, "add", "-t", "decision", "-s", decision, "-d", "The courier bans callers that retry more often.", "--at", "30 days ago")
+
+	say("The desktop wakes, and catches up by itself.")
 	desktop.Node()
 	l.Converge("personal", laptop, desktop)
-	if pack := show(desktop, "context"); !strings.Contains(pack, decision) {
-		s.Fatalf("the decision is not in the desktop's pack")
-	}
-	show(desktop, "recall", "-q", "what did we decide about retries")
 	show(desktop, "status")
-	say("Only encrypted, signed entries passed between the two. Cleaning up.")
+
+	say("Today, on the desktop, you ask your agent:")
+	fmt.Println(">", prompt)
+	say("Before it answers, engrim tells it:")
+	told := desktop.Pipe(fmt.Sprintf(`{"prompt": %q, "cwd": ".", "session_id": "today"}`, prompt), "hook", "--agent", "agents-md", "--event", "prompt")
+	fmt.Println(strings.TrimSpace(told))
+	if !strings.Contains(told, decision) || strings.Contains(told, aside) {
+		s.Fatalf("the agent should be told the decision, and nothing else")
+	}
+	say("Only encrypted, signed changes passed between the two. Cleaning up.")
 }
 
 func say(text string) { fmt.Printf("\n# %s\n", text) }
 
 // show runs a command and prints it with its output.
-func show(m *lab.Machine, args ...string) string {
+func show(m *lab.Machine, args ...string) {
 	typed := slices.Clone(args)
 	for i, arg := range typed {
 		if strings.Contains(arg, " ") {
 			typed[i] = strconv.Quote(arg)
 		}
 	}
-	out := m.Run(args...)
-	fmt.Printf("%s$ engrim %s\n%s", m.Name, strings.Join(typed, " "), indent(out))
-	return out
+	fmt.Printf("%s$ engrim %s\n%s", m.Name, strings.Join(typed, " "), indent(m.Run(args...)))
 }
 
 func indent(text string) string {

@@ -1,4 +1,4 @@
-# A team's server: docs/server.md says how to start it. No secret belongs in
+# A team's server: docs/reference/server.md says how to start it. No secret belongs in
 # this file; the relay and the API each make their own, in their volumes.
 name: engrim
 

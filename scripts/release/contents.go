@@ -82,11 +82,15 @@ func (r *release) prepare() error {
 		r.files = append(r.files, file{g.name, g.debPath, false, data})
 	}
 
-	docs, err := fs.Glob(os.DirFS("."), "docs/*.*")
-	if err != nil {
-		return err
+	docs := []string{"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md"}
+	for _, pattern := range []string{"docs/*.*", "docs/reference/*.*"} {
+		pages, err := fs.Glob(os.DirFS("."), pattern)
+		if err != nil {
+			return err
+		}
+		docs = append(docs, pages...)
 	}
-	for _, name := range append([]string{"LICENSE", "README.md"}, docs...) {
+	for _, name := range docs {
 		if strings.HasPrefix(path.Base(name), ".") {
 			continue
 		}

@@ -54,7 +54,7 @@ func manPage(program, version, date string) ([]byte, error) {
 	p.macro("I", "~/.engrim")
 	p.text("The store, the keys and the settings. ENGRIM_HOME names another folder.")
 	p.macro("SH", "SEE ALSO")
-	p.text("README.md and docs/, in the release archive or in /usr/share/doc/engrim. docs/configuration.md lists every variable and limit.")
+	p.text("README.md and docs/, in the release archive or in /usr/share/doc/engrim. docs/reference/configuration.md lists every setting and variable.")
 	return []byte(p.String()), p.err
 }
 

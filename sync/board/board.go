@@ -1,7 +1,7 @@
 // Package board keeps the latest bulletin of each device of a space, and levels two holders of them.
 //
 // Bulletins travel beside the entries and count in no digest, so a holder that knows nothing of them
-// is in sync all the same. One side calls [Board.Swap] and the other [Answer]. docs/protocol.md gives the frames.
+// is in sync all the same. One side calls [Board.Swap] and the other [Answer]. docs/reference/protocol.md gives the frames.
 package board
 
 import (

@@ -3,7 +3,7 @@
 // and obeys the roster and the tombstones, by what headers show.
 //
 // Each [Kind] is a package below this one, and package kinds lists them. Have that parse an
-// [Address], and open it to get a [Mailbox]. docs/protocol.md gives the formats.
+// [Address], and open it to get a [Mailbox]. docs/reference/protocol.md gives the formats.
 package mailbox
 
 import (

@@ -12,7 +12,7 @@ import (
 	"github.com/libp2p/go-libp2p/x/rate"
 )
 
-// The limits that docs/mailboxes.md states. libp2p has lower ones of its own at
+// The limits that docs/reference/relay.md states. libp2p has lower ones of its own at
 // several levels, most of them scaled by the machine's memory, so each is set here.
 const (
 	// An office shares one address, and so do all who come through one relay.

@@ -7,7 +7,7 @@
 // simulator. The roster is reconciled first, then the entries. A round may be
 // cut at any frame: what was stored stays, and the next round finds the rest.
 //
-// Items are opaque here. docs/protocol.md gives the frames.
+// Items are opaque here. docs/reference/protocol.md gives the frames.
 package reconcile
 
 import (

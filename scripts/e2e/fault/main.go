@@ -5,7 +5,7 @@
 //	ENGRIM_TEST_WEED=$(.ci/seaweed) go run ./scripts/e2e/fault -seed 1 -for 30m
 //
 // It needs root, iproute2 and nftables, and runs from the repository's root.
-// The seed fixes the choices, not the timing. docs/benchmarks.md has the method.
+// The seed fixes the choices, not the timing. docs/reference/benchmarks.md has the method.
 package main
 
 import (

@@ -129,7 +129,7 @@ func (w *world) deliver(m *lab.Machine, summary string) (uid string, entry []byt
 // The kinds of item in a pack.
 const rosterRecords, entries = 0, 1
 
-// items returns those of a kind, once each. It reads the server's packs as docs/protocol.md describes them.
+// items returns those of a kind, once each. It reads the server's packs as docs/reference/protocol.md describes them.
 func (w *world) items(kind byte) (all []string) {
 	const magic, header = "engrim pack\n", 12 + 1 + 32 + 16 + 8
 	for _, data := range w.server.Files() {

@@ -1,4 +1,4 @@
--- The search index, derived from records and turns. docs/recall.md explains it.
+-- The search index, derived from records and turns. docs/reference/search.md explains it.
 
 -- A shelf is what is searched together: a project's active records, its other records, or its turns.
 CREATE TABLE search_shelves (
