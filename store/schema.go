@@ -61,8 +61,29 @@ func (tx *Tx) upgrade() error {
 	if err := tx.rederiveAll("SELECT DISTINCT space, uid FROM outdated"); err != nil {
 		return err
 	}
+	if from > 0 {
+		if err := tx.SetLocal(migratedKey, "1"); err != nil {
+			return err
+		}
+	}
 	return tx.run(fmt.Sprint("DROP TABLE outdated; PRAGMA user_version = ", schemaVersion()))
 }
+
+// migratedKey is set from a migration, which any command may bring about, until [Store.EndUpgrade].
+const migratedKey = "migrated"
+
+// Upgrading reports whether the store has an earlier version's tables, and whether what follows their migration is still to be done.
+func (v View) Upgrading() (earlier, unfinished bool, err error) {
+	version, err := v.version()
+	if err != nil || version < schemaVersion() {
+		return version > 0, version > 0, err
+	}
+	migrated, err := v.Local(migratedKey)
+	return false, migrated != "", err
+}
+
+// EndUpgrade notes that it has been done.
+func (s *Store) EndUpgrade() error { return s.SetLocals(migratedKey, map[string]string{"": ""}) }
 
 func (tx *Tx) runScripts(pattern string) error {
 	files, err := fs.Glob(schemaFiles, pattern)

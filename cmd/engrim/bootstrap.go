@@ -56,16 +56,7 @@ func (a *app) bootstrapCommand() *cobra.Command {
 			o.Follow = new(!*once)
 		}
 		meter := a.newMeter()
-		o.Progress = func(r bootstrap.Report) {
-			switch c := r.Commits; {
-			case r.Unindexed != nil:
-				meter.show("%s left to index", english.Plural(*r.Unindexed, "conversation or commit", "conversations and commits"))
-			case c != nil:
-				meter.show("read %d of %s · %s", c.Total-c.Unread, english.Plural(c.Total, "commit", ""), english.Plural(c.Added, "new reason", ""))
-			default:
-				meter.show("read %.0f of %.0f MB · %s", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, english.Plural(r.Added(), "new event", ""))
-			}
-		}
+		o.Progress = meter.showBootstrap
 		ctx, stop := n.WhileStoreStays(cmd.Context())
 		defer stop()
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt)
@@ -82,6 +73,17 @@ func (a *app) bootstrapCommand() *cobra.Command {
 		}
 		return a.printJSON(report)
 	})
+}
+
+func (m *meter) showBootstrap(r bootstrap.Report) {
+	switch c := r.Commits; {
+	case r.Unindexed != nil:
+		m.show("%s left to index", english.Plural(*r.Unindexed, "conversation or commit", "conversations and commits"))
+	case c != nil:
+		m.show("read %d of %s · %s", c.Total-c.Unread, english.Plural(c.Total, "commit", ""), english.Plural(c.Added, "new reason", ""))
+	default:
+		m.show("read %.0f of %.0f MB · %s", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, english.Plural(r.Added(), "new event", ""))
+	}
 }
 
 func (a *app) printBootstrap(r bootstrap.Report, dryRun bool) {

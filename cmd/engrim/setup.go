@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +11,6 @@ import (
 	"engrim/node"
 	"engrim/node/agent"
 	"engrim/node/service"
-	"engrim/node/transfer"
 )
 
 // hostFlags adds the flags that setup and uninstall share, which fill o. It returns --dry-run.
@@ -80,13 +78,13 @@ With --repo it writes only files to commit, through which the cloud agents of Cl
 			return err
 		}
 		if o.Repo {
-			a.printAdvice(in)
+			a.printAdvice(in.Advice())
 			return a.say(err, "Commit these files. A cloud agent also needs engrim on its PATH, and ENGRIM_TOKEN from `engrim team token`: see docs/cloud.md.\n")
 		}
 		if a.prepareStore(cmd.Context()); !*noHistory && a.node != nil {
 			a.startReading(a.node, in.Hosts)
 		}
-		a.printAdvice(in)
+		a.printAdvice(in.Advice())
 		return a.say(err, "Start a new session in your agent. `engrim doctor` checks that it all works.\n")
 	})
 }
@@ -100,8 +98,8 @@ func (a *app) startReading(n *node.Node, hosts []string) {
 	}
 }
 
-func (a *app) printAdvice(in setup.Installation) {
-	for _, advice := range in.Advice() {
+func (a *app) printAdvice(left []string) {
+	for _, advice := range left {
 		a.printf("%s %s\n", a.paint(yellow, "!"), advice)
 	}
 }
@@ -174,54 +172,4 @@ func (a *app) carryOut(m *setup.Machine, cfg node.Config, plans []setup.Plan, dr
 		a.printf("The earlier versions are in %s.\n", tilde(m.Backups, cfg.UserHome))
 	}
 	return setup.Conflicts(plans)
-}
-
-func (a *app) upgradeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "upgrade",
-		Short:   "Bring the store and the agents' wiring up to this version",
-		Long:    "Migrate the store, and rewrite what an earlier engrim put into the agents' settings. Agents that\nwere never wired are left alone. Each file is backed up first. A node in the background is restarted.",
-		Example: "  engrim upgrade --plan\n  engrim upgrade",
-	}
-	plan := cmd.Flags().Bool("plan", false, "only show what would change")
-	aliasFlag(cmd, "dry-run", "plan")
-	return a.onHosts(cmd, new(setup.Options), func(m *setup.Machine, cfg node.Config) error {
-		steps, err := transfer.PlanUpgrade(cfg)
-		if err != nil {
-			return err
-		}
-		if len(steps) == 0 {
-			a.printf("%s: up to date\n", a.paint(bold, "Store"))
-		} else {
-			a.printf("%s %s\n", a.paint(bold, "Store"), tilde(cfg.StorePath(), cfg.UserHome))
-		}
-
-		if len(steps) > 0 && !*plan {
-			n, err := a.open()
-			if err == nil {
-				err = n.Transfer.CatchUp()
-			}
-			if err != nil {
-				return err
-			}
-		}
-		for _, step := range steps {
-			a.printf("  %s %s\n", did(*plan, "added", "add"), step)
-		}
-		in := m.Upgrade()
-		conflicts := a.carryOut(m, cfg, in.Plans, *plan, "up to date")
-		if !*plan {
-			a.printAdvice(in)
-		}
-		if node.LacksEncoder(cfg) && *plan {
-			a.printf("%s: would fetch\n", a.paint(bold, "Encoder"))
-		} else if node.LacksEncoder(cfg) {
-			a.prepareStore(cmd.Context())
-		}
-		running, err := service.Restart(cmd.Context(), cfg.Home, *plan)
-		if running && err == nil {
-			a.printf("%s: %s\n", a.paint(bold, "Node"), did(*plan, "restarted", "restart"))
-		}
-		return errors.Join(conflicts, err)
-	})
 }

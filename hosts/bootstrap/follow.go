@@ -23,6 +23,18 @@ type settings struct {
 	Env map[string]string `json:"env,omitempty"`
 }
 
+// Follow imports at once what a [Follower] would. It reports false, and does nothing, unless the settings ask for that.
+func Follow(ctx context.Context, n *node.Node, progress func(Report)) (_ Report, asked bool, err error) {
+	var s settings
+	if err := config.Read(n.Config().Home, section, &s); err != nil || !s.Follow {
+		return Report{}, false, err
+	}
+	im := s.importer(n)
+	im.awaited, im.progress = true, progress
+	report, err := im.run(ctx)
+	return report, true, err
+}
+
 // The pause between two looks grows with what a look costs, so that however
 // long the history is, an idle node spends a thousandth or two of its time on it.
 const (

@@ -142,6 +142,28 @@ func Mend(n *node.Node, p node.Project, hurried bool, deadline time.Time) error 
 	return nil
 }
 
+// MendAll is [Mend] for every project, however long that takes.
+func MendAll(n *node.Node) error {
+	cursors, err := n.Journal.Cursors(cursorRoot)
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for key := range cursors {
+		if name, _, _ := strings.Cut(key, "\n"); !seen[name] {
+			seen[name] = true
+			p, err := n.Project(name, "")
+			if err == nil {
+				err = Mend(n, p, false, time.Time{})
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func (s Source) mend(n *node.Node, p node.Project, deadline time.Time) (more bool, err error) {
 	c, err := s.cursor(n, p.Names) // under the project's present name, it may be further on
 	if err != nil || c.Until == 0 && !c.Branched {

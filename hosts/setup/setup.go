@@ -219,15 +219,6 @@ func (m *Machine) Obstacles(h *adapter.Host) (found []string) {
 	return found
 }
 
-// Upgrade plans to bring the hosts that are wired up to this version. A repository's files are the team's, so it only advises on those.
-func (m *Machine) Upgrade() Installation {
-	wired := m.wired()
-	return Installation{Plans: m.install(wired, m.declined), Advice: func() []string {
-		_, faults := m.Repository()
-		return append(m.advice(wired), faults...)
-	}}
-}
-
 func (m *Machine) wired() []*adapter.Host {
 	return all.Where(func(h *adapter.Host) bool { return h.Wired(m.Env) })
 }
@@ -243,7 +234,7 @@ func (m *Machine) Repair() []Plan {
 }
 
 func (m *Machine) declined(h *adapter.Host, p wiring.Part) bool {
-	return p.Declined() && h.Wired(m.Env)
+	return p.Declined() && h.Wired(m.Env) && !slices.ContainsFunc(m.misplaced(h), func(old wiring.Part) bool { return old.Kind == p.Kind })
 }
 
 func (m *Machine) install(chosen []*adapter.Host, skip func(*adapter.Host, wiring.Part) bool) (plans []Plan) {
@@ -255,7 +246,7 @@ func (m *Machine) install(chosen []*adapter.Host, skip func(*adapter.Host, wirin
 	others := partsOf(env, append(m.wired(), chosen...))
 	for _, h := range chosen {
 		var parts []wiring.Part
-		for _, p := range h.Parts(env) {
+		for _, p := range append(h.Parts(env), m.misplaced(h)...) {
 			if !skip(h, p) {
 				parts = append(parts, p.Beside(others))
 			}

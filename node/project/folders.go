@@ -174,8 +174,11 @@ func (reg *Registry) AdoptTags(tx *store.Tx, tags map[string]bool) error {
 }
 
 // Roots returns the project folders that this machine has seen.
-func (reg *Registry) Roots() ([]string, error) {
-	notes, err := reg.store.Locals(folderPrefix)
+func (reg *Registry) Roots() ([]string, error) { return RootsIn(reg.store) }
+
+// RootsIn is [Registry.Roots] for a store that is only read.
+func RootsIn(s *store.Store) ([]string, error) {
+	notes, err := s.Locals(folderPrefix)
 	return slices.Sorted(maps.Keys(notes)), err
 }
 

@@ -25,7 +25,7 @@ type manager struct {
 	render    func(program string) []byte
 	available func() bool
 	// Each is a list of commands, of which the last must succeed.
-	enable, start, disable [][]string
+	enable, reload, start, disable [][]string
 }
 
 func (m *manager) installed() bool {
@@ -98,6 +98,7 @@ WantedBy=default.target
 			return err == nil
 		},
 		enable:  [][]string{systemctl("daemon-reload"), systemctl("enable", unit)},
+		reload:  [][]string{systemctl("daemon-reload")},
 		start:   [][]string{systemctl("start", unit)},
 		disable: [][]string{systemctl("disable", "--now", unit)},
 	}
@@ -135,6 +136,7 @@ func launchd(name, home, userHome string, uid int) *manager {
 
 func taskScheduler(name, home, account string) *manager {
 	file := filepath.Join(home, "service.xml")
+	create := [][]string{{"schtasks", "/Create", "/F", "/TN", name, "/XML", file}}
 	return &manager{
 		name: "the task scheduler",
 		file: file,
@@ -161,7 +163,8 @@ func taskScheduler(name, home, account string) *manager {
 			return data
 		},
 		available: func() bool { return true },
-		enable:    [][]string{{"schtasks", "/Create", "/F", "/TN", name, "/XML", file}},
+		enable:    create,
+		reload:    create,
 		start:     [][]string{{"schtasks", "/Run", "/TN", name}},
 		disable:   [][]string{{"schtasks", "/Delete", "/F", "/TN", name}},
 	}

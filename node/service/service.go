@@ -4,6 +4,7 @@
 package service
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -150,6 +151,10 @@ func Start(ctx context.Context, home, storePath string) error {
 	if err := remember(home, storePath); err != nil {
 		return err
 	}
+	return start(ctx, home)
+}
+
+func start(ctx context.Context, home string) error {
 	if running := lasting(home); running != nil && running.Release == version.String() {
 		return nil
 	} else if running != nil {
@@ -253,20 +258,62 @@ func Uninstall(ctx context.Context, home string) error {
 	return errors.Join(os.RemoveAll(filepath.Join(home, settingsFile)), os.RemoveAll(filepath.Join(home, attemptFile)))
 }
 
-// Restart replaces a background node, which goes on running the program that it started as.
-// It reports whether there is one. With dryRun it does no more than that.
-func Restart(ctx context.Context, home string, dryRun bool) (bool, error) {
-	node := lasting(home)
-	running := node != nil && Wanted(home) && !Disabled()
-	if !running || dryRun {
-		return running, nil
+// A Standing is what [Renew] found.
+type Standing int
+
+// The standings.
+const (
+	Fine       Standing = iota // a node of this release runs, or none has been set up
+	Replaced                   // one of another release ran in the background
+	Started                    // one was meant to run, and did not
+	Stopped                    // by the user
+	Foreground                 // one of another release runs, and is not ours to replace
+)
+
+// Renew sees to it that the background node, and the service that starts it at login, are of this release.
+// With dryRun it only says what it would do.
+func Renew(ctx context.Context, home string, dryRun bool) (Standing, error) {
+	s, unset := load(home)
+	running, managed := lasting(home), s.Wanted && !Disabled()
+	other, standing := running != nil && running.Release != version.String(), Fine
+	switch {
+	case other && managed:
+		standing = Replaced
+	case other:
+		standing = Foreground
+	case running == nil && managed:
+		standing = Started
+	case running == nil && unset == nil && !s.Wanted:
+		standing = Stopped
+	}
+	if dryRun || Disabled() || !managed && !AtLogin(home) {
+		return standing, nil
+	}
+	program, err := control.Executable()
+	if err == nil {
+		err = repoint(home, program)
 	}
 	// A node that could not start again is better left running.
-	if _, err := control.Executable(); err != nil {
-		return true, err
+	if err == nil && (standing == Replaced || standing == Started) {
+		err = start(ctx, home)
 	}
-	if _, err := Stop(ctx, home); err != nil {
-		return true, err
+	return standing, err
+}
+
+// repoint rewrites an installed service that starts another program. Otherwise it keeps what the user has changed in it.
+func repoint(home, program string) error {
+	m := find(home)
+	if m == nil || !m.installed() {
+		return nil
 	}
-	return true, Start(ctx, home, node.Store)
+	program, _ = control.Lasting(program, "engrimd")
+	old, err := infile.ReadSmall(m.file)
+	if err != nil || bytes.Equal(old, m.render(program)) || bytes.Contains(old, []byte(program)) {
+		return err
+	}
+	if err := durable.WriteFile(m.file, m.render(program)); err != nil {
+		return err
+	}
+	_ = run(m.reload) // a manager that is out of reach, as over ssh, starts nothing now, and reads the file at the next login
+	return nil
 }

@@ -25,6 +25,9 @@ type Mirrored struct {
 	Account
 }
 
+// Count is the number of records that it changed.
+func (m Mirrored) Count() int { return len(m.Added) + len(m.Updated) + len(m.Retired) }
+
 // MirrorMarkdown makes the project's records follow a folder of documents: new
 // files are added, changed ones rewrite their record, and the records of files
 // that are gone are superseded.
@@ -255,8 +258,7 @@ func (in *intake) update(tx *store.Tx, pg *page) error {
 		return nil
 	}
 	// Unless this machine has seen the file change, what the record has left behind is from a checkout that is behind.
-	plain := pg.plain.Set
-	seen := tied && t.version != pg.version() && t.version != crdt.DeriveUID(plain[store.FieldType], plain[store.FieldSummary], plain[store.FieldDetail]).String()
+	seen := tied && t.version != pg.version() && t.version != pg.plainVersion()
 	set := map[string]string{}
 	if seen || !h.isPast(pg) {
 		set = h.changesFor(pg, t.version == retiredVersion)

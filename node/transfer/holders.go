@@ -29,6 +29,16 @@ func mirrorKey(root, uid string) string { return mirrorPrefix + uid + root }
 // A tie is such a memory.
 type tie struct{ root, name, version string }
 
+// ties returns them all, by their record's uid.
+func (pt *Porter) ties() (map[string][]tie, error) {
+	known, err := pt.store.Locals(mirrorPrefix)
+	ties := map[string][]tie{}
+	for key, value := range known {
+		ties[key[:uidDigits]] = append(ties[key[:uidDigits]], tie{key[uidDigits:], value[uidDigits:], value[:uidDigits]})
+	}
+	return ties, err
+}
+
 // retiredVersion is that of a page that was gone. Any text differs from it, should the page return.
 const retiredVersion = "00000000000000000000000000000000"
 
@@ -132,13 +142,9 @@ type library struct {
 
 func (pt *Porter) loadLibrary(p project.Project, s *shelf) (library, error) {
 	lib := library{titles: map[string][]*holder{}, gone: map[string]bool{}}
-	known, err := pt.store.Locals(mirrorPrefix)
+	ties, err := pt.ties()
 	if err != nil {
 		return lib, err
-	}
-	ties := map[string][]tie{}
-	for key, value := range known {
-		ties[key[:uidDigits]] = append(ties[key[:uidDigits]], tie{key[uidDigits:], value[uidDigits:], value[:uidDigits]})
 	}
 	records, err := pt.store.List(store.Filter{Projects: p.Names, Stale: true}, -1)
 	if err != nil {
@@ -158,8 +164,7 @@ func (pt *Porter) loadLibrary(p project.Project, s *shelf) (library, error) {
 			lib.titles[r.Summary] = append(lib.titles[r.Summary], nil)
 			continue
 		}
-		// A record that was shared, or taken back, lives on in its copy.
-		if heir, ok := byUID[r.SupersededBy]; !ok || heir.Source != r.Source || heir.Space == r.Space {
+		if heir, ok := byUID[r.SupersededBy]; !ok || !livesOn(r, heir) {
 			lib.holders, lib.titles[r.Summary] = append(lib.holders, h), append(lib.titles[r.Summary], h)
 		}
 	}
@@ -181,6 +186,9 @@ func (pt *Porter) loadLibrary(p project.Project, s *shelf) (library, error) {
 	}
 	return lib, nil
 }
+
+// livesOn reports whether what superseded a record is its copy, made when it was shared or taken back.
+func livesOn(r, heir store.Record) bool { return heir.Source == r.Source && heir.Space != r.Space }
 
 // saying returns what a document decides of a record, but for its date.
 func saying(f map[string]string) []string {

@@ -9,10 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"engrim/crdt"
-	"engrim/node/config"
 	"engrim/node/internal/jsonl"
 	"engrim/node/internal/prose"
 	"engrim/node/record"
@@ -187,35 +184,4 @@ func applyPython(tx *store.Tx, r store.PythonRecord) (added, restated bool, err 
 	status := crdt.Op{UID: uid, Time: first.Time, Stamp: 1, Parents: []crdt.OpID{first.ID}, Set: map[string]string{store.FieldStatus: r.Status}}
 	restated, err = tx.Apply(store.Personal, status.Encode(), store.Origin{})
 	return added, restated, err
-}
-
-// PlanUpgrade says what [Open] would add to the store, without changing it.
-func PlanUpgrade(cfg config.Config) (steps []string, err error) {
-	if info, _ := os.Stat(cfg.StorePath()); info == nil || info.Size() == 0 {
-		return nil, nil
-	}
-	s, current, err := store.OpenOther(cfg.StorePath())
-	if err != nil {
-		return nil, err
-	}
-	defer s.Close()
-	state, err := s.Python()
-	if err != nil {
-		return nil, err
-	}
-	if state.Present && !state.Watched {
-		steps = append(steps, "a copy of the Python engrim's store, as "+cfg.StorePath()+pythonBackupSuffix)
-	}
-	if !current {
-		steps = append(steps, "this version's tables beside the Python engrim's, which stay")
-	}
-	records, err := s.PythonRecords()
-	if err != nil {
-		return nil, err
-	}
-	turns, err := s.CountPythonTurns()
-	if len(records)+turns > 0 {
-		steps = append(steps, fmt.Sprintf("%s and %s that the Python engrim wrote", english.Plural(len(records), "record", ""), english.Plural(turns, "logged turn", "")))
-	}
-	return steps, err
 }

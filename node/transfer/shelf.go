@@ -73,6 +73,12 @@ func (pg *page) version() string {
 	return crdt.DeriveUID(append(saying(pg.Set), date)...).String()
 }
 
+// plainVersion is the version that 2.0 gave the same text.
+func (pg *page) plainVersion() string {
+	plain := pg.plain.Set
+	return crdt.DeriveUID(plain[store.FieldType], plain[store.FieldSummary], plain[store.FieldDetail]).String()
+}
+
 // A shelf is the documents under one path.
 type shelf struct {
 	root    string

@@ -4,6 +4,7 @@ package cline
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/moment"
@@ -13,7 +14,7 @@ import (
 
 // Host is Cline.
 var Host = &adapter.Host{
-	Name: "cline", Event: readEvent, Reply: wordReply, Detected: detected, Wire: wire, Obstacles: obstacles,
+	Name: "cline", Event: readEvent, Reply: wordReply, Detected: detected, Wire: wire, Obstacles: obstacles, Misplaced: misplaced,
 }
 
 // Cline names no transcript, so the turns come from its payloads.
@@ -60,13 +61,26 @@ func detected(env wiring.Env) bool {
 }
 
 // The guidance doesn't count on hooks: they may be off, and the CLI ignores what a start or a prompt prints.
+func partsIn(env wiring.Env, dir string) (parts []wiring.Part) {
+	for _, h := range hooks {
+		parts = append(parts, wiring.Script(env, filepath.Join(dir, "Hooks", h.Event), h))
+	}
+	parts = append(parts, wiring.Guidance(filepath.Join(dir, "Rules", "engrim.md"), false))
+	return append(parts, wiring.SlashCommands(filepath.Join(dir, "Workflows"), ".md", "")...)
+}
+
+// misplaced finds what version 2.0 put into the home's Documents folder though that had moved.
+func misplaced(env wiring.Env) []wiring.Part {
+	usual := slices.DeleteFunc(partsIn(env, env.Path("Documents", "Cline")), func(p wiring.Part) bool { return !p.Present() })
+	if len(usual) == 0 || slices.ContainsFunc(partsIn(env, folders(env)[0]), wiring.Part.Present) {
+		return nil
+	}
+	return usual
+}
+
 func wire(env wiring.Env) (parts []wiring.Part) {
 	for _, dir := range folders(env) {
-		for _, h := range hooks {
-			parts = append(parts, wiring.Script(env, filepath.Join(dir, "Hooks", h.Event), h))
-		}
-		parts = append(parts, wiring.Guidance(filepath.Join(dir, "Rules", "engrim.md"), false))
-		parts = append(parts, wiring.SlashCommands(filepath.Join(dir, "Workflows"), ".md", "")...)
+		parts = append(parts, partsIn(env, dir)...)
 	}
 	const servers = "cline_mcp_settings.json"
 	parts = append(parts, wiring.MCP(env, cmp.Or(env.Getenv("CLINE_MCP_SETTINGS_PATH"), filepath.Join(dataDir(env), "settings", servers)), nil))

@@ -20,7 +20,7 @@ import (
 // Host is Hermes Agent.
 var Host = &adapter.Host{
 	Name: "hermes", Event: readEvent, Reply: adapter.Plain, Detected: adapter.AnyOf(configDir), Wire: wire,
-	Advice: advise, Obstacles: obstacles, Fallbacks: fallbacks,
+	Advice: advise, Obstacles: obstacles, Fallbacks: fallbacks, Misplaced: misplaced,
 }
 
 func readEvent(c adapter.Call) adapter.Event {
@@ -97,13 +97,26 @@ func provider(env wiring.Env) wiring.Choice {
 	return wiring.Choice{File: filepath.Join(configDir(env), "config.yaml"), Section: "memory", Key: "provider"}
 }
 
-func wire(env wiring.Env) []wiring.Part {
-	dir := filepath.Join(configDir(env), "plugins", "engrim")
-	parts := []wiring.Part{
+func pluginIn(env wiring.Env, profile string) []wiring.Part {
+	dir := filepath.Join(profile, "plugins", "engrim")
+	return []wiring.Part{
 		wiring.Plugin(env, filepath.Join(dir, "__init__.py"), plugin, declareBin),
 		wiring.File(wiring.KindPlugin, filepath.Join(dir, "plugin.yaml"), manifest, "engrim"),
-		provider(env).Part(wiring.KindProvider),
 	}
+}
+
+// misplaced finds the plugin of version 2.0, which knew no profiles, and whose manifest has no kind.
+func misplaced(env wiring.Env) []wiring.Part {
+	parts := pluginIn(env, homeDir(env))
+	old, _ := infile.ReadSmall(parts[1].Path) // then it is not present either
+	if configDir(env) == homeDir(env) || !parts[1].Present() || strings.Contains(string(old), "\nkind:") {
+		return nil
+	}
+	return parts
+}
+
+func wire(env wiring.Env) []wiring.Part {
+	parts := append(pluginIn(env, configDir(env)), provider(env).Part(wiring.KindProvider))
 	enabled := wiring.Choice{File: provider(env).File, Section: "plugins", Key: "enabled", Many: true}.Part(wiring.KindPlugin)
 	if provider(env).Rival() == "" || enabled.Present() {
 		parts = append(parts, enabled)

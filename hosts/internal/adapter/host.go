@@ -48,6 +48,8 @@ type Host struct {
 	BorrowsUsers bool
 	// Advice returns what the user must still do once it is wired, if anything.
 	Advice func(wiring.Env) string
+	// Misplaced returns the parts that version 2.0 put where the host does not look, until it has been wired where it does.
+	Misplaced func(wiring.Env) []wiring.Part
 	// Obstacles names the settings that keep it from running engrim's hooks.
 	Obstacles func(wiring.Env) []string
 	// Fallbacks names the files, besides CLAUDE.md, that it loads only from a project without an AGENTS.md.

@@ -78,17 +78,27 @@ func TestPairingLeavesANodeThatHooksRevive(t *testing.T) {
 	assert.NotNil(t, b.Status().Node)
 }
 
-func TestUpgradeRestartsABackgroundNode(t *testing.T) {
-	_, m := machines(t, "a")
+// Package frozen has a node of an earlier release replaced.
+func TestUpgradeStartsOnlyANodeThatIsMeantToRun(t *testing.T) {
+	l, m := machines(t, "a")
 	a := m[0]
 	a.Env = append(a.Env, "ENGRIM_SERVICE=")
 	assert.NotContains(t, a.Run("upgrade"), "Node")
 	a.Run("node", "start")
 	before := a.Status().Node.PID
-	assert.Contains(t, a.Run("upgrade", "--plan"), "Node: would restart")
+	assert.NotContains(t, a.Run("upgrade"), "Node")
 	assert.Equal(t, before, a.Status().Node.PID)
-	assert.Contains(t, a.Run("upgrade"), "Node: restarted")
-	assert.NotEqual(t, before, a.Status().Node.PID)
+
+	require.NoError(t, syscall.Kill(before, syscall.SIGKILL))
+	l.Await("the node is gone", func() bool { return a.Status().Node == nil })
+	assert.Contains(t, a.Run("upgrade", "--plan"), "Node: would start")
+	assert.Nil(t, a.Status().Node)
+	assert.Contains(t, a.Run("upgrade"), "Node: started")
+	assert.NotNil(t, a.Status().Node)
+
+	a.Run("node", "stop")
+	a.Run("upgrade")
+	assert.Nil(t, a.Status().Node)
 }
 
 func TestInstallUnderAServiceManager(t *testing.T) {
