@@ -10,7 +10,7 @@ import (
 // Writing is the arguments of every verb that writes.
 type Writing struct {
 	Project string `json:"project" short:"p" max:"4096" doc:"A project's name or folder; the current one by default"`
-	Agent   string `json:"origin_agent" also:"agent" max:"100" doc:"The host that writes; detected by default"`
+	Agent   string `json:"origin_agent" also:"agent" max:"100" doc:"The agent that writes; detected by default"`
 }
 
 // Reading is the arguments of every other verb.

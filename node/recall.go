@@ -25,7 +25,7 @@ type Recall struct {
 	Stale   bool     `json:"include_stale" doc:"Also records that are no longer active"`
 	AsOf    string   `json:"as_of" max:"200" doc:"What was true at this time: a date, yesterday, 3 weeks ago"`
 	KnownAt string   `json:"known_at" max:"200" doc:"Go only by what had been recorded at this time"`
-	History int      `json:"history" doc:"At most this many passages of past chats and commits, for a query without filters"`
+	History int      `json:"history" doc:"At most this many passages of past conversations and commits, for a query without filters"`
 	Reading
 
 	Unapproved bool `json:"-"` // with Stale: also what is pending or was declined

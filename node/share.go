@@ -66,13 +66,13 @@ func (n *Node) share(req Share, needTeam bool) (Written, error) {
 	question := "Let a team or a Markdown export have it from now on?"
 	switch {
 	case errors.Is(err, ErrNotFound):
-		return Written{}, fmt.Errorf("%w, and `engrim team share NAME` shares a project", err)
+		return Written{}, fmt.Errorf("%w, and `engrim team share TEAM` shares a project", err)
 	case err != nil:
 		return Written{}, err
 	case plan.Team != "":
 		question = fmt.Sprintf("Give it to everyone in %s?", plan.Team)
 	case needTeam:
-		return Written{}, invalid.Errorf("#%d is in %s, which goes to no team; share the project first, with `engrim team share NAME`", plan.ID, plan.Project)
+		return Written{}, invalid.Errorf("#%d is in %s, which goes to no team; share the project first, with `engrim team share TEAM`", plan.ID, plan.Project)
 	}
 	if err := n.confirm(question, "the team loses", plan.Replaces, plan.Record); err != nil {
 		return Written{}, err
@@ -91,7 +91,7 @@ func (n *Node) Unshare(req Unshare) (Written, error) {
 	}
 	plan, err := n.records.PlanUnshare(string(req.ID))
 	if errors.Is(err, ErrNotFound) {
-		err = fmt.Errorf("%w, and `engrim team unshare NAME` stops sharing a project", err)
+		err = fmt.Errorf("%w, and `engrim team unshare TEAM` stops sharing a project", err)
 	} else if err == nil && plan.Team != "" {
 		err = n.confirm(fmt.Sprintf("Take it away from everyone in %s?", plan.Team), "the team gets back", plan.Replaces, plan.Record)
 	}

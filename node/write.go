@@ -15,7 +15,7 @@ import (
 
 // Add asks for a new record.
 type Add struct {
-	Type        string     `json:"type" short:"t" required:"true" unless:"from" of:"types" doc:"What kind of memory it is. rejected is an approach that was turned down, with the reason as detail; loop is work left open"`
+	Type        string     `json:"type" short:"t" required:"true" unless:"from" of:"types" doc:"What kind of record it is. rejected is an approach that was turned down, with the reason as detail; loop is work left open"`
 	Summary     string     `json:"summary" short:"s" required:"true" unless:"from" doc:"One line that makes sense without this conversation"`
 	Detail      string     `json:"detail" also:"reason" short:"d" doc:"The reasons and particulars"`
 	Tags        []string   `json:"tags" max:"1000" doc:"A few keywords"`
@@ -33,7 +33,7 @@ type Add struct {
 	Source      string     `json:"source" doc:"Where it comes from"`
 	Evidence    []string   `json:"evidence" max:"1000" doc:"The ids of the logged events that it came from"`
 	From        string     `json:"from" max:"200" doc:"The receipt of a quoted passage, which gives the record its date, its evidence and whatever text is not given"`
-	Status      string     `json:"status" of:"statuses" doc:"active by default"`
+	Status      string     `json:"status" of:"statuses" doc:"Its status; active by default"`
 	Propose     bool       `json:"propose" doc:"It waits for a person's approval"`
 	Writing
 }

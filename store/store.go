@@ -279,7 +279,7 @@ func (s *Store) explain(err error) error {
 	case sqlite3.SQLITE_BUSY:
 		return fmt.Errorf("%w (%s); try again", ErrLocked, s.path)
 	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return fmt.Errorf("%w: %s: %v; it was left as it is: move it aside, then restore a backup or sync from another device", ErrDamaged, s.path, err.Error())
+		return fmt.Errorf("%w: %s: %v; it was left as it is: move it aside, then restore a backup or sync from another machine", ErrDamaged, s.path, err.Error())
 	case sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY:
 		return fmt.Errorf("cannot use %s: %w; check that the file and its folder are yours and writable", s.path, err)
 	}

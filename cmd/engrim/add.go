@@ -30,8 +30,8 @@ func (a *app) addCommand() *cobra.Command {
 func (a *app) proposeCommand() *cobra.Command {
 	return a.adding(&cobra.Command{
 		Use:     "propose -t TYPE -s SUMMARY",
-		Short:   "Suggest a record, for a person to approve",
-		Long:    "Suggest a record. It syncs, but no agent is told of it and it replaces nothing until it is approved.",
+		Short:   "Propose a record, for a person to approve",
+		Long:    "Propose a record. It syncs, but no agent is told of it and it replaces nothing until it is approved.",
 		Example: `  engrim propose -t decision -s "Retry with exponential backoff" --topic retries`,
 	}, (*node.Node).Propose)
 }
@@ -83,7 +83,7 @@ func (a *app) advise(w node.Written) {
 		case node.Replaced:
 			a.notef("it replaces %s%s", other, map[bool]string{true: " on this branch"}[r.Branch != ""])
 			if h.Team != "" {
-				a.notef("that holds for you alone: the team %s keeps #%d and does not see this one", oneLine(h.Team), h.ID)
+				a.notef("the replacement holds for you alone: the team %s keeps #%d and does not see this one", oneLine(h.Team), h.ID)
 			}
 
 		case node.Duplicate:

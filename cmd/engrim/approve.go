@@ -15,7 +15,7 @@ import (
 func (a *app) approveCommand() *cobra.Command {
 	return verdictCommand(a, &cobra.Command{
 		Use:   "approve ID…",
-		Short: "Let proposals take effect, or a held action go ahead",
+		Short: "Approve proposals, or let an action that waits go ahead",
 		Long: "Approve proposals as you were last shown them on this machine. One that has changed since is refused.\n" +
 			"ID@VERSION names the text to approve, by the version that inbox prints.",
 		Example: "  engrim approve 12 13\n  engrim approve 12@5d41402abc4b2a76",
@@ -25,7 +25,7 @@ func (a *app) approveCommand() *cobra.Command {
 func (a *app) rejectCommand() *cobra.Command {
 	return verdictCommand(a, &cobra.Command{
 		Use:   "reject ID…",
-		Short: "Turn proposals or a held action down",
+		Short: "Reject proposals, or an action that waits",
 		Long: "Turn proposals down. They stay in the history and no agent is told of them.\n" +
 			"To tell agents not to try something, use `engrim add -t rejected`.",
 		Example: "  engrim reject 12 13",

@@ -64,7 +64,7 @@ func (a *app) backupRecipients(keys []string) ([]age.Recipient, error) {
 }
 
 func (a *app) backupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy the store to a file", Example: "  engrim backup ~/backups/memory.db\n  engrim backup --encrypt ~/backups/engrim.age", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "backup DEST", Short: "Copy your memory to a file", Example: "  engrim backup ~/backups/memory.db\n  engrim backup --encrypt ~/backups/engrim.age", Args: cobra.ExactArgs(1)}
 	force := cmd.Flags().Bool("force", false, "replace DEST if it exists")
 	encrypt := cmd.Flags().Bool("encrypt", false, "write one age file, keys included, for restore; asks for a passphrase or reads ENGRIM_PASSPHRASE")
 	keys := cmd.Flags().StringArrayP("recipient", "r", nil, "encrypt to this age public `key` instead of a passphrase")

@@ -29,7 +29,7 @@ func (a *app) bootstrapCommand() *cobra.Command {
 	}
 	names := bootstrap.Agents()
 	f := cmd.Flags()
-	agents := f.StringSlice("agent", nil, "only these `hosts`: "+strings.Join(names, ", "))
+	agents := f.StringSlice("agent", nil, "only these `agents`: "+strings.Join(names, ", "))
 	only := f.StringP("project", "p", "", "only this `project`; . is the current one")
 	dryRun := f.Bool("dry-run", false, "only say what there is")
 	once := f.Bool("no-follow", false, "do not have a running node follow the history")
@@ -80,7 +80,7 @@ func (m *meter) showBootstrap(r bootstrap.Report) {
 	case r.Unindexed != nil:
 		m.show("%s left to index", english.Plural(*r.Unindexed, "conversation or commit", "conversations and commits"))
 	case c != nil:
-		m.show("read %d of %s · %s", c.Total-c.Unread, english.Plural(c.Total, "commit", ""), english.Plural(c.Added, "new reason", ""))
+		m.show("read %d of %s · kept %d", c.Total-c.Unread, english.Plural(c.Total, "commit", ""), c.Added)
 	default:
 		m.show("read %.0f of %.0f MB · %s", float64(r.BytesDone)/1e6, float64(r.Bytes)/1e6, english.Plural(r.Added(), "new event", ""))
 	}
@@ -110,7 +110,7 @@ func (a *app) printBootstrap(r bootstrap.Report, dryRun bool) {
 		case c.Added == 0:
 			a.printf("nothing new in %s\n", english.Plural(c.Total, "commit", ""))
 		default:
-			a.printf("+%s from %s\n", english.Plural(c.Added, "reason", ""), english.Plural(c.Total, "commit", ""))
+			a.printf("+%s, of %d in all\n", english.Plural(c.Added, "commit that gives a reason", "commits that give a reason"), c.Total)
 		}
 		masked += c.Masked
 	}
@@ -160,10 +160,10 @@ func (a *app) offer(cmd *cobra.Command, n *node.Node, offers []bootstrap.Offer, 
 		a.noteAccount(done.Account, false)
 	}
 	if a.noteMasked(taken.Masked); taken.Waiting > 0 {
-		a.notef("%d wait for a person's approval: engrim inbox", taken.Waiting)
+		a.notef("%s for a person's approval: engrim inbox", english.Plural(taken.Waiting, "waits", "wait"))
 	}
 	if len(offers) > 0 && !answerable && !a.json {
-		a.printf("To import that as personal records, run: %s\n", oneLine(withYes(cmd)))
+		a.printf("To import what was found, as personal records, run: %s\n", oneLine(withYes(cmd)))
 	}
 	return nil
 }

@@ -17,9 +17,9 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "List the records whose code has moved or gone",
-		Long: `Hold the paths and symbols that the project's records name against this checkout. The same verdicts label
-the records wherever they are told, and refresh by themselves. No record is changed, except that those
-of a merged branch hold everywhere from then on.`,
+		Long: `Check that the paths and symbols which the project's records name are still in this checkout. A record
+whose code is gone is "doubtful", and agents are told so with it, whether or not you run this.
+No record is changed, except that those of a merged branch hold on every branch from then on.`,
 		Example: "  engrim check\n  engrim edit 12 --confirm     it still holds",
 	}
 	background := cmd.Flags().String("background", "", "for engrim itself: only refresh the verdicts of this checkout, and read its commits")
@@ -48,6 +48,10 @@ of a merged branch hold everywhere from then on.`,
 	}, func(_ node.Check, checked []node.Checked) error {
 		if a.json {
 			return a.printJSON(checked)
+		}
+		if len(checked) == 0 {
+			a.printf("(no record names code that has moved or gone)\n")
+			return nil
 		}
 		moved := 0
 		for _, c := range checked {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -36,7 +37,8 @@ func (a *app) configCommand() *cobra.Command {
 		values := map[string]any{}
 		for _, s := range chosen {
 			value, err := n.Journal.Setting(s)
-			if words, ok := value.(journal.Words); ok && len(args) == 0 {
+			words, hidden := value.(journal.Words)
+			if hidden && len(args) == 0 {
 				value = len(words) // they are secrets, and shown only if asked for by name
 			}
 			if values[s.Key] = value; err != nil {
@@ -44,6 +46,8 @@ func (a *app) configCommand() *cobra.Command {
 			}
 			if on, ok := value.(bool); ok {
 				value = onOff(on)
+			} else if count, ok := value.(int); ok && hidden {
+				value = english.Plural(count, "word", "")
 			}
 			if text := oneLine(fmt.Sprint(value)); !a.json && len(args) == 1 {
 				a.printf("%s\n", text)

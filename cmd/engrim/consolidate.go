@@ -17,8 +17,8 @@ import (
 func (a *app) consolidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "consolidate",
-		Short: "Propose records from the turns not yet read",
-		Long: "Distil the turns not yet read into proposals that cite them. Without a model it goes by how things are said,\n" +
+		Short: "Propose records from the logged conversations",
+		Long: "Read the log's new turns, and propose records that cite them. Without a model it goes by how things are said,\n" +
 			"as in \"remember that\" or \"we decided\". A model only proposes: what the turns do not bear out is refused.",
 		Example: `  engrim consolidate --dry-run
   engrim consolidate --all --model qwen3:8b                on Ollama
@@ -111,7 +111,7 @@ func (a *app) printConsolidated(r journal.Consolidated, c journal.Consolidation,
 		a.printf("Nobody has read what --approve wrote, so it is private; `engrim share ID` gives one to the project's team.\n")
 	}
 	if r.Withheld > 0 {
-		a.printf("%s passed over, as another device forgot a record that may have come from %s; --again reads %s.\n", english.Plural(r.Withheld, "turn was", "turns were"), english.PluralWord(r.Withheld, "it", "them"), english.PluralWord(r.Withheld, "it", "them"))
+		a.printf("%s passed over, as another machine forgot a record that may have come from %s; --again reads %s.\n", english.Plural(r.Withheld, "turn was", "turns were"), english.PluralWord(r.Withheld, "it", "them"), english.PluralWord(r.Withheld, "it", "them"))
 	}
 	if !c.DryRun && (count[journal.Proposed] > 0 || c.Approve && r.Read == 0) {
 		a.printf("`engrim inbox` has what waits for your approval.\n")

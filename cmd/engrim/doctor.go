@@ -19,7 +19,7 @@ import (
 func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the store, the model, each agent's hooks and the node",
+		Short: "Check that everything works, and say how to mend what does not",
 		Long: `Check everything, and give the next step for each problem. Hooks are really run, against a scratch store.
 Exits with 1 if something is broken, except with --json.`,
 		Example: "  engrim doctor\n  engrim doctor --fix      after moving or replacing the binary",

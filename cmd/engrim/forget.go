@@ -49,7 +49,7 @@ func (a *app) printForgotten(all []node.Forgotten, many bool) error {
 	}
 	switch {
 	case slices.ContainsFunc(all, func(f node.Forgotten) bool { return !f.Binned }):
-		a.notef("it is not in the bin, since this device's key cannot be read; `engrim doctor` says why")
+		a.notef("it is not in the bin, since this machine's key cannot be read; `engrim doctor` says why")
 	case many:
 		a.printf("They stay encrypted in the bin for %d days: `engrim bin restore ID` brings one back, and `engrim purge` empties the bin.\n", bin.Days)
 	default:
@@ -76,7 +76,7 @@ func (a *app) noteLeftBehind(f node.Forgotten, many bool) {
 		notef("the backup %s still holds it; delete that file when you no longer need it", backup)
 	}
 	for _, r := range f.Relays {
-		notef("the relay %s may hold it, sealed, in a space that was replaced; once every device has synced, run `engrim relay evict %s` there", r.Relay, r.Space)
+		notef("the relay %s may still hold it, encrypted, from before the keys were replaced; once every machine has synced, run `engrim relay evict %s` there", r.Relay, r.Space)
 	}
 }
 
@@ -90,7 +90,7 @@ func (a *app) binCommand() *cobra.Command {
 	cmd.AddCommand(verb(a, &cobra.Command{
 		Use:     "restore ID",
 		Short:   "Bring a forgotten record back",
-		Long:    "Write a forgotten record anew, in its space and as it last stood. ID is the number or the uid that it had.",
+		Long:    "Write a forgotten record anew, as it last stood, and in its team if it was in one. ID is the number or the uid that it had.",
 		Example: "  engrim bin restore c41e07b2",
 		Args:    cobra.ExactArgs(1),
 	}, node.Restore{}, "id", (*node.Node).Restore, a.printRestored))

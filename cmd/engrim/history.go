@@ -13,7 +13,7 @@ import (
 )
 
 func writtenBy(author, device string) string {
-	return oneLine(author + " on " + cmp.Or(device, "this device"))
+	return oneLine(author + " on " + cmp.Or(device, "this machine"))
 }
 
 func (a *app) historyCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) printVersions(versions []record.Version) {
 			what += a.paint(yellow, " ("+v.Held+")")
 		}
 		if v.Lost {
-			what += a.paint(yellow, " (lost to a concurrent change)")
+			what += a.paint(yellow, " (lost to a change made elsewhere at the same time)")
 		}
 		a.printf("%s %s  %s  %s\n", a.paint(bold, v.Op[:8]), minute(v.TS), writtenBy(v.Author, v.Device), what)
 		a.printf("  [%s] %s\n", oneLine(v.Type+"/"+v.Status), oneLine(v.Summary))
@@ -57,7 +57,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 	return verb(a, &cobra.Command{
 		Use:     "conflicts",
 		Short:   "List records that were changed in two places at once",
-		Long:    "List the records with a concurrent change that nobody has resolved, in every project unless -p names one.",
+		Long:    "List the records that were changed in two places at once and not resolved, in every project unless -p names one.",
 		Example: "  engrim conflicts",
 	}, node.Conflicts{Everywhere: node.Everywhere{Unless: true}, Limit: request.Unlimited}, "", (*node.Node).Conflicts, a.printConflicts)
 }

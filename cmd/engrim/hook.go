@@ -77,7 +77,7 @@ func strictFlag(cmd *cobra.Command, value *bool) {
 }
 
 func repoFlag(cmd *cobra.Command, value *bool) {
-	cmd.Flags().BoolVar(value, "repo", false, "for a repository's hook: do nothing if the host runs another of engrim's too")
+	cmd.Flags().BoolVar(value, "repo", false, "for a repository's hook: do nothing if the agent runs another of engrim's too")
 }
 
 func agentFlag(cmd *cobra.Command, value *string) {
@@ -85,7 +85,7 @@ func agentFlag(cmd *cobra.Command, value *string) {
 	for _, a := range agent.All() {
 		names = append(names, a.Name)
 	}
-	cmd.Flags().StringVar(value, "agent", names[0], "the `host` whose language to speak")
+	cmd.Flags().StringVar(value, "agent", names[0], "the `agent` that calls, and whose format to answer in")
 	complete(cmd, "agent", names)
 }
 
@@ -93,8 +93,8 @@ func (a *app) hookCommand() *cobra.Command {
 	req := hook.Request{Ask: brief.Usual()}
 	cmd := &cobra.Command{
 		Use:   "hook",
-		Short: "For hosts: answer an event, by default with the start pack",
-		Long: `Reads a host's JSON payload on standard input and answers in that host's format.
+		Short: "For agents' hooks: answer an event, by default with the start pack",
+		Long: `Reads an agent's JSON payload on standard input and answers in that agent's format.
 It exits with 0 whatever goes wrong; engrim doctor shows what did.`,
 		Example: `  echo '{"cwd": "."}' | engrim hook` + "\n  engrim hook --agent gemini --event prompt < payload.json",
 		Args:    cobra.NoArgs,
@@ -104,7 +104,7 @@ It exits with 0 whatever goes wrong; engrim doctor shows what did.`,
 	cmd.Flags().StringVar(&req.Event, "event", "", "the `moment`: "+strings.Join(hook.Events(), ", ")+" (default: a start, unless the payload is of a tool or a subagent)")
 	complete(cmd, "event", hook.Events())
 	cmd.Flags().IntVarP(&req.Ask.Budget, "budget", "b", req.Ask.Budget, "the pack's size in `characters`")
-	cmd.Flags().BoolVar(&req.NoCatchUp, "no-sync", false, "don't first read the host's notes and earlier transcripts")
+	cmd.Flags().BoolVar(&req.NoCatchUp, "no-sync", false, "don't first read the agent's own notes and earlier transcripts")
 	strictFlag(cmd, &req.Strict)
 	repoFlag(cmd, &req.Repo)
 	a.projectFlag(cmd)
@@ -115,7 +115,7 @@ func (a *app) assistCommand() *cobra.Command {
 	req := hook.Request{Event: hook.Prompt, Ask: brief.Usual()}
 	cmd := &cobra.Command{
 		Use:     "assist",
-		Short:   "For hosts: the records that bear on a prompt",
+		Short:   "For agents' hooks: the records that bear on a prompt",
 		Example: `  echo '{"prompt": "how do we store orders?"}' | engrim assist`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -125,7 +125,7 @@ func (a *app) assistCommand() *cobra.Command {
 			return a.runHook(req)
 		},
 	}
-	cmd.Flags().IntVar(&req.Ask.HistoryBudget, "history-budget", req.Ask.HistoryBudget, "quote past chats and commits while a prompt and its files have had fewer `characters`")
+	cmd.Flags().IntVar(&req.Ask.HistoryBudget, "history-budget", req.Ask.HistoryBudget, "quote past conversations and commits while a prompt and its files have had fewer `characters`")
 	cmd.Flags().IntVarP(&req.Ask.Limit, "limit", "k", req.Ask.Limit, "at most this `many` records")
 	cmd.Flags().IntVarP(&req.Ask.PromptBudget, "budget", "b", req.Ask.PromptBudget, "their size in `characters`")
 	repoFlag(cmd, &req.Repo)
@@ -134,7 +134,7 @@ func (a *app) assistCommand() *cobra.Command {
 }
 
 func (a *app) statusLineCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "statusline", Short: "For hosts: one line on the project's memory", Example: "  engrim statusline"}
+	cmd := &cobra.Command{Use: "statusline", Short: "For agents' status bars: one line on the project's memory", Example: "  engrim statusline"}
 	a.projectFlag(cmd)
 	return a.onConfig(cmd, func(cfg node.Config, _ []string) error {
 		a.printf("%s\n", (&hook.Driver{Config: cfg}).StatusLine(a.projectName, a.payload()))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/node"
@@ -18,7 +19,7 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "inbox",
 		Short:   "Go through what waits for approval",
-		Long:    "At a terminal, accept, edit, reject or skip each proposal in turn, and answer held actions. Elsewhere, list them.",
+		Long:    "At a terminal, approve, edit, reject or skip each proposal in turn, and answer held actions. Elsewhere, list them.",
 		Example: "  engrim inbox\n  engrim inbox --all --list",
 	}
 	list := cmd.Flags().Bool("list", false, "only list them")
@@ -35,7 +36,7 @@ func (a *app) inboxCommand() *cobra.Command {
 		case w.Total == 0:
 			a.printf("(nothing waits for approval · project=%s)\n", where)
 			if w.Elsewhere > 0 {
-				a.notef("%d wait in other projects; see `engrim inbox --all`", w.Elsewhere)
+				a.notef("%s in other projects; see `engrim inbox --all`", english.Plural(w.Elsewhere, "waits", "wait"))
 			}
 			return nil
 		}
@@ -98,7 +99,7 @@ func (a *app) holdCommand() *cobra.Command {
 		Long: `Show or choose whose writes to this project wait for your approval, on all your machines.
 
   none       only what is proposed waits (the default)
-  agents     so does what an agent writes, here or in the global layer, and any write made without a terminal;
+  agents     so does what an agent writes, here or as a global record, and any write made without a terminal;
              share and unshare are then for a person alone
   teammates  so does what a teammate writes from now on
 

@@ -24,8 +24,8 @@ func (a *app) logCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "log",
-		Short: "Add turns to the transcript log",
-		Long: `Add to the project's transcript log, with secrets masked. Hooks do this for you.
+		Short: "Add turns to the log of conversations",
+		Long: `Add to the project's log of conversations, with secrets masked. Hooks do this for you.
 The log stays on this machine unless you turn on the setting events.sync.`,
 		Example: `  engrim log -r user -c "We ship on Thursdays"
   engrim log --from-transcript rollout.jsonl --agent codex
@@ -63,8 +63,8 @@ The log stays on this machine unless you turn on the setting events.sync.`,
 	f.StringVarP(&turn.Role, "role", "r", "", "`who` spoke: user or assistant")
 	f.StringVarP(&turn.Content, "content", "c", "", "the `text` of the turn")
 	f.StringVar(&turn.Session, "session", "", "the conversation's `id`")
-	f.StringVar(&file, "from-transcript", "", "log a host's transcript `file`; the host is recognised unless --agent names it")
-	f.BoolVar(&asHook, "hook", false, "for hosts: log the turn that the payload on standard input ends")
+	f.StringVar(&file, "from-transcript", "", "log an agent's transcript `file`; the agent is recognised unless --agent names it")
+	f.BoolVar(&asHook, "hook", false, "for hooks: log the turn that the payload on standard input ends")
 	f.BoolVar(&req.Thinking, "include-thinking", false, "also keep the agent's reasoning")
 	f.BoolVar(&reindex, "reindex", false, "read the project's transcripts again, as far as they still exist")
 	agentFlag(cmd, &req.Agent)

@@ -20,7 +20,7 @@ func (a *app) printTurn(ts, role, text string) {
 func (a *app) logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "logs",
-		Short:   "Read or search the transcript log",
+		Short:   "Read or search the log of conversations",
 		Example: "  engrim logs -k 5\n  engrim logs -q \"why did we drop redis\" --rank\n  engrim logs --events --exact -q \"connection refused\"",
 	}
 	query := cmd.Flags().StringP("query", "q", "", "only turns that hold any of these `words`")
@@ -30,7 +30,7 @@ func (a *app) logsCommand() *cobra.Command {
 	events := cmd.Flags().Bool("events", false, "also tool calls, edits, results and other events, with the ids that records cite")
 	ids := cmd.Flags().Bool("ids", false, "with the ids of the turns and their conversations, which prune takes")
 	kinds := cmd.Flags().StringSlice("kind", nil, "only events of these `kinds`")
-	session := cmd.Flags().String("session", "", "only this `session`")
+	session := cmd.Flags().String("session", "", "only the conversation with this `id`")
 	complete(cmd, "kind", []string{journal.KindTurn, journal.KindToolCall, journal.KindFileEdit, journal.KindToolResult, journal.KindCommit})
 	for _, name := range []string{"exact", "kind", "session"} {
 		cmd.MarkFlagsMutuallyExclusive("rank", name)

@@ -19,7 +19,7 @@ func (a *app) mailboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mailbox",
 		Short: "Sync through a Git remote, bucket, folder or relay, with machines that are asleep or far away",
-		Long: `A mailbox holds encrypted records until the other machines fetch them. It is one of:
+		Long: `A mailbox holds encrypted changes until the other machines fetch them. It is one of:
 
   git+URL             a ref of its own in a Git remote, reached with your git and its credentials
   s3://BUCKET/PREFIX  a bucket, reached with your usual AWS credentials and endpoint
@@ -29,7 +29,7 @@ func (a *app) mailboxCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return usage("mailbox needs one of add, list and remove") },
 	}
-	name := cmd.PersistentFlags().String("team", "", "the team's `name`, in place of your personal space")
+	name := cmd.PersistentFlags().String("team", "", "the team's `name`, in place of your personal memory")
 	sub := func(sub *cobra.Command, run func(ctx context.Context, m team.Machine, name string, args []string) error) *cobra.Command {
 		cmd.AddCommand(a.onMachine(sub, func(ctx context.Context, m team.Machine, args []string) (err error) {
 			var t replica.Team
@@ -68,7 +68,7 @@ func (a *app) addMailbox(ctx context.Context, m team.Machine, name string, args 
 	if added.Outcome.Error != "" {
 		return fmt.Errorf("added %s, but: %s", added.Address, added.Outcome.Error)
 	}
-	a.printf("Added %s for %s: sent %d, received %d.\n", oneLine(added.String()), added.Space.Name, added.Outcome.Sent, added.Outcome.Received)
+	a.printf("Added %s as a mailbox for %s: sent %d, received %d.\n", oneLine(added.String()), memoryOf(added.Space.Name), added.Outcome.Sent, added.Outcome.Received)
 	switch {
 	case !added.Local() && name != "":
 		a.printf("The members start using it once they have synced with this machine, and new tickets carry it.\n")
@@ -79,7 +79,7 @@ func (a *app) addMailbox(ctx context.Context, m team.Machine, name string, args 
 	case !added.Local():
 		a.printf("Your other machines start using it once they have synced with this one; or run this command there too.\n")
 	default:
-		a.printf("Your other machines use it if they have it at %s and hear of it; otherwise run `engrim mailbox add PATH` there.\n", oneLine(m.Mailboxes.Portable(added.Address)))
+		a.printf("Your other machines start using it once they have synced with this one, if they too have it at %s. On any other, run `engrim mailbox add PATH`.\n", oneLine(m.Mailboxes.Portable(added.Address)))
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func (a *app) listMailboxes(_ context.Context, m team.Machine, name string, _ []
 		}
 		switch {
 		case row.State == mailboxes.Elsewhere:
-			standing = "another of your devices uses it; if it has another path here, run `" + add + "`"
+			standing = "another of your machines uses it; if it has another path here, run `" + add + "`"
 		case row.State == mailboxes.Offered:
 			standing = "a teammate uses a folder of this name; if you have a copy of it, run `" + add + "`"
 		case row.LastSync != nil:
@@ -115,7 +115,7 @@ func (a *app) listMailboxes(_ context.Context, m team.Machine, name string, _ []
 func (a *app) removeMailbox(ctx context.Context, m team.Machine, name string, args []string) error {
 	rows, err := m.RemoveMailbox(ctx, name, args...)
 	for _, row := range rows {
-		a.printf("Removed %s from %s. What it holds stays there, encrypted.\n", oneLine(row.Location), row.Space)
+		a.printf("%s is no longer a mailbox for %s. What it holds stays there, encrypted.\n", oneLine(row.Location), memoryOf(row.Space))
 		if !row.Address.Local() {
 			a.printf("The other machines stop using it when they hear of this.\n")
 		}

@@ -77,11 +77,7 @@ func run(args []string) int {
 	} else if !ok && started && !errors.Is(err, request.ErrMalformed) {
 		exit = exitError{1, err}
 	} else if !ok {
-		// Cobra takes a stray word for a subcommand, even where there is none.
-		if stray := cmd.Flags().Args(); len(stray) > 0 && !cmd.HasSubCommands() && strings.HasPrefix(err.Error(), "unknown command") {
-			err = fmt.Errorf("%q follows no flag; the form is `%s %s`, with quotes around text that has spaces", stray[0], cmd.Parent().CommandPath(), cmd.Use)
-		}
-		exit = exitError{2, fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
+		exit = exitError{2, misused(cmd, err)}
 	}
 	if exit.cause != nil {
 		fmt.Fprintln(a.stderr, "engrim:", oneLine(exit.cause.Error()))
@@ -117,7 +113,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
-			cmd.GroupID = title
+			cmd.GroupID, cmd.SuggestFor = title, otherNames(cmd.Name())
 			root.AddCommand(cmd)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 func (a *app) nodeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "node",
-		Short: "Run or stop the process that keeps this machine in sync",
-		Long: `The node seals what is written here and exchanges it with your other machines. Pairing starts it
+		Short: "Run or stop the node, the background process that keeps this machine in sync",
+		Long: `The node encrypts what is written here and exchanges it with your other machines. Pairing starts it
 and installs it as a service, so you seldom need these commands.
 
   ENGRIM_LISTEN=HOST:PORT   where it listens (default: every interface, on the port it had last)
@@ -78,7 +78,7 @@ func (a *app) withNode(ctx context.Context, do func(*control.Client) error) erro
 	defer meter.end()
 	c.OnProgress = func(p control.Progress) {
 		if p.Left > 0 {
-			meter.show("Syncing with %s: %d of %d entries", oneLine(p.Peer), p.Done, p.Done+p.Left)
+			meter.show("Syncing with %s: %d of %d changes", oneLine(p.Peer), p.Done, p.Done+p.Left)
 		}
 	}
 	return do(c)

@@ -31,7 +31,7 @@ func (a *app) printProjects(n *node.Node, names []string) error {
 		return a.sayJSON(err, infos)
 	}
 	if len(infos) == 0 && names != nil {
-		a.printf("(no memory for project=%s)\n", oneLine(names[0]))
+		a.printf("(no records for project=%s)\n", oneLine(names[0]))
 	} else if len(infos) == 0 {
 		a.printf("(no projects yet)\n")
 	}
@@ -43,7 +43,7 @@ func (a *app) printProjects(n *node.Node, names []string) error {
 
 func (a *app) projectCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "project", Short: "Show this folder's project, or link it to another", Example: "  engrim project\n  engrim project link shop"}
-	global := cmd.Flags().BoolP("global", "g", false, "the global layer")
+	global := cmd.Flags().BoolP("global", "g", false, "the global records")
 	all := cmd.Flags().Bool("all", false, "every project")
 	a.jsonFlag(cmd)
 	a.inProject(cmd, func(n *node.Node, p node.Project, _ []string) error {
@@ -65,7 +65,7 @@ func (a *app) captureCommand() *cobra.Command {
 	return a.inProject(&cobra.Command{
 		Use:   "capture [on|off]",
 		Short: "Stop logging this project's conversations, or start again",
-		Long: `While capture is off, nothing of this project's conversations is logged, on any of your devices,
+		Long: `While capture is off, nothing of this project's conversations is logged, on any of your machines,
 and what was said meanwhile stays out afterwards. Records and commits are kept and told as before.`,
 		Example:   "  engrim project capture off",
 		Args:      cobra.MaximumNArgs(1),
@@ -113,7 +113,7 @@ func (a *app) linkCommand() *cobra.Command {
 	return a.onNode(&cobra.Command{
 		Use:     "link NAME",
 		Short:   "Tie this folder to a project",
-		Long:    "Tie this folder, with the memory that it has, to the project NAME. The link also holds for\nyour other clones of the same repository, on all your devices.",
+		Long:    "Tie this folder, with the memory that it has, to the project NAME. The link also holds for\nyour other clones of the same repository, on all your machines.",
 		Example: "  engrim project link github.com/acme/shop    in a fork of that repository",
 		Args:    cobra.ExactArgs(1),
 	}, func(n *node.Node, args []string) error {
@@ -136,8 +136,8 @@ func (a *app) linkCommand() *cobra.Command {
 func (a *app) unlinkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "unlink",
-		Short:   "Part this folder from the project that it was joined to",
-		Long:    "Undo this folder's link, or else part it from the projects that a change of remote has joined it to,\non all your devices. Each record stays with the project that it was written for.",
+		Short:   "Separate this folder from the project that it was linked to",
+		Long:    "Undo this folder's link, or else separate it from the projects that a change of remote has joined it to,\non all your machines. Each record stays with the project that it was written for.",
 		Example: "  engrim project unlink",
 	}
 	a.jsonFlag(cmd)
@@ -149,7 +149,7 @@ func (a *app) unlinkCommand() *cobra.Command {
 			a.printf("This folder is project %s, and was joined to no other.\n", oneLine(sides[0].Project))
 			return nil
 		}
-		a.printf("This folder is now project %s, on all your devices.\n", oneLine(sides[0].Project))
+		a.printf("This folder is now project %s, on all your machines.\n", oneLine(sides[0].Project))
 		for _, s := range sides {
 			goes := "are personal"
 			if s.Team != "" {
@@ -158,7 +158,7 @@ func (a *app) unlinkCommand() *cobra.Command {
 			a.printf("  %s keeps %s; its new ones %s\n", oneLine(s.Project), english.Plural(s.Records, "active record", ""), goes)
 		}
 		if also := sides[0].Also; len(also) > 0 {
-			a.printf("It still shares its memory with %s; run this again to part them too.\n", oneLine(strings.Join(also, ", ")))
+			a.printf("It still shares its memory with %s; run this again to separate them too.\n", oneLine(strings.Join(also, ", ")))
 		}
 		a.printf("To join them again: engrim project link %s\n", oneLine(inert.Word(sides[1].Project)))
 		return nil

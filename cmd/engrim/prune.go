@@ -20,9 +20,9 @@ import (
 func (a *app) pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune [ID...]",
-		Short: "Delete turns from the transcript log",
-		Long: `Delete turns from the transcript log. Records are never pruned. A small store gives the space back,
-and a large one uses it for new rows.
+		Short: "Delete turns from the log of conversations",
+		Long: `Delete turns from the log of conversations. Records are never pruned. A small store gives the space back,
+and a large one uses it for what is logged next.
 Turns that you name by ID, and a conversation, go for good, with the proposals made from them:
 no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 		Args:    cobra.ArbitraryArgs,
@@ -49,7 +49,7 @@ no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 		if !byAge && !byRecord && !*all && !*vacuum {
 			env := os.Getenv("ENGRIM_PRUNE_KEEP_DAYS")
 			if *days, err = strconv.Atoi(strings.TrimSpace(env)); err != nil {
-				return fmt.Errorf("say what to prune with --keep-days N, --all or --vacuum (ENGRIM_PRUNE_KEEP_DAYS is %s)", cmp.Or(env, "not set"))
+				return fmt.Errorf("say what to delete: --keep-days N, --session ID, the ids of turns, or --all (ENGRIM_PRUNE_KEEP_DAYS is %s)", cmp.Or(env, "not set"))
 			}
 			byAge = true
 		}
@@ -78,7 +78,7 @@ no hook or bootstrap logs them again. "engrim logs --ids" shows the ids.`,
 		}
 		shrunk, err := n.Vacuum(*vacuum)
 		if !shrunk && count > 0 && err == nil {
-			a.notef("new rows will use the space; `engrim prune --vacuum` gives it back, and other writers wait meanwhile")
+			a.notef("the store will use the free space again; `engrim prune --vacuum` gives it back, and other writers wait meanwhile")
 		}
 		return err
 	})

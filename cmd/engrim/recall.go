@@ -15,7 +15,7 @@ import (
 func (a *app) recallCommand() *cobra.Command {
 	return a.recalling(&cobra.Command{
 		Use:     "recall [-q] QUERY",
-		Short:   "Find records, and what past chats and commits settled",
+		Short:   "Find records, and what past conversations and commits settled",
 		Example: "  engrim recall -q \"which database\"\n  engrim recall retries --include-stale --detail",
 		Args:    cobra.ArbitraryArgs,
 	}, node.UsualRecall(8))
@@ -30,7 +30,7 @@ const runnersUp = 5
 
 func (a *app) recalling(cmd *cobra.Command, defaults node.Recall) *cobra.Command {
 	detail := cmd.Flags().Bool("detail", false, "print details too")
-	withLog := cmd.Flags().Bool("log", false, "also search the transcript log")
+	withLog := cmd.Flags().Bool("log", false, "also search the log of conversations")
 	explain := cmd.Flags().Bool("explain", false, "show each record's score, and the next best that were left out")
 	return verb(a, cmd, defaults, "query", func(n *node.Node, req node.Recall) (node.Recalled, error) {
 		if *explain = *explain && strings.TrimSpace(req.Query) != ""; *explain {
@@ -51,11 +51,12 @@ func (a *app) recalling(cmd *cobra.Command, defaults node.Recall) *cobra.Command
 			return a.printJSON(found.Objects())
 		case len(found.Records) == 0 && len(found.History) > 0:
 		case len(found.Records) == 0:
-			a.printf("(no memories for %s)\n", about)
+			a.printf("(no records for %s)\n", about)
 			a.noteWhyEmpty(req)
 		default:
 			a.printf("== %s · %s ==\n", english.Plural(len(found.Records), "record", ""), about)
 		}
+		a.noteUnknownProject(req)
 		for _, m := range found.Records {
 			a.printRecord(m.Object, *detail)
 		}
@@ -79,7 +80,7 @@ func (a *app) printMentions(req node.Recall) error {
 	}
 	turns, err := n.Journal.Mentioning(p, req.Query, req.Limit)
 	if len(turns) > 0 {
-		a.printf("== log · %s from the transcript ==\n", english.Plural(len(turns), "turn", ""))
+		a.printf("== log · %s ==\n", english.Plural(len(turns), "turn", ""))
 	}
 	for _, t := range turns {
 		a.printTurn(t.TS, t.Role, gist(t.Content, 180))
@@ -96,6 +97,20 @@ func (a *app) noteWhyEmpty(q node.Recall) {
 		if why, meaning := models.Searching(); err == nil && !meaning && !models.Static.Off {
 			a.notef("searched by keyword alone: %s", oneLine(why))
 		}
+	}
+}
+
+// noteUnknownProject explains what a mistyped -p finds: nothing, or the global records alone.
+func (a *app) noteUnknownProject(q node.Recall) {
+	if q.Project == "" {
+		return
+	}
+	n, p, err := a.node.In(node.Writing(q.Reading))
+	if err != nil {
+		return
+	}
+	if known, err := n.Projects.List(namesOrAll(p, false)); err == nil && len(known) == 0 {
+		a.notef("the project %s has no records; `engrim projects` lists those that have", oneLine(p.Name))
 	}
 }
 

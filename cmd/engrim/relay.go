@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"engrim/cmd/internal/handover"
@@ -37,7 +38,7 @@ func (a *app) relayCommand() *cobra.Command {
 	var renew bool
 	operate("address", "Print the relay's address again", cobra.NoArgs, func(home relay.Home, _ []string) error { return a.relayAddress(home, renew) }).
 		Flags().BoolVar(&renew, "new-secret", false, "replace its secret first; the spaces admitted so far stay")
-	a.jsonFlag(operate("list", "Show the spaces that the relay serves", cobra.NoArgs, a.relayList))
+	a.jsonFlag(operate("list", "Show the spaces that the relay serves: each is a team's or a person's memory", cobra.NoArgs, a.relayList))
 	operate("evict SPACE", "Erase a space from the relay, and keep it out", cobra.ExactArgs(1), a.relayEvict)
 	operate("readmit SPACE", "Let an evicted space back in", cobra.ExactArgs(1), func(home relay.Home, args []string) error {
 		t, err := home.Find(args[0])
@@ -102,7 +103,7 @@ func (a *app) relayList(home relay.Home, _ []string) error {
 func (a *app) relayEvict(home relay.Home, args []string) error {
 	t, err := home.Find(args[0])
 	if err == nil {
-		err = a.confirm(fmt.Sprintf("Erase the %d entries of %x here? Its members keep their own copies.", t.Entries, t.Space[:8]))
+		err = a.confirm(fmt.Sprintf("Erase the %s of %x here? Its members keep their own copies.", english.Plural(int(t.Entries), "change", ""), t.Space[:8]))
 	}
 	if err == nil {
 		err = home.Evict(t)

@@ -23,13 +23,13 @@ func (a *app) restoreCommand() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Bring a machine back from a backup",
 		Long: `Make a backup this machine's store. With one from "backup --encrypt", this machine also joins your
-other devices and your teams, as a new device: unpair the old one if it is lost.`,
+other machines and your teams, as a new machine: unpair the old one if it is lost.`,
 		Example: "  engrim restore engrim.age\n  engrim restore engrim.age --identity key.txt",
 		Args:    cobra.ExactArgs(1),
 	}
 	identityFile := cmd.Flags().StringP("identity", "i", "", "the age identity `file` for a backup made with --recipient")
 	force := cmd.Flags().Bool("force", false, "move aside a store that is not empty")
-	keysOnly := cmd.Flags().Bool("keys", false, "after a restore: keep the store, and open what was sealed with keys newer than the backup")
+	keysOnly := cmd.Flags().Bool("keys", false, "after a restore: keep the store, and open what was encrypted with keys newer than the backup")
 	unlock := func() ([]age.Identity, error) { return a.backupIdentities(*identityFile) }
 	a.jsonFlag(cmd)
 	return a.onConfig(cmd, func(cfg node.Config, args []string) error {
@@ -55,7 +55,7 @@ other devices and your teams, as a new device: unpair the old one if it is lost.
 			if _, err := a.inherit(cmd.Context(), done.Key); err != nil {
 				a.notef("could not take over the old machine's newer keys: %s; try `engrim restore --keys`", oneLine(err.Error()))
 			}
-			a.notef("this machine has joined as a new device; if the old one is lost, run `engrim unpair %s`", done.Former)
+			a.notef("this machine has joined as a new machine; if the old one is lost, run `engrim unpair %s`", done.Former)
 			a.keepRunning(cmd.Context())
 		}
 		return err

@@ -30,7 +30,7 @@ func hostFlags(cmd *cobra.Command, o *setup.Options) (dryRun *bool) {
 			}
 		}
 	}
-	f.BoolVar(&o.All, "all", false, "every host, installed or not")
+	f.BoolVar(&o.All, "all", false, "every agent, installed or not")
 	f.StringVar(&o.Settings, "settings", "", "Claude Code's settings `file`; implies --claude")
 	f.BoolVar(&o.Repo, "repo", false, "this repository's own files, for cloud agents, in place of yours")
 	cmd.MarkFlagsMutuallyExclusive("repo", "settings")
@@ -85,7 +85,7 @@ With --repo it writes only files to commit, through which the cloud agents of Cl
 			a.startReading(a.node, in.Hosts)
 		}
 		a.printAdvice(in.Advice())
-		return a.say(err, "Start a new session in your agent. `engrim doctor` checks that it all works.\n")
+		return a.say(err, "Start a new conversation in your agent. `engrim doctor` checks that it all works.\n")
 	})
 }
 
@@ -94,7 +94,7 @@ func (a *app) startReading(n *node.Node, hosts []string) {
 	if titles, err := bootstrap.Start(n, hosts); err != nil {
 		a.notef("cannot read past conversations: %s", oneLine(err.Error()))
 	} else if titles != nil {
-		a.printf("Reading the past conversations of %s in the background, which --no-history leaves out. `engrim bootstrap` shows the progress.\n", strings.Join(titles, ", "))
+		a.printf("Reading the past conversations of %s in the background; `engrim bootstrap` shows the progress.\n", strings.Join(titles, ", "))
 	}
 }
 
@@ -169,7 +169,7 @@ func (a *app) carryOut(m *setup.Machine, cfg node.Config, plans []setup.Plan, dr
 		}
 	}
 	if backedUp {
-		a.printf("The earlier versions are in %s.\n", tilde(m.Backups, cfg.UserHome))
+		a.printf("The settings as they were are kept in %s.\n", tilde(m.Backups, cfg.UserHome))
 	}
 	return setup.Conflicts(plans)
 }

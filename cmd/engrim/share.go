@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) teamShareCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "share NAME", Short: "Send this project's new records to a team", Example: "  engrim team share acme --existing", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "share TEAM", Short: "Send this project's new records to a team", Example: "  engrim team share acme --existing", Args: cobra.ExactArgs(1)}
 	existing := cmd.Flags().Bool("existing", false, "also copy its current records, after a preview")
 	a.projectFlag(cmd)
 	return a.onTeam(cmd, func(_ context.Context, _ team.Machine, t replica.Team, _ []string) error {
@@ -36,8 +36,8 @@ func (a *app) teamShareCommand() *cobra.Command {
 
 func (a *app) teamUnshareCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "unshare NAME", Short: "Keep this project's new records from a team again",
-		Long:    "This project's new records are personal again, on all your devices, until you run `team share`.\nThe team keeps what it has, and you go on reading its records.",
+		Use: "unshare TEAM", Short: "Keep this project's new records from a team again",
+		Long:    "This project's new records are personal again, on all your machines, until you run `team share`.\nThe team keeps what it has, and you go on reading its records.",
 		Example: "  engrim team unshare acme", Args: cobra.ExactArgs(1),
 	}
 	a.projectFlag(cmd)
@@ -54,7 +54,7 @@ func (a *app) teamUnshareCommand() *cobra.Command {
 		if done.Team != "" {
 			now = "go to the team " + done.Team + " alone"
 		}
-		a.printf("New records of %s %s, on each of your devices once it has synced.\n", oneLine(p.Name), now)
+		a.printf("New records of %s %s, on each of your machines once it has synced.\n", oneLine(p.Name), now)
 		a.printf("The team %s keeps the %s that it has. %s here, and the team sees your changes to %s; `engrim forget ID` erases one.\n", t.Name, english.Plural(done.Kept, "record", ""), english.PluralWord(done.Kept, "That record still shows", "They still show"), english.PluralWord(done.Kept, "it", "them"))
 		a.printf("To share again: engrim team share %s\n", inert.Word(t.Name))
 		return nil

@@ -19,7 +19,7 @@ func (a *app) showCommand() *cobra.Command {
 	return verb(a, &cobra.Command{
 		Use:     "show ID",
 		Short:   "Show one record, or a quoted passage, in full",
-		Long:    "Show one record, whatever its status. ID is its number on this machine, or the start of its uid.\nThe receipt of a passage that was quoted from a chat or a commit opens that.",
+		Long:    "Show one record, whatever its status. ID is its number on this machine, or the start of its uid.\nThe id of a passage that was quoted from a conversation or a commit opens that passage.",
 		Example: "  engrim show 12\n  engrim show c41e07b2 --json",
 		Args:    cobra.ExactArgs(1),
 	}, node.Show{}, "id", (*node.Node).Show, a.printDossier)
@@ -46,7 +46,7 @@ func (a *app) printDossier(_ node.Show, d node.Dossier) error {
 	}
 	a.printRecord(r, true)
 	a.printf("\n")
-	fields := slices.Concat([][2]string{{"uid", r.UID}, {"space", r.Space}, {"author", r.Author}}, facts(r), [][2]string{{"true until", minute(r.Until)}, {"true again", minute(r.Returns)}})
+	fields := slices.Concat([][2]string{{"uid", r.UID}, {"team", map[bool]string{true: r.Space}[r.InTeam]}, {"author", r.Author}}, facts(r), [][2]string{{"true until", minute(r.Until)}, {"true again", minute(r.Returns)}})
 	for _, e := range d.Edges {
 		fields = append(fields, [2]string{edgeLabel(e), fmt.Sprintf("#%d (%s) %s", e.Record.ID, e.Record.Short(), excerpt.Whole(e.Record.Summary, 1000))})
 	}

@@ -16,7 +16,7 @@ func (a *app) sinceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "since [WHEN]",
 		Short:   "List what changed since a time",
-		Long:    "List what was added, edited and retired since a time in your zone, by when it was recorded, and\nwhat was forgotten elsewhere. Without a time, since the last session. --json lists all, unless -k is given.",
+		Long:    "List what was added, edited and retired since a time in your zone, by when it was recorded, and\nwhat was forgotten elsewhere. Without a time, since the last conversation. --json lists all, unless -k is given.",
 		Example: "  engrim since yesterday\n  engrim since monday 9am\n  engrim since 3 days ago\n  engrim since 2026-03-04 --json",
 		Args:    cobra.ArbitraryArgs,
 	}
@@ -107,7 +107,7 @@ func (a *app) resumeCommand() *cobra.Command {
 			a.printTurn(t.TS, t.Role, gist(t.Text, 300))
 		}
 		if b.Waiting > 0 {
-			a.printf("%d wait for approval: engrim inbox\n", b.Waiting)
+			a.printf("%s for approval: engrim inbox\n", english.Plural(b.Waiting, "waits", "wait"))
 		}
 		return nil
 	})

@@ -39,7 +39,7 @@ func (a *app) printStatus(s status.Report) error {
 		return a.printJSON(s)
 	}
 	a.printf("%s\n", a.headline(s))
-	running := "the node is not running"
+	running := "the node, which syncs in the background, is not running"
 	if s.Node != nil {
 		running = fmt.Sprintf("the node is running (process %d)", s.Node.PID)
 		if len(s.Node.Addrs) > 0 {
@@ -58,55 +58,83 @@ func (a *app) printStatus(s status.Report) error {
 		if len(ids) < len(s.Conflicts) {
 			ids = append(ids, "…")
 		}
-		a.printf("%s %s lost an edit to a concurrent one: %s; `engrim conflicts` shows both sides\n", a.paint(yellow, "!"), english.Plural(len(s.Conflicts), "record", ""), strings.Join(ids, ", "))
+		a.printf("%s %s lost an edit to one made elsewhere at the same time: %s; `engrim conflicts` shows both sides\n", a.paint(yellow, "!"), english.Plural(len(s.Conflicts), "record", ""), strings.Join(ids, ", "))
 	}
 	if !s.Paired {
 		return nil
 	}
 
 	for _, space := range s.Spaces {
-		a.printf("\n%s: %s, digest %.12s\n", a.paint(bold, oneLine(space.Name)), english.Plural(space.Entries, "change", ""), space.Digest)
+		a.printf("\n%s: %s, fingerprint %.12s\n", a.paint(bold, oneLine(space.Name)), english.Plural(space.Entries, "change", ""), space.Digest)
 		if space.Trouble != "" {
 			a.printf("  %s %s\n", a.paint(red, "!"), oneLine(space.Trouble))
 		}
+		peers := folded(space.Peers)
 		width := 0
-		for _, p := range space.Peers {
+		for _, p := range peers {
 			width = max(width, len([]rune(p.Name)))
 		}
-		for _, p := range space.Peers {
+		for _, p := range peers {
 			a.printf("  %-*s  %s\n", width, oneLine(p.Name), a.standing(p))
 			if problem := cmp.Or(p.Error, p.Note); problem != "" {
 				a.printf("  %-*s  %s\n", width, "", oneLine(problem))
 			}
 		}
 		for _, p := range space.Problems[:min(len(space.Problems), maxProblemsShown)] {
-			a.printf("  %s entry %s from %s is not applied: %s\n", a.paint(red, "!"), p.Entry, cmp.Or(p.Signer, "an unknown signer"), oneLine(p.Reason))
+			a.printf("  %s change %s from %s is not applied: %s\n", a.paint(red, "!"), p.Entry, cmp.Or(p.Signer, "an unknown signer"), oneLine(p.Reason))
 		}
 		if more := len(space.Problems) - maxProblemsShown; more > 0 {
 			a.printf("    and %d more, which `engrim status --json` lists\n", more)
 		}
 		if space.SetAside > 0 {
-			a.printf("  %s from a removed device %s set aside; `engrim aside` lists %s\n", english.Plural(space.SetAside, "change", ""), english.PluralWord(space.SetAside, "is", "are"), english.PluralWord(space.SetAside, "it", "them"))
+			a.printf("  %s from a removed machine %s set aside; `engrim aside` lists %s\n", english.Plural(space.SetAside, "change", ""), english.PluralWord(space.SetAside, "is", "are"), english.PluralWord(space.SetAside, "it", "them"))
 		}
 	}
 	return nil
 }
 
+// folded makes one row of those that would read alike, as a teammate's machines do until they are met.
+func folded(peers []status.Peer) (rows []status.Peer) {
+	counts := map[status.Peer]int{}
+	for _, p := range peers {
+		p.DeviceID = ""
+		if counts[p]++; counts[p] == 1 {
+			rows = append(rows, p)
+		}
+	}
+	for i, p := range rows {
+		if counts[p] > 1 {
+			rows[i].Name += fmt.Sprintf(" (%d machines)", counts[p])
+		}
+	}
+	return rows
+}
+
+// memoryOf words the name of a space.
+func memoryOf(space string) string {
+	if space == "personal" {
+		return "your personal memory"
+	}
+	return "the team " + space
+}
+
 func (a *app) headline(s status.Report) string {
 	verdict, who := s.Verdict()
-	switch names := clip(strings.Join(who, ", "), 80); {
+	switch names := clip(english.WordSeries(who, "and"), 80); {
 	case verdict == status.Unpaired:
 		return a.paint(bold, "Not paired.") + " Run `engrim pair` here and on another machine to share this memory."
 	case verdict == status.Alone:
 		return a.paint(bold, "Nobody to sync with.") + " No other machine or mailbox shares this memory; add one with `engrim pair`, `team invite` or `mailbox add`."
 	case verdict == status.InSync && len(who) > 0:
-		return a.paint(green, "In sync, as far as is known.") + " Never met directly: " + names + "."
+		return a.paint(green, "In sync, as far as is known.") + " Never synced directly with " + names + "."
 	case verdict == status.Posted:
-		return a.paint(green, "In sync with the mailbox.") + " It does not tell what " + names + " fetched from it."
+		return a.paint(green, "In sync with the mailbox.") + " Whether " + names + " fetched your changes from it is not known here."
 	case verdict == status.InSync:
 		return a.paint(green, "In sync.")
+	case verdict == status.PassedOn:
+		return a.paint(bold, "Your changes have been passed on.") + " Whether they have reached " + names + " is not known here; `engrim status` there shows the same fingerprint once they have."
 	case verdict == status.Partly:
-		return a.paint(yellow, "Partly in sync.") + " Your changes have been passed on, but " + names + " differed when last heard of."
+		return a.paint(yellow, "Partly in sync.") + " Your changes have been passed on, but " + names + " " + english.PluralWord(len(who), "differs", "differ") + " from this machine; run `engrim sync`."
 	}
 	line := a.paint(yellow, "Not in sync.")
 	for _, why := range s.Why[:min(len(s.Why), maxProblemsShown)] {
@@ -124,6 +152,8 @@ func (a *app) standing(p status.Peer) string {
 		parts = append(parts, "through the mailbox")
 	case p.Differs() && p.Kind == status.PeerMailbox:
 		parts = append(parts, a.paint(yellow, "not in sync"))
+	case p.OutOfTouch():
+		parts = append(parts, "out of touch")
 	case p.Differs():
 		parts = append(parts, a.paint(yellow, "differs"))
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) rebuildCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "rebuild", Short: "Derive the records and indexes again from the op log", Example: "  engrim rebuild"}
+	cmd := &cobra.Command{Use: "rebuild", Short: "Rebuild the records and indexes from the history of their changes", Example: "  engrim rebuild"}
 	return a.onNode(cmd, func(n *node.Node, _ []string) error {
 		count, err := n.Rebuild()
 		return a.say(err, "rebuilt %s\n", english.Plural(count, "record", ""))
@@ -21,7 +21,7 @@ func (a *app) rebuildCommand() *cobra.Command {
 func (a *app) mergeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "merge OTHER.db",
-		Short:   "Add the records and turns of another store",
+		Short:   "Add the records and conversations of another store",
 		Long:    "Add the records and turns of another store, from this engrim or the Python one, for every project\nunless -p names one. The other file is not changed, and nothing here is deleted.",
 		Example: "  engrim merge old-laptop.db --dry-run --verbose",
 		Args:    cobra.ExactArgs(1),
@@ -81,7 +81,7 @@ func (a *app) purgeCommand() *cobra.Command {
 		Use:   "purge",
 		Short: "Empty the bin of forgotten records now",
 		Long: `A forgotten record stays encrypted in a bin for 14 days, so that it can be restored and a wipe by a stolen
-device can be undone. This empties the bin on this machine, and no --since brings those records back
+machine can be undone. This empties the bin on this machine, and no --since brings those records back
 afterwards, on any machine. So undo a wipe first.`,
 		Example: "  engrim purge",
 	}, func(n *node.Node, _ []string) error {

@@ -13,7 +13,7 @@ func (a *app) syncCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sync [DIR]",
 		Short: "Sync with your other machines now, or mirror a folder of Markdown",
-		Long: `With no argument: one full round with every peer and mailbox that can be reached.
+		Long: `With no argument: exchange changes with every machine and mailbox that can be reached.
 
 With DIR: make the records follow a folder of Markdown. New files are added, changed ones rewrite
 their record, and the records of files that are gone are superseded.`,

@@ -20,7 +20,7 @@ func (a *app) teamCommand() *cobra.Command {
 		Use:   "team",
 		Short: "Share a project's memory with other people",
 		Long: `A team shares the records of the projects that its members choose. Global records, records of type
-user, records added with --private and transcripts never enter one.`,
+user, records added with --private and conversations never enter one.`,
 		Example: "  engrim team create acme\n  engrim team share acme --existing\n  engrim team invite acme PERSON\n  engrim team join TICKET",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -66,7 +66,7 @@ func (a *app) onTeam(cmd *cobra.Command, run func(ctx context.Context, m team.Ma
 }
 
 func (a *app) teamCreateCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "create NAME", Short: "Found a team, with you as its admin", Example: "  engrim team create acme --as YOUR-NAME", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "create TEAM", Short: "Create a team, with you as its admin", Example: "  engrim team create acme --as YOUR-NAME", Args: cobra.ExactArgs(1)}
 	as := cmd.Flags().String("as", "", "the `name` that your records carry there (default your login name)")
 	return a.onMachine(cmd, func(ctx context.Context, m team.Machine, args []string) error {
 		name := strings.TrimSpace(args[0])
@@ -84,7 +84,7 @@ func (a *app) teamCreateCommand() *cobra.Command {
 
 func (a *app) teamInviteCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "invite NAME PERSON", Short: "Print a ticket that lets one person join",
+		Use: "invite TEAM PERSON", Short: "Print a ticket that lets one person join",
 		Long:    "Print a ticket that works once, for 7 days, while a member's node or a mailbox is reachable.\nPERSON is the name that their records will carry.",
 		Example: "  engrim team invite acme PERSON", Args: cobra.ExactArgs(2),
 	}
@@ -105,7 +105,7 @@ func (a *app) teamInviteCommand() *cobra.Command {
 }
 
 func (a *app) teamJoinCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "join TICKET", Short: "Join a team, and bind its projects here", Example: "  engrim team join engrim04…", Args: cobra.MinimumNArgs(1)}
+	cmd := &cobra.Command{Use: "join TICKET", Short: "Join a team, and get its projects' memory", Example: "  engrim team join engrim04…", Args: cobra.MinimumNArgs(1)}
 	via := cmd.Flags().String("mailbox", "", "a `mailbox` of the team to join through: the path of your copy of its folder, or an address")
 	a.jsonFlag(cmd)
 	return a.onMachine(cmd, func(ctx context.Context, m team.Machine, args []string) error {
@@ -118,7 +118,7 @@ func (a *app) teamJoinCommand() *cobra.Command {
 		}
 		a.printf("Joined the team %s as %s.\n", t.Name, t.Me)
 		a.printBindings(t)
-		a.printf("In a fork or a folder with another name, run `engrim project link PROJECT`. `engrim add --private` keeps a record back.\n")
+		a.printf("If your checkout is a fork, or has another name, run `engrim project link PROJECT` in it. `engrim add --private` keeps a record from the team.\n")
 		return nil
 	})
 }
@@ -131,7 +131,7 @@ func (a *app) teamListCommand() *cobra.Command {
 		if err != nil || a.json {
 			return a.sayJSON(err, teams)
 		} else if len(teams) == 0 {
-			a.printf("You are in no team. `engrim team create NAME` founds one.\n")
+			a.printf("You are in no team. `engrim team create TEAM` makes one.\n")
 		}
 		for _, t := range teams {
 			a.printf("%s\n", a.paint(bold, t.Name))
@@ -146,7 +146,7 @@ func (a *app) teamListCommand() *cobra.Command {
 				if p.Name == t.Me {
 					you = " (you)"
 				}
-				a.printf("  %-8s %s%s, %s\n", role, p.Name, you, english.Plural(p.Devices, "device", ""))
+				a.printf("  %-8s %s%s, %s\n", role, p.Name, you, english.Plural(p.Devices, "machine", ""))
 			}
 			for _, name := range t.Invited {
 				a.printf("  invited  %s\n", name)
@@ -178,7 +178,7 @@ func (a *app) printBindings(t replica.Team) {
 
 func (a *app) teamPromoteCommand() *cobra.Command {
 	return a.onTeam(&cobra.Command{
-		Use: "promote NAME PERSON", Short: "Make a member an admin, who can invite and remove",
+		Use: "promote TEAM PERSON", Short: "Make a member an admin, who can invite and remove",
 		Example: "  engrim team promote acme PERSON", Args: cobra.ExactArgs(2),
 	}, func(ctx context.Context, m team.Machine, t replica.Team, args []string) error {
 		err := m.Promote(ctx, t, args[0])
@@ -188,7 +188,7 @@ func (a *app) teamPromoteCommand() *cobra.Command {
 
 func (a *app) teamLeaveCommand() *cobra.Command {
 	return a.onTeam(&cobra.Command{
-		Use: "leave NAME", Short: "Leave a team, on all your devices",
+		Use: "leave TEAM", Short: "Leave a team, on all your machines",
 		Long:    "The team keeps what you wrote. You keep what you have received, and your new records stay personal.",
 		Example: "  engrim team leave acme", Args: cobra.ExactArgs(1),
 	}, func(ctx context.Context, m team.Machine, t replica.Team, _ []string) error {
@@ -200,7 +200,7 @@ func (a *app) teamLeaveCommand() *cobra.Command {
 		if left.Untold {
 			a.printf("The team has not heard yet. It does at the next sync that reaches a teammate or its mailbox, so keep this machine's memory until then.\n")
 		} else if left.Following > 0 {
-			a.printf("Your %s at the next sync. If one is gone for good, ask an admin to remove you.\n", english.Plural(left.Following, "other device leaves", "other devices leave"))
+			a.printf("Your %s at the next sync. If one is gone for good, ask an admin to remove you.\n", english.Plural(left.Following, "other machine leaves", "other machines leave"))
 		}
 		if len(left.Invited) > 0 {
 			a.printf("The tickets for %s still work.\n", strings.Join(left.Invited, ", "))

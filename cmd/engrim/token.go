@@ -17,10 +17,10 @@ import (
 
 func (a *app) teamTokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "token NAME TOKEN-NAME", Short: "Print a secret that gives CI jobs and cloud agents the team's memory",
+		Use: "token TEAM NAME", Short: "Print a secret that gives CI jobs and cloud agents the team's memory",
 		Long: `With the token in ENGRIM_TOKEN, any number of machines with an empty home read the team's memory from
 its mailboxes. With --can propose, what they add goes to the team's inbox. No token can edit, forget,
-approve or admit. "engrim team remove NAME TOKEN-NAME" withdraws it, and changes the keys.`,
+approve or admit. "engrim team remove TEAM NAME" withdraws it, and changes the keys.`,
 		Example: "  engrim team token acme ci --can read\n  engrim team token acme cloud --can propose", Args: cobra.ExactArgs(2),
 	}
 	right := cmd.Flags().String("can", "", "its `right`: read or propose")

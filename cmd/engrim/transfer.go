@@ -26,7 +26,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Long:    "Print this project's records, whatever their status, as JSON Lines. With --markdown, keep a file for each\nin a folder instead, to review in Git. import reads both back, with any edits made to the files.",
 		Example: "  engrim export --all > memory.jsonl\n  engrim export --markdown docs/memory",
 	}
-	all := export.Flags().Bool("all", false, "every project's, and the global layer")
+	all := export.Flags().Bool("all", false, "every project's, and the global records")
 	dir := export.Flags().String("markdown", "", "write a file for each record to this `folder`")
 	return a.inProject(export, func(n *node.Node, p node.Project, _ []string) error {
 		if *dir == "" {
@@ -61,14 +61,14 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Add a record for each note or decision record in PATH (Markdown, reStructuredText, AsciiDoc), for each
 section of a long rules file, or for each line of a JSON Lines file ("-" is standard input).
 A line needs "summary" and may have type, detail, tags, status, ts, source and uid. With --log each line is a
-transcript turn: id, session, ts, role, content. An Engram folder and CodeRouter's state folder are recognised
+turn of a conversation: id, session, ts, role, content. An Engram folder and CodeRouter's state folder are recognised
 by their files. Importing again adds only what is new, and follows the edits and moves of documents.`,
 		Example: "  engrim import docs/decisions\n  engrim import memory.jsonl\n  engrim import --log chat.jsonl\n  engrim import .agents/.engram\n  engrim import ~/.coderouter",
 		Args:    cobra.ExactArgs(1),
 	}
 	exclude := cmd.Flags().String("exclude", "", "pass over documents whose name matches this `regexp`")
 	verbose := cmd.Flags().Bool("verbose", false, "name every file that is passed over, however many")
-	asLog := cmd.Flags().Bool("log", false, "read transcript turns instead of records")
+	asLog := cmd.Flags().Bool("log", false, "read the turns of conversations instead of records")
 	return a.inProject(cmd, func(n *node.Node, p node.Project, args []string) error {
 		pattern, err := excludePattern(*exclude)
 		if err != nil {
@@ -94,10 +94,10 @@ by their files. Importing again adds only what is new, and follows the edits and
 				a.printf("%d went to the project's team\n", done.Shared)
 			}
 			if done.Personal > 0 {
-				a.printf("%d stay personal, not shared; `engrim share ID` gives one to the team, and `engrim team share NAME --existing` all that may go\n", done.Personal)
+				a.printf("%s personal, not shared; `engrim share ID` gives one to the team, and `engrim team share TEAM --existing` all that may go\n", english.Plural(done.Personal, "stays", "stay"))
 			}
 			if done.Waiting > 0 {
-				a.notef("%d wait for a person's approval: engrim inbox", done.Waiting)
+				a.notef("%s for a person's approval: engrim inbox", english.Plural(done.Waiting, "waits", "wait"))
 			}
 			a.noteMasked(done.Masked)
 		}
@@ -187,7 +187,7 @@ func (a *app) mirror(m *mirrorOptions, args []string) error {
 		a.printChanges(done.Added, done.Updated, done.Retired)
 	}
 	if done.Waiting > 0 {
-		a.notef("%d wait for a person's approval: engrim inbox", done.Waiting)
+		a.notef("%s for a person's approval: engrim inbox", english.Plural(done.Waiting, "waits", "wait"))
 	}
 	a.noteMasked(done.Masked)
 	return err

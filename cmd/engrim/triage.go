@@ -55,7 +55,7 @@ func (a *app) triageOne(n *node.Node, in *bufio.Reader, p record.Proposal) error
 		a.printProposal(p)
 		choices := "[a]ccept, [e]dit, [r]eject, [s]kip, [q]uit?"
 		if p.Shares {
-			choices = "[a]ccept, accept as [p]rivate, [e]dit, [r]eject, [s]kip, [q]uit?"
+			choices = "[a]pprove, approve as [p]rivate, [e]dit, [r]eject, [s]kip, [q]uit?"
 		}
 		answer, err := a.ask(in, choices)
 		if err != nil {

@@ -16,9 +16,9 @@ import (
 
 func (a *app) unpairCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "unpair DEVICE",
-		Short: "Remove one of your devices, and change the keys",
-		Long: `Remove a device, by the name or id that "engrim devices" shows, from your memory and your teams.
+		Use:   "unpair MACHINE",
+		Short: "Remove one of your machines, and change the keys",
+		Long: `Remove a machine, by the name or id that "engrim devices" shows, from your memory and your teams.
 It keeps what it has, reads nothing new and gets nothing more in. With --since, what has arrived from
 it after that time is undone, even records that it forgot in the last 14 days.`,
 		Example: "  engrim unpair old-laptop\n  engrim unpair 5f3a9c01 --since yesterday",
@@ -33,9 +33,9 @@ it after that time is undone, even records that it forgot in the last 14 days.`,
 
 func (a *app) teamRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "remove NAME PERSON",
+		Use:   "remove TEAM PERSON",
 		Short: "Remove a person, a ticket or a token, and change the keys",
-		Long: `Remove a person with all their devices. What they wrote stays. They keep what they have, read nothing
+		Long: `Remove a person with all their machines. What they wrote stays. They keep what they have, read nothing
 new and get nothing more in. With --since, what has arrived from them after that time is undone.`,
 		Example: "  engrim team remove acme PERSON",
 		Args:    cobra.ExactArgs(2),
@@ -67,11 +67,11 @@ func (a *app) printRemovals(who string, removals []replica.Removal, err error) e
 
 func (a *app) printRemoval(who string, r replica.Removal) {
 	if r.Seated {
-		a.printf("%s: %s, as it is senior to this device. Ask %s to remove you and invite you again.\n",
+		a.printf("%s: %s, as it outranks this machine. Ask %s to remove you and invite you again.\n",
 			r.Space, a.paint(yellow, who+" is still a member"), r.Senior)
 		return
 	}
-	a.printf("%s: removed %s. What is written from now on is sealed with a key that it does not have.\n", r.Space, who)
+	a.printf("%s: removed %s. What is written from now on is encrypted with a key that it does not have.\n", r.Space, who)
 	if r.Voided > 0 {
 		a.printf("  Undid %s; `engrim aside` shows %s.\n", english.Plural(r.Voided, "change", ""), english.PluralWord(r.Voided, "it", "them"))
 	}
@@ -93,9 +93,9 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 	switch again := strings.Join(r.Again, ", "); {
 	case !r.Refounded:
 	case len(r.Again) == 0:
-		a.printf("  The space was founded anew.\n")
+		a.printf("  It was founded anew, with new keys and a new list of members.\n")
 	case r.Space == "personal":
-		a.printf("  The space was founded anew. Run `engrim pair` with each of: %s.\n", again)
+		a.printf("  Your personal memory was founded anew. Run `engrim pair` with each of: %s.\n", again)
 	default:
 		a.printf("  The team was founded anew. Run `engrim team invite %s PERSON` for each of: %s.\n", inert.Word(r.Space), again)
 	}
@@ -103,10 +103,10 @@ func (a *app) printRemoval(who string, r replica.Removal) {
 
 func (a *app) asideCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "aside [ENTRY...]",
+		Use:   "aside [ID…]",
 		Short: "Show or adopt the changes that a removal left out",
-		Long: `A removal sets aside the changes of the removed device that it does not keep. They are never applied,
-unless you adopt them. With no ENTRY, --adopt takes all but those that forget a record.`,
+		Long: `A removal sets aside the changes of the removed machine that it does not keep. They are never applied,
+unless you adopt them. With no ID, --adopt takes all but those that forget a record.`,
 		Example: "  engrim aside\n  engrim aside --adopt 3fa91c02be77",
 		Args:    cobra.ArbitraryArgs,
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -60,7 +61,7 @@ func requestFlags[Req any](a *app, cmd *cobra.Command, defaults Req, positional 
 		}
 		f := &argument{Field: field}
 		arguments = append(arguments, f)
-		flag := cmd.Flags().VarPF(f, names[0], f.Short, f.Doc)
+		flag := cmd.Flags().VarPF(f, names[0], f.Short, lowerFirst(f.Doc))
 		flag.Hidden = f.Name == positional && f.Short == "" && !strings.Contains(cmd.Use, "--"+names[0])
 		if f.Kind == request.Switch {
 			flag.NoOptDefVal = "true"
@@ -79,7 +80,7 @@ func requestFlags[Req any](a *app, cmd *cobra.Command, defaults Req, positional 
 		for _, f := range arguments {
 			switch {
 			case f.Name == positional && f.Name == "id" && len(f.given)+len(words) != 1:
-				return req, usage("name one record")
+				return req, usage("give one record's ID, which `engrim list` shows")
 			case f.Name == positional:
 				args.Set(f.Name, strings.Join(slices.Concat(f.given, words), " "))
 			case f.given != nil:
@@ -89,6 +90,14 @@ func requestFlags[Req any](a *app, cmd *cobra.Command, defaults Req, positional 
 		req = defaults
 		return req, request.Decode(args, &req)
 	}
+}
+
+// lowerFirst starts a sentence as a flag's usage starts, unless its first word is in capitals.
+func lowerFirst(doc string) string {
+	if len(doc) > 1 && unicode.IsUpper(rune(doc[1])) {
+		return doc
+	}
+	return strings.ToLower(doc[:1]) + doc[1:]
 }
 
 // verb makes cmd run one of the node's verbs, and show print its result.

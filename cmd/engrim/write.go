@@ -96,7 +96,7 @@ func (a *app) shareCommand() *cobra.Command {
 	return verb(a, &cobra.Command{
 		Use:     "share ID",
 		Short:   "Give one personal or private record to its project's team",
-		Long:    "Give a record to the team that its project is shared with, after a preview. The team gets the current text,\nwithout the history or the evidence. `engrim team share NAME` shares a project.",
+		Long:    "Give a record to the team that its project is shared with, after a preview. The team gets the current text,\nwithout the history or the evidence. `engrim team share TEAM` shares a project.",
 		Example: "  engrim share 12",
 		Args:    cobra.ExactArgs(1),
 	}, node.Share{}, "id", (*node.Node).Share, printChanged[node.Share](a))
@@ -106,14 +106,14 @@ func (a *app) unshareCommand() *cobra.Command {
 	return verb(a, &cobra.Command{
 		Use:     "unshare ID",
 		Short:   "Make a record private, taking it back from its team",
-		Long:    "Make a record that you added private. A team's machines erase it when they next sync, but its members may\nhave read it. `engrim team unshare NAME` stops sharing a project.",
+		Long:    "Make a record that you added private. A team's machines erase it when they next sync, but its members may\nhave read it. `engrim team unshare TEAM` stops sharing a project.",
 		Example: "  engrim unshare 12",
 		Args:    cobra.ExactArgs(1),
 	}, node.Unshare{}, "id", (*node.Node).Unshare, printChanged[node.Unshare](a))
 }
 
 func (a *app) retireCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "retire", Short: "Mark the active resume pointers as done", Example: "  engrim retire --dry-run"}
+	cmd := &cobra.Command{Use: "retire", Short: "Mark the records tagged resume-pointer, which say where to go on, as done", Example: "  engrim retire --dry-run"}
 	return verb(a, cmd, node.Retire{}, "", (*node.Node).Retire, func(_ node.Retire, done node.Retired) error {
 		for _, id := range done.Waiting {
 			a.notef("retiring #%d waits for a person's approval: engrim inbox", id)

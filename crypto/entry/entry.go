@@ -35,11 +35,11 @@ const (
 
 // Parse fails with one of the first three errors, and Open with the others.
 var (
-	ErrTooLarge   = errors.New("the entry is larger than 960 KiB")
-	ErrTruncated  = errors.New("the entry is truncated")
-	ErrSignature  = errors.New("the entry is damaged or forged: its signature does not match")
-	ErrNewer      = errors.New("the entry was written by a newer engrim: upgrade to read it")
-	ErrUnreadable = errors.New("the entry does not open with the key that it names")
+	ErrTooLarge   = errors.New("the change is larger than 960 KiB")
+	ErrTruncated  = errors.New("the change is truncated")
+	ErrSignature  = errors.New("the change is damaged or forged: its signature does not match")
+	ErrNewer      = errors.New("the change was written by a newer engrim: upgrade to read it")
+	ErrUnreadable = errors.New("the change does not open with the key that it names")
 )
 
 // An ID is the SHA-256 of an entry's bytes.

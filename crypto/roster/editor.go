@@ -24,9 +24,9 @@ const (
 
 // Errors of an [Editor] that lacks the right to do something.
 var (
-	ErrNotMember = errors.New("this device is not a member")
+	ErrNotMember = errors.New("this machine is not a member")
 	ErrNotAdmin  = errors.New("only an admin can do that")
-	ErrOutranked = errors.New("a device can remove only itself or a junior")
+	ErrOutranked = errors.New("a machine can remove only itself or one that it outranks")
 )
 
 // An Editor writes records as one device. Its Roster and Keys follow each

@@ -43,11 +43,11 @@ func (d *visit) checkStore() *node.Node {
 		addf(&d.Issues, "%v", err)
 		return nil
 	case db.Integrity != "ok":
-		addf(&d.Issues, "the store %s is damaged (%s); save what `engrim export --all` still gives, move the file aside, then restore a backup or sync from another device",
+		addf(&d.Issues, "the store %s is damaged (%s); save what `engrim export --all` still gives, move the file aside, then restore a backup or sync from another machine",
 			db.Path, db.Integrity)
 		return nil
 	}
-	addf(&d.Fine, "Store: %d active of %s, %s in %s", db.Active, english.Plural(db.Total, "record", ""), english.Plural(db.Turns, "logged turn", ""), db.Path)
+	addf(&d.Fine, "Store: %s (%d active) and %s, in %s", english.Plural(db.Total, "record", ""), db.Active, english.Plural(db.Turns, "logged turn", ""), db.Path)
 	if db.CaptureOff, _ = n.Journal.NotCapturing(); len(db.CaptureOff) > 0 { // the store has just been read whole
 		addf(&d.Fine, "Capture is off, as you asked, for %s", strings.Join(db.CaptureOff, ", "))
 	}
@@ -137,7 +137,7 @@ func (d *visit) checkNode(home string) {
 	case err != nil:
 		addf(&d.Issues, "Node: %v", err)
 	case state.Node != nil:
-		addf(&d.Fine, "Node: running, knows %s", english.Plural(len(state.Peers), "peer", ""))
+		addf(&d.Fine, "Node: running, knows %s", english.Plural(len(state.Peers), "other machine or mailbox", "other machines and mailboxes"))
 		for _, problem := range state.Node.Problems {
 			addf(&d.Warnings, "Node: %s", problem)
 		}
@@ -150,10 +150,10 @@ func (d *visit) checkNode(home string) {
 	case len(state.Peers) > 0:
 		addf(&d.Warnings, "no node runs in the background, so only `engrim sync` syncs; `engrim node install` changes that")
 	default:
-		addf(&d.Fine, "Node: not needed until you run `engrim pair`")
+		addf(&d.Fine, "Node (syncs in the background): not needed until you run `engrim pair`")
 	}
 	if state.Node != nil && needsLocalNetwork(runtime.GOOS, service.AtLogin(home), state.Peers) {
-		addf(&d.Warnings, "no device is reached directly. If one is on this network, macOS may be keeping the node from it, whatever a terminal may do: "+
+		addf(&d.Warnings, "no machine is reached directly. If one is on this network, macOS may be keeping the node from it, whatever a terminal may do: "+
 			"allow engrimd in System Settings > Privacy & Security > Local Network, then run `engrim node stop` and `engrim node start`")
 	}
 	for _, peer := range state.Peers {

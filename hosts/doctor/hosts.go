@@ -93,7 +93,7 @@ func (p *probe) check(ctx context.Context, h *adapter.Host, entry map[string]any
 		}
 		if name := key(part); entry[name] == nil && part.Kind != wiring.KindHooks {
 			if entry[name] = sound; sound {
-				works = append(works, name)
+				works = append(works, strings.ReplaceAll(string(part.Kind), "_", " "))
 			}
 		}
 	}

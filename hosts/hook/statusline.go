@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -23,7 +24,9 @@ func (d *Driver) StatusLine(project string, stdin io.Reader) (line string) {
 	r := &run{Request: Request{Project: project}, kind: "statusline", driver: d}
 	o := r.within(promptLimit, func(r *run) (adapter.Outcome, error) {
 		payload, err := adapter.ReadPayload(stdin)
-		r.fail(err)
+		if !errors.Is(err, adapter.ErrNoInput) { // a shell's prompt or a script gives none
+			r.fail(err)
+		}
 		r.event = adapter.Call{Payload: payload, Dir: "."}.Event()
 		parts, err := r.status()
 		return adapter.Outcome{Context: strings.Join(parts, " · ")}, err

@@ -250,9 +250,9 @@ func Who(o store.Origin, devices map[string]string) string {
 	case o.Device == "":
 		return "you"
 	case devices[o.Device] != "":
-		return "your device " + devices[o.Device]
+		return "your machine " + devices[o.Device]
 	}
-	return "your other device"
+	return "your other machine"
 }
 
 // livesOn reports whether a forgotten record has a later self: it was restored, or made private.

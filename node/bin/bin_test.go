@@ -108,7 +108,7 @@ func TestRestoringOnTwoMachinesGivesOneRecord(t *testing.T) {
 	b.Start()
 	a.Erase(r.UID.String())
 	nodetest.Exchange(a, b)
-	assert.Contains(t, b.Start().Text, "your other device forgot 1 record")
+	assert.Contains(t, b.Start().Text, "your other machine forgot 1 record")
 	assert.NotContains(t, a.Start().Text, "forgot")
 
 	a.Reword(unbin(a, r).UID.String(), "Orders live in Postgres 17")

@@ -59,12 +59,12 @@ type Ask struct {
 	Prompt       string `json:"prompt" doc:"Also give the records that bear on this prompt"`
 	PromptBudget int    `json:"prompt_budget" doc:"Characters for those records"`
 	Limit        int    `json:"k" also:"limit" short:"k" doc:"At most this many of them"`
-	MaxBytes     int    `json:"max_bytes" doc:"A bound on the whole text. By default each part has the hosts' 10,000, unless its budget is larger"`
+	MaxBytes     int    `json:"max_bytes" doc:"A bound on the whole text. By default each part has the 10,000 that agents take, unless its budget is larger"`
 	Session      string `json:"session" max:"512" doc:"The conversation, in which a record is offered for a prompt once"`
 	Preview      bool   `json:"preview" doc:"For a person to look at: news stays news for the next agent"`
 
 	// HistoryBudget bounds a prompt's and its files' text as far as passages add to it.
-	HistoryBudget int `json:"history_budget" doc:"Past chats and commits are quoted while the prompt and its files have had fewer characters than this; 0 leaves them out"`
+	HistoryBudget int `json:"history_budget" doc:"Past conversations and commits are quoted while the prompt and its files have had fewer characters than this; 0 leaves them out"`
 
 	// Files are those that the agent is reading or editing: absolute, or from the project's root.
 	Files []string `json:"files" max:"100" doc:"Also give the records of these files"`

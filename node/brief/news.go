@@ -44,7 +44,7 @@ func (br *Briefer) news(p project.Project) (news curate.News, latest int64, err 
 		} else {
 			news.Retired++
 		}
-		if by := cmp.Or(a.Author, "your other device"); !slices.Contains(news.By, by) {
+		if by := cmp.Or(a.Author, "your other machine"); !slices.Contains(news.By, by) {
 			news.By = append(news.By, by)
 		}
 	}

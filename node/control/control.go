@@ -264,7 +264,7 @@ func LoadState(home string) (State, error) {
 		err = json.Unmarshal(data, &s)
 	}
 	if err != nil {
-		return State{Version: Version}, fmt.Errorf("cannot read %s: %w; delete it, and peers are found again", path, err)
+		return State{Version: Version}, fmt.Errorf("cannot read %s: %w; delete it, and the other machines are found again", path, err)
 	}
 	return s, nil
 }

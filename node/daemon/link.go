@@ -151,10 +151,10 @@ func (d *daemon) rename(l *link) {
 
 // name is what a person is told the peer is.
 func (l *link) name() string {
-	if l.Name == "" && len(l.Addrs) > 0 {
+	if l.Name == "" && l.Mailbox() && len(l.Addrs) > 0 {
 		return l.Addrs[0]
 	}
-	return cmp.Or(l.Name, "a peer")
+	return cmp.Or(l.Name, "a machine not met yet")
 }
 
 // shares reports whether the peer is in a space by the roster, or is said to be.

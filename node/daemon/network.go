@@ -140,7 +140,7 @@ func (d *daemon) discover(host *p2p.Host) {
 			stop()
 		}
 		if err != nil {
-			d.problem("discovery", fmt.Errorf("peers cannot be discovered on this network (%w); known addresses and tickets still work", err))
+			d.problem("discovery", fmt.Errorf("other machines cannot be discovered on this network (%w); known addresses and tickets still work", err))
 		}
 		<-ctx.Done()
 	}

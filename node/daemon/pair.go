@@ -61,7 +61,7 @@ func (d *daemon) invite(ctx context.Context, c *client) ([]control.Outcome, erro
 			return []control.Outcome{waiting.outcome}, waiting.err
 		case now := <-clock.C:
 			if !waiting.taken.Load() && now.After(inv.Expires) {
-				return nil, fmt.Errorf("no device joined within %.0f minutes, and the code has expired; run `engrim pair` for a new one", pairing.Lifetime.Minutes())
+				return nil, fmt.Errorf("no machine joined within %.0f minutes, and the code has expired; run `engrim pair` for a new one", pairing.Lifetime.Minutes())
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func (d *daemon) answerJoiner(stream *p2p.Stream) {
 
 	verdict, err := stream.ReceiveWithin(firstSyncLimit)
 	d.mu.Lock()
-	waiting.outcome = control.Outcome{Name: "the other device", Reached: err == nil && len(verdict) == 0}
+	waiting.outcome = control.Outcome{Name: "the other machine", Reached: err == nil && len(verdict) == 0}
 	if l := d.links[stream.Remote]; l != nil {
 		waiting.outcome.Name, waiting.outcome.Sent, waiting.outcome.Received = l.name(), l.sent, l.received
 		waiting.outcome.Equal = len(d.spacesFor(l, false)) == 0
@@ -171,7 +171,7 @@ func (d *daemon) firstSync(ctx context.Context, in *admission) (control.Outcome,
 	if outcomes := t.outcomes(); len(outcomes) > 0 {
 		return outcomes[0], ctx.Err()
 	}
-	return control.Outcome{}, errors.New("the other device did not admit this one; run `engrim pair` there for a new code")
+	return control.Outcome{}, errors.New("the other machine did not admit this one; run `engrim pair` there for a new code")
 }
 
 // joiner is one attempt to be admitted.

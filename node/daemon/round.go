@@ -360,13 +360,13 @@ func (d *daemon) explain(l *link, err error) string {
 	case errors.Is(err, p2p.ErrBroken):
 		return "the connection broke; nothing is lost, and `engrim sync` goes on from there"
 	case refused && errors.Is(err, reconcile.ErrRemoved):
-		return "it says that this device was removed; pair again, or ask for a new invitation"
+		return "it says that this machine was removed; pair again, or ask for a new invitation"
 	case refused && errors.Is(err, reconcile.ErrStranger) && l.Relay:
-		return "the relay does not know this device as a member; run `engrim sync` on the device that admitted this one, or pair again"
+		return "the relay does not know this machine as a member; run `engrim sync` on the machine that admitted this one, or pair again"
 	case refused && (errors.Is(err, relay.ErrUnserved) || errors.Is(err, relay.ErrQuota)):
 		return reconcile.Refused(err).Text
 	case refused && errors.Is(err, reconcile.ErrStranger):
-		return "it does not know this device as a member; let it sync with the device that admitted this one, or pair again"
+		return "it does not know this machine as a member; let it sync with the machine that admitted this one, or pair again"
 	case errors.Is(err, reconcile.ErrMalformed):
 		return fmt.Sprintf("%v; upgrade engrim on both sides", err)
 	}

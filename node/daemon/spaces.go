@@ -59,7 +59,7 @@ func (d *daemon) refresh() error {
 		d.appetite.work() // for the rounds that follow, and to tidy up after it
 	}
 	if sealErr != nil {
-		sealErr = fmt.Errorf("new writes cannot be sent yet: %w", sealErr)
+		sealErr = fmt.Errorf("new changes cannot be sent yet: %w", sealErr)
 	}
 	// Writes that cannot be sealed must not keep others' from arriving.
 	d.problem("seal", sealErr)

@@ -73,7 +73,7 @@ func TestEvidenceIsCheckedEachTime(t *testing.T) {
 	for _, summary := range []string{"Our staging database is called red-kite", "Deploy on Fridays", "Orders live in Postgres"} {
 		assert.Equal(t, "what it cites says something else", check(summary, uids).Reason, summary)
 	}
-	assert.Equal(t, "it cites no event", check("Orders live in Postgres", nil).Reason)
+	assert.Equal(t, "it cites nothing in the log", check("Orders live in Postgres", nil).Reason)
 	assert.False(t, check("Our staging database is called blue-heron", []string{uids[0][:4]}).Verified)
 
 	_, err := m.Journal.Prune(store.TurnFilter{}, false)

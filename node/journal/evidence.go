@@ -68,7 +68,7 @@ func (jn *Journal) Evidence(r store.Record) (Evidence, error) {
 	}
 	switch {
 	case len(ev.Citations) == 0:
-		ev.Reason = "it cites no event"
+		ev.Reason = "it cites nothing in the log"
 	case slices.ContainsFunc(ev.Citations, func(c Citation) bool { return c.Supports }):
 		ev.Verified = true
 	case slices.ContainsFunc(ev.Citations, func(c Citation) bool { return c.Event == nil }):

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/crdt"
 	"engrim/node/internal/home"
 	"engrim/node/internal/prose"
@@ -81,7 +83,7 @@ func (jn *Journal) CopyTurns(tx *store.Tx, turns []store.Event) (count int, err 
 // CatchUp reads what is still unread of the Python engrim's log. Whoever needs the whole log calls it.
 func (jn *Journal) CatchUp() error {
 	if queued, _ := jn.store.CountPythonTurns(); queued > 4*home.Batch {
-		jn.home.Notify("reading %d turns from the Python engrim's log; this happens once", queued)
+		jn.home.Notify("reading %s from the Python engrim's log; this happens once", english.Plural(queued, "turn", ""))
 	}
 	for {
 		if state, err := jn.store.Python(); err != nil || !state.Turns {

@@ -47,9 +47,9 @@ type Review struct {
 func (r Review) verdict() string {
 	switch {
 	case r.Turns == 0:
-		return "there is no transcript log to check for this project"
+		return "no conversation of this project has been logged, so there is nothing to check"
 	case len(r.Uncaptured) == 0 && r.Withheld > 0:
-		return fmt.Sprintf("every decision found is in memory, but %s left out: another device forgot a record that may have come from %s, and `engrim logs` shows %s", english.Plural(r.Withheld, "turn was", "turns were"), english.PluralWord(r.Withheld, "it", "them"), english.PluralWord(r.Withheld, "it", "them"))
+		return fmt.Sprintf("every decision found is in memory, but %s left out: another machine forgot a record that may have come from %s, and `engrim logs` shows %s", english.Plural(r.Withheld, "turn was", "turns were"), english.PluralWord(r.Withheld, "it", "them"), english.PluralWord(r.Withheld, "it", "them"))
 	case len(r.Uncaptured) == 0:
 		return "every decision found is in memory: safe to clear"
 	}

@@ -38,10 +38,10 @@ func Settings() []Setting {
 			return days, nil
 		}},
 		{"events.tools", "log the agents' tool calls, edits and results", true, parseSwitch},
-		{syncKey, "send this machine's events to your other devices", false, parseSwitch},
+		{syncKey, "send this machine's events to your other machines", false, parseSwitch},
 		{wordsKey, "words that are always masked, with commas between them", nil, func(s string) (any, error) { return redact.ParseList(s) }},
 		{"bootstrap.follow", "a running node imports the agents' history as it grows", false, parseSwitch},
-		{"consolidate.model", "the model's name", "", text},
+		{"consolidate.model", "the model that `engrim consolidate` asks; none if empty", "", text},
 		{"consolidate.url", "its address; Ollama on this machine if empty", "", func(s string) (any, error) {
 			return s, ConsolidateSettings{URL: s, Model: "any"}.Check()
 		}},
@@ -125,7 +125,7 @@ func (jn *Journal) Change(s Setting, text string, confirm func(question string) 
 	}
 	if s.Key == syncKey {
 		if value == true {
-			if err := confirm("This sends the conversations and tool output logged here, past and future, to your own devices, never to a team. Go ahead?"); err != nil {
+			if err := confirm("This sends the conversations and tool output logged here, past and future, to your own machines, never to a team. Go ahead?"); err != nil {
 				return err
 			}
 		}

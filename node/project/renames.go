@@ -264,7 +264,7 @@ func (reg *Registry) FormerName(p Project) (string, error) {
 func (reg *Registry) untold(p Project) (shift, error) {
 	s, err := reg.lastShift(p.notes, p.Folder)
 	if s.Joined && slices.Contains(p.Names, s.To) && !slices.Contains(p.Names, s.From) {
-		s.Joined, s.Notice = false, apartNotice(s, "the two were parted in another folder or on another device")
+		s.Joined, s.Notice = false, apartNotice(s, "the two were parted in another folder or on another machine")
 	}
 	return s, err
 }

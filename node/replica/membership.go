@@ -152,7 +152,7 @@ func (w change) install(c *circle) error {
 
 // obstacle says why this device must not seal into c, or returns nil.
 func (r *Replica) obstacle(c *circle) error {
-	name, remedy := "your paired devices", "run `engrim pair` to bring it back"
+	name, remedy := "your paired machines", "run `engrim pair` to bring it back"
 	if c.Space != store.Personal {
 		name, remedy = "the team's members", "ask an admin for a new ticket"
 	}
@@ -161,13 +161,13 @@ func (r *Replica) obstacle(c *circle) error {
 	case c.guest:
 		return r.guestTrouble(c)
 	case !r.member(c):
-		return fmt.Errorf("this device is no longer one of %s, and what it writes stays here; %s", name, remedy)
+		return fmt.Errorf("this machine is no longer one of %s, and what it writes stays here; %s", name, remedy)
 	case c.leaving:
 		return errLeaving
 	case len(c.roster.Moves()) > 0:
-		return fmt.Errorf("the keys of %s were replaced, and this device has yet to follow; if a sync does not help, %s", name, remedy)
+		return fmt.Errorf("the keys of %s were replaced, and this machine has yet to follow; if a sync does not help, %s", name, remedy)
 	case from != nil && !slices.Contains(from.roster.Moves(), c.id()):
-		return fmt.Errorf("this device followed one that has since been unpaired, and has stopped sending; %s", remedy)
+		return fmt.Errorf("this machine followed one that has since been unpaired, and has stopped sending; %s", remedy)
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ func errNobody(name string) error {
 // too, so that a removal can be repeated with an earlier time.
 func (c *circle) deviceCalled(name string) (identity.ID, error) {
 	if c == nil {
-		return identity.ID{}, errors.New("this device is not paired with any other")
+		return identity.ID{}, errors.New("this machine is not paired with any other")
 	}
 	name = strings.ToLower(strings.TrimSpace(name))
 	for _, seats := range [][]roster.Seat{c.devices(), c.roster.Seats()} {
@@ -95,8 +95,8 @@ func (c *circle) deviceCalled(name string) (identity.ID, error) {
 		if len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return identity.ID{}, fmt.Errorf("%q names %d devices; give the id that `engrim devices` shows", name, len(found))
+			return identity.ID{}, fmt.Errorf("%q names %d machines; give the id that `engrim devices` shows", name, len(found))
 		}
 	}
-	return identity.ID{}, fmt.Errorf("no device of yours is called %q; `engrim devices` lists them", name)
+	return identity.ID{}, fmt.Errorf("no machine of yours is called %q; `engrim devices` lists them", name)
 }

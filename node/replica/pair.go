@@ -69,7 +69,7 @@ func (r *Replica) Admit(peer identity.ID, request []byte) (welcome []byte, err e
 		}
 		if mine.yieldsTo(theirs) {
 			if theirs.trusts(mine.Lost, peer) {
-				return errors.New("each side is still paired with a device that the other has unpaired; run `engrim unpair` for those first")
+				return errors.New("each side is still paired with a machine that the other has unpaired; run `engrim unpair` for those first")
 			}
 			welcome, _ = json.Marshal(mine)
 			return w.adopt(theirs)
@@ -107,9 +107,9 @@ func (r *Replica) Adopt(peer identity.ID, welcome []byte) error {
 func readGreeting(peer identity.ID, b []byte) (g greeting, err error) {
 	switch err := json.Unmarshal(b, &g); {
 	case g.Version > greetingVersion:
-		return g, errors.New("the other device runs a newer engrim; upgrade this one and pair again")
+		return g, errors.New("the other machine runs a newer engrim; upgrade this one and pair again")
 	case err != nil || g.Card.ID != peer || g.Admitted && g.Space == entry.SpaceID{}:
-		return g, errors.New("the other device sent a malformed pairing message")
+		return g, errors.New("the other machine sent a malformed pairing message")
 	}
 	return g, nil
 }
@@ -179,7 +179,7 @@ func (w change) seatEverywhere(card identity.Card, name string) error {
 		}
 		if w.writable(c) && c.roster.Access(card.ID) != roster.Member {
 			if err := w.edit(c, func(e *roster.Editor) error { return e.Admit(card, note) }); err != nil {
-				return fmt.Errorf("cannot admit the device: %w", err)
+				return fmt.Errorf("cannot admit the machine: %w", err)
 			}
 		}
 	}
@@ -193,7 +193,7 @@ func (w change) adopt(g greeting) error {
 		return err
 	}
 	if c.Space != store.Personal || c.Role == store.Retired {
-		return errors.New("the other device offers a space that this one cannot use; pair again")
+		return errors.New("the other machine offers a memory that this one cannot use; pair again")
 	}
 	c.Guide, c.MovedFrom, c.Changed = g.Card.ID, [32]byte{}, w.at
 	// Until their settings arrive, this keeps their lost devices from being brought along.

@@ -15,7 +15,7 @@ import (
 )
 
 // errOut ends a round on a device that knows it was removed.
-var errOut = &reconcile.Refusal{Code: reconcile.CodeFailed, Text: "this device is no longer a member of the space"}
+var errOut = &reconcile.Refusal{Code: reconcile.CodeFailed, Text: "this machine is no longer a member"}
 
 // Open returns what the reconciler needs for one round with a peer, whose
 // device id the connection has proved. A device that was removed passes the

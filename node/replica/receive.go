@@ -16,11 +16,11 @@ import (
 )
 
 var (
-	errOtherSpace    = errors.New("the entry belongs to another space")
-	errUnknownSigner = errors.New("the entry was signed by a device that is not a member")
-	errLeftOut       = errors.New("a removal left the entry out, and a machine on engrim 2.0.0 has taken it back since its signer returned; upgrade that machine")
-	errNoKey         = errors.New("this device has not been given the entry's key yet; it comes with the next sync of a member who has it, or after a restore with `engrim restore --keys FILE`")
-	errContradiction = errors.New("the entry's content contradicts its header")
+	errOtherSpace    = errors.New("it belongs to another team or person")
+	errUnknownSigner = errors.New("it was signed by a machine that is not a member")
+	errLeftOut       = errors.New("a removal left it out, and a machine on engrim 2.0.0 has taken it back since its signer returned; upgrade that machine")
+	errNoKey         = errors.New("this machine has not been given its key yet; it comes with the next sync of a member who has it, or after a restore with `engrim restore --keys FILE`")
+	errContradiction = errors.New("its content contradicts its header")
 )
 
 // An arrival is an entry after the work that needs no lock.

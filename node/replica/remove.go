@@ -112,12 +112,12 @@ func (r *Replica) Expel(team entry.SpaceID, person string, opts RemoveOptions) (
 		case !me.Admin:
 			return errors.New("only an admin can remove someone; `engrim team list` shows who is one")
 		case slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Person == me.Person }):
-			return errors.New("that is you; use `engrim team leave`, or `engrim unpair` for one device")
+			return errors.New("that is you; use `engrim team leave`, or `engrim unpair` for one machine")
 		case !opts.Since.IsZero() && !slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can == 0 }):
 			return errors.New("a token changes nothing by itself, so --since has nothing to undo; withdraw it without, and reject its proposals in `engrim inbox`")
 		}
 		if removal, _, err = w.remove(c, seats, opts.Since); err == nil && removal.Seated {
-			return fmt.Errorf("%s is senior to you; ask %s to remove them", person, removal.Senior)
+			return fmt.Errorf("%s outranks you; ask %s to remove them", person, removal.Senior)
 		} else if slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can != 0 && !s.Removed }) {
 			removal.Behind = w.behind(c)
 		}

@@ -183,14 +183,14 @@ func TestBadEntriesDoNotHoldUpTheRest(t *testing.T) {
 		"newer engrim": seal(func(h *entry.Header) { h.Version = entry.Version + 1 }, op.Encode(), key, a),
 		"malformed op": seal(asIs, []byte{0xdd, 0xff, 0xff, 0xff, 0xff}, key, a),
 		"contradicts":  seal(func(h *entry.Header) { h.Tag[0]++ }, op.Encode(), key, a),
-		"entry's key":  seal(asIs, op.Encode(), must(entry.GenerateKey()), a),
+		"its key yet":  seal(asIs, op.Encode(), must(entry.GenerateKey()), a),
 	}
 	refused := map[string][]byte{
-		"truncated":     items[0][:100],
-		"forged":        forged,
-		"larger":        make([]byte, entry.MaxSize+1),
-		"another space": seal(func(h *entry.Header) { h.Space[0]++ }, op.Encode(), key, a),
-		"not a member":  seal(asIs, op.Encode(), key, a.clock.machine(t, "stranger")),
+		"truncated":    items[0][:100],
+		"forged":       forged,
+		"larger":       make([]byte, entry.MaxSize+1),
+		"another team": seal(func(h *entry.Header) { h.Space[0]++ }, op.Encode(), key, a),
+		"not a member": seal(asIs, op.Encode(), key, a.clock.machine(t, "stranger")),
 	}
 	for _, bad := range []map[string][]byte{kept, refused} {
 		for _, item := range bad {

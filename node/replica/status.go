@@ -72,8 +72,8 @@ func (r *Replica) measure(c *circle, s *Status) error {
 	} else if c.roster.Newer() {
 		s.Trouble = "a newer engrim has changed who belongs here; upgrade this one"
 	} else if len(c.distrusted) > 0 {
-		s.Trouble = "a device that you unpaired is still in this team, and what it writes is set aside here only; " +
-			"sync from your oldest device, or ask an admin to remove you and invite you again"
+		s.Trouble = "a machine that you unpaired is still in this team, and what it writes is set aside here only; " +
+			"sync from your oldest machine, or ask an admin to remove you and invite you again"
 	}
 	standing, err := r.store.Setting(store.Personal, settingTeam+c.id().String())
 	if err != nil {

@@ -137,7 +137,7 @@ func (r *Replica) CreateTeam(name, me string) error {
 		if free, err := w.freeName(name); err != nil {
 			return err
 		} else if free != name {
-			return fmt.Errorf("there already is a space called %q here; choose another name", name)
+			return fmt.Errorf("the name %q is taken here; choose another name", name)
 		}
 		space, err := w.tx.AddSpace(name, me)
 		if err != nil {

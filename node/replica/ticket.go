@@ -56,7 +56,7 @@ func (r *Replica) Invite(team entry.SpaceID, person string) (secret []byte, err 
 		}
 		seats := c.called(person)
 		if slices.ContainsFunc(seats, holdsDevice) {
-			return fmt.Errorf("%s is in the team already; their other devices follow by `engrim pair`, and someone else needs another name", person)
+			return fmt.Errorf("%s is in the team already; their other machines follow by `engrim pair`, and someone else needs another name", person)
 		} else if slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can != 0 && !s.Removed }) {
 			return errNameTaken(c, person)
 		}
@@ -140,7 +140,7 @@ func (w change) redeem(c *circle) error {
 }
 
 // ErrNotJoined means that no member or mailbox took the ticket.
-var ErrNotJoined = errors.New("the team did not let this device in")
+var ErrNotJoined = errors.New("the team did not let this machine in")
 
 // EndJoin binds the team's projects if the device got in, and otherwise forgets
 // the attempt. A project that already goes to another team keeps doing so.

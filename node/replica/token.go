@@ -67,7 +67,7 @@ func (r *Replica) MakeToken(team entry.SpaceID, name string, can roster.Right) (
 		}
 		if behind := w.behind(c); behind != nil {
 			return fmt.Errorf("no token was made: engrim 2.0.0 could undo its withdrawal, and may still run for %s. "+
-				"They must upgrade engrim and run `engrim sync` on each device, or unpair those that they no longer use", strings.Join(behind, ", "))
+				"They must upgrade engrim and run `engrim sync` on each machine, or unpair those that they no longer use", strings.Join(behind, ", "))
 		}
 		t = Token{Space: c.id(), Team: c.Name, Name: name, Can: can}
 		return w.edit(c, func(e *roster.Editor) error {

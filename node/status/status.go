@@ -106,6 +106,9 @@ func (p Peer) Differs() bool {
 	return !p.InSync && !p.ViaMailbox && (p.heard || p.LastSync != nil || p.Route != "" || p.Kind == PeerMailbox)
 }
 
+// OutOfTouch reports a device that [Peer.Differs] only by old word: others may have brought it up to date since.
+func (p Peer) OutOfTouch() bool { return p.Differs() && p.away && p.Kind != PeerMailbox }
+
 // Of seals what is not sealed yet, and compares the store with what the
 // node knows, or last knew, of its peers. It starts no node and dials nobody.
 func Of(h *home.Home) (Report, error) {
@@ -119,7 +122,7 @@ func Of(h *home.Home) (Report, error) {
 		status.Problems = append(status.Problems, actor.BadToken.Error())
 	}
 	if _, err := r.Seal(); err != nil {
-		status.Problems = append(status.Problems, "new writes cannot be sent yet: "+err.Error())
+		status.Problems = append(status.Problems, "new changes cannot be sent yet: "+err.Error())
 	}
 	state, err := control.View(h.Config.Home)
 	if err != nil {

@@ -24,16 +24,17 @@ const (
 	Unpaired Verdict = iota
 	Alone            // no other machine or mailbox shares a space
 	InSync
-	Posted // as InSync, but some devices are known only through a mailbox
-	Partly // this machine's changes have been passed on, but some devices differed
+	Posted   // as InSync, but some devices are known only through a mailbox
+	PassedOn // another machine holds all that is here, and those that differed are out of touch
+	Partly   // another machine holds all that is here, but some that are in touch differ
 	OutOfSync
 )
 
-// Verdict also names the peers that qualify it: for [InSync] and [Posted] those of which nothing is known, and for [Partly] those that differed.
+// Verdict also names the peers that qualify it: for [InSync] and [Posted] those of which nothing is known, and for [PassedOn] and [Partly] those that differed.
 func (r Report) Verdict() (_ Verdict, names []string) {
 	var peers int
 	var differ, unmet []string
-	level := InSync
+	level, passed := InSync, PassedOn
 	shared := true // someone else holds what this machine does, of every space
 	for _, space := range r.Spaces {
 		peers += len(space.Peers)
@@ -42,7 +43,9 @@ func (r Report) Verdict() (_ Verdict, names []string) {
 		for _, p := range space.Peers {
 			if p.Differs() {
 				shared = shared && p.Kind != PeerMailbox // it may hold what has not arrived here
-				differ = append(differ, p.Name)
+				if differ = append(differ, p.Name); !p.OutOfTouch() {
+					passed = Partly
+				}
 			} else if !p.InSync {
 				if unmet = append(unmet, p.Name); p.ViaMailbox {
 					level = Posted
@@ -58,7 +61,7 @@ func (r Report) Verdict() (_ Verdict, names []string) {
 	case r.InSync:
 		return level, slices.Compact(slices.Sorted(slices.Values(unmet)))
 	case shared && len(differ) > 0:
-		return Partly, slices.Compact(slices.Sorted(slices.Values(differ)))
+		return passed, slices.Compact(slices.Sorted(slices.Values(differ)))
 	}
 	return OutOfSync, nil
 }

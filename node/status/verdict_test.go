@@ -14,12 +14,13 @@ func TestVerdict(t *testing.T) {
 		want   Verdict
 		names  []string
 	}{
-		"nobody":                         {true, nil, Alone, nil},
-		"one was never met":              {true, []Peer{level, {Name: "new"}}, InSync, []string{"new"}},
-		"one goes by a mailbox":          {true, []Peer{level, {Name: "far", heard: true, ViaMailbox: true}}, Posted, []string{"far"}},
-		"one has the changes":            {false, []Peer{level, behind}, Partly, []string{"behind"}},
-		"none has the changes":           {false, []Peer{behind}, OutOfSync, nil},
-		"a mailbox may hold what is new": {false, []Peer{level, {Name: "box", Kind: PeerMailbox}}, OutOfSync, nil},
+		"nobody":                          {true, nil, Alone, nil},
+		"one was never met":               {true, []Peer{level, {Name: "new"}}, InSync, []string{"new"}},
+		"one goes by a mailbox":           {true, []Peer{level, {Name: "far", heard: true, ViaMailbox: true}}, Posted, []string{"far"}},
+		"one has the changes":             {false, []Peer{level, behind}, Partly, []string{"behind"}},
+		"one may have got them from that": {false, []Peer{level, {Name: "far", heard: true, away: true}}, PassedOn, []string{"far"}},
+		"none has the changes":            {false, []Peer{behind}, OutOfSync, nil},
+		"a mailbox may hold what is new":  {false, []Peer{level, {Name: "box", Kind: PeerMailbox}}, OutOfSync, nil},
 	} {
 		verdict, names := Report{Paired: true, InSync: c.inSync, Spaces: []Space{{InSync: c.inSync, Peers: c.peers}}}.Verdict()
 		assert.Equal(t, c.want, verdict, name)

@@ -49,7 +49,7 @@ func (m Machine) Join(ctx context.Context, text, typed string) (replica.Team, er
 		err = m.Mailboxes.KeepSecret(joined, ways[0])
 	}
 	if err == nil && !anyReached(outcomes) {
-		err = fmt.Errorf("you are in %s, but the first sync did not finish%s; run this command again to bind its projects%s", t.Name, firstFailure(outcomes, ways), advice)
+		err = fmt.Errorf("you are in %s, but the first sync did not finish%s; run this command again to get its projects%s", t.Name, firstFailure(outcomes, ways), advice)
 	} else if failure := refusedByAll(outcomes); err == nil && failure != "" {
 		m.Note("the team has not heard that you joined, and must before the ticket expires. " + failure + advice)
 	}

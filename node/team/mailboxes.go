@@ -29,7 +29,7 @@ func (m Machine) space(team string) (replica.Space, error) {
 			return s, nil
 		}
 	}
-	return replica.Space{}, cmp.Or(err, fmt.Errorf("this device is no longer in %s; `engrim status` says what to do", cmp.Or(team, "your personal space")))
+	return replica.Space{}, cmp.Or(err, fmt.Errorf("this machine is no longer in %s; `engrim status` says what to do", cmp.Or(team, "your personal memory")))
 }
 
 // Added is a mailbox that is now in use, with its first sync.

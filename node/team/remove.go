@@ -79,7 +79,7 @@ func costsOf(who string, plan []replica.Removal) (costs []string) {
 			costs = append(costs, fmt.Sprintf("In %s, %s by %s will be undone.", r.Space, english.Plural(r.Voided, "change", ""), who))
 		}
 		if r.Refounded && len(r.Again) > 0 {
-			costs = append(costs, fmt.Sprintf("%s is senior to this device, so %s will be founded anew, and %s must join it again.",
+			costs = append(costs, fmt.Sprintf("%s outranks this machine, so %s will be founded anew, and %s must join it again.",
 				who, r.Space, strings.Join(r.Again, ", ")))
 		}
 		if r.Unread > 0 {
@@ -106,7 +106,7 @@ func notUndone(who string, r replica.Removal) error {
 	if r.Senior != "" {
 		remedy = "only " + r.Senior + " can, with this command"
 	}
-	return fmt.Errorf("in %s, %s by %s %s not undone, because a senior device made the removal and kept %s; %s. `engrim bin restore` brings back a forgotten record",
+	return fmt.Errorf("in %s, %s by %s %s not undone, because a machine that outranks this one made the removal and kept %s; %s. `engrim bin restore` brings back a forgotten record",
 		r.Space, english.Plural(r.Stands, "change", ""), who, english.PluralWord(r.Stands, "was", "were"), english.PluralWord(r.Stands, "that change", "those changes"), remedy)
 }
 
@@ -119,7 +119,7 @@ func (m Machine) SetAside(ids []string) ([]replica.Aside, error) {
 	}
 	for _, id := range ids {
 		if !slices.ContainsFunc(all, func(a replica.Aside) bool { return a.Entry == id }) {
-			return nil, fmt.Errorf("no entry %q is set aside; `engrim aside` lists them", id)
+			return nil, fmt.Errorf("no change %q is set aside; `engrim aside` lists them", id)
 		}
 	}
 	picked := []replica.Aside{}

@@ -173,7 +173,7 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 	switch {
 	case err != nil:
 	case len(spaces) == 0:
-		err = cmp.Or(m.guestsVerdict(nil), errors.New("there is nobody to sync with; run `engrim pair` here and on another machine, or in a job, see that ENGRIM_TOKEN is not empty"))
+		err = cmp.Or(m.guestsVerdict(nil), errors.New("there is nobody to sync with; `engrim pair` adds another machine. In a CI job, check that ENGRIM_TOKEN is set"))
 	case spaces[0].Guest:
 		outcomes, err = m.syncAsGuest(ctx)
 	default:
@@ -192,7 +192,7 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 		} else if o.Error != "" {
 			failures = append(failures, o.Name+": "+o.Error)
 		} else if o.Reached && !o.Equal {
-			unequal = append(unequal, o.Name+" still differs: it is being written to, or one side refused an entry; see `engrim status`")
+			unequal = append(unequal, o.Name+" still differs: it is being written to, or one side refused a change; see `engrim status`")
 		}
 	}
 	states, _ := m.Status() // it only improves the message
@@ -207,13 +207,13 @@ func (m Machine) Sync(ctx context.Context) (reached []control.Outcome, amiss []s
 	case len(reached) > 0:
 		return reached, slices.Concat(unequal, failures, troubles), nil
 	case len(failures) > 1:
-		return nil, nil, fmt.Errorf("synced with none of %d (`engrim status` lists them). %s", len(failures), failures[0])
+		return nil, nil, fmt.Errorf("could not sync with any of %d machines and mailboxes (`engrim status` lists them). %s", len(failures), failures[0])
 	case len(failures) == 1:
 		return nil, nil, fmt.Errorf("could not sync with %s", failures[0])
 	case len(troubles) > 0:
 		return nil, nil, errors.New(troubles[0])
 	}
-	return nil, nil, errors.New("found no peer or mailbox; run `engrim sync` or `engrim node start` on the other machine, or see `engrim status`")
+	return nil, nil, errors.New("found no other machine or mailbox; run `engrim sync` or `engrim node start` on the other machine, or see `engrim status`")
 }
 
 // ask sends the node one request, and returns how it went with each peer.

@@ -82,7 +82,7 @@ func TestDamagedFileIsMadeGoodByADeviceThatHoldsItsEntries(t *testing.T) {
 }
 
 func TestConflictCopiesAreReadAndTidied(t *testing.T) {
-	here, m := newFolder(t), paired(t, "a", "b")
+	here, m := newFolder(t), paired(t, "a", "b", "c", "d", "e")
 	uid := m[0].add("copied")
 	sealed := m[0].entries()[0]
 	m[0].sync(here)
@@ -93,11 +93,11 @@ func TestConflictCopiesAreReadAndTidied(t *testing.T) {
 		filepath.Join(dir, base+".sync-conflict-20260102-030405-ABCDEFG.pack"),
 		filepath.Join(dir+" (1)", strings.ToUpper(base)+".PACK"),
 	}
-	for _, only := range copies {
+	for i, only := range copies {
 		there := newFolder(t)
 		there.put(only, here.read(name))
-		id, local := m[1].personal()
-		assert.Equal(t, 1, must(there.sync(m[1].Device(), id, offering(local))).Received, only)
+		id, local := m[2+i].personal()
+		assert.Equal(t, 1, must(there.sync(m[2+i].Device(), id, local)).Received, only)
 		here.put(only, here.read(name))
 	}
 	for _, foreign := range []string{".DS_Store", "notes.txt", base + ".pack.tmp"} {

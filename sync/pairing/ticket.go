@@ -127,7 +127,7 @@ func ParseTicket(text string, want Kind) (Ticket, error) {
 	case t.Kind == ForTeam && want != ForTeam:
 		return Ticket{}, errors.New("this ticket is for a team; run `engrim team join` with it")
 	case t.Kind != want:
-		return Ticket{}, errors.New("this ticket pairs one person's devices; run `engrim pair` with it")
+		return Ticket{}, errors.New("this ticket pairs one person's machines; run `engrim pair` with it")
 	}
 
 	in := cryptobyte.String(body[2:])

@@ -108,7 +108,7 @@ type Refusal struct {
 
 func (r *Refusal) Error() string {
 	if r.Remote {
-		return "the peer refused: " + r.Text
+		return "the other side refused: " + r.Text
 	}
 	return r.Text
 }
@@ -121,8 +121,8 @@ func (r *Refusal) Is(target error) bool {
 
 // The refusals that this package and a [Gate] give.
 var (
-	ErrStranger  error = &Refusal{Code: CodeStranger, Text: "not a member of this space"}
-	ErrRemoved   error = &Refusal{Code: CodeRemoved, Text: "removed from this space"}
+	ErrStranger  error = &Refusal{Code: CodeStranger, Text: "not a member"}
+	ErrRemoved   error = &Refusal{Code: CodeRemoved, Text: "removed as a member"}
 	ErrVersion   error = &Refusal{Code: CodeVersion, Text: "the two sides speak different protocol versions; upgrade engrim on both"}
 	ErrMalformed error = &Refusal{Code: CodeMalformed, Text: "malformed sync message"}
 )

@@ -243,7 +243,7 @@ func TestOnlyRefusalsAreToldToThePeer(t *testing.T) {
 	b := newMemory("admit").add(Entries, []byte("b"))
 	b.fail = &Refusal{Code: CodeQuota, Text: "full\x1b[2J"}
 	result, _, err := meet(t, a, b)
-	assert.EqualError(t, err, "the peer refused: full [2J")
+	assert.EqualError(t, err, "the other side refused: full [2J")
 	assert.Equal(t, 1, result.Received, "a full peer still serves")
 
 	b.fail = errors.New("/home/me/memory.db is broken")

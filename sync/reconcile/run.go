@@ -98,7 +98,28 @@ func (r *round) level(kind Kind, set Set) error {
 	if err := cmp.Or(flush(r.store), err); err != nil {
 		return err
 	}
+	if kind == Entries && len(wanted) > 0 {
+		if err := r.countKept(wanted); err != nil {
+			return err
+		}
+	}
 	return r.send(kind, offered)
+}
+
+// countKept takes off the count what the store has dropped, such as the entries of a record that it has forgotten.
+func (r *round) countKept(fetched []ID) error {
+	held, err := r.store.Set(Entries)
+	if err != nil {
+		return err
+	}
+	kept := 0
+	for _, id := range fetched {
+		if held.Has(id) {
+			kept++
+		}
+	}
+	r.Received = min(r.Received, kept)
+	return nil
 }
 
 // diff descends into the ranges whose fingerprints differ, and returns the ids

@@ -65,8 +65,8 @@ func advise(env wiring.Env) string {
 	if waiting == nil {
 		return ""
 	}
-	return `Codex runs no hook that you haven't trusted as it now is (` + strings.Join(waiting, ", ") +
-		`): open codex once and accept engrim's under "Hooks need review".`
+	return `Codex does not run engrim's hooks until you trust them (` + strings.Join(waiting, ", ") +
+		`): start codex, and accept them under "Hooks need review".`
 }
 
 // label is an event's name in snake case.

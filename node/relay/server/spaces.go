@@ -20,7 +20,7 @@ const admitTimeout = 10 * time.Second
 
 var (
 	errSecret  = unserved("the relay refused the address's secret, which is mistyped or has been replaced; ask its operator for the address that `engrim relay address` prints")
-	errEvicted = unserved("the relay's operator has evicted this space; ask them to readmit it, or drop the relay with `engrim mailbox remove`")
+	errEvicted = unserved("the relay's operator has evicted this memory; ask them to readmit it, or drop the relay with `engrim mailbox remove`")
 	errCrowded = unserved("the relay serves as many spaces as it may; ask its operator to raise --max-spaces")
 )
 

@@ -68,7 +68,7 @@ func TestHelpNamesTheFields(t *testing.T) {
 			long := f.Names()[slices.IndexFunc(f.Names(), func(name string) bool { return len(name) > 1 })]
 			long = strings.ReplaceAll(long, "_", "-")
 			if want = append(want, long); lines[long] != nil {
-				assert.Contains(t, lines[long][0], f.Doc, name)
+				assert.Contains(t, strings.ToLower(lines[long][0]), strings.ToLower(f.Doc), name)
 				assert.Equal(t, f.Short, lines[long][1], "%s --%s", o.name, long)
 			}
 		}

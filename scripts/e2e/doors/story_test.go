@@ -46,9 +46,9 @@ func history() []step {
 		{verb: "Resume", args: inBlog(nil), has: list("weekly newsletters")},
 		{verb: "Review", args: args{"k": 10}, has: list("prices in cents", "Stripe", `"safe_to_clear":false`)},
 		{verb: "Review", args: inBlog(nil), has: list("weekly newsletters"), lacks: list("Stripe")},
-		{verb: "Context", args: args{"preview": true}, has: list("The release token is [", "your other device")},
-		{verb: "Context", has: list("your other device")},
-		{verb: "Context", lacks: list("your other device")},
+		{verb: "Context", args: args{"preview": true}, has: list("The release token is [", "your other machine")},
+		{verb: "Context", has: list("your other machine")},
+		{verb: "Context", lacks: list("your other machine")},
 		{verb: "Edit", args: args{"id": "1", "topic": "release"}, has: list("The release token is [")},
 	}
 }

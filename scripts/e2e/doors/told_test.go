@@ -116,7 +116,7 @@ func TestEveryDoorTellsAnAgentTheSameBytes(t *testing.T) {
 			const first, second = "When do parcels leave the warehouse?", "How wide are thumbnails, in pixels?"
 			hooks := byHooks(t, clone(t, l, from, "hooks"))
 			opening, later := hooks("one", true, first), hooks("one", false, second)
-			for _, want := range []string{"Rule 59", "your other device", "prices in cents", "not recorded"} {
+			for _, want := range []string{"Rule 59", "your other machine", "prices in cents", "not recorded"} {
 				require.Contains(t, opening, want)
 			}
 			require.Contains(t, opening[strings.LastIndex(opening, "🧠"):], "Parcels leave")

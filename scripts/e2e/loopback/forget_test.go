@@ -27,7 +27,7 @@ func TestATeammatesForgetIsUndoneFromTheBin(t *testing.T) {
 	bob.Run("sync")
 	alice.Run("sync")
 	bob.Run("forget", uid)
-	bob.Run("sync")
+	assert.Contains(t, bob.Run("sync"), ", received 0.", "what the mailbox offers of a forgotten record is dropped")
 	alice.Run("sync")
 
 	assert.Regexp(t, "forgotten .*by bob.*engrim bin restore", alice.Run("since", "yesterday"))
@@ -51,7 +51,7 @@ func TestWhatWasPurgedDoesNotReturnToTheBinFromAPeer(t *testing.T) {
 	a.Run("sync")
 	assert.NotContains(t, a.Run("bin"), "Zanzibar")
 	assert.Contains(t, a.Run("purge"), " 0 encrypted changes")
-	assert.Contains(t, b.Run("bin"), "by your device a")
+	assert.Contains(t, b.Run("bin"), "by your machine a")
 }
 
 func TestForgetReachesTheMailboxOfAReplacedSpace(t *testing.T) {

@@ -80,7 +80,7 @@ func TestRelayAdmitsBySecretAndObeysItsOperator(t *testing.T) {
 	relay := server.Relay("--quota", "20KiB", "--max-spaces", "1")
 	refused(t, server, "already runs", "relay")
 	_, public, _ := strings.Cut(relay.Address, "@")
-	refused(t, outsider, "does not serve this space", "mailbox", "add", "engrim://"+public)
+	refused(t, outsider, "does not serve this memory", "mailbox", "add", "engrim://"+public)
 	refused(t, outsider, "secret", "mailbox", "add", "engrim://wrong@"+public)
 	assert.Contains(t, outsider.Run("status"), "Not paired")
 
@@ -211,7 +211,7 @@ func TestSyncClaimsNoMoreThanItDid(t *testing.T) {
 	assert.NotContains(t, away, "changes wait", "the personal space has no mailbox")
 
 	laptop.Run("unpair", "desktop")
-	assert.Contains(t, notes(desktop), "acme: this device is no longer one of")
+	assert.Contains(t, notes(desktop), "acme: this machine is no longer one of")
 }
 
 func TestReplacedSpaceIsNotFetchedAgain(t *testing.T) {

@@ -60,7 +60,7 @@ func TestPairThreeMachinesThatHoldMemories(t *testing.T) {
 		m.Add("from " + m.Name)
 	}
 	assert.NotEqual(t, a.Status().Spaces[0].Digest, b.Status().Spaces[0].Digest)
-	refused(t, a, "run `engrim pair`", "sync")
+	refused(t, a, "`engrim pair` adds another machine", "sync")
 
 	a.Pair(b)
 	assert.ElementsMatch(t, []string{"from a", "from b"}, summaries(a))
@@ -108,7 +108,7 @@ func TestRunningNodesStayInSync(t *testing.T) {
 	b.Run("edit", edited, "-s", "Orders live in SQLite")
 	a.Run("forget", forgotten, "--yes")
 	l.Await("a has missed b", func() bool { return a.Status().Spaces[0].Peers[0].Error != "" })
-	assert.Regexp(t, `(?s)Not in sync.*differs.*no answer.*engrim node start`, a.Run("status"))
+	assert.Regexp(t, `(?s)Not in sync.*out of touch.*no answer.*engrim node start`, a.Run("status"))
 
 	b.Node()
 	l.Converge("personal", a, b)
@@ -173,7 +173,7 @@ func TestStatusNamesAPeerThatIsAwayAndBehind(t *testing.T) {
 	b.Node()
 	a.Add("c has not got this")
 	a.Run("sync")
-	assert.Regexp(t, `^Partly in sync\. .*, but c differed`, a.Run("status"))
+	assert.Regexp(t, `^Your changes have been passed on\. Whether they have reached c is not known(?s).*\n  c +out of touch`, a.Run("status"))
 	assert.Contains(t, a.Run("status", "--json"), `"paired":true,"in_sync":false`)
 }
 

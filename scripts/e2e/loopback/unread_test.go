@@ -64,7 +64,7 @@ func TestMachinesThatShareOnlyAMailboxAreInSyncWithIt(t *testing.T) {
 		assert.Regexp(t, `^Synced with [^\n]*\n$`, one.Run("sync"))
 		assert.Len(t, summaries(one), 3)
 		status := one.Run("status")
-		assert.Regexp(t, `^In sync with the mailbox\. .*what \w, \w fetched`, status)
+		assert.Regexp(t, `^In sync with the mailbox\. Whether \w and \w fetched`, status)
 		assert.NotContains(t, status, "differ")
 		assert.Contains(t, one.Run("status", "--json"), `"paired":true,"in_sync":true`)
 	}

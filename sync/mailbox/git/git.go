@@ -24,7 +24,7 @@ type Kind struct{}
 func (Kind) Traits() mailbox.Traits {
 	return mailbox.Traits{Name: "git", Erases: true, Poll: 30 * time.Second, IdlePoll: 10 * time.Minute,
 		Discloses: "whoever can read that repository can fetch the encrypted records, and keep them. They learn how many there are, their sizes, " +
-			"when they change and which device's key wrote each, but no text, name or project. The host sees which account pushes, " +
+			"when they change and which machine's key wrote each, but no text, name or project. The host sees which account pushes, " +
 			"and keeps what is forgotten, still encrypted, until it collects garbage"}
 }
 

@@ -263,6 +263,6 @@ func (b *Box) take(items [][]byte, labels []ledger.Label, tombstones bool, limit
 
 func (b *Box) full() error {
 	return &reconcile.Refusal{Code: reconcile.CodeQuota, Text: fmt.Sprintf(
-		"this space has filled its quota of %s on the relay, so new records stay on the devices; forget some, or have the operator raise --quota",
+		"this memory has filled its quota of %s on the relay, so new records stay on the machines; forget some, or have the operator raise --quota",
 		humanize.IBytes(uint64(b.quota)))}
 }

@@ -27,7 +27,7 @@ const (
 // The refusals that only a relay gives.
 var (
 	ErrUnserved error = &reconcile.Refusal{Code: reconcile.CodeUnserved,
-		Text: "the relay does not serve this space; run `engrim mailbox add` with the whole address that `engrim relay` prints, or ask its operator for it"}
+		Text: "the relay does not serve this memory; run `engrim mailbox add` with the whole address that `engrim relay` prints, or ask its operator for it"}
 	ErrQuota error = &reconcile.Refusal{Code: reconcile.CodeQuota, Text: "the quota is full"}
 )
 

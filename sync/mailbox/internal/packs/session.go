@@ -81,9 +81,7 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 		s.unsent = s.offered - s.written
 	}
 	if err == nil && !result.Equal {
-		var forged int
-		forged, err = s.dropForged()
-		result.Received = max(result.Received-forged, 0)
+		err = s.dropForged()
 	}
 	result.Sent = s.written // what is stored, and not what compacting moves
 	stranger := s.Roster.Access(s.Device) == roster.Stranger
@@ -100,14 +98,14 @@ func (s *session) run(progress func(reconcile.Progress)) (reconcile.Result, erro
 	return result, s.compact()
 }
 
-// dropForged checks the entries that the replica was given and has not kept, and counts those that are forged.
-func (s *session) dropForged() (int, error) {
+// dropForged checks the entries that the replica was given and has not kept, and drops those that are forged.
+func (s *session) dropForged() error {
 	offered, _ := s.Set(reconcile.Entries) // it never fails
 	held, err := s.local.Set(reconcile.Entries)
 	forged := map[mailbox.ID]bool{}
 	for _, id := range offered.IDs() {
 		if err != nil {
-			return 0, err
+			return err
 		} else if p := s.home(id); !held.Has(id) && p != nil && s.spool.has(p.Hash) {
 			var body []byte
 			if body, err = s.entry(p, s.Held[id]); err == nil && !genuine(body) {
@@ -121,7 +119,7 @@ func (s *session) dropForged() (int, error) {
 			p.junk = p.junk || len(p.entries) < before
 		}
 	}
-	return len(forged), err
+	return err
 }
 
 // Set implements [reconcile.Store].
