@@ -33,12 +33,13 @@ func isHook(cmd *cobra.Command, args []string) bool {
 	return false
 }
 
-// failOpen logs why a hook could not run. Hosts take a failing status for "block".
+// failOpen logs why a hook could not run, or tells the person who typed it. Hosts take a failing status for "block".
 func (a *app) failOpen(cmd *cobra.Command, cause error) {
-	if cfg, err := a.config(); err == nil {
+	typed := isTerminal(a.stdin) && isTerminal(a.stderr)
+	if cfg, err := a.config(); err == nil && !typed {
 		hook.LogFailure(cfg.Home, cmd.Name(), cause)
 	}
-	if cmd.Name() == "sync" { // which people type too
+	if typed || cmd.Name() == "sync" { // which people's scripts run too
 		a.notef("%s", oneLine(cause.Error()))
 	}
 }

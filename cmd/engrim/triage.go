@@ -53,7 +53,7 @@ func (a *app) triageOne(n *node.Node, in *bufio.Reader, p record.Proposal) error
 	for seen := (node.Reject{One: node.One{ID: request.ID(fmt.Sprint(p.ID))}, Version: p.Version}); ; {
 		a.printf("\n")
 		a.printProposal(p)
-		choices := "[a]ccept, [e]dit, [r]eject, [s]kip, [q]uit?"
+		choices := "[a]pprove, [e]dit, [r]eject, [s]kip, [q]uit?"
 		if p.Shares {
 			choices = "[a]pprove, approve as [p]rivate, [e]dit, [r]eject, [s]kip, [q]uit?"
 		}
@@ -65,7 +65,7 @@ func (a *app) triageOne(n *node.Node, in *bufio.Reader, p record.Proposal) error
 		case "p", "private":
 			edit.Private = new(true)
 			fallthrough
-		case "a", "accept", "y", "yes":
+		case "a", "approve", "accept", "y", "yes":
 			w, err := n.Approve(node.Approve{Reject: seen, Edit: edit})
 			if err == nil {
 				a.printVerdict("approved", p, w)

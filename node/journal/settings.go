@@ -33,7 +33,7 @@ func Settings() []Setting {
 		{"events.keep_days", "delete events after this many days; 0 keeps them", 0, func(s string) (any, error) {
 			days, err := strconv.ParseUint(s, 10, 31)
 			if err != nil {
-				return nil, fmt.Errorf("%q is no number of days", s)
+				return nil, fmt.Errorf("%q is no number of days; give one such as 90, or 0 to keep everything", s)
 			}
 			return days, nil
 		}},
