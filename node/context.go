@@ -27,7 +27,7 @@ type Pack struct {
 	Start   PackPart `json:"start"`
 	Prompt  PackPart `json:"prompt"`
 	Files   PackPart `json:"files,omitzero"`
-	History string   `json:"history,omitempty" doc:"What is quoted of past chats and commits"`
+	History string   `json:"history,omitempty" doc:"What is quoted of past conversations and commits"`
 }
 
 // A PackPart is the start pack, or what bears on a prompt.

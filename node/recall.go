@@ -38,7 +38,7 @@ func UsualRecall(records int) Recall { return Recall{Limit: records, History: 3}
 type Recalled struct {
 	Project string            `json:"project"`
 	Records []Match           `json:"records"`
-	History []history.Passage `json:"history" doc:"What past chats and commits settled and no record holds"`
+	History []history.Passage `json:"history" doc:"What past conversations and commits settled and no record holds"`
 }
 
 // A Match is a record that was found.

@@ -17,6 +17,16 @@ func (a *app) addCommand() *cobra.Command {
 	return a.adding(&cobra.Command{
 		Use:   "add -t TYPE -s SUMMARY",
 		Short: "Remember a decision, fact or preference",
+		Long: `Add a record to this project's memory: a summary of one line, and its reasons as detail. The types are:
+
+  decision   what was chosen
+  fact       what is so
+  reference  where to look
+  feedback   how you want agents to work
+  user       who you are; it never goes to a team
+  rejected   an approach that was turned down
+  state      where the work stands
+  loop       work that is left open`,
 		Example: `  engrim add -t decision -s "Orders live in Postgres" -d "We need partial indexes." --tags db
   engrim add -t fact -s "CI runs on Buildkite" --supersedes 12
   engrim add -t fact -s "Staging is frozen" --topic staging --expires friday

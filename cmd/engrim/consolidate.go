@@ -31,7 +31,7 @@ func (a *app) consolidateCommand() *cobra.Command {
 	f.BoolVar(&c.Approve, "approve", false, "write records at once, instead of proposals")
 	f.BoolVar(&c.Share, "share", false, "with --approve: give them to the project's team unread; otherwise they are private")
 	f.BoolVar(&c.Again, "again", false, "also the turns that were read before")
-	f.IntVarP(&c.Limit, "limit", "k", 0, "at most this `many` turns of a project")
+	f.IntVarP(&c.Limit, "limit", "k", 0, "at most `N` turns of a project")
 	every := f.Bool("all", false, "in every project")
 	cues := f.Bool("cues", false, "use no model, even if one is configured")
 	f.StringVar(&given.Model, "model", "", "the model's `name` (default: the setting consolidate.model)")

@@ -11,7 +11,7 @@ import (
 
 func (a *app) contextCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "context", Short: "Print the pack: what an agent is told at its start", Example: "  engrim context -b 2000\n  engrim context -b 0 --prompt \"how do we store orders?\""}
-	cmd.Long = cmd.Short + ". --json gives its records instead, with their details, which the budget does not count:\neach is cut to half of it, and all together to four times."
+	cmd.Long = cmd.Short + ".\n\nWith --json it prints the pack's records instead, with their details. The budget does not count those:\neach detail is cut to half the budget, and all of them together to four times the budget."
 	explain := cmd.Flags().Bool("explain", false, "show why each record was picked or left out")
 	return verb(a, cmd, node.UsualContext(), "", func(n *node.Node, req node.Context) (node.Pack, error) {
 		req.Preview = req.Preview || *explain || a.json

@@ -40,7 +40,7 @@ func (a *app) failOpen(cmd *cobra.Command, cause error) {
 		hook.LogFailure(cfg.Home, cmd.Name(), cause)
 	}
 	if typed || cmd.Name() == "sync" { // which people's scripts run too
-		a.notef("%s", oneLine(cause.Error()))
+		a.notef("%s", errorLine(cause))
 	}
 }
 
@@ -127,7 +127,7 @@ func (a *app) assistCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().IntVar(&req.Ask.HistoryBudget, "history-budget", req.Ask.HistoryBudget, "quote past conversations and commits while a prompt and its files have had fewer `characters`")
-	cmd.Flags().IntVarP(&req.Ask.Limit, "limit", "k", req.Ask.Limit, "at most this `many` records")
+	cmd.Flags().IntVarP(&req.Ask.Limit, "limit", "k", req.Ask.Limit, "at most `N` records")
 	cmd.Flags().IntVarP(&req.Ask.PromptBudget, "budget", "b", req.Ask.PromptBudget, "their size in `characters`")
 	repoFlag(cmd, &req.Repo)
 	a.projectFlag(cmd)

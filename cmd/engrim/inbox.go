@@ -19,7 +19,7 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "inbox",
 		Short:   "Go through what waits for approval",
-		Long:    "At a terminal, approve, edit, reject or skip each proposal in turn, and answer held actions. Elsewhere, list them.",
+		Long:    "At a terminal, approve, edit, reject or skip each proposal in turn, and answer the agents and tools that wait\nfor permission to act. Without a terminal, list them.",
 		Example: "  engrim inbox\n  engrim inbox --all --list",
 	}
 	list := cmd.Flags().Bool("list", false, "only list them")

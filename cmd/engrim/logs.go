@@ -24,7 +24,7 @@ func (a *app) logsCommand() *cobra.Command {
 		Example: "  engrim logs -k 5\n  engrim logs -q \"why did we drop redis\" --rank\n  engrim logs --events --exact -q \"connection refused\"",
 	}
 	query := cmd.Flags().StringP("query", "q", "", "only turns that hold any of these `words`")
-	limit := cmd.Flags().IntP("limit", "k", 20, "at most this `many`")
+	limit := cmd.Flags().IntP("limit", "k", 20, "at most `N` turns or events")
 	rank := cmd.Flags().Bool("rank", false, "the best matches for -q, instead of the newest")
 	exact := cmd.Flags().Bool("exact", false, "take -q as one phrase, word for word")
 	events := cmd.Flags().Bool("events", false, "also tool calls, edits, results and other events, with the ids that records cite")

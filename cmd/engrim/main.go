@@ -80,7 +80,7 @@ func run(args []string) int {
 		exit = exitError{2, misused(cmd, err)}
 	}
 	if exit.cause != nil {
-		fmt.Fprintln(a.stderr, "engrim:", oneLine(exit.cause.Error()))
+		fmt.Fprintln(a.stderr, "engrim:", errorLine(exit.cause))
 	}
 	return exit.code
 }

@@ -99,7 +99,7 @@ func (a *app) keepRunning(ctx context.Context) {
 		manager, err = service.Install(ctx, cfg.Home, cfg.StorePath())
 	}
 	if err != nil {
-		a.notef("the node could not be left running: %s; then run `engrim node install`", oneLine(err.Error()))
+		a.notef("the node could not be left running: %s; then run `engrim node install`", errorLine(err))
 		return
 	}
 	fmt.Fprintln(a.stderr, installed(manager))

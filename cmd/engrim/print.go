@@ -110,6 +110,11 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(printable(text), func(r rune) bool { return r == '\n' || r == '\t' }), " ")
 }
 
+// errorLine is oneLine for an error. Those that were joined stay apart.
+func errorLine(err error) string {
+	return oneLine(strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; "))
+}
+
 // clip returns at most limit characters of text, on one line, and marks a cut.
 func clip(text string, limit int) string { return excerpt.Clip(oneLine(text), limit) }
 

@@ -53,7 +53,7 @@ other machines and your teams, as a new machine: unpair the old one if it is los
 		}
 		if done.Former != "" {
 			if _, err := a.inherit(cmd.Context(), done.Key); err != nil {
-				a.notef("could not take over the old machine's newer keys: %s; try `engrim restore --keys`", oneLine(err.Error()))
+				a.notef("could not take over the old machine's newer keys: %s; try `engrim restore --keys`", errorLine(err))
 			}
 			a.notef("this machine has joined as a new machine; if the old one is lost, run `engrim unpair %s`", done.Former)
 			a.keepRunning(cmd.Context())

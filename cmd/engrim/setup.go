@@ -92,7 +92,7 @@ With --repo it writes only files to commit, through which the cloud agents of Cl
 // startReading only gives notice of a failure, since the agents work without their past.
 func (a *app) startReading(n *node.Node, hosts []string) {
 	if titles, err := bootstrap.Start(n, hosts); err != nil {
-		a.notef("cannot read past conversations: %s", oneLine(err.Error()))
+		a.notef("cannot read past conversations: %s", errorLine(err))
 	} else if titles != nil {
 		a.printf("Reading the past conversations of %s in the background; `engrim bootstrap` shows the progress.\n", strings.Join(titles, ", "))
 	}
@@ -111,9 +111,9 @@ func (a *app) prepareStore(ctx context.Context) {
 		err = n.Transfer.CatchUp()
 	}
 	if err != nil {
-		a.notef("%s", oneLine(err.Error()))
+		a.notef("%s", errorLine(err))
 	} else if err := a.embed(ctx, n, node.EmbedOptions{Later: true}); err != nil {
-		a.notef("search lacks a model for now: %s", oneLine(err.Error()))
+		a.notef("search finds less until `engrim embed` has fetched its models: %s", errorLine(err))
 	}
 }
 
@@ -159,7 +159,7 @@ func (a *app) carryOut(m *setup.Machine, cfg node.Config, plans []setup.Plan, dr
 		for _, c := range plan.Changes {
 			path := tilde(c.Path, cfg.UserHome)
 			if c.Conflict != nil {
-				a.printf("  %s %s: %s\n", a.paint(red, "conflict"), path, oneLine(c.Conflict.Error()))
+				a.printf("  %s %s: %s\n", a.paint(red, "conflict"), path, errorLine(c.Conflict))
 			} else {
 				a.printf("  %s %s %s\n", did(dryRun, c.Action()+"d", c.Action()), path, a.paint(dim, "("+strings.Join(c.Parts, ", ")+")"))
 			}

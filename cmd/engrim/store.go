@@ -80,9 +80,9 @@ func (a *app) purgeCommand() *cobra.Command {
 	return a.onNode(&cobra.Command{
 		Use:   "purge",
 		Short: "Empty the bin of forgotten records now",
-		Long: `A forgotten record stays encrypted in a bin for 14 days, so that it can be restored and a wipe by a stolen
-machine can be undone. This empties the bin on this machine, and no --since brings those records back
-afterwards, on any machine. So undo a wipe first.`,
+		Long: `A forgotten record stays encrypted in a bin for 14 days, so that it can be restored. This empties the
+bin on this machine. If a stolen machine has forgotten records, first undo that with "engrim unpair --since":
+after a purge, that brings them back on no machine.`,
 		Example: "  engrim purge",
 	}, func(n *node.Node, _ []string) error {
 		records, entries, err := n.Purge()

@@ -105,7 +105,7 @@ func (a *app) asideCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "aside [ID…]",
 		Short: "Show or adopt the changes that a removal left out",
-		Long: `A removal sets aside the changes of the removed machine that it does not keep. They are never applied,
+		Long: `When a machine is removed, those of its changes that are not kept are set aside. They are never applied,
 unless you adopt them. With no ID, --adopt takes all but those that forget a record.`,
 		Example: "  engrim aside\n  engrim aside --adopt 3fa91c02be77",
 		Args:    cobra.ArbitraryArgs,

@@ -47,7 +47,7 @@ func (a *app) editCommand() *cobra.Command {
 	return verb(a, &cobra.Command{
 		Use:     "edit ID",
 		Short:   "Change some fields of a record",
-		Long:    "Change the given fields of a record and leave the others. Earlier versions stay in its history.\nBy itself, --private is unshare and --private=false is share.",
+		Long:    "Change the given fields of a record and leave the others. Earlier versions stay in its history.\nWith no other flag, --private does what `engrim unshare` does, and --private=false what `engrim share` does.",
 		Example: "  engrim edit 12 -s \"Orders live in Postgres 17\"\n  engrim edit c41e07b2 --tags db,orders --pin=false",
 		Args:    cobra.ExactArgs(1),
 	}, node.Edit{}, "id", (*node.Node).Edit, printChanged[node.Edit](a))
