@@ -1,13 +1,9 @@
 package claude
 
 import (
-	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/tidwall/gjson"
 
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/wiring"
@@ -68,7 +64,7 @@ func (l launch) memory() adapter.NotesFolder {
 	if named := l.env.Getenv("ENGRIM_MD_DIR"); named != "" {
 		return adapter.NotesFolder{Path: filepath.Clean(named)}
 	}
-	moved := l.setting("autoMemoryDirectory").Str
+	moved, _ := l.settings().Get("autoMemoryDirectory").Value.(string)
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(moved), "~/"); ok && filepath.IsLocal(rest) {
 		moved = l.env.Path(rest)
 	}
@@ -92,18 +88,18 @@ func namesakes(dir string) func() []string {
 	}
 }
 
-// setting returns a key of the most specific settings file that has it.
-func (l launch) setting(key string) gjson.Result {
-	for _, file := range slices.Concat(l.inProject("settings.local.json"), l.inProject("settings.json"), []string{filepath.Join(configDir(l.env), "settings.json")}) {
-		if value := gjson.Get(head(file, 1<<20), key); value.Exists() {
-			return value
-		}
-	}
-	return gjson.Result{}
+func (l launch) settings() wiring.Layers {
+	l.env.Working, l.env.Project = l.dir, project.Top(l.dir, l.env.Home)
+	return layers(l.env)
 }
 
-func (l launch) inProject(name string) []string {
-	return slices.Compact([]string{filepath.Join(l.dir, ".claude", name), filepath.Join(project.Top(l.dir, l.env.Home), ".claude", name)})
+// remembers reports whether Claude Code's memory is on. The variable goes before the setting, either way.
+func (l launch) remembers() bool {
+	if variable := l.env.Getenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY"); variable != "" {
+		off, _ := config.ParseSwitch(variable)
+		return !off
+	}
+	return l.settings().Get("autoMemoryEnabled").Is(false) == nil
 }
 
 // loaded returns the text that Claude Code puts before a conversation: its rules files, and the start of its memory's index.
@@ -114,8 +110,7 @@ func (l launch) loaded(memory string) string {
 			texts = append(texts, head(filepath.Join(dir, name), 1<<18))
 		}
 	}
-	off := cmp.Or(l.env.Getenv("CLAUDE_CODE_DISABLE_AUTO_MEMORY"), map[string]string{"false": "1"}[l.setting("autoMemoryEnabled").Raw])
-	if !slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(off)) {
+	if l.remembers() {
 		lines := strings.SplitAfterN(head(filepath.Join(memory, "MEMORY.md"), indexBytes), "\n", indexLines+1)
 		texts = append(texts, strings.Join(lines[:min(len(lines), indexLines)], ""))
 	}

@@ -21,8 +21,11 @@ func policy(env wiring.Env) wiring.Layers {
 var projectSettings = []string{".claude/settings.local.json", ".claude/settings.json"}
 
 func layers(env wiring.Env) wiring.Layers {
-	return slices.Concat(policy(env), env.InProject(projectSettings...),
-		wiring.Layers{env.Settings, filepath.Join(configDir(env), "settings.json")})
+	project := env.InProject(projectSettings...)
+	if env.Working == env.Home { // which is no project, but Claude Code takes it for one
+		project = wiring.Layers{env.Path(projectSettings[0])}
+	}
+	return slices.Concat(policy(env), project, wiring.Layers{env.Settings, filepath.Join(configDir(env), "settings.json")})
 }
 
 func obstacles(env wiring.Env) []string {

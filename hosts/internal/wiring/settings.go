@@ -2,13 +2,11 @@ package wiring
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
 	"engrim/node/config"
@@ -30,7 +28,7 @@ type Setting struct {
 // Get returns the setting that decides.
 func (l Layers) Get(keys ...string) Setting {
 	for _, file := range l {
-		value := load(file)
+		value := load(file, keys)
 		for _, key := range keys {
 			table, _ := value.(Object)
 			value = table[key]
@@ -42,17 +40,19 @@ func (l Layers) Get(keys ...string) Setting {
 	return Setting{}
 }
 
-func load(file string) (value any) {
+// load does not parse a file that lacks the first key, since hooks ask too. A later one may be a path, with escapes.
+func load(file string, keys []string) (value any) {
 	data, _ := infile.ReadFile(file)
-	switch data = decode.Bytes(data); filepath.Ext(file) {
+	if data = decode.Bytes(data); len(keys) > 0 && !bytes.Contains(data, []byte(keys[0])) {
+		return nil
+	}
+	switch filepath.Ext(file) {
 	case ".toml":
 		value, _ = lookUp(data, nil)
 	case ".yaml":
 		_ = yaml.Unmarshal(data, &value)
 	default:
-		if data, err := hujson.Standardize(append(bytes.Clone(data), '\n')); err == nil {
-			_ = json.Unmarshal(data, &value)
-		}
+		value = parse(data).object(nil)
 	}
 	return value
 }
@@ -103,10 +103,10 @@ func (e Env) Managed(linux, darwin, windows string) string {
 	return e.Root + linux
 }
 
-// InProject returns those paths below the working folder, and then below the project's root.
+// InProject returns each of the paths below the working folder, and then below the project's root.
 func (e Env) InProject(paths ...string) (l Layers) {
-	for _, dir := range slices.Compact([]string{e.Working, e.Project}) {
-		for _, path := range paths {
+	for _, path := range paths {
+		for _, dir := range slices.Compact([]string{e.Working, e.Project}) {
 			if dir != "" && dir != e.Home {
 				l = append(l, filepath.Join(dir, filepath.FromSlash(path)))
 			}
