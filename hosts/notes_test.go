@@ -119,3 +119,31 @@ func TestShortNotesInClaudeCodesIndexReachOtherAgents(t *testing.T) {
 	assert.Contains(t, pack, "Build: Use bun")
 	assert.NotRegexp(t, "Mondays|pnpm", pack)
 }
+
+func TestAnAdministratorsSettingsMoveClaudeCodesMemory(t *testing.T) {
+	m := newMachine(t)
+	m.write("shop/.claude/settings.json", `{"autoMemoryDirectory": `+strings.Repeat("[", 10_000_000))
+	m.write(".claude/settings.json", `{"autoMemoryDirectory": "~/mine"}`)
+	assert.Equal(t, filepath.Join(m.home, "mine"), m.claudeMemory(), "a repository's file that is nested without end says nothing")
+
+	m.write("shop/.claude/settings.local.json", `{"autoMemoryDirectory": "~/shops"}`)
+	m.write("root/etc/claude-code/managed-settings.json", `{"autoMemoryDirectory": "~/managed"}`)
+	assert.Equal(t, filepath.Join(m.home, "managed"), m.claudeMemory())
+}
+
+func TestDoctorNamesTheNotesThatHooksPassOver(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.beside("memory/deploy.md", memoryNote("Deploys need two approvals"))
+	m.beside("memory/MEMORY.md", "- [Deploys](deploy.md): who signs\n")
+	m.beside("memory/.DS_Store", "")
+	m.claudeStops()
+	assert.NotContains(t, m.doctor(), "Claude Code's notes")
+
+	text, latin := m.beside("memory/billing.txt", "Invoices go out on Fridays"), m.beside("memory/cafe.md", "The caf\xe9 closes at five")
+	m.claudeStops()
+	report := m.doctor()
+	assert.Contains(t, report, text+" (not Markdown")
+	assert.Contains(t, report, latin+" (")
+	assert.NotContains(t, report, "deploy.md")
+}

@@ -183,6 +183,22 @@ func (d *visit) checkFailures(home string) {
 	}
 }
 
+// checkNotes names what hooks pass over in an agent's own notes, since they have nobody to tell.
+func (d *visit) checkNotes(n *node.Node) {
+	const shown = 5
+	reasons, _ := n.Transfer.Unfollowed() // the store has just been read whole
+	var files []string
+	for _, path := range slices.Sorted(maps.Keys(reasons))[:min(len(reasons), shown)] {
+		files = append(files, path+" ("+reasons[path]+")")
+	}
+	if len(reasons) > shown {
+		files = append(files, fmt.Sprint("and ", len(reasons)-shown, " more"))
+	}
+	if files != nil {
+		addf(&d.Warnings, "other agents are not told these of Claude Code's notes: %s; mend or move the files, or record what matters with `engrim add`", strings.Join(files, ", "))
+	}
+}
+
 // checkSecrets looks for secrets that a Python store brought along. With Fix it offers to mask them.
 func (d *visit) checkSecrets(n *node.Node) {
 	found, err := n.Transfer.FindSecrets()

@@ -81,6 +81,7 @@ func Run(ctx context.Context, e Exam) Report {
 		job = d.checkToken(n)
 		d.checkModel(n)
 		d.checkSecrets(n)
+		d.checkNotes(n)
 	}
 	d.checkHosts(ctx)
 	if !job {

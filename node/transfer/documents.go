@@ -28,6 +28,9 @@ type Mirrored struct {
 // Count is the number of records that it changed.
 func (m Mirrored) Count() int { return len(m.Added) + len(m.Updated) + len(m.Retired) }
 
+// exportedFile is why a mirror passes over one.
+const exportedFile = "a file of an export, which `engrim import` reads"
+
 // MirrorMarkdown makes the project's records follow a folder of documents: new
 // files are added, changed ones rewrite their record, and the records of files
 // that are gone are superseded.
@@ -38,7 +41,7 @@ func (pt *Porter) MirrorMarkdown(p project.Project, dir string, opts MarkdownOpt
 	}
 	s.personal = true
 	for name := range s.sheets {
-		s.passOver(name, "a file of an export, which `engrim import` reads")
+		s.passOver(name, exportedFile)
 	}
 	in := &intake{Porter: pt, p: p, s: s, opts: opts, mirror: true}
 	err = in.run()

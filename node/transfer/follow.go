@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"engrim/node/internal/invalid"
 	"engrim/node/project"
@@ -35,7 +36,7 @@ func (pt *Porter) Follow(p project.Project, dir string, opts MarkdownOptions, fo
 	if dir != "" && known[dir] == "" {
 		known[dir] = ""
 	}
-	opts.Hub, opts.followed = cmp.Or(opts.Hub, "MEMORY.md"), true
+	opts = opts.following()
 	for _, folder := range slices.Sorted(maps.Keys(known)) {
 		look, failed := lookOf(folder)
 		forced := force && folder == dir
@@ -61,6 +62,37 @@ func (pt *Porter) Follow(p project.Project, dir string, opts MarkdownOptions, fo
 		sum, ran, err = done, true, errors.Join(err, failed)
 	}
 	return sum, ran, err
+}
+
+func (opts MarkdownOptions) following() MarkdownOptions {
+	opts.Hub, opts.followed = cmp.Or(opts.Hub, "MEMORY.md"), true
+	return opts
+}
+
+// Unfollowed returns, by path, why files in the folders that [Porter.Follow] follows give no record. It only reads.
+// Hidden files and the index are not among them, since nobody expects one of those.
+func (pt *Porter) Unfollowed() (map[string]string, error) {
+	followed, err := pt.store.Locals(followedPrefix)
+	reasons, opts := map[string]string{}, MarkdownOptions{}.following()
+	for key := range followed {
+		name, folder, _ := strings.Cut(key, "\n")
+		s, gone := pt.readShelf(project.Project{Name: name}, folder, opts)
+		if gone != nil {
+			continue
+		}
+		for file := range s.sheets {
+			s.passOver(file, exportedFile)
+		}
+		for file, why := range s.leftOut {
+			reasons[filepath.Join(folder, file)] = why.Error()
+		}
+		for file, why := range s.PassedOver {
+			if hub, _, _ := strings.Cut(file, "#"); !strings.EqualFold(hub, opts.Hub) && !strings.HasPrefix(filepath.Base(file), ".") {
+				reasons[filepath.Join(folder, file)] = why
+			}
+		}
+	}
+	return reasons, err
 }
 
 // lookOf changes whenever a file of a folder does.
