@@ -43,7 +43,7 @@ func (r *run) capture(own *job) (logged int, err error) {
 	if own != nil && own.path == "" { // it could not be queued
 		err = w.do(own)
 	}
-	if err = errors.Join(err, w.drain()); err == nil {
+	if err = errors.Join(err, w.drain(r.driver.queue())); err == nil {
 		r.fail(ingest.Mend(r.node, r.place, false, w.deadline))
 	}
 	// Gemini announces a compaction only if the user asked for it.
@@ -79,7 +79,7 @@ func (r *run) catchUp() error {
 			r.fail(r.driver.postpone(r.newJob(file, "")))
 		}
 	}
-	if err := w.drain(); err != nil {
+	if err := w.drain(r.driver.queue()); err != nil {
 		return err
 	}
 	return ingest.Mend(r.node, r.place, true, w.deadline)
@@ -92,14 +92,16 @@ func (r *run) followNotes() {
 }
 
 // Flush does every queued job, and returns how many turns that added.
-func (d *Driver) Flush(n *node.Node) (int, error) {
+func (d *Driver) Flush(n *node.Node) (int, error) { return d.flush(n, d.queue()) }
+
+func (d *Driver) flush(n *node.Node, jobs []string) (int, error) {
 	w := &worker{run: &run{kind: "capture", driver: d, node: n}}
-	err := w.drain()
+	err := w.drain(jobs)
 	return w.logged, err
 }
 
-func (w *worker) drain() error {
-	for i, path := range w.driver.queue() {
+func (w *worker) drain(jobs []string) error {
+	for i, path := range jobs {
 		if i >= leastJobs && ingest.Past(w.deadline) {
 			break
 		}

@@ -1,8 +1,10 @@
 package proxy
 
 import (
+	"errors"
 	"time"
 
+	"engrim/hosts/hook"
 	"engrim/node"
 	"engrim/node/journal"
 )
@@ -22,11 +24,11 @@ type capture struct {
 	events  []journal.Event
 }
 
-// A backlog is a project's events that the store has yet to take.
+// A backlog is a project's events that neither the store nor the hooks' queue has taken yet.
 type backlog struct {
 	events []journal.Event
 	bytes  int
-	late   bool // a write has failed
+	late   bool // both have failed, as on a full disk
 }
 
 func (m *memory) enqueue(x *exchange, events []journal.Event) {
@@ -40,7 +42,8 @@ func (m *memory) enqueue(x *exchange, events []journal.Event) {
 	}
 }
 
-// logQueue writes off the requests' path, as much at a time as has piled up, and keeps what fails for another try.
+// logQueue writes off the requests' path, as much at a time as has piled up. What the store does not take
+// waits in the hooks' queue on disk, where it outlasts this process, and goes first at the next try.
 func (m *memory) logQueue() {
 	defer close(m.logged)
 	unreviewed := map[string]bool{}
@@ -52,6 +55,16 @@ func (m *memory) logQueue() {
 	}
 	defer review()
 	var due, retry <-chan time.Time
+	logged := func(project string) {
+		if len(unreviewed) == 0 {
+			due = time.After(reviewAfter)
+		}
+		unreviewed[project] = true
+	}
+	hooks, kept := &hook.Driver{Config: m.Config}, map[string]bool{}
+	if hooks.Queued() > 0 { // an earlier proxy may have left some
+		kept[""], retry = true, time.After(0)
+	}
 	for backlogs, open := map[string]backlog{}, true; open; {
 		select {
 		case <-due:
@@ -65,32 +78,56 @@ func (m *memory) logQueue() {
 		if open && len(m.queue) > 0 {
 			continue
 		}
-		for project, b := range backlogs {
-			err := m.in(project, func(n *node.Node, p node.Project) error { _, err := n.Journal.Append(p, b.events...); return err })
-			switch {
-			case err == nil:
-				if delete(backlogs, project); len(unreviewed) == 0 {
-					due = time.After(reviewAfter)
+		var busy error
+		if len(kept) > 0 {
+			if busy = m.in("", func(n *node.Node, _ node.Project) error { _, err := hooks.FlushKept(n); return err }); busy == nil {
+				for project := range kept {
+					logged(project)
 				}
-				unreviewed[project] = true
-				continue
-			case !open:
-				m.Log.Warn("turns are not logged", "count", len(b.events), "error", err)
-			case !b.late:
-				m.Log.Warn("turns wait to be logged, for as long as the proxy runs", "error", err)
+				clear(kept)
 			}
-			b.late = true
-			backlogs[project], retry = b, time.After(retryAfter)
+		}
+		for project, b := range backlogs {
+			err := busy
+			if err == nil {
+				err = m.in(project, func(n *node.Node, p node.Project) error { _, err := n.Journal.Log(p, b.events); return err })
+			}
+			if delete(backlogs, project); err == nil {
+				logged(project)
+			} else if m.captureIsOff(project) {
+				continue
+			} else if failed := hooks.Keep(project, b.events); failed == nil {
+				if !kept[project] {
+					m.Log.Warn("turns wait on disk until the store takes them", "error", err)
+				}
+				kept[project] = true
+			} else {
+				if !b.late || !open {
+					m.Log.Warn("turns are not logged, and wait only for as long as the proxy runs", "count", len(b.events), "error", errors.Join(err, failed))
+				}
+				b.late = true
+				backlogs[project] = b
+			}
+		}
+		if len(kept)+len(backlogs) > 0 {
+			retry = time.After(retryAfter)
 		}
 	}
 }
 
-// with leaves out an event that the log would refuse, since that would hold up all the others.
+// captureIsOff only reads, which a lock does not hinder. It keeps out of the queue what the log would pass over.
+func (m *memory) captureIsOff(project string) (off bool) {
+	err := m.in(project, func(n *node.Node, p node.Project) error {
+		on, err := n.Journal.Capturing(p)
+		off = !on
+		return err
+	})
+	return off && err == nil
+}
+
 func (m *memory) with(b backlog, events []journal.Event) backlog {
 	for _, e := range events {
-		if err := e.Check(); err != nil {
-			m.Log.Warn("a turn is not logged", "error", err)
-		} else if b.bytes > maxBacklog {
+		if b.bytes > maxBacklog {
 			m.Log.Warn("a turn is not logged: the store has been busy for too long")
 		} else {
 			b.events, b.bytes = append(b.events, e), b.bytes+len(e.Content)+256

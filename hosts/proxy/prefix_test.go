@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
+	"engrim/hosts/hook"
+	"engrim/node/config"
 	"engrim/node/journal"
 	"engrim/store"
 )
@@ -201,25 +203,60 @@ func TestTurnsWaitOutALockButNotCaptureOff(t *testing.T) {
 	r.restart()
 	p, err := r.node.Project("shop", "")
 	require.NoError(t, err)
-	sayLocked := func(text string) {
-		defer r.lock()()
-		before := r.warnings.Load()
-		r.post("/v1/chat/completions", `{"messages":`+list(user(text))+`}`)
-		require.Contains(t, r.body, "Postgres")
-		require.Eventually(t, func() bool { return r.warnings.Load() > before }, time.Minute, time.Millisecond)
-	}
 	require.NoError(t, r.node.Journal.SetCapture(p, false))
-	sayLocked("Off to zanzibar")
-	require.NoError(t, r.node.Journal.SetCapture(p, true))
+	release := r.lock()
+	r.post("/v1/chat/completions", `{"messages":`+list(user("Off to zanzibar"))+`}`)
 	r.restart()
+	require.Zero(t, (&hook.Driver{Config: r.cfg}).Queued())
+	release()
+	require.NoError(t, r.node.Journal.SetCapture(p, true))
 
-	sayLocked("Hello")
+	release = r.lock()
+	before := r.warnings.Load()
+	r.post("/v1/chat/completions", `{"messages":`+list(user("Hello"))+`}`)
+	require.Contains(t, r.body, "Postgres")
+	require.Eventually(t, func() bool { return r.warnings.Load() > before }, time.Minute, time.Millisecond)
+	release()
 	require.Eventually(t, func() bool {
 		all, err := r.node.Journal.Search(journal.Filter{}, 10)
 		return err == nil && len(all) > 0
 	}, time.Minute, 10*time.Millisecond, "with no further request")
 	require.ElementsMatch(t, []string{"turn user: Hello", "turn assistant: Fine."}, r.logged())
 	require.False(t, r.holds("zanzibar"))
+}
+
+func TestTurnsUnderALockOutlastTheProxy(t *testing.T) {
+	for name, next := range map[string]func(*rig){
+		"the next proxy": (*rig).start,
+		"a hook": func(r *rig) {
+			(&hook.Driver{Config: r.node.Config()}).Run(hook.Request{Event: hook.Start, Stdin: strings.NewReader("{}")})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.cfg.Wait = 10 * time.Millisecond
+			r.restart()
+			release := r.lock()
+			r.post("/p/ledger/v1/chat/completions", `{"messages":`+list(user("Off to <private>zanzibar</private> soon"))+`}`)
+			require.False(t, r.holds("zanzibar")) // which stops the proxy
+			release()
+
+			next(r)
+			require.ElementsMatch(t, []string{"turn user: Off to [redacted] soon", "turn assistant: Fine."}, r.logged())
+			turns, err := r.node.Journal.Search(journal.Filter{Projects: []string{"ledger"}}, 10)
+			require.NoError(t, err)
+			require.Len(t, turns, 2)
+			require.Equal(t, "proxy", turns[0].Source)
+			require.Zero(t, (&hook.Driver{Config: r.cfg}).Queued())
+		})
+	}
+}
+
+func TestToolEventsStayOutIfTheUserSaysSo(t *testing.T) {
+	r := newRig(t)
+	require.NoError(t, config.Set(r.cfg.Home, "events", "tools", false))
+	r.post("/v1/chat/completions", `{"messages":`+list(`{"role":"tool","tool_call_id":"1","content":"zanzibar"}`, user("Hello"))+`}`)
+	require.ElementsMatch(t, []string{"turn user: Hello", "turn assistant: Fine."}, r.logged())
 }
 
 func TestAnAnnouncedLengthTakesNoMemory(t *testing.T) {

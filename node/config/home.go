@@ -29,7 +29,7 @@ type Config struct {
 	Wait time.Duration
 	// Notify, if set, is told of one-off work that takes a while.
 	Notify func(message string)
-	// LateReview leaves it to the caller of [journal.Journal.Append] to call [journal.Journal.RefreshReview], which costs far more.
+	// LateReview leaves it to the caller of [journal.Journal.Log] to call [journal.Journal.RefreshReview], which costs far more.
 	LateReview bool
 	// Getenv supplies ENGRIM_EMBED, ENGRIM_EMBED_MODEL, ENGRIM_ENCODER and the Hugging Face variables; nil turns embeddings off.
 	Getenv func(string) string

@@ -114,7 +114,7 @@ func (jn *Journal) Log(p project.Project, events []Event) (Logged, error) {
 		}
 		total = sum
 	}
-	if total.Added > 0 {
+	if total.Added > 0 && !jn.cfg.LateReview {
 		jn.RefreshReview(p)
 	}
 	return total, nil
@@ -165,7 +165,7 @@ func (jn *Journal) Append(p project.Project, events ...Event) (Appended, error) 
 	if a.Added > 0 {
 		jn.noteEchoes(p, rows)
 	}
-	if turns && !jn.cfg.LateReview {
+	if turns {
 		jn.RefreshReview(p)
 	}
 	return a, nil
