@@ -260,3 +260,22 @@ func TestRepoIsRefusedWhereItMeansNothing(t *testing.T) {
 	assert.Contains(t, m.exec(m.dir, nil, bin, "setup", "--repo", "--gemini").Stderr, "--claude --codex --copilot --cursor")
 	assert.Len(t, m.files(false), 1)
 }
+
+func TestUninstallKeepsWhatARepositoryHadEmpty(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write("shop/.claude/settings.json", `{"permissions": {"allow": []}, "hooks": {"Stop": []}}`)
+	m.write("shop/.mcp.json", `{"mcpServers": {}}`)
+	m.write("shop/.codex/config.toml", "")
+	m.write("shop/.cursor/mcp.json", "{}\n")
+	m.write("shop/.cursor/hooks.json", `{"version": 1, "hooks": {}}`)
+	m.write("shop/AGENTS.md", "")
+	other := filepath.Dir(filepath.Dir(m.write("other/.git/HEAD", "")))
+	before := m.files(false)
+	for _, command := range []string{"setup", "uninstall"} {
+		for _, dir := range []string{m.dir, other} {
+			require.Zero(t, m.exec(dir, nil, bin, command, "--repo").Exit)
+		}
+	}
+	assert.Equal(t, before, m.files(false))
+}

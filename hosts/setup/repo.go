@@ -10,6 +10,7 @@ import (
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/all"
 	"engrim/hosts/internal/wiring"
+	"engrim/node/note"
 	"engrim/node/project"
 )
 
@@ -23,7 +24,7 @@ func (m Machine) repository() (*Machine, error) {
 			return nil, fmt.Errorf("--repo has no files for %s; it has for%s", h.Title(), flags(all.Where(func(h *adapter.Host) bool { return h.WireRepo != nil })))
 		}
 	}
-	m.Repo, m.Env, m.Backups = true, m.Env.InRepo(), ""
+	m.Repo, m.Env, m.Backups = true, m.Env.InRepo(), filepath.Join(m.Backups, "repo-"+note.Name(m.Env.Project))
 	return &m, nil
 }
 

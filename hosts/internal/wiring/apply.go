@@ -33,7 +33,7 @@ func (c Change) Apply(backups string) error {
 		return replace(c.Path, c.new, c.newMode(), nil)
 	}
 	if c.root != "" {
-		return c.commit()
+		return c.commit(backups)
 	}
 	if err := c.backUp(backups); err != nil {
 		return fmt.Errorf("backing it up: %w", err)

@@ -62,8 +62,19 @@ func (c Change) hollow() bool {
 	return c.root != "" && !isLink(c.Path) && (rest == "" || rest == "{}" || rest == `{"mcpServers":{}}`)
 }
 
-// commit carries out a change to a repository's file. Its earlier versions are Git's business, so there is no backup.
-func (c Change) commit() error {
+// undoable reports whether removing the parts after the change leaves its file as it is before.
+func (c Change) undoable(parts []Part) bool {
+	return !slices.ContainsFunc(Remove(parts, "", c), func(undo Change) bool {
+		return undo.Path == c.Path && (!bytes.Equal(undo.new, c.old) || undo.new == nil && c.old != nil)
+	})
+}
+
+// commit carries out a change to a repository's file. Its earlier versions are Git's business,
+// so there is a backup only where [Change.original] will need one.
+func (c Change) commit(backups string) error {
+	if c.lossy {
+		_ = c.backUp(backups) // without it, removal takes an empty list or file along
+	}
 	if c.new != nil || isLink(c.Path) {
 		return c.rewrite()
 	}

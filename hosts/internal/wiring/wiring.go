@@ -143,6 +143,7 @@ type Change struct {
 
 	old, new []byte // nil is no file
 	root     string // as in its parts
+	lossy    bool   // removal alone would not give a repository's file back as it was
 }
 
 // Action is "create", "update", "delete" or "conflict".
@@ -161,7 +162,11 @@ func (c Change) Action() string {
 // Install returns the changes that put the parts in place: none if they are.
 // They are to be applied after the earlier ones, which may be to the same files.
 func Install(parts []Part, earlier ...Change) []Change {
-	return plan(parts, earlier, func(p Part, data []byte) ([]byte, error) { return p.add(data) })
+	changes := plan(parts, earlier, func(p Part, data []byte) ([]byte, error) { return p.add(data) })
+	for i, c := range changes {
+		changes[i].lossy = c.root != "" && !c.undoable(parts)
+	}
+	return changes
 }
 
 // Remove returns the changes that take the parts out. backups is the folder
@@ -174,10 +179,10 @@ func Remove(parts []Part, backups string, earlier ...Change) []Change {
 		return p.remove(data)
 	})
 	for i, c := range changes {
-		if c.hollow() {
-			changes[i].new = nil
-		} else if original := c.original(parts, backups); original != nil {
+		if original := c.original(parts, backups); original != nil {
 			changes[i].new = original
+		} else if c.hollow() {
+			changes[i].new = nil
 		}
 	}
 	return changes
