@@ -34,10 +34,16 @@ func releases(t *testing.T, test func(t *testing.T, dir string)) {
 func opened(t *testing.T, dir string) release { return release{t, lab.New(t, bin), dir} }
 
 func read[T any](t *testing.T, dir, name string) (v T) {
-	text, err := os.ReadFile(filepath.Join(dir, name))
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &v))
+	release{t: t, dir: dir}.read(name, &v)
 	return v
+}
+
+// decoded returns v as it would be read from a file of JSON.
+func decoded(t *testing.T, v any) (plain any) {
+	text, err := json.Marshal(v)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(text, &plain))
+	return plain
 }
 
 // holds checks that got has all that want has. Objects may have gained fields.
@@ -66,11 +72,7 @@ func TestReleasedFilesAndCommandsStillWork(t *testing.T) {
 		for name, want := range read[map[string]any](t, dir, "answers.json") {
 			t.Run(name, func(t *testing.T) {
 				require.NotEmpty(t, want)
-				text, err := json.Marshal(uses[name](opened(t, dir)))
-				require.NoError(t, err)
-				var got any
-				require.NoError(t, json.Unmarshal(text, &got))
-				holds(t, name, want, got)
+				holds(t, name, want, decoded(t, uses[name](opened(t, dir))))
 			})
 		}
 	})

@@ -1,4 +1,4 @@
-//go:build history
+//go:build history && linux
 
 package main
 
@@ -39,8 +39,19 @@ func TestReleasedBinariesSyncWithThese(t *testing.T) {
 		run(t, checkout(t, dir), "go", "build", "-o", old+string(filepath.Separator), "./cmd/...")
 		t.Run("released first", func(t *testing.T) { meet(t, lab.New(t, old), lab.New(t, bin)) })
 		t.Run("current first", func(t *testing.T) { meet(t, lab.New(t, bin), lab.New(t, old)) })
-		if filepath.Base(dir) == "2.0.0" {
+		if filepath.Base(dir) != "2.0.0" {
+			t.Run("hand-overs", func(t *testing.T) { handOver(t, lab.New(t, old), lab.New(t, bin)) })
+		} else {
+			t.Run("clients", func(t *testing.T) { // later releases have these in their answers.json
+				for name, use := range map[string]func(release) any{"tools": tools, "routes": routes} {
+					want := decoded(t, use(release{t, lab.New(t, old), dir}))
+					require.NotEmpty(t, want)
+					holds(t, name, want, decoded(t, use(opened(t, dir))))
+				}
+			})
 			t.Run("tokens", func(t *testing.T) { tokensWaitForAnUpgrade(t, lab.New(t, old), lab.New(t, bin)) })
+			t.Run("upgraded agents", func(t *testing.T) { agentsUpgrade(t, old) })
+			t.Run("upgraded team", func(t *testing.T) { teamUpgrades(t, old) })
 		}
 	})
 }
@@ -73,6 +84,20 @@ func meet(t *testing.T, first, second *lab.Lab) {
 	require.Contains(t, laptop.Run("list"), onRelay)
 }
 
+// Each version's hand-over reaches the other, over the wire.
+func handOver(t *testing.T, old, current *lab.Lab) {
+	laptop, desktop := release{t: t, lab: old}.blank("laptop"), release{t: t, lab: current}.blank("desktop")
+	laptop.Node()
+	desktop.Node()
+	laptop.Pair(desktop)
+	for _, pair := range [][2]*lab.Machine{{laptop, desktop}, {desktop, laptop}} {
+		asked := "Move the cart to the " + pair[0].Name
+		converse(pair[0], pair[0].Name, asked)
+		pair[0].Run("sync")
+		current.Await(pair[1].Name+" has the hand-over", func() bool { return strings.Contains(pair[1].Run("resume"), asked) })
+	}
+}
+
 func tokensWaitForAnUpgrade(t *testing.T, old, current *lab.Lab) {
 	blank := func(l *lab.Lab, name string) *lab.Machine { return release{t: t, lab: l}.blank(name) }
 	admin, behind, late, job := blank(current, "admin"), blank(old, "behind"), blank(old, "late"), blank(current, "job")
@@ -86,7 +111,7 @@ func tokensWaitForAnUpgrade(t *testing.T, old, current *lab.Lab) {
 
 	upgraded := current.Machine("upgraded")
 	upgraded.Env, upgraded.Dir = append(upgraded.Env, "HOME="+behind.Home, "USERPROFILE="+behind.Home), behind.Dir
-	upgraded.Run("sync")
+	upgraded.Run("upgrade")
 	job.Env = append(job.Env, "ENGRIM_TOKEN="+admin.Token(team, "ci", "propose"))
 
 	// Someone who joins later with the release gets the job's proposal, and keeps its later records from a withdrawn token.

@@ -8,9 +8,12 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 
 	"engrim/scripts/internal/lab"
@@ -36,6 +39,7 @@ func main() {
 			answers[name] = use(release{t, lab.New(t, bin), r.dir})
 		}
 		r.write("answers.json", answers)
+		r.checkNeutral()
 		check(t, os.CopyFS(kept, os.DirFS(r.dir)))
 		fmt.Println("wrote", kept)
 	})
@@ -55,12 +59,51 @@ func check(t lab.T, err error) {
 	}
 }
 
+// expect holds for the release too, so that no freeze keeps files on which a use proves nothing.
+func (r release) expect(holds bool, that string) {
+	r.t.Helper()
+	if !holds {
+		r.t.Fatalf("it is not so that %s", that)
+	}
+}
+
 func (r release) path(name string) string { return filepath.Join(r.dir, filepath.FromSlash(name)) }
 
 func (r release) write(name string, v any) {
 	text, err := json.MarshalIndent(v, "", " ")
 	check(r.t, err)
 	check(r.t, os.WriteFile(r.path(name), append(text, '\n'), 0o600))
+}
+
+func (r release) read(name string, v any) {
+	text, err := os.ReadFile(r.path(name))
+	check(r.t, err)
+	check(r.t, json.Unmarshal(text, v))
+}
+
+// files returns those below one of the release's folders, by their path in it.
+func (r release) files(folder string) map[string][]byte {
+	files, dir := map[string][]byte{}, os.DirFS(r.path(folder))
+	check(r.t, fs.WalkDir(dir, ".", func(name string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() {
+			files[name], err = fs.ReadFile(dir, name)
+		}
+		return err
+	}))
+	return files
+}
+
+// checkNeutral refuses files that name the machine that made them. A store does hold paths, but only of scratch folders.
+func (r release) checkNeutral() {
+	for _, own := range []func() (string, error){os.Hostname, os.UserHomeDir, os.Getwd} {
+		word, err := own()
+		check(r.t, err)
+		for name, data := range r.files(".") {
+			if len(word) > 4 && bytes.Contains(data, []byte(word)) { // a shorter one is in any ciphertext
+				r.t.Fatalf("%s names this machine (%s); if that is in TMPDIR, set another", name, word)
+			}
+		}
+	}
 }
 
 // scratch returns a copy of one of the release's folders.
@@ -73,7 +116,10 @@ func (r release) scratch(folder string) string {
 // blank returns a machine with an empty home.
 func (r release) blank(name string) *lab.Machine {
 	m := r.lab.Machine(name)
-	m.Env = append(m.Env, "TZ=UTC", "ENGRIM_PROJECT="+project)
+	git, err := exec.LookPath("git")
+	check(r.t, err)
+	m.Env = append(m.Env, "TZ=UTC", "ENGRIM_PROJECT="+project, "PATH="+r.lab.Bin()+string(filepath.ListSeparator)+filepath.Dir(git),
+		"GIT_CONFIG_NOSYSTEM=1", "GIT_ALLOW_PROTOCOL=file", "AWS_EC2_METADATA_DISABLED=true")
 	return m
 }
 

@@ -72,6 +72,9 @@ func New(t T, bin string) *Lab {
 	return &Lab{t: t, bin: bin, dir: t.TempDir()}
 }
 
+// Bin returns the folder of the binaries.
+func (l *Lab) Bin() string { return l.bin }
+
 // WatchSources is for a test that runs the binaries. go test knows only of the files that a test
 // opens, and would otherwise repeat a cached pass after their source has changed.
 var WatchSources = sync.OnceFunc(func() {
