@@ -4,14 +4,18 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"engrim/crdt"
 	"engrim/node/internal/invalid"
 	"engrim/node/record"
 	"engrim/store"
+	"engrim/store/durable"
 )
 
 // An Action is something that an agent or a tool is about to do, held until a
@@ -24,6 +28,9 @@ type Action struct {
 	Summary string    `json:"summary"` // what, in a line
 	Detail  string    `json:"detail"`  // exactly what
 	Expires time.Time `json:"expires"` // when silence becomes a no
+
+	// waiter is locked by the process that waits for the answer. The system unlocks it if that one dies.
+	waiter *flock.Flock
 }
 
 // The answers to an action.
@@ -42,6 +49,7 @@ const (
 func IsAction(id string) bool { return strings.HasPrefix(id, actionIDPrefix) }
 
 // HoldAction puts an action in the inbox, and returns it with its id and with its secrets masked.
+// It waits there until that result is given to [Node.ReleaseAction], or this process ends.
 func (n *Node) HoldAction(p Project, a Action) (Action, error) {
 	f := record.NewFields()
 	a.ID, a.Project, a.Summary, a.Detail = actionIDPrefix+crdt.NewUID().Short(), p.Name, f.Clean(a.Summary), f.Clean(a.Detail)
@@ -56,14 +64,33 @@ func (n *Node) HoldAction(p Project, a Action) (Action, error) {
 	if err != nil {
 		return a, err
 	}
+	a.waiter = n.waiterOf(a.ID)
+	if locked, err := a.waiter.TryLock(); !locked {
+		return a, fmt.Errorf("the action cannot be held: %w", err)
+	}
 	return a, n.Projects.Write(p, func(tx *store.Tx) (err error) {
-		for _, old := range all { // left by a process that was killed
-			if n.home.Now().Sub(old.Expires) > time.Minute {
-				err = cmp.Or(err, dropAction(tx, old.ID))
+		for _, old := range all {
+			if !n.awaited(old.ID) {
+				err = cmp.Or(err, n.dropAction(tx, old.ID))
 			}
 		}
 		return cmp.Or(err, tx.SetLocal(actionPrefix+a.ID, string(text)))
 	})
+}
+
+func (n *Node) waiterOf(id string) *flock.Flock { return durable.NewLock(n.store.Path() + "." + id) }
+
+// awaited reports whether a process is there to take an action's answer.
+func (n *Node) awaited(id string) bool {
+	probe := flock.New(n.waiterOf(id).Path(), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return !free && err == nil
+}
+
+// waits reports whether an answer to a held action would still be acted on.
+func (n *Node) waits(a Action, answer string) bool {
+	return answer == "" && !n.home.Now().After(a.Expires) && n.awaited(a.ID)
 }
 
 func (n *Node) heldActions() ([]Action, error) {
@@ -84,7 +111,7 @@ func (n *Node) Actions() ([]Action, error) {
 		return nil, err
 	}
 	answers, err := n.store.Locals(answerPrefix)
-	actions = slices.DeleteFunc(actions, func(a Action) bool { return answers[a.ID] != "" || n.home.Now().After(a.Expires) })
+	actions = slices.DeleteFunc(actions, func(a Action) bool { return !n.waits(a, answers[a.ID]) })
 	slices.SortFunc(actions, func(a, b Action) int { return a.Expires.Compare(b.Expires) })
 	return actions, err
 }
@@ -111,8 +138,8 @@ func (n *Node) AnswerActions(ids []string, allow bool) (all []Action, err error)
 				return err
 			}
 			var a Action
-			if answer != "" || json.Unmarshal([]byte(text), &a) != nil || n.home.Now().After(a.Expires) {
-				return fmt.Errorf("%w: the action %s no longer waits; `engrim inbox` shows those that do", invalid.ErrNotFound, id)
+			if json.Unmarshal([]byte(text), &a) != nil || !n.waits(a, answer) {
+				return invalid.Missing("the action %s no longer waits: it has been answered, its time is up, or its caller has ended", id)
 			}
 			if err := tx.SetLocal(answerPrefix+id, map[bool]string{true: Allowed, false: Denied}[allow]); err != nil {
 				return err
@@ -131,10 +158,10 @@ func (n *Node) ActionAnswered(id string) (bool, error) {
 }
 
 // ReleaseAction takes an action out of the inbox and returns its answer, or "" if it had none. So a yes is given out once.
-func (n *Node) ReleaseAction(id string) (answer string, err error) {
+func (n *Node) ReleaseAction(a *Action) (answer string, err error) {
 	err = n.store.Write(func(tx *store.Tx) (err error) {
-		answer, err = tx.Local(answerPrefix + id)
-		return cmp.Or(err, dropAction(tx, id))
+		answer, err = tx.Local(answerPrefix + a.ID)
+		return cmp.Or(err, a.waiter.Close(), n.dropAction(tx, a.ID))
 	})
 	if err != nil {
 		return "", err
@@ -142,6 +169,7 @@ func (n *Node) ReleaseAction(id string) (answer string, err error) {
 	return answer, nil
 }
 
-func dropAction(tx *store.Tx, id string) error {
+func (n *Node) dropAction(tx *store.Tx, id string) error {
+	_ = os.Remove(n.waiterOf(id).Path()) // it is empty
 	return cmp.Or(tx.SetLocal(actionPrefix+id, ""), tx.SetLocal(answerPrefix+id, ""))
 }

@@ -22,6 +22,7 @@ type Browse struct {
 	Type   string `json:"type" of:"types" doc:"Only this type"`
 	Author string `json:"author" doc:"Only this author's"`
 	Status string `json:"status" doc:"active, superseded, done, archived, expired, pending, declined or any"`
+	Global bool   `json:"global" doc:"With a project: the global layer too"`
 	Limit  int    `json:"limit" also:"k" doc:"At most this many records"`
 	Cursor string `json:"cursor" doc:"The next of the page before"`
 	Clip   int    `json:"clip" doc:"Cut each summary and detail to this many characters"`
@@ -44,7 +45,13 @@ func (n *Node) Browse(req Browse) (page RecordPage, err error) {
 	if _, err := fmt.Sscanf(cmp.Or(req.Cursor, "0_0_0"), cursorLayout, &at, &id, &rank); err != nil || rank < 0 || rank > 1<<24 {
 		return page, request.Malformed("the cursor is not one that a page gave; start again without it")
 	}
-	f, err := n.facet(req)
+	var p Project
+	if req.Project != "" {
+		if _, p, err = n.In(Writing(req.Reading)); err != nil {
+			return page, err
+		}
+	}
+	f, err := n.facet(p, req)
 	if err != nil {
 		return page, err
 	}
@@ -65,22 +72,22 @@ func (n *Node) Browse(req Browse) (page RecordPage, err error) {
 	for i := 0; i < len(records) && req.Clip > 0; i++ {
 		records[i].Summary, records[i].Detail = excerpt.Clip(records[i].Summary, req.Clip), excerpt.Clip(records[i].Detail, req.Clip)
 	}
+	if v, err := n.Code.From(p); err == nil && v.Root != "" {
+		_ = v.Label(records) // they are worth showing without
+	}
 	page.Records, err = n.records.Objects(records...)
 	return page, err
 }
 
-func (n *Node) facet(req Browse) (f store.Facet, err error) {
-	f = store.Facet{Type: record.TypeName(req.Type), Status: cmp.Or(req.Status, store.Active)}
+func (n *Node) facet(p Project, req Browse) (f store.Facet, err error) {
+	f = store.Facet{Projects: p.Names, Type: record.TypeName(req.Type), Status: cmp.Or(req.Status, store.Active)}
 	if f.Status == "any" {
 		f.Status = ""
 	} else if !slices.Contains(append(record.Statuses(), store.Expired, store.Pending, store.Declined), f.Status) {
 		return f, invalid.Errorf("unknown status %q; use any, or a status that a record can have", f.Status)
 	}
-	if req.Project != "" {
-		_, p, err := n.In(Writing(req.Reading))
-		if f.Projects = p.Names; err != nil {
-			return f, err
-		}
+	if req.Global && p.Names != nil {
+		f.Projects = n.Projects.Scope(p)
 	}
 	me, err := n.home.MyNames()
 	if req.Author != "" {

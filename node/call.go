@@ -24,6 +24,11 @@ type One struct {
 	ID request.ID `json:"id" required:"true" max:"200" doc:"The record's number, or the start of its uid"`
 }
 
+// Seen is the argument of a write that must only reach what its caller was shown.
+type Seen struct {
+	Version string `json:"version" max:"100" note:"The version that was read. If it has changed since, the write is refused"`
+}
+
 // Everywhere is the argument of a verb that can cover every project.
 type Everywhere struct {
 	All bool `json:"all" doc:"In every project"`

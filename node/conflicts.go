@@ -2,7 +2,9 @@ package node
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,9 +17,21 @@ import (
 // A Conflict is a record with concurrent changes that nobody has resolved.
 type Conflict struct {
 	record.Object
-	Losers []Loser `json:"losers"`
+	Version string  `json:"version" doc:"What resolve takes, so as to end no conflict that was not read"`
+	Sides   []Side  `json:"sides" doc:"What each machine had, the latest first. If none is in use, the record is a mixture of them"`
+	Losers  []Loser `json:"losers"`
 	// Successors lists the records that each superseded this one.
 	Successors []record.Object `json:"successors,omitempty"`
+}
+
+// A Side is what one machine had in the fields that are in conflict.
+type Side struct {
+	Op     string            `json:"op" doc:"What resolve takes"`
+	TS     string            `json:"ts"`
+	Author string            `json:"author"`
+	Device string            `json:"device"`
+	Fields map[string]string `json:"fields" doc:"All that taking it sets"`
+	InUse  bool              `json:"in_use"`
 }
 
 // A Loser is a value that a concurrent change replaced.
@@ -28,6 +42,13 @@ type Loser struct {
 	TS     string `json:"ts"`
 	Author string `json:"author"`
 	Device string `json:"device"`
+}
+
+// Differences returns, in order, the fields in which the side differs from the others, but for when its status was set.
+func (s Side) Differences(others []Side) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Fields)), func(field string) bool {
+		return field == store.FieldUntil || !slices.ContainsFunc(others, func(o Side) bool { return o.Fields[field] != s.Fields[field] })
+	})
 }
 
 // Conflicts asks for the records with concurrent changes that nobody has resolved.
@@ -50,9 +71,11 @@ func (n *Node) Conflicts(req Conflicts) (d Disputes, err error) {
 	if err := cmp.Or(err1, err2); err != nil {
 		return d, err
 	}
-	d.Conflicts = make([]Conflict, len(records))
-	for i, r := range records {
-		if d.Conflicts[i], err = n.conflict(r); err != nil {
+	d.Conflicts = []Conflict{}
+	for _, r := range records {
+		if c, err := n.conflict(r); err == nil {
+			d.Conflicts = append(d.Conflicts, c)
+		} else if !errors.Is(err, ErrNotFound) { // as one that was forgotten meanwhile is
 			return d, err
 		}
 	}
@@ -61,43 +84,84 @@ func (n *Node) Conflicts(req Conflicts) (d Disputes, err error) {
 	return d, err
 }
 
-func (n *Node) conflict(r store.Record) (Conflict, error) {
-	versions, merged, err := n.records.Versions(r)
-	if err != nil {
-		return Conflict{}, err
+// A dispute is a record's conflicts, with the records that each replaced it, and the version that stands for all of that.
+type dispute struct {
+	record.Dispute
+	successors []store.Record
+	version    string
+}
+
+func disputeOf(tx *store.Tx, r store.Record) (d dispute, err error) {
+	if d.Dispute, err = record.DisputeOf(tx, r); err != nil {
+		return d, err
 	}
-	var c Conflict
-	var successors []string
-	for _, lost := range merged.Conflicts {
-		if !store.Notable(lost.Field) {
-			continue
-		}
-		v := versions[slices.IndexFunc(versions, func(v record.Version) bool { return v.Op == lost.Op.String() })]
-		c.Losers = append(c.Losers, Loser{lost.Field, redact.Masked(lost.Value), v.Op, v.TS, v.Author, v.Device})
+	var uids []string
+	for _, lost := range d.Losers {
 		if lost.Field == store.FieldSupersededBy {
-			successors = append(successors, r.SupersededBy, lost.Value)
+			uids = append(uids, r.SupersededBy, lost.Value)
 		}
 	}
-	records := []store.Record{r}
-	for _, uid := range slices.Compact(slices.Sorted(slices.Values(successors))) {
-		found, err := n.store.RecordsByUID(uid)
+	for _, uid := range slices.Compact(slices.Sorted(slices.Values(uids))) {
+		found, err := tx.RecordsByUID(uid)
 		if err != nil {
-			return Conflict{}, err
+			return d, err
 		}
-		records = append(records, found...)
+		d.successors = append(d.successors, found...)
 	}
-	objects, err := n.records.Objects(records...)
-	if err != nil {
-		return Conflict{}, err
+	for _, each := range append([]store.Record{r}, d.successors...) {
+		version, err := record.VersionOf(tx, each)
+		if err != nil {
+			return d, err
+		}
+		d.version = store.VersionOf(nil, d.version, version)
 	}
-	c.Object, c.Successors = objects[0], objects[1:]
+	return d, nil
+}
+
+func (n *Node) conflict(r store.Record) (c Conflict, err error) {
+	var d dispute
+	if err := n.store.Read(func(tx *store.Tx) error {
+		if r, err = record.Find(tx, fmt.Sprint(r.ID)); err == nil {
+			d, err = disputeOf(tx, r)
+		}
+		return err
+	}); err != nil {
+		return c, err
+	}
+	records := append([]store.Record{r}, d.successors...)
+	for i := range records {
+		records[i] = records[i].Masked(redact.Masked)
+	}
+	versions, err1 := n.records.Versions(r)
+	objects, err2 := n.records.Objects(records...)
+	if err := cmp.Or(err1, err2); err != nil {
+		return c, err
+	}
+	byOp := map[string]record.Version{}
+	for _, v := range versions {
+		byOp[v.Op] = v
+	}
+	c = Conflict{Object: objects[0], Version: d.version, Sides: []Side{}, Successors: objects[1:]}
+	for _, lost := range d.Losers {
+		v := byOp[lost.Op.String()]
+		c.Losers = append(c.Losers, Loser{lost.Field, redact.Masked(lost.Value), v.Op, v.TS, v.Author, v.Device})
+	}
+	for _, s := range d.Sides {
+		for field, value := range s.Fields {
+			s.Fields[field] = redact.Masked(value)
+		}
+		v := byOp[s.Op.String()]
+		c.Sides = append(c.Sides, Side{v.Op, v.TS, v.Author, v.Device, s.Fields, s.InUse})
+	}
 	return c, nil
 }
 
 // Resolve asks that a record's conflicts be ended.
 type Resolve struct {
 	One
-	Take string `json:"take" max:"100" doc:"The version whose changes should stand, from the record's history; without it the winners stay"`
+	Seen
+	Take string `json:"take" max:"100" doc:"The side of the conflict that should stand, or a version from the record's history; without it the winners stay"`
+	Only bool   `json:"only" doc:"If several records replaced it, archive all but that side's"`
 	Writing
 }
 
@@ -107,44 +171,68 @@ func (n *Node) Resolve(req Resolve) (Written, error) {
 	if err != nil {
 		return Written{}, err
 	}
-	var r store.Record
-	idle := false
+	var w record.Written
 	err = n.home.Write(func(tx *store.Tx) error {
-		if r, err = record.Find(tx, string(req.ID)); err != nil || !r.Conflicted && req.Take == "" {
-			idle = err == nil
-			return err
+		if w.Record, err = record.Find(tx, string(req.ID)); err == nil {
+			w, err = n.resolve(tx, w.Record, req)
 		}
-		if err := cmp.Or(record.NeedMember(tx, r.Space, "change"), n.by.Certain().NeedPerson(tx, "resolving a conflict", r.Project)); err != nil {
-			return err
-		}
-		set := map[string]string{}
-		if req.Take != "" {
-			ops, err := tx.Ops(r.Space, r.UID)
-			if err != nil {
-				return err
-			}
-			ops = slices.DeleteFunc(ops, func(op store.StoredOp) bool { return !strings.HasPrefix(op.ID.String(), req.Take) })
-			if len(ops) != 1 {
-				return invalid.Errorf("%q does not name one version of #%d; `engrim history %d` lists them", req.Take, r.ID, r.ID)
-			}
-			set = ops[0].Set
-			delete(set, store.FieldProposed)
-		}
-		if err := tx.Change(r.Space, r.UID, set, n.home.Now()); err != nil {
-			return err
-		}
-		if r, err = record.Find(tx, fmt.Sprint(r.ID)); err != nil || !r.Conflicted {
-			return err
-		}
-		// The other fields stay as they are.
-		if err := tx.Change(r.Space, r.UID, nil, n.home.Now()); err != nil {
-			return err
-		}
-		r, err = record.Find(tx, fmt.Sprint(r.ID))
 		return err
 	})
-	if idle {
-		n.home.Notify("#%d has no conflict", r.ID)
+	if w.Repeated {
+		n.home.Notify("#%d has no conflict", w.ID)
 	}
-	return n.written(record.Written{Record: r}, err)
+	return n.written(w, err)
+}
+
+func (n *Node) resolve(tx *store.Tx, r store.Record, req Resolve) (w record.Written, _ error) {
+	d, err := disputeOf(tx, r)
+	if err != nil {
+		return w, err
+	}
+	set, err := taken(tx, r, d, req.Take)
+	switch {
+	case !r.Conflicted && len(set) == 0 && err == nil:
+		return record.Written{Record: r, Repeated: true}, nil
+	case req.Version != "" && req.Version != d.version:
+		return w, record.Changed(r.ID)
+	}
+	if err := cmp.Or(record.NeedMember(tx, r.Space, "change"), n.by.Certain().NeedPerson(tx, "resolving a conflict", r.Project), err); err != nil {
+		return w, err
+	}
+	// An op that sets nothing ends the conflicts of the fields that stay as they are.
+	for _, set := range []map[string]string{set, {}} {
+		if len(set) == 0 && !r.Conflicted {
+			continue
+		}
+		if err := tx.Change(r.Space, r.UID, set, n.home.Now()); err != nil {
+			return w, err
+		}
+		if r, err = record.Find(tx, fmt.Sprint(r.ID)); err != nil {
+			return w, err
+		}
+	}
+	for _, other := range d.successors {
+		if req.Only && other.Status == store.Active && other.UID.String() != r.SupersededBy {
+			archived := Edits{Status: new(record.Archived), Reason: new(fmt.Sprintf("#%.8s was kept instead", r.SupersededBy))}
+			if _, err := n.records.EditIn(tx, other, archived, false); err != nil {
+				return w, err
+			}
+		}
+	}
+	return record.Written{Record: r}, nil
+}
+
+// taken returns the fields to set for the op that starts with take, which may be empty.
+func taken(tx *store.Tx, r store.Record, d dispute, take string) (map[string]string, error) {
+	if take == "" {
+		return nil, nil
+	}
+	ops, err := tx.Ops(r.Space, r.UID)
+	if err != nil {
+		return nil, err
+	}
+	if ops = slices.DeleteFunc(ops, func(op store.StoredOp) bool { return !strings.HasPrefix(op.ID.String(), take) }); len(ops) != 1 {
+		return nil, invalid.Errorf("%q does not name one version of #%d; `engrim history %d` lists them", take, r.ID, r.ID)
+	}
+	return d.Take(ops[0]), nil
 }

@@ -59,9 +59,12 @@ type Choice struct {
 
 // Context returns the start pack, and then what bears on a prompt, as the hooks give them.
 func (n *Node) Context(req Context) (Pack, error) {
-	_, p, err := n.In(Writing(req.Reading))
+	n, p, err := n.In(Writing(req.Reading))
 	if err != nil {
 		return Pack{}, err
+	}
+	if !req.Preview && n.by.Who != record.Person {
+		req.To = cmp.Or(n.by.Name, "cli")
 	}
 	n.Code.Refresh(p)
 	n.History.Refresh()

@@ -27,6 +27,7 @@ import (
 // Forget asks that a record be erased.
 type Forget struct {
 	One
+	Seen
 	Writing
 }
 
@@ -76,7 +77,7 @@ type Stranded struct{ Relay, Space string }
 
 // Forget erases a record, here and on every replica. Each keeps it in its bin for a while.
 func (n *Node) Forget(req Forget) (Forgotten, error) {
-	all, err := n.ForgetAll([]request.ID{req.ID}, req.Writing)
+	all, err := n.ForgetAll([]request.ID{req.ID}, req)
 	if len(all) == 0 {
 		return Forgotten{}, err
 	}
@@ -85,8 +86,8 @@ func (n *Node) Forget(req Forget) (Forgotten, error) {
 
 // ForgetAll erases some records, unless one is unknown or may not be forgotten, and pays for one scrub.
 // Should it fail later still, it returns those that went before. Among many, it reports on those in the bin again.
-func (n *Node) ForgetAll(ids []request.ID, w Writing) (all []Forgotten, err error) {
-	if n, _, err = n.In(w); err != nil {
+func (n *Node) ForgetAll(ids []request.ID, req Forget) (all []Forgotten, err error) {
+	if n, _, err = n.In(req.Writing); err != nil {
 		return nil, err
 	}
 	ids, binned, err := n.lessBinned(ids)
@@ -97,7 +98,7 @@ func (n *Node) ForgetAll(ids []request.ID, w Writing) (all []Forgotten, err erro
 	var erased [][]store.Remnant // for each of all
 	gone, projects := map[int64]bool{}, map[string]bool{}
 	may := func(tx *store.Tx, r store.Record) error {
-		return cmp.Or(record.NeedMember(tx, r.Space, "forget"), n.by.Certain().NeedPerson(tx, "forgetting a record", r.Project))
+		return cmp.Or(record.NeedMember(tx, r.Space, "forget"), n.by.Certain().NeedPerson(tx, "forgetting a record", r.Project), record.CheckSeen(tx, r, req.Version))
 	}
 	done, failure := n.changeAll(ids, may, func(tx *store.Tx, r store.Record) error {
 		f, remnants, err := n.erase(tx, r)

@@ -229,7 +229,7 @@ func lined(kind lining) job {
 		measure("import", other, func() error { other.Import(other.Named("shop"), lines); return nil })
 		measure("tidy", m, func() error { return second(m.Tidy(node.Tidy{Reading: nodetest.Shop})) })
 		measure("archive", other, func() error { return second(other.ArchiveAll(ids[:n/5], "Over", other.Work)) })
-		measure("forget", m, func() error { return second(m.ForgetAll(ids[:n/5], m.Work)) })
+		measure("forget", m, func() error { return second(m.ForgetAll(ids[:n/5], node.Forget{Writing: m.Work})) })
 		measure("tombstones", peer, deliver(m, peer))
 		measure("purge", peer, func() error { _, _, err := peer.Purge(); return err })
 		measure("mask", other, func() error { return mask(other) })
@@ -292,7 +292,7 @@ func teamed(m nodetest.Machine, n int, measure func(string, nodetest.Machine, fu
 	for _, r := range ok(m.Store.List(store.Filter{}, n/5)) {
 		ids = append(ids, nodetest.ID(r))
 	}
-	measure("forget", m, func() error { return second(m.ForgetAll(ids, m.Work)) })
+	measure("forget", m, func() error { return second(m.ForgetAll(ids, node.Forget{Writing: m.Work})) })
 }
 
 func unpaired(m nodetest.Machine, n int, measure func(string, nodetest.Machine, func() error)) {

@@ -177,14 +177,14 @@ var cuts = map[string]cut{
 	},
 	"forget": func(m nodetest.Machine) func(nodetest.Machine) error {
 		ids := lining(unrelated).write(m, 200)
-		return func(m nodetest.Machine) error { return second(m.ForgetAll(ids[:170], m.Work)) }
+		return func(m nodetest.Machine) error { return second(m.ForgetAll(ids[:170], node.Forget{Writing: m.Work})) }
 	},
 	"archive": func(m nodetest.Machine) func(nodetest.Machine) error {
 		ids := lining(onTopics).write(m, 250)
 		return func(m nodetest.Machine) error { return second(m.ArchiveAll(ids[:220], "Over", m.Work)) }
 	},
 	"purge": func(m nodetest.Machine) func(nodetest.Machine) error {
-		ok(m.ForgetAll(lining(unrelated).write(m, 50)[:30], m.Work))
+		ok(m.ForgetAll(lining(unrelated).write(m, 50)[:30], node.Forget{Writing: m.Work}))
 		return func(m nodetest.Machine) error { _, _, err := m.Purge(); return err }
 	},
 	"mask": func(m nodetest.Machine) func(nodetest.Machine) error {

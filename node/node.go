@@ -64,7 +64,7 @@ var (
 	ErrInvalid = invalid.Err
 	// ErrNotFound is an id that names no record.
 	ErrNotFound = invalid.ErrNotFound
-	// ErrChanged refuses a verdict on a proposal that is no longer what was shown.
+	// ErrChanged refuses an act on something that is no longer as it was shown.
 	ErrChanged = invalid.ErrChanged
 	// ErrForgotten refuses a write to a record that was forgotten meanwhile.
 	ErrForgotten = store.ErrForgotten

@@ -14,6 +14,7 @@ type Overview struct {
 	Me        map[string]string  `json:"me" doc:"By space, the author that is the user. The counts use the personal one"`
 	Types     []string           `json:"types"`
 	Counts    []store.FacetCount `json:"counts" doc:"Of every project"`
+	Folders   map[string]string  `json:"folders" doc:"For each other project with a checkout on this machine, the folder to name it by where its code or branch matters"`
 	Inbox     int                `json:"inbox" doc:"Of the project asked for, or else of all"`
 	Conflicts int                `json:"conflicts" doc:"The same"`
 }
@@ -25,6 +26,11 @@ func (n *Node) Overview(req Reading) (o Overview, err error) {
 	o.Project, o.Types = own.Name, record.Types()
 	if o.Counts, o.Me, err = n.facets(); cmp.Or(err1, err2, err) != nil {
 		return o, cmp.Or(err1, err2, err)
+	}
+	if o.Folders, err = n.Projects.Folders(); err != nil {
+		return o, err
+	} else if n.Projects.Checkout(own).Root != "" {
+		delete(o.Folders, own.Name)
 	}
 	conflicted, err1 := n.store.Conflicted(names)
 	o.Conflicts = len(conflicted)

@@ -32,6 +32,9 @@ type Move struct {
 
 // setPrivate is an edit of that field alone.
 func (n *Node) setPrivate(req Edit) (Written, error) {
+	if r, version, err := n.records.GetVersion(string(req.ID)); err == nil && req.Version != "" && req.Version != version {
+		return Written{}, record.Changed(r.ID)
+	}
 	if *req.Private {
 		return n.Unshare(Unshare{req.One, req.Writing})
 	}

@@ -29,6 +29,15 @@ type Dossier struct {
 	Evidence   journal.Evidence `json:"evidence"`
 	Edges      []Edge           `json:"edges"`
 	Conflicted bool             `json:"conflicted"`
+	Version    string           `json:"version,omitempty" doc:"What a write to the record gives back, so as to change nothing that was not read"`
+	Checkout   *Checkout        `json:"checkout,omitempty" doc:"The one that the record was held against, if the request's project has one here"`
+}
+
+// A Checkout is a folder that has a project's code.
+type Checkout struct {
+	Folder string   `json:"folder"`
+	Branch string   `json:"branch"`
+	Files  []string `json:"files" doc:"Some of those in it that the record is about"`
 }
 
 // An Edge joins a record to another.
@@ -40,7 +49,7 @@ type Edge struct {
 
 // Show returns a record of any status. A model is not shown what nobody has approved, which it would take for memory.
 func (n *Node) Show(req Show) (d Dossier, err error) {
-	r, err := n.records.Get(string(req.ID))
+	r, version, err := n.records.GetVersion(string(req.ID))
 	if _, number := strconv.Atoi(strings.TrimPrefix(string(req.ID), "#")); errors.Is(err, ErrNotFound) && number != nil {
 		if p, err := n.History.Open(string(req.ID)); !errors.Is(err, ErrNotFound) {
 			return Dossier{Passage: &p, History: []record.Version{}, Evidence: journal.Evidence{Citations: []journal.Citation{}}, Edges: []Edge{}}, err
@@ -53,19 +62,31 @@ func (n *Node) Show(req Show) (d Dossier, err error) {
 		return d, invalid.Errorf("#%d is %s, so it is no part of memory; the inbox lists what waits", r.ID, r.Status)
 	}
 	if _, p, err := n.In(Writing(req.Reading)); err == nil && slices.Contains(p.Names, r.Project) {
-		one := []store.Record{r}
-		if v, err := n.vantage(p); err == nil && v.Label(one) == nil { // the record is worth showing without
-			r = one[0]
-		}
+		r, d.Checkout = n.inCheckout(p, r)
 	}
+	d.Version = version
 	var err1, err2, err3 error
 	if d.Conflicted, d.History = r.Conflicted, []record.Version{}; req.History {
-		d.History, _, err = n.records.Versions(r)
+		d.History, err = n.records.Versions(r)
 	}
 	d.Record, err1 = n.records.Object(r)
 	d.Evidence, err2 = n.Journal.Evidence(r)
 	d.Edges, err3 = n.edges(r)
 	return d, cmp.Or(err, err1, err2, err3)
+}
+
+// inCheckout labels r with what p's checkout says of it. A record is worth showing without, so a failure goes unsaid.
+func (n *Node) inCheckout(p Project, r store.Record) (store.Record, *Checkout) {
+	one := []store.Record{r}
+	v, err := n.vantage(p)
+	if err != nil || v.Label(one) != nil {
+		return r, nil
+	}
+	files, err := v.Files(r)
+	if err != nil || v.Root == "" {
+		return one[0], nil
+	}
+	return one[0], &Checkout{v.Root, v.Desk, append([]string{}, files...)}
 }
 
 // edges returns what r replaced and links to, and what replaced it or links to it.

@@ -2,14 +2,14 @@ package node
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"engrim/node/code"
 	"engrim/node/excerpt"
-	"engrim/node/internal/invalid"
 	"engrim/node/record"
-	"engrim/node/request"
 	"engrim/node/tidy"
 	"engrim/store"
 )
@@ -35,13 +35,14 @@ type Finding struct {
 	Remedy       string          `json:"remedy" doc:"A command for a shell on this machine"`
 	Alternatives []string        `json:"alternatives" doc:"Other commands that end it"`
 	Records      []record.Object `json:"records"`
-
-	Remedies []Remedy `json:"-"` // the remedy, and then the alternatives
+	Remedies     []Remedy        `json:"remedies" doc:"The remedy and then the alternatives, in words"`
 }
 
-// A Remedy is one way to end a finding, for [Node.Mend].
+// A Remedy is one way to end a finding.
 type Remedy struct {
-	Does, Command string
+	ID      string `json:"id" doc:"Stands for this remedy, with the finding's records just as they are"`
+	Does    string `json:"does"`
+	Command string `json:"-"`
 
 	steps []tidy.Step
 	seen  []store.Record
@@ -83,9 +84,11 @@ func (n *Node) Tidy(req Tidy) (out Findings, err error) {
 			item.UIDs = append(item.UIDs, r.UID)
 		}
 		var commands []string
+		shown, _ := json.Marshal(item) // plain data always marshals
 		for _, r := range f.Remedies {
 			commands = append(commands, r.Command(req.Options...))
-			item.Remedies = append(item.Remedies, Remedy{r.Does, commands[len(commands)-1], r.Steps, f.Records})
+			id := store.VersionOf(nil, string(shown), r.Command())
+			item.Remedies = append(item.Remedies, Remedy{id, r.Does, commands[len(commands)-1], r.Steps, f.Records})
 		}
 		item.Remedy, item.Alternatives = commands[0], commands[1:]
 		out.Findings = append(out.Findings, item)
@@ -120,12 +123,13 @@ func (n *Node) disputed(names []string) (found []tidy.Finding, _ error) {
 			return nil, err
 		}
 		var lost [][2]string
-		for _, l := range c.Losers {
-			says := fmt.Sprintf("the %s %q", l.Field, excerpt.Clip(l.Value, 200))
-			if i := slices.IndexFunc(lost, func(have [2]string) bool { return have[0] == l.Op }); i >= 0 {
-				lost[i][1] += " and " + says
-			} else {
-				lost = append(lost, [2]string{l.Op, says})
+		for _, s := range c.Sides {
+			var says []string
+			for _, field := range s.Differences(c.Sides) {
+				says = append(says, fmt.Sprintf("the %s %q", field, excerpt.Clip(s.Fields[field], 200)))
+			}
+			if !s.InUse {
+				lost = append(lost, [2]string{s.Op, strings.Join(says, " and ")})
 			}
 		}
 		found = append(found, tidy.Disputed(r, lost))
@@ -152,38 +156,4 @@ func (n *Node) doubted(checked []Checked, guesses []tidy.Finding) (found []tidy.
 		found = append(found, tidy.Doubted(r, c.State, c.Note))
 	}
 	return found, nil
-}
-
-// Mend does what a remedy's command would, unless one of its records has changed since it was found.
-func (n *Node) Mend(c Remedy, w Writing) error {
-	for _, seen := range c.seen {
-		now, err := n.records.Get(fmt.Sprint(seen.ID))
-		if err != nil {
-			return err
-		} else if now.Status != seen.Status || now.Summary != seen.Summary || !sameWhereSet(now, seen, c.steps) {
-			return fmt.Errorf("#%d has %w; run `engrim tidy` again", seen.ID, invalid.ErrChanged)
-		}
-	}
-	// What is kept is completed first, so a failure midway loses nothing.
-	for _, s := range c.steps {
-		for _, id := range s.IDs {
-			one := One{request.ID(fmt.Sprint(id))}
-			var err error
-			if s.Resolve {
-				_, err = n.Resolve(Resolve{one, s.Take, w})
-			} else {
-				_, err = n.Edit(Edit{One: one, Edits: s.Change, Writing: w})
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// sameWhereSet lets a record that stays gain a pin or a link from an earlier remedy. Any other has to be just as it was seen.
-func sameWhereSet(now, seen store.Record, steps []tidy.Step) bool {
-	touched := slices.ContainsFunc(steps, func(s tidy.Step) bool { return slices.Contains(s.IDs, seen.ID) && s.Change.Relates == nil })
-	return !touched || record.SameContent(now, seen)
 }

@@ -31,7 +31,7 @@ func TestTidyKeepsTheTeamsCopyAndTellsTheTeamNothing(t *testing.T) {
 	require.Len(t, found, 2, "the personal record that says more is left alone")
 	for _, f := range found {
 		require.True(t, f.Records[0].InTeam)
-		require.NoError(t, me.Mend(f.Remedies[0], me.Work))
+		require.NoError(t, me.Apply(f.Remedies[0], me.Work))
 	}
 	sync()
 	require.ElementsMatch(t, team, bob.Active(bob.Named("shop")))
@@ -82,4 +82,24 @@ func TestApprovingManyAsksOnce(t *testing.T) {
 	require.Len(t, done, 3)
 	require.Len(t, questions, 1)
 	require.Len(t, questions[0].More, 2)
+}
+
+func TestARemedyIsAppliedOnlyToTheFindingThatWasRead(t *testing.T) {
+	m := nodetest.New(t)
+	for _, summary := range []string{"Orders live in Postgres", "Orders live in Postgres", "CI runs on Buildkite"} {
+		m.Put(node.Add{Summary: summary})
+	}
+	twin := m.Put(node.Add{Summary: "CI runs on Buildkite"})
+	var ids []string
+	for _, f := range findings(m) {
+		ids = append(ids, f.Remedies[0].ID)
+	}
+	m.Change(twin, node.Edits{Tags: &[]string{"ci"}})
+	for _, applied := range []int{1, 0} {
+		mended, err := m.Mend(node.Mend{Remedies: ids, Writing: m.Work})
+		require.NoError(t, err)
+		require.Len(t, mended.Applied, applied)
+		require.Len(t, mended.Refused, 2-applied)
+		require.Equal(t, []string{"CI runs on Buildkite", "CI runs on Buildkite", "Orders live in Postgres"}, m.Active(m.Named("shop")))
+	}
 }

@@ -35,6 +35,7 @@ type Add struct {
 	From        string     `json:"from" max:"200" doc:"The receipt of a quoted passage, which gives the record its date, its evidence and whatever text is not given"`
 	Status      string     `json:"status" of:"statuses" doc:"Its status; active by default"`
 	Propose     bool       `json:"propose" doc:"It waits for a person's approval"`
+	Key         string     `json:"key" max:"200" note:"Any text that no other record was added with, such as a UUID. Sent again, the request adds nothing and gives the first one's record"`
 	Writing
 }
 
@@ -44,6 +45,7 @@ type Edits = record.Change
 // Edit asks for a change to a record.
 type Edit struct {
 	One
+	Seen
 	Edits
 	Propose bool `json:"propose" doc:"The change waits for a person's approval"`
 	Writing
@@ -52,6 +54,7 @@ type Edit struct {
 // Supersede asks for another status.
 type Supersede struct {
 	One
+	Seen
 	Status string  `json:"status" of:"statuses" doc:"The new status; archived needs a reason"`
 	Reason *string `json:"reason" doc:"Why it no longer applies"`
 	Writing
@@ -60,6 +63,7 @@ type Supersede struct {
 // Archive asks that a record be taken out of use.
 type Archive struct {
 	One
+	Seen
 	Reason string `json:"reason" required:"true" doc:"Why it no longer applies"`
 	Writing
 }
@@ -70,6 +74,7 @@ type Written struct {
 	Masked   int              `json:"masked" doc:"How many secrets were masked"`
 	Hints    []Hint           `json:"hints,omitempty" doc:"For a new record: those that it replaced, or seems to repeat or replace"`
 	Proposal *record.Proposal `json:"proposal,omitempty" doc:"What of the record waits for approval"`
+	Repeated bool             `json:"repeated,omitempty" doc:"An earlier request had done this, so nothing was written"`
 
 	Withheld bool  `json:"-"` // a new record stays personal, though its project is shared
 	Moved    *Move `json:"-"` // who can read it has changed
@@ -79,6 +84,7 @@ func (n *Node) written(w record.Written, err error) (out Written, _ error) {
 	if err != nil {
 		return out, err
 	}
+	out.Repeated = w.Repeated
 	// The store masks what it reads, but not within a write.
 	if w.Record, out.Masked = w.Record.Masked(redact.Masked), w.Masked; w.Waiting {
 		// The write stands, so a failure to describe it must not look like a failure to write.
@@ -96,7 +102,7 @@ func (n *Node) Add(req Add) (Written, error) {
 	d := record.Draft{
 		Type: req.Type, Summary: req.Summary, Detail: req.Detail, Tags: req.Tags, Topic: req.Topic, Supersedes: string(req.Supersedes),
 		Pin: req.Pin, Global: req.Global, Private: req.Private, Related: req.Relates, Links: req.Links, Source: req.Source,
-		Status: req.Status, Pending: req.Propose, Agent: n.by.Name,
+		Status: req.Status, Pending: req.Propose, Agent: n.by.Name, Key: req.Key,
 	}
 	var since when.Span
 	var err2, err3, err4 error
@@ -127,7 +133,7 @@ func (n *Node) Add(req Add) (Written, error) {
 	}
 	w, err := n.records.Add(p, d)
 	out, err := n.written(w, err)
-	if err != nil {
+	if err != nil || w.Repeated {
 		return out, err
 	}
 	// The record is stored, whatever becomes of these.
@@ -162,6 +168,7 @@ func (n *Node) Edit(req Edit) (Written, error) {
 	if err = cmp.Or(err, checkReason(req.Edits), n.checkPrivate(req)); err != nil {
 		return Written{}, err
 	}
+	req.Edits.Seen = req.Version
 	keep, err := n.anchorAnew(p, &req)
 	if err != nil {
 		return Written{}, err
@@ -186,12 +193,12 @@ func checkReason(e Edits) error {
 
 // Supersede marks a record as no longer true or as done, or makes it active again.
 func (n *Node) Supersede(req Supersede) (Written, error) {
-	return n.Edit(Edit{One: req.One, Writing: req.Writing, Edits: Edits{Status: &req.Status, Reason: req.Reason}})
+	return n.Edit(Edit{One: req.One, Seen: req.Seen, Writing: req.Writing, Edits: Edits{Status: &req.Status, Reason: req.Reason}})
 }
 
 // Archive takes a record out of use, and keeps the reason with it.
 func (n *Node) Archive(req Archive) (Written, error) {
-	return n.Supersede(Supersede{req.One, record.Archived, &req.Reason, req.Writing})
+	return n.Supersede(Supersede{req.One, req.Seen, record.Archived, &req.Reason, req.Writing})
 }
 
 // Retire asks that the user's active resume pointers be marked as done.

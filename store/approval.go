@@ -222,15 +222,23 @@ func (v View) Proposal(r Record) (Proposal, error) {
 	} else {
 		p.Status = Pending
 	}
-	version := sha256.New()
 	for _, op := range slices.SortedFunc(slices.Values(j.ops), byStamp) {
-		version.Write(op.ID[:])
 		if verdict, held := j.held[op.ID]; held && verdict == "" && p.Waiting {
 			p.Ops = append(p.Ops, op)
 		}
 	}
-	p.Version = hex.EncodeToString(version.Sum(nil)[:8])
+	p.Version = VersionOf(j.ops)
 	return p, err
+}
+
+// VersionOf returns a short text that stands for exactly these ops, and for more if given.
+func VersionOf(ops []StoredOp, more ...string) string {
+	version := sha256.New()
+	for _, op := range slices.SortedFunc(slices.Values(ops), byStamp) {
+		version.Write(op.ID[:])
+	}
+	version.Write([]byte(strings.Join(more, "\x00")))
+	return hex.EncodeToString(version.Sum(nil)[:8])
 }
 
 // Waiting returns the records of these projects that wait for approval, or have a change that does, oldest first.

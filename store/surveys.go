@@ -141,3 +141,8 @@ func (v View) Challenged(projects, branches []string) (challengers, others []Rec
 		UNION SELECT i.id FROM json_each(?) j CROSS JOIN record_ids i ON i.uid = unhex(j.value))`, topics.text(), named.text())
 	return challengers, others, err
 }
+
+// PlacesOf returns the paths under which any survey, or their own paths, have filed these records.
+func (v View) PlacesOf(ids []int64) ([]string, error) {
+	return column[string](v, "SELECT DISTINCT iif(glob = '', placings.path, glob) FROM json_each(?) CROSS JOIN placings INDEXED BY placings_record ON placings.id = value ORDER BY 1", idArray(ids))
+}

@@ -20,7 +20,7 @@ func (a *app) forgetCommand() *cobra.Command {
 		Long:    "Erase records and their history, here and on every machine that has them. Each keeps them encrypted in its\nbin for 14 days. For a record that is merely out of date, use supersede.",
 		Example: "  engrim forget 12\n  engrim forget 12 13 c41e07b2",
 	}, func(n *node.Node, ids []request.ID, req node.Forget) ([]node.Forgotten, error) {
-		return n.ForgetAll(ids, req.Writing)
+		return n.ForgetAll(ids, req)
 	}, a.printForgotten)
 }
 

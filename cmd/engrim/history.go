@@ -44,6 +44,9 @@ func (a *app) printVersions(versions []record.Version) {
 		}
 		a.printf("%s %s  %s  %s\n", a.paint(bold, v.Op[:8]), minute(v.TS), writtenBy(v.Author, v.Device), what)
 		a.printf("  [%s] %s\n", oneLine(v.Type+"/"+v.Status), oneLine(v.Summary))
+		if slices.Contains(v.Changed, "reason") && v.Reason != "" {
+			a.printf("  because: %s\n", oneLine(v.Reason))
+		}
 		if slices.Contains(v.Changed, "tags") {
 			a.printf("  (%s)\n", oneLine(strings.Join(v.Tags, ", ")))
 		}
@@ -74,11 +77,14 @@ func (a *app) printConflicts(_ node.Conflicts, d node.Disputes) error {
 		for _, s := range c.Successors {
 			a.printf("  superseded by #%d [%s] %s\n", s.ID, oneLine(s.Status), oneLine(s.Summary))
 		}
-		for _, l := range c.Losers {
-			if l.Field != "superseded_by" {
-				a.printf("  %s %s, by %s at %s: %s\n", a.paint(yellow, "lost"), l.Field, writtenBy(l.Author, l.Device), minute(l.TS), gist(l.Value, 400))
-				a.printf("    take it instead: engrim resolve %d --take %s\n", c.ID, l.Op[:8])
+		for _, s := range c.Sides {
+			if s.InUse {
+				continue
 			}
+			for _, field := range s.Differences(c.Sides) {
+				a.printf("  %s %s, by %s at %s: %s\n", a.paint(yellow, "lost"), field, writtenBy(s.Author, s.Device), minute(s.TS), gist(s.Fields[field], 400))
+			}
+			a.printf("    take it instead: engrim resolve %d --take %s\n", c.ID, s.Op[:8])
 		}
 		a.printf("  keep it as it is: engrim resolve %d\n", c.ID)
 	}

@@ -18,8 +18,9 @@ func TestInboxListsThisProjectsActionsAfterItsProposals(t *testing.T) {
 	for _, name := range []string{"shop", "blog"} {
 		p, err := n.Project(name, "")
 		require.NoError(t, err)
-		_, err = n.HoldAction(p, node.Action{Source: "test", Summary: "delete " + name, Expires: time.Now().Add(time.Hour)})
+		held, err := n.HoldAction(p, node.Action{Source: "test", Summary: "delete " + name, Expires: time.Now().Add(time.Hour)})
 		require.NoError(t, err)
+		defer func() { _, _ = n.ReleaseAction(&held) }()
 		_, err = n.Propose(node.Add{Type: "fact", Summary: "about " + name, Writing: node.Writing{Project: p.Name}})
 		require.NoError(t, err)
 	}

@@ -64,7 +64,7 @@ func (a *app) offerRemedies(n *node.Node, findings []node.Finding, w node.Writin
 		a.printFinding(f)
 		choice, err := a.choose(in, f.Remedies)
 		if choice != nil {
-			if err = n.Mend(*choice, w); err == nil {
+			if err = n.Apply(*choice, w); err == nil {
 				a.printf("done: %s\n\n", oneLine(choice.Does))
 			}
 		}

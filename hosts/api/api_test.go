@@ -24,7 +24,7 @@ func TestEveryRouteDoesWhatTheDescriptionSays(t *testing.T) {
 	succeeded := map[string]bool{}
 	for name, story := range map[string]func(*testing.T, *server){
 		"records": records, "browsing": browsing, "packs": packs, "approvals": approvals, "conflicts": conflicts, "events": events, "stream": stream,
-		"retiring": retiring,
+		"retiring": retiring, "conversations": conversations,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newServer(t)
@@ -115,6 +115,7 @@ func packs(t *testing.T, s *server) {
 	assert.Contains(t, first["text"], "exponential backoff")
 	assert.NotContains(t, first["text"], "Refunds")
 	assert.Empty(t, s.call(200, "POST /v1/pack", ask)["text"], "the session has it already")
+	assert.Equal(t, []any{"prompt", "start"}, at(s.call(200, "GET /v1/told", ""), "tellings.*.when"))
 	assert.LessOrEqual(t, len(s.call(200, "POST /v1/pack", `{"prompt": "retries use exponential backoff", "max_bytes": 200}`)["text"].(string)), 200)
 	assert.Equal(t, []any{"Refunds skip the fraud check"}, at(s.call(200, "GET /v1/where-left-off", ""), "open_loops.*.summary"))
 }
@@ -148,7 +149,7 @@ func approvals(t *testing.T, s *server) {
 	assert.Equal(t, []any{action.ID}, at(s.call(200, "GET /v1/inbox", ""), "actions.*.id"))
 	s.call(200, "POST /v1/actions/"+action.ID, `{"allow": true}`)
 	s.call(404, "POST /v1/actions/"+action.ID, `{"allow": false}`)
-	answer, err := s.ReleaseAction(action.ID)
+	answer, err := s.ReleaseAction(&action)
 	require.NoError(t, err)
 	assert.Equal(t, node.Allowed, answer)
 }
@@ -165,7 +166,11 @@ func retiring(t *testing.T, s *server) {
 
 func conflicts(t *testing.T, s *server) {
 	s.call(200, "GET /v1/check", "")
-	s.call(200, "GET /v1/tidy", "")
+	for range 2 {
+		s.add(`{"type": "fact", "summary": "Orders live in Postgres"}`)
+	}
+	remedy := at(s.call(200, "GET /v1/tidy", ""), "findings.0.remedies.0.id")
+	assert.Equal(t, []any{remedy}, s.call(200, "POST /v1/tidy", fmt.Sprintf(`{"remedies": [%q]}`, remedy))["applied"])
 	uid, other := s.add(`{"type": "fact", "summary": "14 days"}`), openNode(t)
 	deliver(t, s.Node, other, store.Origin{Device: "laptop"})
 	_, err := other.Edit(node.Edit{One: node.One{ID: request.ID(uid)}, Edits: node.Edits{Summary: new("7 days")}})
@@ -197,6 +202,15 @@ func events(t *testing.T, s *server) {
 	require.NoError(t, err)
 	s.call(200, "POST /v1/events", `{"events": [{"source": "bot", "id": "3", "content": `+string(echo)+`}]}`)
 	assert.Equal(t, "My own words", at(s.call(200, "GET /v1/events", ""), "events.0.content"))
+}
+
+func conversations(t *testing.T, s *server) {
+	s.call(200, "POST /v1/events", `{"events": [{"source": "bot", "id": "1", "session": "pr/12", "content": "Keep prices in cents."}]}`)
+	found := at(s.call(200, "GET /v1/conversations?q=cents", ""), "conversations.0").(object)
+	assert.Equal(t, []any{"Keep prices in cents."}, at(s.call(200, "GET /v1/conversations/pr%2F12", ""), "turns.*.text"))
+	s.call(409, "DELETE /v1/conversations/pr%2F12?version=0", "")
+	assert.EqualValues(t, 1, s.call(200, fmt.Sprint("DELETE /v1/conversations/pr%2F12?version=", found["version"]), "")["events"])
+	s.call(404, "GET /v1/conversations/pr%2F12", "")
 }
 
 // listen returns a function that reads a stream's next message.

@@ -42,7 +42,12 @@ func (s *server) routes() {
 	route(s, "conflicts", "GET /v1/conflicts", "The records with concurrent changes, in every project unless one is named", node.Conflicts{Everywhere: every, Limit: 100}, (*node.Node).Conflicts)
 	route(s, "resolve", "POST /v1/conflicts/{id}/resolve", "Keep the version that won, or take another", node.Resolve{}, (*node.Node).Resolve)
 	route(s, "tidy", "GET /v1/tidy", "A project's duplicates, contradictions and doubtful records, each with its remedy", node.Tidy{}, (*node.Node).Tidy)
+	route(s, "mend", "POST /v1/tidy", "Apply some of those remedies, each only if its finding is as it was read", node.Mend{}, (*node.Node).Mend)
 
+	route(s, "told", "GET /v1/told", "What agents on this machine were told lately and why, in every project unless one is named", node.Told{Limit: 50}, (*node.Node).Told)
+	route(s, "conversations", "GET /v1/conversations", "List or search past conversations, of every project unless one is named", node.Conversations{Limit: 50}, (*node.Node).Conversations)
+	route(s, "conversation", "GET /v1/conversations/{id}", "A page of a conversation's turns", node.Read{Limit: 100}, (*node.Node).Read)
+	route(s, "delete-conversation", "DELETE /v1/conversations/{id}", "Erase a conversation for good, here and on the user's other devices", node.DeleteConversation{}, (*node.Node).DeleteConversation)
 	route(s, "import-events", "POST /v1/events", "Add events to a project's log, all or none; repeats are skipped", eventImport{}, importEvents)
 	route(s, "events", "GET /v1/events", "Search a project's log word for word, newest first", eventSearch{Limit: 50}, searchEvents)
 	s.streamRoute()

@@ -21,8 +21,8 @@ import (
 const (
 	// Other processes write the store, so a stream looks for itself. A look reads two counters.
 	pollInterval = 200 * time.Millisecond
-	// keepAlive is shorter than the time for which proxies keep a silent connection.
-	keepAlive = 20 * time.Second
+	// keepAlive lets a client tell soon that its connection has stalled. The page counts on it.
+	keepAlive = 4 * time.Second
 	// stalled is how long a client may leave a message unread.
 	stalled    = 30 * time.Second
 	maxStreams = 256

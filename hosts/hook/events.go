@@ -177,6 +177,7 @@ func (r *run) subagent() (o adapter.Outcome, err error) {
 func (r *run) ask(when brief.When) brief.Ask {
 	ask, e := r.Ask, r.event
 	ask.Budget, ask.MaxBytes = cmp.Or(max(e.Budget, 0), ask.Budget), brief.HostBytes
+	ask.Hook, ask.To = true, r.host.Name
 	if e.Notes != nil && e.Subagent == "" && !ask.Subagent {
 		ask.Loaded = brief.Loaded{Text: e.Notes.Loaded, Linked: e.Notes.Linked}
 	}

@@ -155,6 +155,7 @@ func (m *memory) recall(ctx context.Context, project, session string, withPack b
 	ctx, cancel := context.WithTimeout(ctx, memoryWait)
 	defer cancel()
 	ask := brief.Usual()
+	ask.To = "proxy"
 	if ask.Budget, ask.Session, ask.Prompt = m.Budget, session, prompt; !withPack {
 		ask.Budget = 0
 	}

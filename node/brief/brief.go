@@ -70,7 +70,10 @@ type Ask struct {
 	Files []string `json:"files" max:"100" doc:"Also give the records of these files"`
 	// Subagent cuts the start pack down to the rules.
 	Subagent bool `json:"subagent" doc:"For a subagent: of the start pack, only the rules"`
+	// Hook is set by a host's hook. The model behind another door may have no tools, so it is not asked to record anything.
+	Hook bool `json:"hook" note:"As a host's hook gives it: with the line that asks the agent to record what the prompt lays down"`
 
+	To     string `json:"-"` // who is told, for [Briefer.Lately]; empty if no agent is
 	Place  string `json:"-"` // stands for the conversation in a host that gives no session
 	When   When   `json:"-"`
 	Loaded Loaded `json:"-"`
@@ -223,7 +226,9 @@ func (br *Briefer) Tell(p project.Project, ask Ask) (t Told, err error) {
 		t.History = strings.TrimSpace(t.History + gap + text)
 		tell(text, marks)
 	}
-	conversation.Add(shown...)
+	if conversation.Add(shown...); ask.To != "" {
+		br.note(p, ask, t, shown)
+	}
 	return t, nil
 }
 

@@ -13,6 +13,9 @@ import (
 // FileBudget is the characters for the records of the files in hand.
 const FileBudget = 1500
 
+// maxFiles is how many files one answer looks at.
+const maxFiles = 20
+
 // atFiles returns the records of the files that an agent has in hand, to follow a text, what history has of the first that has any, and the marks for that.
 // What there is no room for is counted, and is not offered for that file again.
 func (br *Briefer) atFiles(p project.Project, ask Ask, before string, given told.Marks) (pack Pack, past history.Found, marks []string, err error) {
@@ -31,7 +34,7 @@ func (br *Briefer) atFiles(p project.Project, ask Ask, before string, given told
 			return Pack{}, past, nil, err
 		}
 	}
-	for _, file := range ask.Files[:min(len(ask.Files), 20)] {
+	for _, file := range ask.Files[:min(len(ask.Files), maxFiles)] {
 		if file = v.Within(file); file == "" || len(offers) >= most {
 			continue
 		}

@@ -15,9 +15,9 @@ import (
 )
 
 // nudge returns the line that asks the agent to record what a prompt lays down, if it lays anything down, and the marks for that.
-// Only a host's hook gets it, since the model behind another door may have no tools. It quotes nothing of the prompt.
+// It quotes nothing of the prompt.
 func (br *Briefer) nudge(p project.Project, ask Ask, left curate.Budget, given told.Marks) (line string, marks []string, err error) {
-	if !ask.fromHook() || ask.Subagent {
+	if !ask.Hook || ask.Subagent {
 		return "", nil, nil
 	}
 	var open []lasting.Statement
@@ -48,9 +48,6 @@ func (br *Briefer) nudge(p project.Project, ask Ask, left curate.Budget, given t
 	}
 	return "", nil, nil
 }
-
-// fromHook goes by the place, which no other door names.
-func (ask Ask) fromHook() bool { return ask.Place != "" }
 
 // surest returns the few best of the statements, best first. Each costs a search.
 func surest(found []lasting.Statement) []lasting.Statement {

@@ -107,6 +107,12 @@ func (v *Vantage) Seen(records ...store.Record) ([][]Change, error) {
 	return seen, err
 }
 
+// Files returns some of the files and folders in which the last survey has found what a record names.
+func (v *Vantage) Files(r store.Record) ([]string, error) {
+	findings, err := v.sv.store.Findings(v.survey.ID, []int64{r.ID}, false)
+	return readFinding(findings[r.ID]).Files, err
+}
+
 // Flagged returns the active records whose code has changed, labelled and newest first.
 func (v *Vantage) Flagged() (flagged []store.Record, err error) {
 	findings, err := v.sv.store.Findings(v.survey.ID, nil, true)

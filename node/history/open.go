@@ -35,6 +35,9 @@ type Saying struct {
 	Text  string `json:"text"`
 }
 
+// quoteRoom is the bytes for the lines of a passage that is one of several.
+const quoteRoom = 1500
+
 // objectOf gives the lines that have room in so many bytes.
 func (hs *History) objectOf(p store.Passage, room int) Passage {
 	o := Passage{p.UID().Short(), p.Project, time.UnixMicro(p.Last).In(hs.home.Now().Location()).Format(time.RFC3339), p.Source, p.Session, p.Branch, []Saying{}, nil}
@@ -64,7 +67,6 @@ func byRank(lines []store.Line) []store.Line {
 
 // Search returns the passages that best match a query, each followed or led by what amends it or what it amends.
 func (hs *History) Search(p project.Project, query string, sense func() *search.Sense, limit int) ([]Passage, error) {
-	const room = 1500
 	hits, err := hs.store.SearchPassages(search.Query{Text: query, Limit: 3 * limit, Sense: sense}, p.Names, store.AllPassages)
 	var ids []int64
 	for _, h := range hits {
@@ -86,14 +88,13 @@ func (hs *History) Search(p project.Project, query string, sense func() *search.
 	found, _, err = hs.standing(p, distinct(append(matter, found[1:]...)))
 	objects := []Passage{}
 	for _, passage := range found[:min(len(found), limit)] {
-		objects = append(objects, hs.objectOf(passage, room))
+		objects = append(objects, hs.objectOf(passage, quoteRoom))
 	}
 	return objects, err
 }
 
 // find returns the passage that has the event whose uid starts with a receipt, and its turns less what was forgotten.
 func (hs *History) find(receipt string) (p store.Passage, turns []store.Event, err error) {
-	hs.Refresh()
 	events, err := hs.store.EventsByUID(strings.TrimPrefix(strings.TrimSpace(receipt), "#"))
 	if err != nil || len(events) != 1 {
 		return p, nil, cmp.Or(err, invalid.ErrNotFound)
@@ -117,8 +118,18 @@ func (hs *History) find(receipt string) (p store.Passage, turns []store.Event, e
 	return p, turns, err
 }
 
+// Quoted returns a passage with its best lines, or [invalid.ErrNotFound].
+func (hs *History) Quoted(receipt string) (Passage, error) {
+	p, _, err := hs.find(receipt)
+	if err != nil {
+		return Passage{}, err
+	}
+	return hs.objectOf(p, quoteRoom), nil
+}
+
 // Open returns a passage with all its turns, or [invalid.ErrNotFound].
 func (hs *History) Open(receipt string) (Passage, error) {
+	hs.Refresh()
 	p, turns, err := hs.find(receipt)
 	if err != nil {
 		return Passage{}, err
@@ -133,6 +144,20 @@ func (hs *History) Open(receipt string) (Passage, error) {
 	return o, nil
 }
 
+// Settled returns the receipt of the passage that a turn is in, if that settles something, and those of its lines that the turn says.
+func (hs *History) Settled(turn store.Event) (receipt string, lines []string, err error) {
+	found, err := hs.store.PassageOf(turn.ID)
+	if len(found) == 0 || found[0].Weight == 0 {
+		return "", nil, err
+	}
+	for _, l := range found[0].Lines {
+		if saidIn([]store.Event{turn}, l) {
+			lines = append(lines, inert.Text(l.Text))
+		}
+	}
+	return found[0].Receipt, lines, err
+}
+
 // A Draft is what a record takes from a passage.
 type Draft struct {
 	Summary, Detail string
@@ -142,6 +167,7 @@ type Draft struct {
 
 // Draft makes a record's text of a passage of p: its best line, and as the detail all that it settled.
 func (hs *History) Draft(p project.Project, receipt string) (d Draft, err error) {
+	hs.Refresh()
 	passage, turns, err := hs.find(receipt)
 	switch {
 	case errors.Is(err, invalid.ErrNotFound):

@@ -182,6 +182,24 @@ func RootsIn(s *store.Store) ([]string, error) {
 	return slices.Sorted(maps.Keys(notes)), err
 }
 
+// Folders returns a working copy on this machine for each project that has one, by the project's current name.
+func (reg *Registry) Folders() (map[string]string, error) {
+	m, err := reg.Naming()
+	if err != nil {
+		return nil, err
+	}
+	all, err := reg.sightings("")
+	folders, names := map[string]string{}, m.All()
+	for _, s := range all {
+		if name := names.Current(s.name); folders[name] == "" && isFolder(s.root) && Versioned(s.root, reg.cfg.UserHome) {
+			if f := repo.Locate(s.root, reg.cfg.UserHome); f.Root == s.root && f.Name() == s.name {
+				folders[name] = s.root
+			}
+		}
+	}
+	return folders, err
+}
+
 // Root returns the root of the project folder around dir, which for a linked Git worktree
 // is that of the main one. The search stops at the user's home folder.
 func Root(dir, userHome string) string { return repo.Locate(dir, userHome).Root }

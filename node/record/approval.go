@@ -269,8 +269,3 @@ func (bk *Book) decideSuccession(tx *store.Tx, r store.Record, approve bool, to 
 
 // ShownPrefix and a uid key the version of that record which a person was last shown on this machine.
 const ShownPrefix = "shown/"
-
-// Changed refuses a verdict on a version of a record that no longer stands.
-func Changed(id int64) error {
-	return fmt.Errorf("#%d has %w; read it again in the inbox", id, invalid.ErrChanged)
-}

@@ -113,7 +113,7 @@ func TestHoldingAgents(t *testing.T) {
 	b.Reword(r.UID.String(), "CI runs on Jenkins")
 	assert.False(t, b.Current(r).Conflicted || b.Current(r).Waiting)
 	reads(b, "CI runs on Jenkins", true)
-	history, _, err := b.Records.Versions(b.Current(r))
+	history, err := b.Records.Versions(b.Current(r))
 	require.NoError(t, err)
 	require.Len(t, history, 4)
 	assert.Equal(t, []string{store.Declined, "CI runs on Buildkite", "CI runs on Travis"}, []string{history[1].Held, history[1].Summary, history[2].Summary})

@@ -59,6 +59,7 @@ type Draft struct {
 	Pending               bool      // it waits for approval, whatever the project's setting
 	Paths, Absent         []string
 	Branch, Fork, Head    string // see the store's fields
+	Key                   string // if set, a second draft with it adds nothing
 }
 
 // A Change names the fields of a record to change, as every door takes them. A nil field stays as it is.
@@ -83,6 +84,7 @@ type Change struct {
 	Evidence *[]string `json:"-"`
 	Absent   *[]string `json:"-"`
 	Head     *string   `json:"-"`
+	Seen     string    `json:"-"` // see [CheckSeen]
 }
 
 // KeepsPrivate reports whether the change keeps a personal record out of every team.

@@ -32,17 +32,18 @@ type Version struct {
 	Detail       string   `json:"detail"`
 	Tags         []string `json:"tags"`
 	SupersededBy string   `json:"superseded_by,omitempty"`
+	Reason       string   `json:"reason,omitempty"`
 }
 
 // Versions returns every version of a record, oldest first, those that lost to a concurrent change included.
-func (bk *Book) Versions(r store.Record) ([]Version, crdt.Record, error) {
+func (bk *Book) Versions(r store.Record) ([]Version, error) {
 	stored, err := bk.store.Ops(r.Space, r.UID)
 	if err != nil {
-		return nil, crdt.Record{}, err
+		return nil, err
 	}
 	me, err := bk.home.MyNames()
 	if err != nil {
-		return nil, crdt.Record{}, err
+		return nil, err
 	}
 	origins := map[crdt.OpID]store.Origin{}
 	for _, op := range stored {
@@ -54,16 +55,11 @@ func (bk *Book) Versions(r store.Record) ([]Version, crdt.Record, error) {
 	}
 	held, err := bk.store.Held(stored)
 	if err != nil {
-		return nil, crdt.Record{}, err
+		return nil, err
 	}
 	// A change that does not count shows in its own version and in no later one.
-	ops := store.Bare(stored)
+	ops := counting(stored, held)
 	asked := sync.OnceValue(func() []crdt.Step { return crdt.History(store.Bare(stored), store.VerdictPrefix) })
-	for i := range ops {
-		if held[ops[i].ID] != "" {
-			ops[i].Set = nil
-		}
-	}
 	var versions []Version
 	for i, step := range crdt.History(ops, store.VerdictPrefix) {
 		if held[step.ID] != "" || step.Fields[store.FieldType] == "" {
@@ -76,10 +72,21 @@ func (bk *Book) Versions(r store.Record) ([]Version, crdt.Record, error) {
 			Changed: changedFields(step.Set), Lost: slices.ContainsFunc(step.Lost, store.Notable), Held: held[step.ID],
 			UID: r.UID.String(), Type: f[store.FieldType], Status: cmp.Or(f[store.FieldStatus], store.Active),
 			Summary: redact.Masked(f[store.FieldSummary]), Detail: redact.Masked(f[store.FieldDetail]), Tags: append([]string{}, MaskEach(crdt.Elements(f, store.SetTags))...),
-			SupersededBy: f[store.FieldSupersededBy],
+			SupersededBy: f[store.FieldSupersededBy], Reason: redact.Masked(f[store.FieldReason]),
 		})
 	}
-	return versions, crdt.Merge(ops), nil
+	return versions, nil
+}
+
+// counting returns the ops with the held ones emptied. Those stay in the graph, so that the others do not look concurrent.
+func counting(stored []store.StoredOp, held map[crdt.OpID]string) []crdt.Op {
+	ops := store.Bare(stored)
+	for i := range ops {
+		if held[ops[i].ID] != "" {
+			ops[i].Set = nil
+		}
+	}
+	return ops
 }
 
 func changedFields(set map[string]string) []string {

@@ -34,11 +34,15 @@ func (bk *Book) Caller() Caller { return bk.by }
 // Written is a record as it stands after a write.
 type Written struct {
 	store.Record
-	Masked int // how many secrets were masked on the way in
+	Masked   int  // how many secrets were masked on the way in
+	Repeated bool // it had been written before, and nothing was now
 }
 
 // Add writes a new record. It is pending if d says so, if the caller is held, or if it goes to a team by a token.
 func (bk *Book) Add(p project.Project, d Draft) (Written, error) {
+	if d.Key != "" {
+		return bk.AddAs(p, d, crdt.DeriveUID("added", d.Key))
+	}
 	return bk.AddAs(p, d, crdt.NewUID())
 }
 
@@ -54,6 +58,15 @@ func (bk *Book) AddAs(p project.Project, d Draft, uid crdt.UID) (Written, error)
 	}
 	var w Written
 	err := bk.projects.Write(p, func(tx *store.Tx) error {
+		if d.Key != "" {
+			if known, err := tx.Known(uid); err != nil {
+				return err
+			} else if known {
+				w.Repeated = true
+				w.Record, err = Find(tx, uid.String())
+				return err
+			}
+		}
 		if err := f.stayPrivate(tx, d.Supersedes); err != nil {
 			return err
 		}
@@ -133,6 +146,12 @@ func (bk *Book) EditIn(tx *store.Tx, old store.Record, c Change, propose bool) (
 	}
 	if old.Space != store.Personal && c.KeepsPrivate() {
 		return w, invalid.Errorf("#%d is with the team %s already; `engrim unshare %[1]d` takes it back", old.ID, old.SpaceName)
+	}
+	if err := CheckSeen(tx, old, c.Seen); err != nil {
+		if done, _ := inEffect(tx, old, f.Set); done { // if that fails too, the first cause stands
+			return Written{Record: old, Masked: f.Masked, Repeated: true}, nil
+		}
+		return w, err
 	}
 	if propose {
 		f.Set[store.FieldProposed] = "1"

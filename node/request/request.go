@@ -4,7 +4,8 @@
 // A request is a struct. Its value before [Decode] holds the defaults, and its fields' tags say the rest:
 //
 //	json      the argument's name; "-" for a field that only Go code sets
-//	doc       what it means; an argument without one is accepted but not shown
+//	doc       what it means; an argument without one is accepted, but has no flag and is not shown to a model
+//	note      in the place of doc, for an argument that only a program has a use for
 //	also      its other names, with commas between
 //	short     its one-letter flag
 //	required  "true" if it must be given
@@ -41,6 +42,7 @@ const (
 // A Field is one argument of a request.
 type Field struct {
 	Name, Doc, Short string
+	Note             string
 	Also             []string
 	Kind             string
 	Required         bool
@@ -66,7 +68,7 @@ func Fields(requests ...any) (fields []Field) {
 }
 
 func fieldOf(name string, tag reflect.StructTag, v reflect.Value) Field {
-	f := Field{Name: name, Doc: tag.Get("doc"), Short: tag.Get("short"), Required: tag.Get("required") == "true", unless: tag.Get("unless"), value: v}
+	f := Field{Name: name, Doc: tag.Get("doc"), Note: tag.Get("note"), Short: tag.Get("short"), Required: tag.Get("required") == "true", unless: tag.Get("unless"), value: v}
 	f.Also = strings.FieldsFunc(tag.Get("also"), func(r rune) bool { return r == ',' })
 	f.max, _ = strconv.Atoi(tag.Get("max")) // 0 for none
 	switch of := tag.Get("of"); of {
@@ -138,8 +140,8 @@ func (f Field) Schema(strict bool) map[string]any {
 	default:
 		clear(schema)
 	}
-	if f.Doc != "" {
-		schema["description"] = f.Doc
+	if about := f.Doc + f.Note; about != "" {
+		schema["description"] = about
 	}
 	if f.Default != nil {
 		schema["default"] = f.Default

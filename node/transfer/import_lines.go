@@ -79,7 +79,7 @@ func (pt *Porter) noteTakenUIDs(arrivals []arrival) error {
 		here, err := pt.store.RecordsByUID(a.uid.String())
 		if err == nil && len(here) > 0 && here[0].Summary != summary {
 			var versions []record.Version
-			if versions, _, err = pt.records.Versions(here[0]); !slices.ContainsFunc(versions, func(v record.Version) bool { return redact.Masked(v.Summary) == summary }) {
+			if versions, err = pt.records.Versions(here[0]); !slices.ContainsFunc(versions, func(v record.Version) bool { return redact.Masked(v.Summary) == summary }) {
 				lost = append(lost, summary)
 			}
 		}

@@ -27,7 +27,7 @@ import (
 // reviewed returns what someone changed in a record's sheet: the values that the
 // record never had. So a sheet that is merely out of date undoes nothing.
 func (pt *Porter) reviewed(r store.Record, line jsonl.Record) (c record.Change, err error) {
-	versions, _, err := pt.records.Versions(r)
+	versions, err := pt.records.Versions(r)
 	never := func(had func(record.Version) bool) bool { return !slices.ContainsFunc(versions, had) }
 	// Either side may hold a secret that the other has masked.
 	same := func(had, text string) bool { return had == text || redact.Masked(had) == redact.Masked(text) }
@@ -67,7 +67,7 @@ func (pt *Porter) importEdits(s *shelf, name string, uid crdt.UID, claimants []s
 	if err != nil || c == (record.Change{}) {
 		return false, err
 	}
-	versions, _, err := pt.records.Versions(r)
+	versions, err := pt.records.Versions(r)
 	var had []string
 	for _, v := range versions {
 		had = append(had, v.Summary)

@@ -92,6 +92,7 @@ func (t *Task) Run(ctx context.Context) (node.Written, error) {
 func (t *Task) brief() (string, error) {
 	ask := brief.Usual()
 	ask.Prompt, ask.PromptBudget, ask.Limit, ask.Preview = t.Text, 2000, 8, true
+	ask.To = source
 	told, err := t.Node.Brief.Tell(t.Project, ask)
 	if told.Start.Blank {
 		return "", err

@@ -77,8 +77,8 @@ func (g *Gate) Ask(ctx context.Context, p node.Project, a node.Action) error {
 			why = err.Error()
 		} else {
 			_ = log("approval.requested", held.Summary+"\n"+held.Detail) // the verdict's event is the one that must be written
-			a.ID = held.ID                                               // the terminal gets it unmasked, since a mask could hide part of a command
-			why = g.await(ctx, a)
+			held.Summary, held.Detail = a.Summary, a.Detail              // the terminal gets it unmasked, since a mask could hide part of a command
+			why = g.await(ctx, held)
 		}
 	}
 	if why == "" {
@@ -124,7 +124,7 @@ func (g *Gate) await(ctx context.Context, a node.Action) (why string) {
 	if typed != nil && !entered {
 		fmt.Fprintln(g.Out) // the question's line is still open
 	}
-	switch answer, err := g.Node.ReleaseAction(a.ID); {
+	switch answer, err := g.Node.ReleaseAction(&a); {
 	case err != nil:
 		return err.Error()
 	case errors.Is(ctx.Err(), context.Canceled):

@@ -11,14 +11,22 @@ var (
 	Err = errors.New("invalid input")
 	// ErrNotFound is an id that names no record.
 	ErrNotFound = errors.New("no such record")
-	// ErrChanged refuses a verdict on what is no longer as it was shown.
+	// ErrChanged refuses an act on what is no longer as it was shown.
 	ErrChanged = errors.New("changed since it was shown")
 )
 
 // Errorf returns a refusal, which should say what to do instead.
-func Errorf(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
+func Errorf(format string, args ...any) error { return refusal{fmt.Sprintf(format, args...), Err} }
 
-type refusal string
+// Missing returns an error that matches [ErrNotFound], for what is no record.
+func Missing(format string, args ...any) error {
+	return refusal{fmt.Sprintf(format, args...), ErrNotFound}
+}
 
-func (r refusal) Error() string        { return string(r) }
-func (r refusal) Is(target error) bool { return target == Err }
+type refusal struct {
+	text string
+	kind error
+}
+
+func (r refusal) Error() string        { return r.text }
+func (r refusal) Is(target error) bool { return target == r.kind }

@@ -3,6 +3,7 @@
 package doors
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -23,7 +24,7 @@ import (
 // one of the fields, a write is made on its home from the command line, so that the homes stay alike.
 //
 // In the arguments, $NAME is the id of the record that an earlier step named, and ${version NAME} is its
-// version in the latest inbox.
+// version in the latest inbox, dossier or list of conflicts. A conversation's id stands for itself there.
 type step struct {
 	verb string
 	args args
@@ -189,7 +190,7 @@ func (h *home) expand(value any) any {
 	case string:
 		return os.Expand(value, func(name string) string {
 			if of, ok := strings.CutPrefix(name, "version "); ok {
-				return h.versions[h.ids[of]]
+				return h.versions[cmp.Or(h.ids[of], of)]
 			}
 			return h.ids[name]
 		})
@@ -209,10 +210,13 @@ func (h *home) expand(value any) any {
 	return value
 }
 
-// learn notes the ids of the records anywhere in an answer, and the versions of those in an inbox.
+// learn notes the ids of the records anywhere in an answer, and the versions that it gives.
 func (h *home) learn(v gjson.Result) {
 	if uid, id := v.Get("uid").Str, v.Get("id"); len(uid) >= 8 && id.Type == gjson.Number && h.ids[uid[:8]] == "" {
 		h.ids[uid[:8]] = id.String()
+	}
+	if version := v.Get("version").Str; version != "" && v.Get("record.id").Exists() {
+		h.versions[v.Get("record.id").String()] = version
 	}
 	if v.IsArray() {
 		for _, p := range v.Get("#(version)#").Array() {

@@ -118,7 +118,7 @@ func TestOpenAPINamesTheFields(t *testing.T) {
 		want, got := map[string]string{}, map[string]string{}
 		for _, f := range v.fieldsAt(viaHTTP) {
 			for _, spelling := range f.Names() {
-				want[spelling] = f.Doc
+				want[spelling] = f.Doc + f.Note
 			}
 		}
 		for key, schema := range operation.Get("requestBody." + jsonSchema + ".properties").Map() {

@@ -31,7 +31,7 @@ func story(t *testing.T, seed *lab.Machine) []step {
 	require.NotEmpty(t, event)
 	require.NotEmpty(t, receipt)
 	require.True(t, loser.Exists(), "the seed has a conflict")
-	return slices.Concat(history(), passages(receipt), writing(event), refusals(), reading(), approving(), conflicts(loser), forgetting(), sharing(t), holding())
+	return slices.Concat(history(), passages(receipt), writing(event), refusals(), reading(), approving(), conflicts(loser), forgetting(), seeing(), looking(event), sharing(t), holding())
 }
 
 // history reads what the seed has.
@@ -168,11 +168,11 @@ func reading() []step {
 		{verb: "Show", args: args{"id": "$key", "history": true}, has: list("The bot uses [", "signs in")},
 		{verb: "Since", args: inBlog(args{"when": "2019-01-01", "k": 20, "session": "tuesday"}), has: list(`"change":"added"`, "cents"), lacks: list("Postgres")},
 		{verb: "Resume", has: list("checkout page")},
-		{verb: "Context", args: args{"budget": 300}, has: list("checkout page"), lacks: list("Thumbnails")},
+		{verb: "Context", args: args{"budget": 300, "hook": true}, has: list("checkout page"), lacks: list("Thumbnails")},
 		{verb: "Context", args: inBlog(args{"max_bytes": 2000}), has: list("Prices are kept in cents"), lacks: list("checkout page")},
 		{verb: "Context", args: args{"budget": 0, "prompt": "Do orders live in Postgres?", "prompt_budget": 400, "k": 1, "session": "one"}, has: list("Orders live")},
 		{verb: "Context", args: args{"budget": 0, "prompt": "Do orders live in Postgres?", "session": "one"}, lacks: list("Orders live")},
-		{verb: "Browse", args: inBlog(args{"type": "fact", "author": "me", "status": "superseded", "limit": 1, "cursor": "0_0_0", "clip": 12}),
+		{verb: "Browse", args: inBlog(args{"type": "fact", "author": "me", "status": "superseded", "limit": 1, "cursor": "0_0_0", "clip": 12, "global": true}),
 			has: list(`"summary":"Prices are`), lacks: list("dollars")},
 		{verb: "Overview", args: inBlog(nil), has: list(`"inbox":1`, `"conflicts":1`)},
 	}
@@ -206,7 +206,7 @@ func conflicts(loser gjson.Result) []step {
 		{verb: "Tidy", args: inBlog(nil), has: list("Posts"), lacks: list("Invoices")},
 		{verb: "Resolve", args: args{"id": "2", "take": "zz"}, kind: invalid, refusal: "does not name one version"},
 		{verb: "Resolve", args: args{"id": "2", "take": loser.Get("op").Str}, has: list(loser.Get("value").Str)},
-		{verb: "Resolve", args: inBlog(args{"id": "4"}), has: list("Posts")},
+		{verb: "Resolve", args: inBlog(args{"id": "4", "only": true, "version": "${version 4}"}), has: list("Posts")},
 		{verb: "Conflicts", has: list("Thumbnails"), lacks: list("Invoices", "Posts")},
 	}
 }
@@ -269,5 +269,32 @@ func holding() []step {
 		{verb: "Restore", args: args{"id": "$key"}, has: list(`"pending":true`)},
 		{verb: "Recall", args: args{"query": "agent says orders", "include_stale": true, "k": 20}, has: list("MySQL"), lacks: list("Oracle", "agent says")},
 		{verb: "Inbox", args: args{"project": shop}, has: list("Oracle", "says so everywhere", `"status":"archived"`)},
+	}
+}
+
+// seeing names the version that was read in each write. Only a program does, so the other doors just write.
+func seeing() []step {
+	steps := []step{
+		{verb: "Add", name: "seen", args: args{"type": "fact", "summary": "Gift cards never expire", "key": "one"}},
+		{verb: "Propose", name: "offered", args: args{"type": "fact", "summary": "Vouchers are personal", "key": "two"}},
+		{verb: "Inbox"},
+		{verb: "Reject", args: args{"id": "$offered", "version": "${version offered}"}},
+	}
+	for _, s := range []step{{verb: "Edit", args: args{"pin": true}}, {verb: "Supersede"}, {verb: "Archive", args: args{"reason": "They do"}}, {verb: "Forget"}} {
+		s.args = with(s.args, args{"id": "$seen", "version": "${version seen}"})
+		steps = append(steps, step{verb: "Show", args: args{"id": "$seen", "history": true}}, s)
+	}
+	return steps
+}
+
+// looking has the verbs that only the page uses.
+func looking(event string) []step {
+	return []step{
+		{verb: "Mend", args: inBlog(args{"remedies": list("0")}), has: list("changed since it was shown")},
+		{verb: "Told", args: inBlog(args{"limit": 5}), has: list("Prices are kept in cents", `"when":"start"`), lacks: list("Orders")},
+		{verb: "Conversations", args: inBlog(args{"q": "newsletters", "limit": 5}), has: list(`"id":"tuesday"`), lacks: list("Stripe")},
+		{verb: "Read", args: inBlog(args{"id": "tuesday", "turn": event, "limit": 5}), has: list("newsletters"), lacks: list("Stripe")},
+		{verb: "DeleteConversation", args: args{"id": "tuesday", "project": blog, "origin_agent": "user", "version": "${version tuesday}"}, has: list(`"events":1`)},
+		{verb: "Conversations", has: list("Stripe"), lacks: list("newsletters")},
 	}
 }

@@ -46,11 +46,10 @@ type verb struct {
 
 func (v verb) fields() []request.Field { return request.Fields(v.request) }
 
-// fieldsAt returns the fields that a door takes. Only clients that name themselves in every call send
-// one without a description, so it has no flag.
+// fieldsAt returns the fields that a door offers. One without a description has no flag, and a model is not told of one that has only a note.
 func (v verb) fieldsAt(door int) []request.Field {
 	return slices.DeleteFunc(v.fields(), func(f request.Field) bool {
-		return slices.Contains(v.doors[door].lacks, f.Name) || door == viaCLI && f.Doc == ""
+		return slices.Contains(v.doors[door].lacks, f.Name) || door == viaCLI && f.Doc == "" || door == viaMCP && f.Note != ""
 	})
 }
 
@@ -128,10 +127,15 @@ var verbs = map[string]verb{
 	"Check":   {&node.Check{}, [3]offer{{name: "check"}, {}, {name: "GET /v1/check"}}, []part{{"records", [3]string{whole, "", "records"}}}, false},
 	"Conflicts": {&node.Conflicts{}, [3]offer{{name: "conflicts"}, {}, {name: "GET /v1/conflicts"}},
 		[]part{{"conflicts", [3]string{whole, "", "conflicts"}}}, false},
-	"Resolve": {&node.Resolve{}, [3]offer{{name: "resolve", word: "id"}, {}, {name: "POST /v1/conflicts/{id}/resolve"}}, changed, true},
-	"Tidy":    {&node.Tidy{}, [3]offer{{name: "tidy"}, {}, {name: "GET /v1/tidy"}}, []part{{"findings", [3]string{whole, "", "findings"}}}, false},
-	"Share":   {&node.Share{}, [3]offer{{name: "share", word: "id"}}, changed, true},
-	"Unshare": {&node.Unshare{}, [3]offer{{name: "unshare", word: "id"}}, changed, true},
+	"Resolve":            {&node.Resolve{}, [3]offer{{name: "resolve", word: "id"}, {}, {name: "POST /v1/conflicts/{id}/resolve"}}, changed, true},
+	"Tidy":               {&node.Tidy{}, [3]offer{{name: "tidy"}, {}, {name: "GET /v1/tidy"}}, []part{{"findings", [3]string{whole, "", "findings"}}}, false},
+	"Mend":               {&node.Mend{}, [3]offer{viaHTTP: {name: "POST /v1/tidy"}}, asIs, false},
+	"Told":               {&node.Told{}, [3]offer{viaHTTP: {name: "GET /v1/told"}}, asIs, false},
+	"Conversations":      {&node.Conversations{}, [3]offer{viaHTTP: {name: "GET /v1/conversations"}}, asIs, false},
+	"Read":               {&node.Read{}, [3]offer{viaHTTP: {name: "GET /v1/conversations/{id}"}}, asIs, false},
+	"DeleteConversation": {&node.DeleteConversation{}, [3]offer{viaHTTP: {name: "DELETE /v1/conversations/{id}"}}, asIs, false},
+	"Share":              {&node.Share{}, [3]offer{{name: "share", word: "id"}}, changed, true},
+	"Unshare":            {&node.Unshare{}, [3]offer{{name: "unshare", word: "id"}}, changed, true},
 }
 
 // erased counts the files that a forget names, since each home has its own.

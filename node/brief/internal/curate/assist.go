@@ -64,6 +64,7 @@ func offerUnder(heading, reason string, offers []Offer, note string, budget Budg
 			left = left.plus(sizeOf(lines[shown]))
 			lines[shown] = offers[i].withDetail(summaries[i], left, offers[i].most())
 			left.take(lines[shown])
+			p.Choices[i].Cost = sizeOf(lines[shown]).chars
 			shown++
 		}
 	}
