@@ -17,7 +17,7 @@ try {
   machine.import(Array.from({ length: COUNT }, (_, i) => ({
     type: TYPES[i % TYPES.length], summary: `${words(10)} ${i}`, detail: words(30), ts: new Date(Date.now() - (i + 1) * 600_000).toISOString(),
   })));
-  const link = await machine.start("ui", "--no-open", "--listen", "127.0.0.1:0").line();
+  const { link } = await machine.ui();
   const page = await (await browser())();
 
   /**
@@ -53,7 +53,7 @@ try {
   await visit("");
   await time("Show what another process adds", ".row", async (i) => machine.run("add", "-t", "fact", "-s", `Live ${i}`));
   await visit("view=pack");
-  await time("Pack for a prompt", ".sheet", (i) => page.fill("#prompt", machine.json("show", String(i + 1)).summary));
+  await time("Pack for a prompt", ".sheet", (i) => page.getByLabel("Prompt", { exact: true }).fill(machine.json("show", String(i + 1)).summary));
 } finally {
   await close();
 }

@@ -39,17 +39,10 @@ export async function shop() {
   server.run("sync");
 
   const polling = add("decision", "Payment status is polled every 30 seconds", "--at", ago(480));
-  const serving = laptop.start("ui", "--no-open", "--listen", "127.0.0.1:0");
-  const link = new URL(await serving.line());
-  /** @param {string} path @param {object} body */
-  async function post(path, body) {
-    const response = await fetch(`${link.origin}/v1/${path}`, { method: "POST", body: JSON.stringify(body), headers: { Authorization: `Bearer ${link.hash.split("=")[1]}` } });
-    if (!response.ok) throw new Error(await response.text());
-    return response.json();
-  }
+  const { serving, link, post } = await laptop.ui();
   const said = await post("events", { events: [
-    { source: "claude-code", id: "1", ts: ago(1.2), content: "Drop the polling. Payment status arrives by signed webhooks from now on, and we keep their ids." },
-    { source: "codex", id: "2", ts: ago(0.5), content: "Search moves to Postgres full-text, so we can retire the separate cluster." },
+    { source: "claude-code", id: "1", session: "payments", ts: ago(1.2), content: "Drop the polling. Payment status arrives by signed webhooks from now on, and we keep their ids." },
+    { source: "codex", id: "2", session: "search", ts: ago(0.5), content: "Search moves to Postgres full-text, so we can retire the separate cluster." },
   ] });
   const webhooks = (await post("records", {
     type: "decision", summary: "Payment status arrives by webhooks", supersedes: polling, at: ago(1), agent: "claude-code", evidence: [said.uids[0]], tags: ["payments", "checkout"],
@@ -64,5 +57,34 @@ export async function shop() {
   desktop.run("edit", disputed, "-s", "Sessions expire after 7 days without use");
   laptop.run("edit", disputed, "-s", "Sessions expire after 30 days without use");
   desktop.run("sync");
-  return { laptop, desktop, server, node, serving, link: link.href, post, webhooks, disputed };
+  return { laptop, desktop, server, node, serving, link, post, webhooks, disputed };
+}
+
+/** @type {[string, string, string][]} Conversation, role and text. */
+const TURNS = [
+  ["rounding", "user", "The totals on invoices are sometimes a cent off. Can you find out why?"],
+  ["rounding", "assistant", "Each line is rounded before the lines are added up, in `billing/total.py`. I could round with decimals half up, or round only the sum."],
+  ["rounding", "user", "We decided to round invoice totals half to even, and only once on the sum, because the auditors compare them with the bank's."],
+  ["rounding", "assistant", "Done: `invoice_total` now rounds the sum once, half to even."],
+  ["logo", "user", "Make the logo on the receipt a little smaller, please."],
+  ["logo", "assistant", "It is now 120 pixels wide."],
+];
+
+/** A machine with a checkout whose code has moved on, and with past conversations. Its page is served from another folder. */
+export async function ledger() {
+  const machine = new Machine("workstation", "ledger");
+  /** @param {string} type @param {string} summary @param {...string} flags @returns {string} */
+  const add = (type, summary, ...flags) => machine.json("add", "-t", type, "-s", summary, ...flags).uid;
+  machine.commit({ "billing/total.py": "def invoice_total(lines):\n    return sum(lines)\n", "billing/fax.py": "def send_fax(invoice):\n    pass\n" });
+  const totals = add("decision", "Tax is added in `billing/total.py`, never by the caller", "-d", "Two callers once added it twice.");
+  const faxes = add("fact", "Reminders are faxed by `billing/fax.py`");
+  add("feedback", "Run `make check` before proposing a commit");
+  add("rejected", "Caching exchange rates in Redis", "-d", "Rates went stale over weekends, and prices were wrong on Mondays.");
+  machine.commit({ "billing/fax.py": null });
+
+  const elsewhere = new Machine("workstation");
+  const { link, post } = await elsewhere.ui();
+  const project = "example.com/acme/ledger";
+  await post("events", { project, events: TURNS.map(([session, role, content], i) => ({ source: "claude-code", id: String(i), session, role, content, ts: ago(720 - i / 60) })) });
+  return { machine, project, link, post, add, totals, faxes };
 }

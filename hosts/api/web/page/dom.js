@@ -1,14 +1,17 @@
 // Building and updating elements. Text only ever becomes text nodes.
 
-/** @typedef {Node | string | false | null | undefined} Leaf */
-/** @typedef {Leaf | (Leaf | Leaf[])[]} Child */
+/** @typedef {Node | string | false | null | undefined | Children} Child */
+/** @typedef {{[place: number]: Child, length: number}} Children A list, which a type in a comment cannot otherwise nest. */
 /** @typedef {Record<string, string | number | boolean | undefined | ((event: Event) => unknown)>} Attributes */
 
 /**
  * @param {Child[]} children
  * @returns {(Node | string)[]}
  */
-const present = (children) => children.flat(2).flatMap((child) => (child ? [child] : []));
+const present = (children) => children.flatMap((child) => (!child ? [] : typeof child === "string" || child instanceof Node ? [child] : present(Array.from(child))));
+
+/** @param {Element} el @param {...Child} children They take the place of what it holds. */
+export const fill = (el, ...children) => el.replaceChildren(...present(children));
 
 /**
  * Makes an element. A function among the attributes listens for the event of that name.
@@ -31,19 +34,23 @@ export function h(tag, attributes = {}, ...children) {
 /** @type {WeakMap<Element, string>} */
 const drawn = new WeakMap();
 
+/** @param {Element} el @param {unknown} data */
+export const shows = (el, data) => drawn.get(el) === JSON.stringify(data);
+
 /**
  * Fills an element, unless it already shows this data: a live update must not take away a
- * selection. The focus returns to the child with the same data-key.
+ * selection. The focus returns to the child with the same data-key, and such a child stays unfolded.
  * @param {Element} el
  * @param {unknown} data
  * @param {() => Child} build
  */
 export function draw(el, data, build) {
-  const signature = JSON.stringify(data);
-  if (drawn.get(el) === signature) return;
-  drawn.set(el, signature);
+  if (shows(el, data)) return;
+  drawn.set(el, JSON.stringify(data));
+  const unfolded = [...el.querySelectorAll("details[open]")].map((one) => one.getAttribute("data-key") ?? "");
   const focused = el.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
-  el.replaceChildren(...present([build()]));
+  fill(el, build());
+  for (const key of unfolded) keyed(el, key)?.toggleAttribute("open", true);
   if (focused) keyed(el, focused)?.focus({ preventScroll: true });
 }
 
@@ -60,6 +67,11 @@ const icons = {
   conflicts: "M12 21v-8L6 7V3M12 13l6-6V3M3.5 5.5 6 3l2.5 2.5M15.5 5.5 18 3l2.5 2.5",
   pack: "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
   devices: "M5 5h14v11H5zM2 19.5h20",
+  told: "M4 5h16v11H10l-4 4v-4H4zM8 9h8M8 12.5h5",
+  conversations: "M3 4h12v9H8l-3 3v-3H3zM18 8h3v9h-2v3l-3-3h-6v-1",
+  tidy: "M10 4l1.8 5.2L17 11l-5.2 1.8L10 18l-1.8-5.2L3 11l5.2-1.8zM19 3v4M17 5h4M18.5 16v4M16.5 18h4",
+  bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
+  leave: "M10 4H5v16h5M15 8l4 4-4 4M19 12H10",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5 20 20",
   plus: "M12 5v14M5 12h14",
   check: "M5 12.5l4.5 4.5L19 7.5",

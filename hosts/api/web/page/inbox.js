@@ -1,40 +1,49 @@
-// What agents and teammates propose, to approve, edit or reject.
+// What agents and teammates propose, to approve, edit or reject, and the calls that are held.
 
-import { get, send } from "./api.js";
-import { card, cards } from "./cards.js";
-import { editor, report } from "./dialogs.js";
+import { get, Refusal, refused, write } from "./api.js";
+import { cards } from "./cards.js";
+import { notify, report } from "./dialogs.js";
 import { button, h } from "./dom.js";
-import { badge, capital, citations, difference, empty, facts, fieldOf, heading, listOf, plural, projectName, prose, recordLink, typeMark, when } from "./parts.js";
+import { editor, valuesOf } from "./editor.js";
+import { badge, citations, difference, empty, facts, fieldName, fieldOf, heading, listOf, plural, projectName, prose, recordLink, typeMark, when } from "./parts.js";
 import { here, serial } from "./state.js";
+import { dossierOf, subjectOf } from "./writing.js";
 
-/** @import { Action, Dossier, Memory, Proposal, View } from "./types.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Subject } from "./editor.js" */
+/** @import { Action, Memory, Proposal, View, Written } from "./types.js" */
 
-/** @param {Proposal} p @param {object} [edit] */
-async function approve(p, edit) {
-  report("Approved", await send("POST", `inbox/${p.uid}/approve`, { version: p.version, edit }));
-}
+/** @typedef {{proposals: Proposal[], total: number, actions: Action[]}} Waiting */
 
-/** @param {Proposal} p */
-async function reject(p) {
-  report("Rejected", await send("POST", `inbox/${p.uid}/reject`, { version: p.version }));
-}
+/** @param {Proposal | Action} item @returns {item is Proposal} */
+const isProposal = (item) => "uid" in item;
 
-/** @param {Proposal} p @param {Memory} current */
-function changes(p, current) {
-  return (p.changed ?? []).map((name) => {
-    const [before, after] = [fieldOf(current, name), fieldOf(p, name)];
-    return before !== after && h("div", "change", h("span", "label", capital(name.replaceAll("_", " "))),
-      h("div", "", h("p", "before", difference(before, after, "del")), h("p", "", difference(after, before, "ins"))));
+/** @param {Proposal} p @param {"approve" | "reject"} verdict @param {object} [edit] @returns {Promise<Written>} */
+function judge(p, verdict, edit) {
+  return write("POST", `inbox/${p.uid}/${verdict}`, { version: p.version, edit }).catch(async (error) => {
+    // To the page, one that has been decided is one that is no longer there.
+    throw refused(error, 422) && !(await dossierOf(p.uid, ""))?.record.pending ? new Refusal(404, error.message) : error;
   });
 }
 
+/** @param {Memory} p @param {Memory} before @param {string[]} names */
+function changes(p, before, names) {
+  return names.map((name) => {
+    const [was, now] = [fieldOf(before, name), fieldOf(p, name)];
+    return was !== now && h("div", "change", h("span", "label", fieldName(name)),
+      h("div", "", h("p", "before", difference(was, now, "del")), h("p", "", difference(now, was, "ins"))));
+  });
+}
+
+/** Every field that says something to an agent, or decides when. */
+const FIELDS = ["type", "status", "summary", "detail", "tags", "links", "paths", "topic", "pinned", "expires", "reason", "branch", "project"];
+
 /** @param {Proposal} p Its evidence is read when it is asked for. */
 function evidence(p) {
-  const el = h("details", "", h("summary", "", `Evidence from ${plural(p.evidence?.length ?? 0, "event")}`));
+  const el = h("details", "", h("summary", "", `Evidence from ${plural(p.evidence?.length ?? 0, "turn")}`));
   el.addEventListener("toggle", async () => {
-    /** @type {Dossier} */
-    const dossier = await get(`records/${p.uid}`);
-    el.append(h("div", "", citations(dossier.evidence)));
+    const dossier = await dossierOf(p.uid, "");
+    el.append(h("div", "", dossier && citations(dossier.evidence)));
   }, { once: true });
   return el;
 }
@@ -46,56 +55,100 @@ function audience(p) {
   return `Stays with you alone (${p.private ? "private" : "personal"}).`;
 }
 
-/** @param {Proposal} p */
-function proposal(p) {
-  return card(p.uid,
+/** @param {Proposal} p @param {Proposal} [before] What was shown of it earlier. @returns {Child[]} */
+function proposal(p, before) {
+  const labels = [...listOf(p.tags), ...listOf(p.links), ...(p.paths ?? [])];
+  const since = before ? changes(p, before, FIELDS).filter(Boolean) : [];
+  return [
     h("div", "eyebrow",
-      facts(typeMark(p.type), projectName(p.project), p.by.length > 0 && `from ${p.by.join(", ")}`, p.topic && `on ${p.topic}`, when(p.ts), p.expires && ["expires ", when(p.expires)]),
+      facts(typeMark(p.type), projectName(p.project), p.by.length > 0 && `from ${p.by.join(", ")}`, p.topic && `on ${p.topic}`, p.branch && `for the branch ${p.branch}`,
+        when(p.ts), p.expires && ["expires ", when(p.expires)]),
       p.current && badge("change"), p.pinned && badge("pinned", "warn")),
     h("h2", { dir: "auto" }, prose((p.current ?? p).summary)),
-    p.current ? changes(p, p.current) : [
+    p.current ? changes(p, p.current, [...new Set([...FIELDS, ...(p.changed ?? [])])]) : [
       p.detail && h("p", { class: "detail", dir: "auto" }, prose(p.detail)),
-      p.tags + p.links !== "[][]" && h("p", "", [...listOf(p.tags), ...listOf(p.links)].map((tag) => h("span", "tag", tag))),
+      labels.length > 0 && h("p", "", labels.map((label) => h("span", "tag", label))),
     ],
+    since.length > 0 && h("div", "since", h("span", "label", "Since you last saw it"), since),
     p.replaces?.map((r) => recordLink(r, "Would replace")),
     p.evidence && evidence(p),
     !p.current && h("p", "muted", audience(p)),
-    h("div", "actions",
-      button("Approve", () => approve(p), { style: "primary", shortcut: "a", key: `approve ${p.version}` }),
-      p.shares && button("Approve as private", () => approve(p, { private: true }), { key: `private ${p.version}` }),
-      button("Edit", () => editor({ title: "Edit and approve", verb: "Approve" }, p, (edit) => approve(p, edit)), { shortcut: "e", key: `edit ${p.uid}` }),
-      button("Reject", () => reject(p), { style: "quiet", shortcut: "r", key: `reject ${p.version}` }),
-    ),
-  );
+  ];
 }
 
-/** @param {Action} a Something that an agent or a tool is waiting to do. */
-function action(a) {
-  /** @param {boolean} allow */
-  const answer = (allow) => async () => report(allow ? "Allowed once" : "Denied", await send("POST", `actions/${a.id}`, { allow }));
-  return card(a.id,
-    h("div", "eyebrow", facts(projectName(a.project), `from ${a.source}`, ["denied unless answered ", when(a.expires)]), badge("action", "warn")),
-    h("h2", "", a.summary),
-    a.detail && h("pre", "exact", a.detail),
-    h("div", "actions",
-      button("Allow once", answer(true), { style: "primary", key: `allow ${a.id}` }),
-      button("Deny", answer(false), { style: "quiet", shortcut: "r", key: `deny ${a.id}` }),
-    ),
-  );
-}
+/** @param {Action} a Something that an agent or a tool is waiting to do. @returns {Child[]} */
+const action = (a) => [
+  h("div", "eyebrow", facts(projectName(a.project), `from ${a.source}`, ["denied unless answered ", when(a.expires)]), badge("action", "warn")),
+  h("h2", "", a.summary),
+  a.detail && h("pre", "exact", a.detail),
+];
 
 /** @returns {View} */
 export function inbox() {
-  const column = cards("a", "e", "r");
-  const refresh = serial(async () => {
-    /** @type {{proposals: Proposal[], total: number, actions: Action[]}} */
+  /** @param {Proposal} p @param {Proposal} onCard @returns {Subject} */
+  function waiting(p, onCard) {
+    return {
+      verb: "Approve", values: valuesOf(p), version: p.version,
+      async save(edit) {
+        report("Approved", await judge(p, "approve", edit));
+        column.settle(onCard, "Approved");
+      },
+      async again() {
+        /** @type {Waiting} */
+        const { proposals } = await get("inbox", { project: p.project, limit: 10_000 });
+        const now = proposals.find((other) => other.uid === p.uid);
+        if (!now) return { news: "This has been decided already. Saving changes the record as it stands.", ...(await subjectOf(p)) };
+        return { ...waiting(now, onCard), news: "This proposal changed while you were editing. Read it above, then approve.", preview: h("div", "card", proposal(now, p)) };
+      },
+    };
+  }
+
+  /** @param {Proposal} p */
+  const verdicts = (p) => h("div", "actions",
+    button("Approve", () => column.decide(p, "Approved", judge(p, "approve")), { style: "primary", shortcut: "a" }),
+    p.shares && button("Approve as private", () => column.decide(p, "Approved as private", judge(p, "approve", { private: true }))),
+    button("Edit", () => editor({ title: "Edit and approve", above: !p.current && h("p", "muted", audience(p)) }, waiting(p, p)), { shortcut: "e" }),
+    button("Reject", () => column.decide(p, "Rejected", judge(p, "reject")), { style: "quiet", shortcut: "r" }));
+
+  /** @param {Action} a */
+  function answers(a) {
+    /** @param {boolean} allow */
+    const answer = (allow) => async () => {
+      const outcome = allow ? "Allowed once" : "Denied";
+      if (await column.decide(a, outcome, write("POST", `actions/${a.id}`, { allow }))) notify(`${outcome}.`);
+    };
+    return h("div", "actions", button("Allow once", answer(true), { style: "primary" }), button("Deny", answer(false), { style: "quiet", shortcut: "r" }));
+  }
+
+  /** @param {string} verb @param {"approve" | "reject"} verdict @param {string} outcome @returns {import("./cards.js").Bulk<Proposal | Action>} */
+  const inBulk = (verb, verdict, outcome) => ({
+    verb,
+    line: (p) => (isProposal(p) && verdict === "approve" && p.destination !== "personal" ? `${p.summary} (to the team ${p.destination})` : p.summary),
+    async run(items) {
+      let done = 0;
+      // One after another, since the order decides which of two on a topic stands.
+      await items.filter(isProposal).reduce(async (before, p) => {
+        await before;
+        if (await column.decide(p, outcome, judge(p, verdict))) done++;
+      }, Promise.resolve());
+      const left = items.length - done;
+      notify(`${outcome} ${done}.${left > 0 ? ` ${plural(left, "other was", "others were")} changed or decided meanwhile.` : ""}`, left > 0 ? "bad" : "");
+    },
+  });
+
+  /** @type {ReturnType<typeof cards<Proposal | Action>>} */
+  const column = cards({
+    key: (item) => (isProposal(item) ? item.uid : item.id),
+    build: (item, before) => (isProposal(item) ? [proposal(item, before && isProposal(before) ? before : undefined), verdicts(item)] : [action(item), answers(item)]),
+    none: () => empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their conversations, arrives here."),
+    gone: "This no longer waits.", shortcuts: ["a", "e", "r"],
+    bulk: [inBulk("Approve", "approve", "Approved"), inBulk("Reject", "reject", "Rejected")], alone: (item) => !isProposal(item),
+  });
+
+  const refresh = serial(async (cause) => {
+    /** @type {Waiting} */
     const { proposals, total, actions } = await get("inbox", { project: here().project });
-    column.show([proposals, total, actions, here()], () => [
-      actions.map(action),
-      proposals.map(proposal),
-      total > proposals.length && h("p", "muted", `${plural(total - proposals.length, "more proposal")} will follow as you decide these.`),
-      total + actions.length === 0 && empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their sessions, arrives here."),
-    ]);
+    column.show([...actions, ...proposals], cause, total > proposals.length ? `${plural(total - proposals.length, "more proposal")} will follow as you decide these.` : "");
   });
   return { el: h("div", "sheet", heading("Inbox", "No agent is told any of this until you approve it."), column.el), refresh, keys: column.keys };
 }

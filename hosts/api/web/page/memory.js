@@ -1,14 +1,16 @@
 // Searching and browsing: a list that grows as it is scrolled, and the chosen record beside it.
 
-import { get, Refusal } from "./api.js";
-import { newRecord } from "./dialogs.js";
-import { button, draw, h, icon, keyed, press } from "./dom.js";
-import { agentOf, authorOf, badge, capital, empty, facts, plural, projectName, prose, typeMark, typeName, when } from "./parts.js";
+import { get } from "./api.js";
+import { drawCalmly } from "./calm.js";
+import { button, draw, h, icon, press } from "./dom.js";
+import { agentOf, authorOf, badge, capital, codeBadge, empty, facts, plural, projectName, prose, typeMark, typeName, when } from "./parts.js";
 import { record } from "./record.js";
-import { go, here, known, serial } from "./state.js";
+import { row, split } from "./split.js";
+import { Cause, changed, go, here, known, serial, withCode } from "./state.js";
+import { dossierOf, newRecord } from "./writing.js";
 
 /** @import { Place } from "./state.js" */
-/** @import { Count, Dossier, Memory, View } from "./types.js" */
+/** @import { Count, Memory, View } from "./types.js" */
 
 const PAGE = 50;
 const STATUSES = ["superseded", "done", "archived", "expired", "pending", "declined"];
@@ -45,14 +47,14 @@ function filter(label, name, options) {
   return el;
 }
 
-/** @param {Memory} r @param {boolean} withProject */
-function row(r, withProject) {
-  const attributes = { class: `row ${r.status}`, role: "option", tabindex: -1, "data-key": r.uid, click: () => go({ id: r.uid }) };
-  return h("li", attributes,
+/** @param {Memory} r @param {string} project The one that is looked at, which goes unsaid. */
+function recordRow(r, project) {
+  return row(r.uid, r.status,
     h("p", { class: "summary", dir: "auto" }, prose(r.summary)),
     h("div", "meta",
-      facts(typeMark(r.type), withProject && projectName(r.project), authorOf(r) === "you" ? agentOf(r) : r.author, when(r.ts)),
+      facts(typeMark(r.type), r.project !== project && projectName(r.project), authorOf(r) === "you" ? agentOf(r) : r.author, when(r.ts)),
       r.status !== "active" && badge(r.status),
+      codeBadge(r),
       r.pinned && h("span", { class: "pinned", title: "Pinned" }, icon("pin")),
     ),
   );
@@ -65,50 +67,46 @@ function nothing({ q, type, author, status, project }) {
     const narrow = type || author || project || status !== "any";
     return empty("search", "Nothing matches", narrow ? "Try other words, or look in every project and among retired records." : "Try other words.", narrow && widen);
   }
-  return empty("memory", "Nothing remembered yet", "Run `engrim setup`, and your agents record decisions as they work. `engrim bootstrap` reads their past sessions.",
+  return empty("memory", "Nothing remembered yet", "Run `engrim setup`, and your agents record decisions as they work. `engrim bootstrap` reads their past conversations.",
     button("Add a record", newRecord, { style: "primary", shortcut: "n" }));
 }
+
+/**
+ * Reads at least so many records, if there are as many. A search in a project finds the global records too, as an agent's does.
+ * @param {Place} place @param {string} cursor @param {number} count
+ * @returns {Promise<{records: Memory[], next?: string}>}
+ */
+async function read(place, cursor, count) {
+  const { project, q, type, author, status } = place;
+  /** @type {{records: Memory[], next?: string}} */
+  const page = await get("records", { project: withCode(project), global: Boolean(q), q, type, author, status, cursor, limit: Math.min(count, 500), clip: 300 });
+  if (!page.next || page.records.length >= count) return page;
+  const rest = await read(place, page.next, count - page.records.length);
+  return { records: [...page.records, ...rest.records], next: rest.next };
+}
+
+const gone = () => empty("memory", "This record is gone", "It was forgotten, or has not reached this machine.", [
+  h("div", "actions", button("Look in the bin", () => go({ view: "bin" })), button("Back to the list", () => go({ id: "" }), { style: "quiet" }))]);
 
 /** @returns {View} */
 export function memory() {
   /** @type {Memory[]} */
   let rows = [];
-  let [next, selection, wantMore, shown] = ["", "", false, ""];
+  let [next, selection, wantMore] = ["", "", false];
+  /** The open record's project, and the version of it that the user has seen. */
+  let [home, seen] = ["", ""];
 
-  const search = h("input", { type: "search", id: "search", placeholder: "Search, or ask a question", "aria-label": "Search", autocomplete: "off", maxlength: 2000, value: here().q });
   const filters = h("div", "filters");
-  const list = h("ul", { role: "listbox", "aria-label": "Records" });
-  const none = h("div", "");
-  const end = h("div", "end");
-  const scroller = h("div", { class: "scroll", tabindex: -1 }, list, none, end);
-  const pane = h("div", { class: "pane", tabindex: -1 });
-  const add = h("button", { class: "button square", title: "New record (n)", "aria-label": "New record", click: newRecord }, icon("plus"));
-  const el = h("div", "memory", h("div", "list", h("div", "toolbar", h("label", "search", icon("search"), search, h("kbd", { "aria-hidden": true }, "/")), add), filters, scroller), pane);
+  const tool = h("button", { class: "button square", title: "New record (n)", "aria-label": "New record", click: newRecord }, icon("plus"));
+  const view = split({ label: "Records", placeholder: "Search, or ask a question", tool, filters, loaded: () => loadList() });
 
-  /** The open record: the one in the address, or else the first. */
-  const current = () => here().id || rows[0]?.uid || "";
-
-  /**
-   * Reads at least so many records, if there are as many.
-   * @param {Place} place @param {string} cursor @param {number} count
-   * @returns {Promise<{records: Memory[], next?: string}>}
-   */
-  async function read(place, cursor, count) {
-    const { project, q, type, author, status } = place;
-    /** @type {{records: Memory[], next?: string}} */
-    const page = await get("records", { project, q, type, author, status, cursor, limit: Math.min(count, 500), clip: 300 });
-    if (!page.next || page.records.length >= count) return page;
-    const rest = await read(place, page.next, count - page.records.length);
-    return { records: [...page.records, ...rest.records], next: rest.next };
-  }
-
-  let stale = true;
-  const loadList = serial(async () => {
+  const loadList = serial(async (cause) => {
     const place = here();
     const wanted = JSON.stringify({ ...place, id: "" });
-    const [fresh, more, again] = [wanted !== selection, wantMore && next, stale];
-    wantMore = stale = false;
-    if (fresh || again) {
+    const [fresh, more] = [wanted !== selection, wantMore && Boolean(next)];
+    wantMore = false;
+    if (place.view !== "memory") return;
+    if (fresh || cause > Cause.moved) {
       ({ records: rows, next = "" } = await read(place, "", fresh ? PAGE : Math.max(PAGE, rows.length)));
       selection = wanted;
     }
@@ -117,93 +115,56 @@ export function memory() {
       const have = new Set(rows.map((r) => r.uid));
       [rows, next] = [[...rows, ...page.records.filter((r) => !have.has(r.uid))], page.next ?? ""];
     }
-    draw(list, [rows, place.project, known.overview.me], () => rows.map((r) => row(r, !place.project)));
-    draw(none, rows.length === 0 && wanted, () => rows.length === 0 && nothing(place));
-    el.classList.toggle("bare", rows.length === 0 && !place.id);
-    if (fresh) scroller.scrollTop = 0;
+    const shown = rows;
+    view.showRows({ fresh, asked: more || cause >= Cause.wrote, nothing: () => nothing(place) }, [shown, place.project, known.overview.me], () => shown.map((r) => recordRow(r, place.project)));
     // Observing anew reports at once if the end is still in sight.
     watcher.disconnect();
-    if (next) watcher.observe(end);
+    if (next) watcher.observe(view.end);
   });
 
   const watcher = new IntersectionObserver((entries) => {
-    if (entries.some((entry) => entry.isIntersecting)) {
-      wantMore = true;
-      loadList().then(mark);
-    }
-  }, { root: scroller, rootMargin: "800px" });
+    wantMore ||= entries.some((entry) => entry.isIntersecting);
+    if (wantMore) loadList();
+  }, { root: view.scroller, rootMargin: "800px" });
 
-  function mark() {
-    const uid = current();
-    for (const item of list.querySelectorAll("li")) {
-      const chosen = item.dataset.key === uid;
-      if (item.ariaSelected !== String(chosen)) [item.ariaSelected, item.tabIndex] = [String(chosen), chosen ? 0 : -1];
-    }
-    el.classList.toggle("open", Boolean(here().id));
-  }
-
-  const loadRecord = serial(async () => {
-    const uid = current();
-    /** @type {Dossier | null} */
-    const dossier = !uid ? null : await get(`records/${encodeURIComponent(uid)}`).catch((error) => {
-      if (error instanceof Refusal && error.status === 404) return null;
-      throw error;
-    });
-    if (uid !== current()) return;
-    const gone = () => empty("memory", "This record is gone", "It was forgotten, or has not reached this machine.", button("Back to the list", () => go({ id: "" })));
-    draw(pane, [uid, dossier, selection], () => (dossier ? record(dossier) : uid && gone()));
-    if (shown !== uid) pane.scrollTop = 0;
-    shown = uid;
+  const loadRecord = serial(async (cause) => {
+    const uid = view.current();
+    if (here().view !== "memory") return;
+    home = rows.find((r) => r.uid === uid)?.project ?? home;
+    let dossier = uid ? await dossierOf(uid, home) : null;
+    // Only a request that names its project sees its code.
+    if (dossier && dossier.record.project !== home) dossier = await dossierOf(uid, (home = dossier.record.project));
+    if (uid !== view.current()) return;
+    const [shown, version] = [dossier, dossier?.version ?? ""];
+    if (view.showOpen(uid, cause, [shown, selection], () => (shown ? record(shown) : uid && gone())) || cause >= Cause.wrote) seen = version;
+    view.content.disabled = version !== seen;
+    draw(view.ribbon, [version !== seen, !shown], () => version !== seen && [
+      h("span", "", shown ? "This record has changed since you opened it." : "This record has been forgotten."),
+      button("Show the change", () => changed(Cause.wrote), { shortcut: "u" }),
+    ]);
   });
 
-  function drawFilters() {
+  /** @param {number} cause */
+  function drawFilters(cause) {
     const [types, authors] = [tally("type"), tally("author")];
     const { type, q } = here();
     const total = type ? (types.get(type) ?? 0) : [...types.values()].reduce((a, b) => a + b, 0);
-    draw(filters, [[...types], [...authors], { ...here(), id: "" }], () => [
-      filter("Status", "status", [["", "Active"], ...STATUSES.map((s) => [s, capital(s)]), ["any", "Any status"]]),
+    drawCalmly(filters, cause === Cause.moved || cause >= Cause.wrote, [[...types], [...authors], { ...here(), id: "" }], () => [
+      filter("Status", "status", [["", "Active"], ...STATUSES.map((s) => [s, s === "declined" ? "Rejected proposals" : capital(s)]), ["any", "Any status"]]),
       filter("Type", "type", [["", "All types"], ...[...types.keys()].map((t) => [t, typeName(t)])]),
       filter("Author", "author", [["", "Anyone"], ...[...authors.keys()].map((a) => [a, a === known.overview.me.personal ? "You" : a])]),
       h("span", "total", q ? "Best match first" : plural(total, "record")),
     ]);
   }
 
-  /** @param {number} by */
-  function move(by) {
-    const to = rows[Math.max(0, Math.min(rows.length - 1, rows.findIndex((r) => r.uid === current()) + by))];
-    if (!to) return;
-    go({ id: to.uid }, true);
-    keyed(list, to.uid)?.focus();
-  }
-
-  search.addEventListener("input", () => go({ q: search.value, id: "" }, true));
-  search.addEventListener("keydown", (event) => {
-    if (event.isComposing || !["ArrowDown", "Enter"].includes(event.key)) return;
-    event.preventDefault();
-    loadList().then(() => move(0));
-  });
-  list.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    go({ id: current() }, true);
-    pane.focus();
-  });
-  addEventListener("changed", () => (stale = true));
-
   return {
-    el,
-    async refresh() {
-      if (search.value !== here().q) search.value = here().q;
-      drawFilters();
-      mark();
-      await loadList();
-      mark();
-      await loadRecord();
+    el: view.el,
+    async refresh(cause) {
+      view.follow();
+      drawFilters(cause);
+      await loadList(cause);
+      await loadRecord(cause);
     },
-    keys: {
-      j: () => move(1), ArrowDown: () => move(1), k: () => move(-1), ArrowUp: () => move(-1),
-      Escape: () => go(here().id ? { id: "" } : { q: "" }, true),
-      // Not while the pane still shows the record before.
-      ...press(() => (shown === current() ? pane : null), "e", "p", "d", "a", "r", "x"),
-    },
+    keys: { ...view.keys, ...press(view.inSight, "e", "p", "d", "a", "r", "x") },
   };
 }

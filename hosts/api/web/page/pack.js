@@ -1,14 +1,15 @@
-// The exact text that an agent is given, and how it spends its budget.
+// The exact text that the hooks give an agent, and how it spends its budget.
 
-import { send } from "./api.js";
+import { request } from "./api.js";
+import { drawCalmly } from "./calm.js";
 import { field, notify } from "./dialogs.js";
 import { button, draw, h } from "./dom.js";
-import { badge, heading, plural, projectName, prose, typeMark } from "./parts.js";
-import { here, known, recordHref, serial } from "./state.js";
+import { badge, heading, plural, projectName, prose, typeMark, why } from "./parts.js";
+import { Cause, oneProject, recordHref, serial, withCode } from "./state.js";
 
 /** @import { Pack, PackPart, View } from "./types.js" */
 
-/** What the hooks allow themselves, in bytes. */
+/** What a hook allows itself, in bytes. */
 const HOST_CAP = 10_000;
 
 /** @param {PackPart} part */
@@ -24,43 +25,55 @@ function meter({ chars, budget, choices }) {
   return bar;
 }
 
-/** @param {string} title @param {PackPart} part @param {string} whenEmpty */
-function packPart(title, part, whenEmpty) {
-  const used = `${part.chars.toLocaleString()} of ${plural(part.budget, "character")}`;
+/** @param {string} title @param {string} text All that the hook gives. @param {PackPart} part Its records. @param {string} whenEmpty */
+function packPart(title, text, part, whenEmpty) {
+  const [bytes, quoted] = [new TextEncoder().encode(text).length, [...text].length - part.chars];
+  const size = [
+    `${part.chars.toLocaleString()} of ${plural(part.budget, "character")}`,
+    quoted > 0 && `${quoted.toLocaleString()} more for passages`,
+    bytes > HOST_CAP / 2 && `${bytes.toLocaleString()} of the ${HOST_CAP.toLocaleString()} bytes that an agent takes`,
+    part.left_out > 0 && `no room for ${plural(part.left_out, "record")}`,
+  ];
   return h("section", "card part",
-    h("header", "", h("h2", "", title), h("span", "muted", used, part.left_out > 0 && ` · no room for ${plural(part.left_out, "record")}`)),
+    h("header", "", h("h2", "", title), h("span", "muted", size.filter(Boolean).join(" · "))),
     meter(part),
-    part.text ? h("pre", "", part.text) : h("p", "muted", whenEmpty),
-    part.choices.length > 0 && h("details", "", h("summary", "", "Why these records"),
+    text ? h("pre", "", text) : h("p", "muted", whenEmpty),
+    part.choices.length > 0 && h("details", { "data-key": title }, h("summary", "", "Why these records"),
       part.choices.map((c) => h("a", { class: "choice", href: recordHref(c.uid) },
-        typeMark(c.type), h("span", "summary", prose(c.summary)), h("span", "muted", c.reason), c.shown ? h("span", "cost", String(c.cost)) : badge("left out", "warn")))),
+        typeMark(c.type), h("span", "summary", prose(c.summary)), h("span", "muted", why(c.reason)), c.shown ? h("span", "cost", String(c.cost)) : badge("left out", "warn")))),
   );
 }
 
 /** @returns {View} */
 export function pack() {
-  const prompt = h("textarea", { rows: 2, id: "prompt", placeholder: "Type what you would ask your agent", dir: "auto" });
+  const prompt = h("textarea", { rows: 2, placeholder: "Type what you would ask your agent", dir: "auto" });
+  const file = h("input", { placeholder: "A path from the project's root, such as src/cart.ts", spellcheck: "false" });
   /** @param {number} value */
-  const budgetField = (value) => h("input", { type: "number", min: 0, max: 1_000_000, value });
+  const budgetField = (value) => h("input", { type: "number", min: 0, max: 1_000_000, value, required: true });
   const [budget, promptBudget] = [budgetField(4000), budgetField(600)];
-  const [intro, related, start] = [h("div", ""), h("div", ""), h("div", "")];
+  const [intro, parts] = [h("div", ""), h("div", "cards")];
   let text = "";
 
-  const refresh = serial(async () => {
+  const refresh = serial(async (cause) => {
     if (!budget.validity.valid || !promptBudget.validity.valid) return;
-    const asked = prompt.value.trim();
-    // One request for each hook, as a host makes them.
+    const [asked, path] = [prompt.value.trim(), file.value.trim()];
+    // One request for each hook, as an agent makes them.
     /** @param {object} part @returns {Promise<Pack>} */
-    const ask = (part) => send("POST", "pack", { project: here().project || known.overview.project, preview: true, max_bytes: HOST_CAP, ...part });
-    const [first, later] = await Promise.all([ask({ budget: Number(budget.value) }), ask({ budget: 0, prompt: asked, prompt_budget: Number(promptBudget.value) })]);
-    const p = { ...first, prompt: later.prompt };
-    text = `${first.text}\n\n${later.text}`.trim();
-    draw(intro, p.project, () => heading("Pack", `Exactly what an agent in \`${projectName(p.project)}\` is told.`));
-    draw(related, [p.prompt, !asked], () => asked && packPart("With this prompt", p.prompt, "Nothing bears on it closely enough, so nothing is added."));
-    draw(start, p.start, () => packPart("When a session starts", p.start, "Nothing: the project has no active record, or there is no room."));
+    const hook = (part) => request("POST", "pack", { project: withCode(oneProject()), preview: true, hook: true, max_bytes: HOST_CAP, budget: 0, ...part });
+    const [start, atPrompt, atFile] = await Promise.all([
+      hook({ budget: Number(budget.value) }), asked ? hook({ prompt: asked, prompt_budget: Number(promptBudget.value) }) : null, path ? hook({ files: [path] }) : null,
+    ]);
+    text = [start, atPrompt, atFile].flatMap((p) => p?.text || []).join("\n\n");
+    draw(intro, start.project, () => heading("Pack", `Exactly what an agent in \`${projectName(start.project)}\` would be told now.`));
+    drawCalmly(parts, cause >= Cause.wrote, [start, atPrompt, atFile], () => [
+      atPrompt && packPart("With this prompt", atPrompt.text, atPrompt.prompt, "Nothing bears on it closely enough, so nothing is added."),
+      atFile?.files && packPart("When it opens this file", atFile.text, atFile.files, "No record is about that file, or this machine has no checkout of the project."),
+      packPart("When a conversation starts", start.text, start.start, "Nothing: the project has no active record, or there is no room."),
+    ]);
   });
   const copy = button("Copy", () => navigator.clipboard.writeText(text).then(() => notify("Copied.")));
-  const controls = h("div", { class: "controls", input: refresh },
-    field("Prompt", prompt), h("div", "fields", field("Start budget", budget, "characters"), field("Prompt budget", promptBudget, "characters"), copy));
-  return { el: h("div", "sheet", intro, controls, related, start), refresh, keys: { "/": () => prompt.focus() } };
+  const controls = h("div", { class: "controls", input: () => refresh(Cause.wrote) },
+    field("Prompt", prompt), field("File", file),
+    h("div", "fields", field("Start budget", budget, "characters"), field("Prompt budget", promptBudget, "characters"), copy));
+  return { el: h("div", "sheet", intro, controls, parts), refresh, keys: { "/": () => prompt.focus() } };
 }

@@ -26,14 +26,14 @@ export const typeMark = (type) => h("span", { class: "type", "data-type": type }
 export function projectName(name) {
   /** @param {string} full */
   const short = (full) => full.split("/").slice(-2).join("/");
-  if (name === GLOBAL) return "Global layer";
+  if (name === GLOBAL) return "Global";
   return known.overview.counts.some((c) => c.project !== name && short(c.project) === short(name)) ? name : short(name);
 }
 
 /** @param {Memory} r */
 export const authorOf = (r) => (r.author === known.overview.me[r.space] ? "you" : r.author);
 
-/** @param {Signed} v @param {string} space */
+/** @param {Pick<Signed, "author" | "device">} v @param {string} space */
 export function signer(v, space) {
   if (v.author !== known.overview.me[space]) return v.author;
   return v.device ? `you on ${v.device.replace(/^([0-9a-f]{8})[0-9a-f]{56}$/, "$1")}` : "you";
@@ -69,6 +69,15 @@ export function tick() {
 
 /** @param {string} text @param {"" | "good" | "warn" | "bad"} tone */
 export const badge = (text, tone = "") => h("span", `badge ${tone}`, text);
+
+/** @param {Memory} r */
+export const codeBadge = (r) => r.code && badge(`code ${r.code}`, r.code === "moved" ? "" : "warn");
+
+/** @param {string} reason Why a pack has a record, or lacks it, as the server puts it. */
+export function why(reason) {
+  const plain = { pinned: "pinned, so told at every start", "a rule": "a rule, so told at every start", "is about the file": "it is about the file", "bears on the prompt": "it matches the prompt" };
+  return new Map(Object.entries(plain)).get(reason) ?? reason.replace(/^round 1 of \w+/, "the newest of its type").replace(/^round \d+ of \w+/, "among the newest of its type");
+}
 
 /** @param {...Child} items Small facts in a row, with dots between. */
 export const facts = (...items) => h("div", "facts", items.map((item) => item && h("span", "", item)));
@@ -123,5 +132,10 @@ export function difference(text, other, tag) {
 /** @param {Memory} r @param {string} field @returns {string} A field's value as text. */
 export function fieldOf(r, field) {
   if (field === "tags" || field === "links") return listOf(r[field]).join(", ");
+  if (field === "paths") return (r.paths ?? []).join(", ");
+  if (field === "pinned") return r.pinned ? "yes" : "";
   return String(new Map(Object.entries(r)).get(field) ?? "");
 }
+
+/** @param {string} field */
+export const fieldName = (field) => ({ paths: "Files", superseded_by: "Replaced by", ts: "Date", pinned: "Pin" })[field] ?? capital(field.replaceAll("_", " "));

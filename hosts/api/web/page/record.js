@@ -1,56 +1,43 @@
-// One record: its text, what can be done to it, its evidence, its links and its timeline.
+// One record: its text, what can be done to it, its code, its evidence, its links and its timeline.
 
-import { send } from "./api.js";
-import { ask, editor, field, notify, report } from "./dialogs.js";
-import { button, h, icon } from "./dom.js";
-import { agentOf, authorOf, badge, capital, citations, difference, facts, listOf, plural, projectName, prose, recordLink, section, signer, typeMark, when } from "./parts.js";
-import { changed, go, href } from "./state.js";
+import { button, h } from "./dom.js";
+import { agentOf, authorOf, badge, capital, citations, codeBadge, difference, facts, fieldName, listOf, projectName, prose, recordLink, section, signer, typeMark, when } from "./parts.js";
+import { topBar } from "./split.js";
+import { href } from "./state.js";
+import { archive, change, edit, forget } from "./writing.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Dossier, Edge, Memory, Version } from "./types.js" */
 
-/** @param {Memory} r @param {object} fields @param {string} done */
-async function change(r, fields, done) {
-  if (Object.keys(fields).length > 0) report(done, await send("PATCH", `records/${r.uid}`, { ...fields, agent: "user" }));
-}
-
-/** @param {Memory} r */
-function archive(r) {
-  const reason = h("input", { required: true, autofocus: true });
-  const note = h("p", "muted", "Agents will no longer be told this. You can restore it.");
-  ask({ title: "Archive this record", verb: "Archive" }, [h("p", "cited", r.summary), note, field("Reason", reason)], async () => {
-    report("Archived", await send("POST", `records/${r.uid}/archive`, { reason: reason.value, agent: "user" }));
-  });
-}
-
-/** @param {Memory} r */
-function forget(r) {
-  const whose = r.space === "personal" ? "all your devices" : `every device of the team ${r.space}`;
-  const note = h("p", "muted", `It is erased with its history, here and on ${whose}. For 14 days, "engrim bin restore" brings it back.`);
-  ask({ title: "Forget this record?", verb: "Forget", danger: true }, [h("p", "cited", r.summary), note], async () => {
-    /** @type {{events: number, backups: string[], copies: string[], exports: string[]}} */
-    const left = await send("DELETE", `records/${r.uid}?agent=user`);
-    const copies = left.copies.map((uid) => `record ${uid.slice(0, 8)}`);
-    const holders = [left.events > 0 && `${plural(left.events, "event")} of the log`, ...copies, ...left.backups, ...left.exports].filter(Boolean);
-    notify(holders.length > 0 ? `Forgotten. Its text is still in ${holders.join(", ")}.` : "Forgotten.");
-    go({ id: "" }, true);
-    changed();
-  });
-}
-
-/** @param {Memory} r */
-function actions(r) {
+/** @param {Dossier} shown */
+function actions(shown) {
+  const r = shown.record;
   const active = r.status === "active";
   const restorable = ["archived", "done", "superseded", "expired"].includes(r.status);
   const restored = r.status === "expired" ? { status: "active", expires: "never" } : { status: "active" };
-  return h("div", "actions",
-    button("Edit", () => editor({ title: "Edit record", verb: "Save" }, r, (fields) => change(r, fields, "Saved")), { shortcut: "e" }),
-    active && button(r.pinned ? "Unpin" : "Pin", () => change(r, { pin: !r.pinned }, r.pinned ? "Unpinned" : "Pinned"), { shortcut: "p", key: "pin" }),
-    active && r.type === "loop" && button("Done", () => change(r, { status: "done" }, "Marked as done"), { shortcut: "d" }),
-    active && button("Archive", () => archive(r), { shortcut: "a" }),
-    restorable && button("Restore", () => change(r, restored, "Restored"), { shortcut: "r" }),
-    button("Forget", () => forget(r), { shortcut: "x", style: "quiet" }),
+  return topBar("All records",
+    button("Edit", () => edit(shown), { shortcut: "e" }),
+    active && button(r.pinned ? "Unpin" : "Pin", () => change(shown, { pin: !r.pinned }, r.pinned ? "Unpinned" : "Pinned"), { shortcut: "p", key: "pin" }),
+    active && r.type === "loop" && button("Done", () => change(shown, { status: "done" }, "Marked as done"), { shortcut: "d" }),
+    active && button("Archive", () => archive(shown), { shortcut: "a" }),
+    restorable && button("Restore", () => change(shown, restored, "Restored"), { shortcut: "r" }),
+    button("Forget", () => forget(shown), { shortcut: "x", style: "quiet" }),
   );
+}
+
+/** @param {Dossier} shown The files that it is about, and what has become of the code that it names. */
+function code(shown) {
+  const { record: r, checkout } = shown;
+  const files = [...new Set([...(r.paths ?? []), ...(checkout?.files ?? [])])];
+  const note = r.code_note?.replace(/^doubtful: (.*); replace it, or confirm.*$/s, "$1");
+  if (files.length === 0 && !note) return null;
+  const doubtful = r.code === "gone" || r.code === "changed";
+  const unchanged = r.status === "active" && checkout?.files.length && [badge("unchanged", "good"), "What it names is still there."];
+  return section("Code",
+    files.length > 0 && h("p", "files", files.map((file) => h("code", "", file))),
+    h("p", "verdict", note ? [codeBadge(r), h("span", "", prose(`${capital(note)}.`))] : unchanged || null),
+    doubtful && h("div", "actions", button("It still holds", () => change(shown, { confirm: true }, "Confirmed"))),
+    h("p", "muted small", checkout ? `Checked in ${checkout.folder}${checkout.branch && `, on ${checkout.branch}`}.` : "This machine has no checkout of the project to check it against."));
 }
 
 /** @param {Edge} edge */
@@ -62,8 +49,8 @@ function relation({ relation: name, incoming }) {
 
 /** @param {Version} v @param {Version | undefined} before @param {string} space */
 function step(v, before, space) {
-  const fields = v.changed.filter((name) => !["approval", "until"].includes(name));
-  let what = `Changed ${fields.join(", ").replaceAll("_", " ")}`;
+  const fields = v.changed.filter((name) => !["approval", "until", "head", "fork", "absents"].includes(name));
+  let what = `Changed ${fields.map((name) => fieldName(name).toLowerCase()).join(", ")}`;
   if (!before) what = v.held ? "Proposed" : "Recorded";
   else if (v.changed.includes("status")) what = v.status === "active" ? "Restored" : capital(v.status);
   else if (fields.length === 0) what = "Reviewed";
@@ -71,7 +58,8 @@ function step(v, before, space) {
   return h("li", "",
     h("div", "step", h("strong", "", what), facts(signer(v, space), when(v.ts)), v.lost && badge("lost to a concurrent edit", "warn"), v.held && badge(v.held, "warn")),
     v.changed.includes("summary") && h("p", "", difference(v.summary, before?.summary ?? v.summary, "ins")),
-    detailChanged && h("details", "", h("summary", "", "Detail"), h("p", "", difference(v.detail, before.detail, "ins"))),
+    v.changed.includes("reason") && v.reason && h("p", "", `Because: ${v.reason}`),
+    detailChanged && h("details", { "data-key": v.op }, h("summary", "", "Detail"), h("p", "", difference(v.detail, before.detail, "ins"))),
   );
 }
 
@@ -93,6 +81,7 @@ function properties(r) {
     ["Project", h("span", { title: r.project }, projectName(r.project))],
     ["Author", facts(authorOf(r), agentOf(r) && `through ${agentOf(r)}`, when(r.ts))],
     ["Shared with", r.space !== "personal" && r.space],
+    ["Branch", r.branch && `${r.branch}, until that is merged`],
     ["Topic", r.topic],
     ["Tags", r.tags !== "[]" && listOf(r.tags).map((tag) => h("span", "tag", tag))],
     ["Links", listOf(r.links).filter((link) => !link.includes(":#")).join("\n")],
@@ -103,17 +92,18 @@ function properties(r) {
   return h("dl", "properties", rows.map(([name, value]) => value && h("div", "", h("dt", "", name), h("dd", "", value))));
 }
 
-/** @param {Dossier} dossier */
-export function record({ record: r, history, evidence, edges, conflicted }) {
+/** @param {Dossier} shown */
+export function record(shown) {
+  const { record: r, history, evidence, edges, conflicted } = shown;
   return h("article", "record",
-    h("a", { class: "back", href: href({ id: "" }) }, icon("back"), "All records"),
+    actions(shown),
     h("div", "eyebrow", typeMark(r.type), r.status !== "active" && badge(r.status, "warn"), r.pinned && badge("pinned"), h("code", { class: "uid", title: r.uid }, `#${r.uid.slice(0, 8)}`)),
     h("h2", { dir: "auto" }, prose(r.summary)),
     r.detail && h("p", { class: "detail", dir: "auto" }, prose(r.detail)),
     conflicted && h("a", { class: "callout", href: href({ view: "conflicts" }) }, "Two machines changed this at once. Compare the versions."),
     r.pending && h("a", { class: "callout", href: href({ view: "inbox" }) }, r.status === "pending" ? "This waits in the inbox." : "A change to this waits in the inbox."),
-    actions(r),
     properties(r),
+    code(shown),
     edges.length > 0 && section("Related", edges.map((edge) => recordLink(edge.record, relation(edge)))),
     section("Evidence", citations(evidence)),
     section("Timeline", timeline(history, r.space)),
