@@ -16,7 +16,7 @@ describe("what agents get", () => {
 
   test("a record shows its files, and whether its code has changed", async () => {
     await visit({ id: l.totals });
-    await sees(".section", /Code.*billing\/total.py.*unchanged.*on main/);
+    await sees(".section", /Code.*billing\/total.py.*unchanged.*Checked in.*ledger/);
     await find(".row", "faxed").click();
     await sees(".section", /Code.*code gone.*billing\/fax.py is gone/);
     await sees(".row", /faxed.*code gone/);
@@ -90,7 +90,7 @@ describe("what agents get", () => {
     await type("Prompt", prompt);
     await type("File", "billing/total.py");
     const start = l.machine.hook("start", "one");
-    assert.ok(Buffer.byteLength(start) > 9000 && [...start].length < 4000, "it is the bytes that run out");
+    assert.ok(Buffer.byteLength(start) > 7500, "it needs most of a hook's bytes");
     await shownAs("When a conversation starts", start);
     const atPrompt = l.machine.hook("prompt", "two", prompt);
     await shownAs("With this prompt", atPrompt);

@@ -58,7 +58,7 @@ describe("deciding", () => {
     await sees(".decision", "A late one");
     assert.deepEqual(await places(), before);
     await d.page.mouse.click(...approve);
-    await button("Refresh the list", ".bar").click();
+    await button("Refresh", ".bar").click();
     await loses(".decision", "Tea");
     assert.equal(stored(second).status, "pending");
   });
@@ -97,8 +97,8 @@ describe("deciding", () => {
     await d.visit(s.link, { view: "tidy", project: "messy" });
     await sees(".decision", /duplicate.*Images/);
     await d.page.getByLabel("Select all").check();
-    await button("Apply the first remedy", ".bar").click();
-    await button("Apply the first remedy", "dialog").click();
+    await button("Apply remedies", ".bar").click();
+    await button("Apply remedies", "dialog").click();
     await sees(".empty", "Nothing to tidy");
     assert.equal(s.laptop.json("list", "-p", "messy").filter((r) => r.project === "messy").length, 2);
   });

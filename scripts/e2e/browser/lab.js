@@ -96,7 +96,7 @@ export class Machine {
   hook(event, session, about = "") {
     const payload = { start: { source: "startup" }, prompt: { prompt: about }, file: { hook_event_name: "PreToolUse", tool_name: "Read", tool_input: { file_path: join(this.folder, about) } } }[event];
     const input = JSON.stringify({ session_id: session, cwd: this.folder, ...payload });
-    const answer = execFileSync(join(bin, "engrim"), ["hook", "--event", event], { ...this.options, encoding: "utf8", input });
+    const answer = execFileSync(join(bin, "engrim"), ["hook", "--event", event === "start" ? "sessionstart" : event], { ...this.options, encoding: "utf8", input });
     return JSON.parse(answer || "{}").hookSpecificOutput?.additionalContext ?? "";
   }
 

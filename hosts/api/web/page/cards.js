@@ -91,7 +91,7 @@ export function cards(column) {
 
   const tickAll = h("input", { type: "checkbox", change: () => tickable().forEach((c) => (c.tick.checked = tickAll.checked)) });
   const inBulk = (column.bulk ?? []).map((bulk, i) => button(bulk.verb, () => confirm(bulk), { style: i === 0 ? "primary" : "" }));
-  const [count, tidy] = [h("span", "muted"), button("Refresh the list", arrange, { style: "quiet" })];
+  const [count, tidy] = [h("span", "muted"), button("Refresh", arrange, { style: "quiet" })];
   const bar = h("div", "bar", column.bulk && h("label", "tick", tickAll, "Select all"), inBulk, count, tidy);
   const el = h("div", { class: "column", change: drawBar }, bar, list, tail);
 
@@ -99,7 +99,7 @@ export function cards(column) {
     const [n, order] = [ticked().length, [...all.keys()]];
     bar.hidden = all.size === 0;
     tickAll.checked = n > 0 && n === tickable().length;
-    count.textContent = n > 0 ? `${n} selected` : "";
+    count.textContent = n > 0 ? `${n} selected` : `${items.length} in all`;
     for (const one of inBulk) one.disabled = n === 0;
     tidy.disabled = order.length === items.length && items.every((item, i) => column.key(item) === order[i]);
   }

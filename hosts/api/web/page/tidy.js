@@ -45,7 +45,7 @@ export function tidy() {
   const column = cards({
     key: (f) => `${f.kind} ${f.records.map((r) => r.uid).toSorted()}`, build, gone: "This has been settled.", shortcuts: ["a", "b", "c"],
     none: () => empty("check", "Nothing to tidy", "No record repeats or contradicts another, and none names code that is gone."),
-    bulk: [{ verb: "Apply the first remedy", line: (f) => `${capital(f.remedies[0].does)}: ${f.records[0].summary}`, run: (all) => mend(all.map((f) => [f, 0])) }],
+    bulk: [{ verb: "Apply remedies", line: (f) => `${capital(f.remedies[0].does)}: ${f.records[0].summary}`, run: (all) => mend(all.map((f) => [f, 0])) }],
   });
 
   const intro = h("div", "");
