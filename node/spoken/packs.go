@@ -58,9 +58,9 @@ func opens(line string, leads bool) bool {
 
 // countsRecords reports whether a line says how many records somebody changed or forgot.
 func countsRecords(line string) bool {
-before, _, found := strings.Cut(line, " record")
-verb := strings.TrimRight(before, "0123456789,+")
-return found && verb != before && (strings.HasSuffix(verb, " changed ") || strings.HasSuffix(verb, " forgot "))
+	before, _, found := strings.Cut(line, " record")
+	verb := strings.TrimRight(before, "0123456789,+")
+	return found && verb != before && (strings.HasSuffix(verb, " changed ") || strings.HasSuffix(verb, " forgot "))
 }
 
 // unmistakable reports whether a line has a form that nobody would type: a receipt, a dated remark, a heading, a count or a note.

@@ -124,8 +124,8 @@ func timeImport(home string, turns int) error {
 		{"`bootstrap`", fmt.Sprintf("+%s and %s", english.Plural(turns, "turn", ""), english.Plural(turns/2, "tool event", "")), []string{"bootstrap"}},
 		{"`embed`, for what that left to the background", "encoder", []string{"embed"}},
 		{"`bootstrap` again", "nothing new", []string{"bootstrap"}},
-		{"`logs --events --exact`, no match", "== 0/", []string{"logs", "--events", "--exact", "-q", "no such phrase at all"}},
-		{"`consolidate --dry-run`, by cues", fmt.Sprint("read ", turns), []string{"consolidate", "--dry-run"}},
+		{"`logs --events --exact`, no match", "== 0 of ", []string{"logs", "--events", "--exact", "-q", "no such phrase at all"}},
+		{"`consolidate --dry-run`, by cues", "read " + english.Plural(turns, "turn", ""), []string{"consolidate", "--dry-run"}},
 	} {
 		if err := once(step.label, step.want, step.args...); err != nil {
 			return err

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"engrim/scripts/internal/lab"
 	"engrim/scripts/internal/prose"
 	"engrim/store"
@@ -86,7 +88,7 @@ func (r *run) fill(keep string) {
 		r.copy(storePath(r.first), kept)
 		return
 	}
-	r.command(job{"`import`", bulk}, 1, fmt.Sprint(r.size), plain("import", r.recordsFile(r.first)))
+	r.command(job{"`import`", bulk}, 1, english.Plural(r.size, "record", ""), plain("import", r.recordsFile(r.first)))
 	if keep != "" {
 		must(r.t, os.MkdirAll(keep, 0o700))
 		r.copy(kept, storePath(r.first))
