@@ -243,12 +243,28 @@ func agentsUpgrade(t *testing.T, old string) {
 	u.Run("setup", "--claude", "--no-claude-md")
 	u.converse("past", "Should invoices be rendered with Typst?", "Yes.")
 	u.Add("Amounts are whole cents")
+	u.Node()
 	u.install(bin)
 	require.Contains(t, u.claude("UserPromptSubmit", `"session_id": "s", "prompt": "Are amounts whole cents?"`), "whole cents")
-	assert.Contains(t, u.Run("upgrade"), "run `engrim bootstrap`")
+	assert.Regexp(t, "(?s)`engrim node run` started is of another version.*run `engrim bootstrap`", u.Run("upgrade"))
 	assert.NotContains(t, u.Run("logs"), "Typst")
 	assert.NoFileExists(t, u.at(".claude/CLAUDE.md"))
 	assert.Empty(t, u.get(".codex/config.toml"))
+
+	// This one has stopped the node, and unpacks the new programs in another folder.
+	u = newUser(t, old, "offline")
+	u.Env = append(u.Env, "ENGRIM_SERVICE=")
+	u.Run("setup", "--claude")
+	u.Run("mailbox", "add", filepath.Dir(u.put("box/.keep", "")))
+	u.Run("node", "stop")
+	u.Add("This waits here")
+	packs, _ := filepath.Glob(u.at("box/*/*"))
+	assert.Contains(t, u.Exec(filepath.Join(bin, "engrim"), "upgrade"), "The node stays stopped")
+	after, _ := filepath.Glob(u.at("box/*/*"))
+	assert.Equal(t, packs, after)
+	u.install(bin)
+	assert.Nil(t, u.Status().Node)
+	assert.NotContains(t, u.get(".claude/settings.json")+u.get(".config/systemd/user/engrim.service"), u.bin)
 }
 
 // The admin's laptop runs a service and their desktop a plain node, the teammate has no node, and all upgrade at different times.
