@@ -3,16 +3,16 @@ package handover
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"engrim/node/excerpt"
 	"engrim/node/internal/prose"
 	"engrim/node/lasting"
 	"engrim/node/spoken"
 	"engrim/node/when"
+	"engrim/store/wordlist"
 )
 
-// Lists of words have a space around each, and lists of phrases a bar between two.
+// Lists of words have a space between two, and lists of phrases a bar.
 const (
 	// smallWords say nothing about the work, however they are put together.
 	smallWords = " a about afternoon again ah all alright am amazing an and any anything are awesome be been brilliant buddy can catch claude codex cool could day did do done else enough" +
@@ -46,58 +46,27 @@ const (
 	listing = "next|open|to do|left|pending|later"
 )
 
-// fold returns text as lower-case words with a space before and after each.
-func fold(text string) string {
-	words := strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '\'' })
-	return " " + strings.Join(words, " ") + " "
-}
-
-// holds reports whether folded text has one of the phrases.
-func holds(folded, phrases string) bool {
-	for phrase := range strings.SplitSeq(phrases, "|") {
-		if opens(folded, phrase, len(folded)) {
-			return true
-		}
-	}
-	return false
-}
-
-// opens reports whether folded text has a phrase that starts within so many bytes.
-func opens(folded, phrase string, within int) bool {
-	for from := 0; ; {
-		i := strings.Index(folded[from:], phrase)
-		if i < 0 || from+i > within {
-			return false
-		}
-		if from += i + len(phrase); folded[from-len(phrase)-1] == ' ' && folded[from] == ' ' {
-			return true
-		}
-	}
-}
-
 // leads reports whether one of the phrases comes before any word of folded text that says something.
 func leads(folded, phrases string) bool {
 	small := 1
 	for word := range strings.FieldsSeq(folded) {
-		if !among(smallWords, word) && !among(assentWords, word) {
+		if !wordlist.Has(smallWords, word) && !wordlist.Has(assentWords, word) {
 			break
 		}
 		small += len(word) + 1
 	}
 	for phrase := range strings.SplitSeq(phrases, "|") {
-		if opens(folded, phrase, small) {
+		if at := wordlist.Index(folded, phrase); at >= 0 && at <= small {
 			return true
 		}
 	}
 	return false
 }
 
-func among(list, word string) bool { return opens(list, word, len(list)) }
-
 // weight counts the words of folded text that say something, up to three. Scripts without spaces count by length.
 func weight(folded string) (n int) {
 	for word := range strings.FieldsSeq(folded) {
-		if among(smallWords, word) || among(assentWords, word) {
+		if wordlist.Has(smallWords, word) || wordlist.Has(assentWords, word) {
 			continue
 		}
 		if n++; len(word) > 12 && word[0] >= 0xe0 {
@@ -127,20 +96,20 @@ func plain(sentence string, polite *bool) string {
 		clauses, rest = append(clauses, rest[:end]), rest[end:]
 	}
 	idle := func(clause string) bool {
-		folded := fold(clause)
-		if courteous(folded) && !holds(folded, "but|now|also|next") {
+		folded := wordlist.Fold(clause)
+		if courteous(folded) && !wordlist.HasAny(folded, "but|now|also|next") {
 			*polite = true
 			return true
 		}
-		return *polite && leads(folded, remarks) && !holds(folded, "not|but|wrong|still|now|getting|seeing") || weight(folded) == 0 && !holds(folded, "no|tomorrow|later|next")
+		return *polite && leads(folded, remarks) && !wordlist.HasAny(folded, "not|but|wrong|still|now|getting|seeing") || weight(folded) == 0 && !wordlist.HasAny(folded, "no|tomorrow|later|next")
 	}
 	for len(clauses) > 0 && idle(clauses[0]) {
 		clauses = clauses[1:]
 	}
-	for len(clauses) > 1 && courteous(fold(clauses[len(clauses)-1])) {
+	for len(clauses) > 1 && courteous(wordlist.Fold(clauses[len(clauses)-1])) {
 		clauses = clauses[:len(clauses)-1]
 	}
-	if sentence = strings.TrimRight(strings.Join(clauses, ""), ",;-— "); weight(fold(sentence)) == 0 {
+	if sentence = strings.TrimRight(strings.Join(clauses, ""), ",;-— "); weight(wordlist.Fold(sentence)) == 0 {
 		return ""
 	}
 	return sentence
@@ -189,12 +158,12 @@ func hear(text string) (m message) {
 	m.pasted = len(strings.Join(strings.Fields(text[:min(len(text), len(own))]), ""))-len(strings.Join(strings.Fields(own), "")) > 40
 	for _, whole := range sentences(own) {
 		s := plain(whole, &polite)
-		switch folded := fold(s); {
+		switch folded := wordlist.Fold(s); {
 		case when.AsksLeftOff(whole) && len(strings.Fields(s)) < 12:
 			m.recaps = true
 		case s == "":
-			m.assents = m.assents || slices.ContainsFunc(strings.Fields(fold(whole)), func(w string) bool { return among(assentWords, w) }) || holds(fold(whole), "do it|do that|please do")
-		case holds(folded, postponing) || prose.OpenTask(s) != "" && (polite || holds(folded, "we|i'll|we'll")):
+			m.assents = m.assents || slices.ContainsFunc(strings.Fields(wordlist.Fold(whole)), func(w string) bool { return wordlist.Has(assentWords, w) }) || wordlist.HasAny(wordlist.Fold(whole), "do it|do that|please do")
+		case wordlist.HasAny(folded, postponing) || prose.OpenTask(s) != "" && (polite || wordlist.HasAny(folded, "we|i'll|we'll")):
 			m.open = append(m.open, s)
 		case weight(folded) > 1 || strings.Count(folded, " ") > 2:
 			m.request = append(m.request, s)
@@ -224,14 +193,14 @@ func report(text string) (r reply) {
 			bare = strings.TrimLeft(s, "*# ")
 		}
 		bare, box := strings.CutPrefix(strings.ReplaceAll(bare, "**", ""), "[ ] ")
-		folded := fold(bare)
-		marked := (holds(folded, unfinished) || prose.OpenTask(bare+" and so on") != "") && !holds(folded, finished)
+		folded := wordlist.Fold(bare)
+		marked := (wordlist.HasAny(folded, unfinished) || prose.OpenTask(bare+" and so on") != "") && !wordlist.HasAny(folded, finished)
 		if !item && (strings.HasSuffix(bare, ":") || s[0] == '#' || strings.HasSuffix(s, "**")) {
-			listed = marked || strings.Count(folded, " ") <= 3 && holds(folded, listing)
+			listed = marked || strings.Count(folded, " ") <= 3 && wordlist.HasAny(folded, listing)
 			continue
 		}
 		label, _, labelled := strings.Cut(bare, ": ")
-		marked = marked || labelled && strings.Count(label, " ") < 2 && holds(fold(label), listing) && !holds(folded, finished)
+		marked = marked || labelled && strings.Count(label, " ") < 2 && wordlist.HasAny(wordlist.Fold(label), listing) && !wordlist.HasAny(folded, finished)
 		listed = listed && item
 		switch bare = plain(bare, &polite); {
 		case bare == "" || s[0] == '|':
@@ -248,9 +217,9 @@ func report(text string) (r reply) {
 
 // takenUp reports whether later sentences are about an open item: they have half of its words.
 func takenUp(item string, later []string) bool {
-	text, words, shared := fold(strings.Join(later, " ")), 0, 0
-	for word := range strings.FieldsSeq(fold(item)) {
-		if len(word) > 3 && !among(smallWords, word) && !among(" still needs open left step steps todo remaining remains haven't ", word) {
+	text, words, shared := wordlist.Fold(strings.Join(later, " ")), 0, 0
+	for word := range strings.FieldsSeq(wordlist.Fold(item)) {
+		if len(word) > 3 && !wordlist.Has(smallWords, word) && !wordlist.Has("still needs open left step steps todo remaining remains haven't", word) {
 			if words++; strings.Contains(text, " "+word[:min(len(word), 5)]) {
 				shared++
 			}

@@ -3,16 +3,14 @@ package history
 import (
 	"slices"
 	"strings"
-	"unicode"
+
+	"engrim/store/wordlist"
 )
 
-// folded is a text as lower-case words, with a space before and after each.
+// folded is a text after [wordlist.Fold], and without apostrophes, which people leave out as they type.
 type folded string
 
-func fold(text string) folded {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '\'' && r != '’' })
-	return folded(" " + strings.ReplaceAll(strings.ReplaceAll(strings.Join(words, " "), "'", ""), "’", "") + " ")
-}
+func fold(text string) folded { return folded(strings.ReplaceAll(wordlist.Fold(text), "'", "")) }
 
 // first returns the words that start within so many bytes.
 func (f folded) first(n int) folded {
@@ -22,37 +20,21 @@ func (f folded) first(n int) folded {
 	return f[:n+strings.IndexByte(string(f[n:]), ' ')+1]
 }
 
-// phrases are folded, and parted by bars. One in a script without spaces matches within a word.
+// phrases are folded, and parted by bars.
 type phrases string
 
-func (f folded) has(list phrases) bool {
-	for p := range strings.SplitSeq(string(list), "|") {
-		if p[0] >= 0xe3 && strings.Contains(string(f), p) {
-			return true
-		}
-		for rest := string(f); ; {
-			i := strings.Index(rest, p)
-			if i < 0 {
-				break
-			} else if rest = rest[max(i-1, 0):]; i > 0 && rest[0] == ' ' && rest[len(p)+1] == ' ' {
-				return true
-			}
-			rest = rest[min(i, 1)+1:]
-		}
-	}
-	return false
-}
+func (f folded) has(list phrases) bool { return wordlist.HasAny(string(f), string(list)) }
 
 // opens reports whether f starts with one of the phrases, after any words that only clear the throat.
 func (f folded) opens(list phrases) bool {
 	for rest := strings.TrimLeft(string(f), " "); rest != ""; {
 		if slices.ContainsFunc(strings.Split(string(list), "|"), func(p string) bool {
-			return strings.HasPrefix(rest, p) && (p[0] >= 0xe3 || rest[len(p)] == ' ')
+			return strings.HasPrefix(rest, p) && (wordlist.Unspaced(p) || rest[len(p)] == ' ')
 		}) {
 			return true
 		}
 		word, after, _ := strings.Cut(rest, " ")
-		if !strings.Contains(" ah oh hm hmm um uh well so and ok okay k sorry please ", " "+word+" ") {
+		if !wordlist.Has("ah oh hm hmm um uh well so and ok okay k sorry please", word) {
 			break
 		}
 		rest = after

@@ -8,7 +8,8 @@ package lasting
 import (
 	"math"
 	"slices"
-	"strings"
+
+	"engrim/store/wordlist"
 )
 
 // A Kind is what a statement lays down.
@@ -89,28 +90,18 @@ func (c clause) kind() Kind {
 	}
 	opening := c.words[0]
 	for _, w := range c.words {
-		if opening = w; !among("REMEMBER FYI THIS PREP PROJECT", w.class) {
+		if opening = w; !wordlist.Has("REMEMBER FYI THIS PREP PROJECT", w.class) {
 			break
 		}
 	}
 	switch {
-	case among("I IAM MY", opening.class) && !has("DECIDE", "WANT", "WILL", "YOU"):
+	case wordlist.Has("I IAM MY", opening.class) && !has("DECIDE", "WANT", "WILL", "YOU"):
 		return Personal
-	case has("DECIDE", "TRIED") || among("WE LETS", opening.class) && has("SWITCH", "GOWITH", "WILL", "LETS") && !has("ALWAYS", "NEVER", "HENCE"):
+	case has("DECIDE", "TRIED") || wordlist.Has("WE LETS", opening.class) && has("SWITCH", "GOWITH", "WILL", "LETS") && !has("ALWAYS", "NEVER", "HENCE"):
 		return Decision
 	case has("ALWAYS", "NEVER", "HENCE", "WHENEVER", "MUST", "SHOULD", "ALLOW", "AVOID", "PREFER", "ENSURE", "TOLD"),
-		among("DONT NO STOP KEEP USE PUT TALK RUN TASK ONLY WHEN BEFORE USUALLY NORM BE DO YOU I", opening.class):
+		wordlist.Has("DONT NO STOP KEEP USE PUT TALK RUN TASK ONLY WHEN BEFORE USUALLY NORM BE DO YOU I", opening.class):
 		return Rule
 	}
 	return Fact
-}
-
-// among reports whether a list of names, with spaces between them, has that one.
-func among(list, name string) bool {
-	for entry := range strings.SplitSeq(list, " ") {
-		if entry == name {
-			return true
-		}
-	}
-	return false
 }

@@ -10,6 +10,7 @@ import (
 	"engrim/node/internal/prose"
 	"engrim/node/redact"
 	"engrim/node/spoken"
+	"engrim/store/wordlist"
 )
 
 const (
@@ -107,8 +108,8 @@ func newClause(text string, words []word) (c clause, ok bool) {
 
 // withoutOpening drops such words as "ok, and".
 func withoutOpening(words []word) []word {
-	for len(words) > 0 && (among("OPENER AND ,", words[0].class) ||
-		len(words) > 1 && among(", RETRACT", words[1].class) && (among("NO NUMBER STILL", words[0].class) || words[0].text == "wait")) {
+	for len(words) > 0 && (wordlist.Has("OPENER AND ,", words[0].class) ||
+		len(words) > 1 && wordlist.Has(", RETRACT", words[1].class) && (wordlist.Has("NO NUMBER STILL", words[0].class) || words[0].text == "wait")) {
 		words = words[1:]
 	}
 	return words
@@ -116,9 +117,9 @@ func withoutOpening(words []word) []word {
 
 // asks reports whether a clause that opens with these words is a question, even without its mark.
 func asks(first, second word) bool {
-	return first.class == "WH" && (among("BE DO CAN SHOULD", second.class) || among("what's whats", first.text)) ||
-		among("is are does should can could did", first.text) && among("WE I YOU IT THE THIS OUR MY PROJECT", second.class) ||
-		first.text == "do" && among("WE I YOU", second.class)
+	return first.class == "WH" && (wordlist.Has("BE DO CAN SHOULD", second.class) || wordlist.Has("what's whats", first.text)) ||
+		wordlist.Has("is are does should can could did", first.text) && wordlist.Has("WE I YOU IT THE THIS OUR MY PROJECT", second.class) ||
+		first.text == "do" && wordlist.Has("WE I YOU", second.class)
 }
 
 // clausesOf cuts a sentence where a task gives way to a general remark, or the reverse.
@@ -127,10 +128,10 @@ func clausesOf(words []word) iter.Seq[[]word] {
 		start := 0
 		for i := 1; i+2 < len(words); i++ {
 			w, next := words[i], words[i+1]
-			general := among("HENCE USUALLY REMEMBER FYI WHENEVER WE OUR PROJECT TOLD", next.class) ||
-				among("ALWAYS NEVER", next.class) && among("USE PUT RUN TALK KEEP", words[i+2].class)
-			request := among("CAN WH", next.class) || among("so please also btw", next.text) || next.class == "AND" && words[i+2].class == "TASK"
-			if i-start >= 2 && (w.text == "btw" || w.class == pause && (general || request) || among("AND BECAUSE", w.class) && general) {
+			general := wordlist.Has("HENCE USUALLY REMEMBER FYI WHENEVER WE OUR PROJECT TOLD", next.class) ||
+				wordlist.Has("ALWAYS NEVER", next.class) && wordlist.Has("USE PUT RUN TALK KEEP", words[i+2].class)
+			request := wordlist.Has("CAN WH", next.class) || wordlist.Has("so please also btw", next.text) || next.class == "AND" && words[i+2].class == "TASK"
+			if i-start >= 2 && (w.text == "btw" || w.class == pause && (general || request) || wordlist.Has("AND BECAUSE", w.class) && general) {
 				if !yield(words[start:i]) {
 					return
 				}

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"engrim/node/redact"
+	"engrim/store/wordlist"
 )
 
 // maxOwn is how much of a message is read. Nobody types more.
@@ -105,7 +106,7 @@ func levelIn(bare string) bool {
 	}
 	word := strings.Trim(first, "[]():!")
 	marked := word != first || word == strings.ToUpper(word)
-	return marked && (among(" err error warn warning info debug trace fatal panic fail failed hint remote deprecated ", strings.ToLower(word)) ||
+	return marked && (wordlist.Has("err error warn warning info debug trace fatal panic fail failed hint remote deprecated", strings.ToLower(word)) ||
 		strings.HasSuffix(word, "Error") || strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Warning")) || word == "Traceback"
 }
 
@@ -134,5 +135,3 @@ func hasReceipt(bare string) bool {
 	}
 	return false
 }
-
-func among(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"engrim/store/wordlist"
 )
 
 const (
@@ -70,7 +72,7 @@ func wordsOf(text string) wordList {
 }
 
 func (words wordList) has(list string) bool {
-	return slices.ContainsFunc(words, func(w string) bool { return among(list, w) })
+	return slices.ContainsFunc(words, func(w string) bool { return wordlist.Has(list, w) })
 }
 
 func (words wordList) first(n int) wordList { return words[:min(len(words), n)] }
@@ -89,7 +91,7 @@ func remark(line string) wordList {
 // pointsAhead reports whether a line is one such as "what do you think of this?" or "got this from the vendor".
 func pointsAhead(line string) bool {
 	words := remark(line)
-	i := slices.IndexFunc(words, func(w string) bool { return among(" this below following here ", w) })
+	i := slices.IndexFunc(words, func(w string) bool { return wordlist.Has("this below following here", w) })
 	if i < 0 || words.has(" we our no not never always must ") {
 		return false
 	}
@@ -127,7 +129,7 @@ func opensLetter(bare string) bool {
 		return true
 	}
 	clock := slices.IndexFunc(words, stamped)
-	return clock > 0 && clock >= len(words)-2 && (words[clock-1] != "at" || among(" Today Yesterday ", words[max(0, clock-2)])) &&
+	return clock > 0 && clock >= len(words)-2 && (words[clock-1] != "at" || wordlist.Has("Today Yesterday", words[max(0, clock-2)])) &&
 		!slices.ContainsFunc(words, func(w string) bool { return w != "at" && unicode.IsLower([]rune(w)[0]) })
 }
 
@@ -141,7 +143,7 @@ func blankDialogue(own []byte) {
 			if names == nil {
 				from = at
 			}
-			dialogue = dialogue || slices.Contains(names, name) && names[len(names)-1] != name && !among(owning+"why reason good bad do q a ", strings.ToLower(name))
+			dialogue = dialogue || slices.Contains(names, name) && names[len(names)-1] != name && !wordlist.Has(owning+"why reason good bad do q a ", strings.ToLower(name))
 			names, to = append(names, name), at+len(line)
 		}
 		at += len(line)

@@ -4,6 +4,8 @@ package spoken
 import (
 	"slices"
 	"strings"
+
+	"engrim/store/wordlist"
 )
 
 // GateNotice opens the message with which the strict gate holds an agent back.
@@ -80,7 +82,7 @@ func command(text string) string {
 	name, _ := element(text, "command-name")
 	args, _ := element(text, "command-args")
 	const controls = " model effort fast resume rename theme color config login mcp plugin permissions add-dir export copy output-style "
-	if name = strings.TrimSpace(name); strings.TrimSpace(args) == "" || among(controls, strings.TrimPrefix(name, "/")) {
+	if name = strings.TrimSpace(name); strings.TrimSpace(args) == "" || wordlist.Has(controls, strings.TrimPrefix(name, "/")) {
 		return ""
 	}
 	return name + "\n" + strings.TrimSpace(args)

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"engrim/store/wordlist"
 )
 
 // A Declaration is a name that a file declares.
@@ -55,7 +57,7 @@ func (d Declaration) Is(symbol, file string) bool {
 	switch {
 	case name != d.Name:
 		return false
-	case qualifier == "" || qualifier == d.Owner || among(qualifier, "self this cls Self crate"):
+	case qualifier == "" || qualifier == d.Owner || wordlist.Has("self this cls Self crate", qualifier):
 		return true
 	case d.Owner != "":
 		return !isUpper(qualifier[0]) && strings.EqualFold(strings.ReplaceAll(qualifier, "_", ""), d.Owner)

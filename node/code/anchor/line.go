@@ -1,6 +1,10 @@
 package anchor
 
-import "strings"
+import (
+	"strings"
+
+	"engrim/store/wordlist"
+)
 
 // declaration reads one line of code in a block. A result without a name only says what kind of
 // block the line opens, and for a block that adds to a type, which.
@@ -52,7 +56,7 @@ func (s *syntax) declaration(text string, in block) Declaration {
 		}
 	case in.local:
 	case isControl(word) && (in.kind != Type || s.family != javascript && s.family != golang):
-		if among(word, "if else elif try except finally with namespace extern begin unless") {
+		if wordlist.Has("if else elif try except finally with namespace extern begin unless", word) {
 			return Declaration{Kind: wrapper}
 		}
 	case s.family == typed:
@@ -66,11 +70,11 @@ func (s *syntax) declaration(text string, in block) Declaration {
 func (s *syntax) kind(keyword string) Kind {
 	switch {
 	case len(keyword) < 2 || !isLower(keyword[0]):
-	case among(keyword, s.functions):
+	case wordlist.Has(s.functions, keyword):
 		return Function
-	case among(keyword, s.types):
+	case wordlist.Has(s.types, keyword):
 		return Type
-	case among(keyword, s.values):
+	case wordlist.Has(s.values, keyword):
 		return Value
 	}
 	return statement
@@ -117,7 +121,7 @@ func (s *syntax) keyworded(word, rest string, in block) (d Declaration, ok bool)
 		return d, false
 	case following != "" && s.family != golang && (s.kind(name) != statement || isModifier(name)) && following != "do": // enum class, const fn
 		return d, false
-	case s.family == typed && d.Kind == Type && (strings.HasPrefix(rest, "*") || following != "" && !among(following, "extends implements permits final where with on")):
+	case s.family == typed && d.Kind == Type && (strings.HasPrefix(rest, "*") || following != "" && !wordlist.Has("extends implements permits final where with on", following)):
 		return d, false
 	case s.family == typed && d.Kind == Type && rest == ";": // declared elsewhere
 		return Declaration{}, true
@@ -198,7 +202,7 @@ func (s *syntax) created(text string) Declaration {
 	for word := range strings.FieldsSeq(text[7:]) {
 		if lower := strings.ToLower(word); kind == statement {
 			kind = s.kind(lower)
-		} else if !among(lower, "if not exists concurrently") {
+		} else if !wordlist.Has("if not exists concurrently", lower) {
 			word, _, _ = strings.Cut(word, "(")
 			_, name := Split(strings.TrimRight(word, ";"))
 			return Declaration{Name: strings.Trim(name, "\"`[]"), Kind: kind}

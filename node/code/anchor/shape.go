@@ -3,6 +3,8 @@ package anchor
 import (
 	"path"
 	"strings"
+
+	"engrim/store/wordlist"
 )
 
 // asPath returns word as a path, if it has the shape of one.
@@ -34,12 +36,12 @@ func asPath(word string, quoted bool) (string, bool) {
 // IsFile reports whether name, which has no slash, is a file's.
 func IsFile(name string) bool {
 	stem, _, _ := strings.Cut(name, ".")
-	if among(stem, "Makefile GNUmakefile Dockerfile Containerfile Jenkinsfile Gemfile Rakefile Procfile Vagrantfile Brewfile Justfile justfile Caddyfile Pipfile Podfile Tiltfile CODEOWNERS LICENSE") {
+	if wordlist.Has("Makefile GNUmakefile Dockerfile Containerfile Jenkinsfile Gemfile Rakefile Procfile Vagrantfile Brewfile Justfile justfile Caddyfile Pipfile Podfile Tiltfile CODEOWNERS LICENSE", stem) {
 		return true
 	}
 	dot := strings.LastIndexByte(name, '.')
 	switch {
-	case dot < 0 || among(name, "process.env meta.env import.meta.env console.log") || among(stem, "self this"):
+	case dot < 0 || wordlist.Has("process.env meta.env import.meta.env console.log", name) || wordlist.Has("self this", stem):
 		return false
 	case stem == "": // a dotfile, not a bare extension or a method
 		return strings.HasPrefix(name, ".env") || strings.HasPrefix(name, ".git") || strings.HasSuffix(name, "rc") || strings.HasSuffix(name, "ignore") ||
@@ -53,41 +55,41 @@ func IsFile(name string) bool {
 // mayBeMember reports whether a file's name is as likely a type's member, as App.config is.
 func mayBeMember(name string) bool {
 	owner, member, _ := strings.Cut(name, ".")
-	return owner != "" && isUpper(owner[0]) && !among(owner, "Cargo Gemfile Pipfile Podfile") &&
-		among(member, "config conf cfg env json xml html csv sql lock sum mod work patch cmd properties snap")
+	return owner != "" && isUpper(owner[0]) && !wordlist.Has("Cargo Gemfile Pipfile Podfile", owner) &&
+		wordlist.Has("config conf cfg env json xml html csv sql lock sum mod work patch cmd properties snap", member)
 }
 
 func isExtension(ext string) bool {
-	return syntaxOf(ext) != nil || among(ext, "md mdx rst txt adoc tex json jsonc jsonl json5 yaml yml toml ini cfg conf config env lock mod sum work xml plist "+
+	return syntaxOf(ext) != nil || wordlist.Has("md mdx rst txt adoc tex json jsonc jsonl json5 yaml yml toml ini cfg conf config env lock mod sum work xml plist "+
 		"csv tsv html htm css scss sass less svg png jpg jpeg gif ico pdf tf tfvars hcl nix bzl bazel cmake mk gradle properties csproj sln ipynb tmpl tpl j2 jinja erb hbs "+
-		"bat cmd prisma snap golden txtar patch pem wasm sqlite xaml hs ml clj erl")
+		"bat cmd prisma snap golden txtar patch pem wasm sqlite xaml hs ml clj erl", ext)
 }
 
 // isFolder reports whether a word before a slash is more likely a folder than one of two choices.
 func isFolder(word string) bool {
-	return strings.Contains(word, "_") || among(word, "src lib libs cmd pkg internal app apps packages services crates modules components docs tests scripts tools bin vendor migrations infra examples")
+	return strings.Contains(word, "_") || wordlist.Has("src lib libs cmd pkg internal app apps packages services crates modules components docs tests scripts tools bin vendor migrations infra examples", word)
 }
 
 func isHost(word string) bool {
 	dot := strings.LastIndexByte(word, '.')
-	return dot > 0 && (among(word[dot+1:], "com org net io dev ai edu gov co") || strings.HasPrefix(word, "www.") || word == "docs.rs")
+	return dot > 0 && (wordlist.Has("com org net io dev ai edu gov co", word[dot+1:]) || strings.HasPrefix(word, "www.") || word == "docs.rs")
 }
 
 // isProduct reports whether a word that looks like code is the name of a product.
 func isProduct(word string) bool {
 	word = strings.ToLower(word)
 	if stem, ok := strings.CutSuffix(word, ".js"); ok {
-		return among(stem, "node next nuxt vue react angular ember express nest three d3 chart backbone alpine solid moment day p5 auth")
+		return wordlist.Has("node next nuxt vue react angular ember express nest three d3 chart backbone alpine solid moment day p5 auth", stem)
 	}
-	return among(word, "github gitlab javascript typescript postgresql mysql sqlite mongodb dynamodb graphql grpc oauth oauth2 openapi openai chatgpt opencode macos ios ipados iphone ipad "+
+	return wordlist.Has("github gitlab javascript typescript postgresql mysql sqlite mongodb dynamodb graphql grpc oauth oauth2 openapi openai chatgpt opencode macos ios ipados iphone ipad "+
 		"youtube linkedin paypal devops pypi pytorch numpy tensorflow fastapi powershell vscode nodejs nextjs eslint ipv4 ipv6 mtls mdns saas wifi rabbitmq clickhouse bigquery "+
-		"openssl openssh freebsd x86_64 asp.net vb.net llama.cpp")
+		"openssl openssh freebsd x86_64 asp.net vb.net llama.cpp", word)
 }
 
 // isSymbol reports whether word is an identifier, or a chain of them, that prose would not hold.
 // Any will do that the text marks as code.
 func isSymbol(word string, marked bool) bool {
-	if len(word) < 2 || isHost(word) && !marked || isProduct(word) && !marked || among(word, "true false nil null None True False undefined self this") {
+	if len(word) < 2 || isHost(word) && !marked || isProduct(word) && !marked || wordlist.Has("true false nil null None True False undefined self this", word) {
 		return false
 	}
 	parts := strings.FieldsFunc(word, isJoint)
@@ -144,19 +146,4 @@ func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isWord(c byte) bool {
 	return isLower(c) || isUpper(c) || '0' <= c && c <= '9' || c == '_' || c == '$'
-}
-
-// among reports whether word is in a list that spaces divide.
-func among(word, list string) bool {
-	for at := 0; word != ""; at++ {
-		i := strings.Index(list[at:], word)
-		if i < 0 {
-			break
-		}
-		at += i
-		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return true
-		}
-	}
-	return false
 }

@@ -8,6 +8,7 @@ import (
 
 	"engrim/node/internal/prose"
 	"engrim/store/search"
+	"engrim/store/wordlist"
 )
 
 // ErrKnown matches the refusal of a sound candidate that memory has, or has moved past.
@@ -70,7 +71,7 @@ func telling(text string) (stems []string) {
 	for _, w := range search.Words(text) {
 		// One letter or digit can be all that tells two values apart.
 		name := len(w.Text) == 1 && !strings.Contains("aisdmt", w.Text)
-		if (w.Weight > 0 || name) && !strings.Contains(framing, " "+w.Text+" ") && !slices.Contains(stems, w.Stem) {
+		if (w.Weight > 0 || name) && !wordlist.Has(framing, w.Text) && !slices.Contains(stems, w.Stem) {
 			stems = append(stems, w.Stem)
 		}
 	}
@@ -110,7 +111,7 @@ const prescribing = " always never ever don dont must should please every each p
 func Says(record, statement string) bool {
 	subject := func(text string) []string {
 		words := slices.DeleteFunc(strings.Fields(text), func(w string) bool {
-			return strings.Contains(prescribing, " "+strings.TrimSuffix(strings.ToLower(strings.Trim(w, ",.:;!")), "'t")+" ")
+			return wordlist.Has(prescribing, strings.TrimSuffix(strings.ToLower(strings.Trim(w, ",.:;!")), "'t"))
 		})
 		return telling(strings.Join(words, " "))
 	}

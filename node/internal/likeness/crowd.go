@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"engrim/store/search"
+	"engrim/store/wordlist"
 )
 
 // These bound the work for one statement, so that a crowd costs in proportion to its size.
@@ -150,7 +151,7 @@ func chooses(a, b statement) bool {
 	named := func(words []search.Word) bool {
 		return len(words) <= 2 && slices.ContainsFunc(words, func(w search.Word) bool { return w.Weight == 1 })
 	}
-	return among(" use uses using ", verb) && purpose > 1 && named(x) && named(y)
+	return wordlist.Has("use uses using", verb) && purpose > 1 && named(x) && named(y)
 }
 
 // refills reports whether two statements open with the same words up to a value, as in "Orders are stored in", and then part.
@@ -164,13 +165,13 @@ func refills(a, b statement) bool {
 		if last = x[0].Text; x[0].Weight > 0 {
 			telling++
 		}
-		claims = claims || among(" is are ", last)
+		claims = claims || wordlist.Has("is are", last)
 	}
 	parts := func(rest []search.Word, other statement) bool {
 		i := slices.IndexFunc(rest, func(w search.Word) bool { return w.Weight > 0 })
 		return i >= 0 && other.weights[rest[i].Stem] == 0
 	}
-	return claims && telling > 1 && among(" in on with through to by at ", last) && a.negated == b.negated && parts(x, b) && parts(y, a)
+	return claims && telling > 1 && wordlist.Has("in on with through to by at", last) && a.negated == b.negated && parts(x, b) && parts(y, a)
 }
 
 // Small words that tell nothing of the subject, but turn a statement around.
@@ -203,7 +204,7 @@ func opposed(a, b statement) bool {
 	}
 	between := a.between(x[moved[0]], x[moved[1]])
 	return numeric(x[moved[0]]) && numeric(x[moved[1]]) || between != "" && between != "and" && between != "or" && between == b.between(y[moved[0]], y[moved[1]]) ||
-		slices.ContainsFunc(strings.Fields(between), func(word string) bool { return among(against, word) })
+		slices.ContainsFunc(strings.Fields(between), func(word string) bool { return wordlist.Has(against, word) })
 }
 
 // telling returns the stems of the telling words, in order and each once.
@@ -242,7 +243,7 @@ func narrows(long, short statement) bool {
 		return false
 	}
 	w := long.words[at-1]
-	return w.Weight >= 0.5 && w.Stem == long.subject[0] && short.weights[w.Stem] == 0 && !among(stance, w.Text)
+	return w.Weight >= 0.5 && w.Stem == long.subject[0] && short.weights[w.Stem] == 0 && !wordlist.Has(stance, w.Text)
 }
 
 // revises reports whether a reads like b with another value, or says no to it.
@@ -262,7 +263,7 @@ func revises(a, b statement) bool {
 	// "Instead of" tells of a change only to what it names, and "for now" of none.
 	changing := false
 	for i, w := range a.words {
-		changing = changing || among(change, w.Text) && (w.Text != "instead" || len(own) == 0) && (i == 0 || a.words[i-1].Text != "for")
+		changing = changing || wordlist.Has(change, w.Text) && (w.Text != "instead" || len(own) == 0) && (i == 0 || a.words[i-1].Text != "for")
 	}
 	switch {
 	case max(added, len(own)) > 2*shared+1: // they have little in common
@@ -288,7 +289,7 @@ func revises(a, b statement) bool {
 	}
 	// A value is a number, or follows a verb or a small word.
 	before := b.words[at-1]
-	return slices.ContainsFunc(own, numeric) || before.Weight == 0 || among(stance, before.Text)
+	return slices.ContainsFunc(own, numeric) || before.Weight == 0 || wordlist.Has(stance, before.Text)
 }
 
 func numeric(stem string) bool { return strings.ContainsAny(stem, "0123456789") }

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"engrim/store/search"
+	"engrim/store/wordlist"
 )
-
-func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
 
 // The words after which a statement names what it does not choose.
 const against = " not no never nor without instead rather over than from avoid drop dropped replace replaces replaced replacing stop stopped dont doesnt wont cannot cant "
@@ -25,12 +24,12 @@ func Adopts(statement, approach string) bool {
 		statement, _, _ = strings.Cut(statement, end)
 	}
 	words := search.Words(statement)
-	if cut := slices.IndexFunc(words, func(w search.Word) bool { return among(against, w.Text) }); cut >= 0 {
+	if cut := slices.IndexFunc(words, func(w search.Word) bool { return wordlist.Has(against, w.Text) }); cut >= 0 {
 		words = words[:cut]
 	}
 	shared := 0
 	for _, w := range search.Words(approach) {
-		if w.Weight == 0 || among(stance, w.Text) || among(against, w.Text) {
+		if w.Weight == 0 || wordlist.Has(stance, w.Text) || wordlist.Has(against, w.Text) {
 			continue
 		}
 		if !slices.ContainsFunc(words, func(have search.Word) bool { return have.Stem == w.Stem }) {
@@ -87,12 +86,12 @@ func read(text string) statement {
 	s := statement{words: search.Words(text), weights: map[string]float64{}}
 	if label, _, ok := strings.Cut(text, ":"); ok {
 		words := strings.Fields(strings.ToLower(label))
-		s.planned = len(words) <= 3 && slices.ContainsFunc(words, func(w string) bool { return among(plans, w) })
+		s.planned = len(words) <= 3 && slices.ContainsFunc(words, func(w string) bool { return wordlist.Has(plans, w) })
 	}
 	for _, w := range s.words {
-		s.negated = s.negated != among(negation, w.Text)
-		s.changing = s.changing || among(change, w.Text)
-		if w.Weight > 0 && !among(change, w.Text) && s.weights[w.Stem] == 0 {
+		s.negated = s.negated != wordlist.Has(negation, w.Text)
+		s.changing = s.changing || wordlist.Has(change, w.Text)
+		if w.Weight > 0 && !wordlist.Has(change, w.Text) && s.weights[w.Stem] == 0 {
 			// Even an everyday word can be the whole difference, as "two" is to "three".
 			s.weights[w.Stem] = max(w.Weight, 0.4)
 			if s.total += s.weights[w.Stem]; len(s.subject) < 2 {
@@ -117,7 +116,7 @@ func (s statement) mentions(other statement) (count int) {
 func Compare(newer, older string, cosine float64) Relation {
 	a, b := read(newer), read(older)
 	// Two services may well call each other, but only one of two things is preferred, or comes first.
-	ranks := slices.ContainsFunc(a.words, func(w search.Word) bool { return among(against+"before after to ", w.Text) })
+	ranks := slices.ContainsFunc(a.words, func(w search.Word) bool { return wordlist.Has(against+"before after to ", w.Text) })
 	if repeats(a, b) && !ranks && reversed(a.words, b.words) {
 		return Unrelated
 	}
@@ -168,7 +167,7 @@ func Echoes(texts []string) []bool {
 	for i, text := range texts {
 		stems, alike := map[string]bool{}, 0
 		search.EachStem(text, func(word, stem string) {
-			if !among(change, word) {
+			if !wordlist.Has(change, word) {
 				stems[stem] = true
 			}
 		})

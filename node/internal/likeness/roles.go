@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"engrim/store/search"
+	"engrim/store/wordlist"
 )
 
 // Reverses reports whether two statements give the same things each other's part, as "Ledger calls Billing"
@@ -19,7 +20,7 @@ func reversed(a, b []search.Word) bool {
 	for i, pivot := range a {
 		same := func(w search.Word) bool { return w.Stem == pivot.Stem }
 		j := slices.IndexFunc(b, same)
-		if j < 0 || among(mutual, pivot.Text) || slices.IndexFunc(a, same) < i {
+		if j < 0 || wordlist.Has(mutual, pivot.Text) || slices.IndexFunc(a, same) < i {
 			continue
 		}
 		actsA, takesA := sides(a, i)
@@ -48,13 +49,13 @@ func voiceDiffers(a, b []search.Word, pivot int) bool {
 
 func passive(words []search.Word, at int) bool {
 	return at+1 < len(words) && words[at+1].Text == "by" && words[at].Weight > 0 &&
-		slices.ContainsFunc(words[max(at-3, 0):at], func(w search.Word) bool { return among(" is are was were be been get gets ", w.Text) })
+		slices.ContainsFunc(words[max(at-3, 0):at], func(w search.Word) bool { return wordlist.Has("is are was were be been get gets", w.Text) })
 }
 
 // sides returns the nearest telling words before and after a word, or for a passive verb, after and before.
 func sides(words []search.Word, at int) (acts, takes []string) {
 	nearest := func(step int) (stems []string) {
-		for i := at + step; i >= 0 && i < len(words) && len(stems) < 4 && !among(" and or ", words[i].Text); i += step {
+		for i := at + step; i >= 0 && i < len(words) && len(stems) < 4 && !wordlist.Has("and or", words[i].Text); i += step {
 			if words[i].Weight > 0 || len(words[i].Text) == 1 {
 				stems = append(stems, words[i].Stem)
 			}

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"engrim/store/wordlist"
 )
 
 // A Wording is what a record said, made ready to be looked for in many turns.
@@ -25,9 +27,9 @@ const (
 func NewWording(texts ...string) *Wording {
 	w := &Wording{holders: map[string][]int{}}
 	for _, text := range texts {
-		w.folded += fold(text) + "\n"
+		w.folded += wordlist.Fold(text) + "\n"
 		for _, line := range Pieces(text) {
-			folded := fold(line)
+			folded := wordlist.Fold(line)
 			if len(w.lines) == maxLines || len(folded) < minEcho+2 || slices.Contains(w.lines, folded) {
 				continue
 			}
@@ -66,7 +68,7 @@ type sentence struct {
 // Hear reads a turn.
 func Hear(turn string) (h Heard) {
 	for start, s := range Pieces(turn) {
-		h = append(h, sentence{start, fold(s), terms(s)})
+		h = append(h, sentence{start, wordlist.Fold(s), terms(s)})
 	}
 	return h
 }

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"engrim/node/internal/likeness"
+	"engrim/store/wordlist"
 )
 
 // Decision returns the first sentence of a turn that states a decision, or "".
@@ -33,7 +34,7 @@ const (
 
 func firstWith(turn string, cues []string) string {
 	for s := range Sentences(turn) {
-		if text := fold(s); holdsAny(text, cues) && !holdsAny(text, undecided) && !holdsAny(text, narration) {
+		if text := wordlist.Fold(s); holdsAny(text, cues) && !holdsAny(text, undecided) && !holdsAny(text, narration) {
 			return s
 		}
 	}
@@ -76,14 +77,6 @@ func sentenceEnd(line string) int {
 	return len(line)
 }
 
-// fold returns text as lower-case words with a space before and after each.
-func fold(text string) string {
-	words := strings.FieldsFunc(strings.ReplaceAll(strings.ToLower(text), "’", "'"), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '\''
-	})
-	return " " + strings.Join(words, " ") + " "
-}
-
 func holdsAny(folded string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(folded, p) })
 }
@@ -93,7 +86,7 @@ func holdsAny(folded string, phrases []string) bool {
 func Captures(record, sentence string) bool {
 	want := terms(sentence)
 	shared := overlap(want, terms(record))
-	return strings.Contains(fold(record), fold(sentence)) || shared > 0 && shared*10 >= len(want)*6 && Agree(record, sentence)
+	return strings.Contains(wordlist.Fold(record), wordlist.Fold(sentence)) || shared > 0 && shared*10 >= len(want)*6 && Agree(record, sentence)
 }
 
 // Restates reports whether a record that was written just after a sentence is about the same thing, in whatever words.
@@ -101,7 +94,7 @@ func Restates(record, sentence string) bool {
 	stems := func(text string) map[string]bool {
 		set := map[string]bool{}
 		for term := range terms(text) {
-			if runes := []rune(term); !strings.Contains(prescribing, " "+term+" ") {
+			if runes := []rune(term); !wordlist.Has(prescribing, term) {
 				set[string(runes[:min(len(runes), 4)])] = true
 			}
 		}
@@ -136,7 +129,7 @@ func Agree(record, sentence string) bool {
 // without a negation, and empty where the language puts the negation last.
 func negated(text string) []string {
 	for clause := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(",;:(", r) }) {
-		folded := fold(clause)
+		folded := wordlist.Fold(clause)
 		for _, word := range negations {
 			if _, after, found := strings.Cut(folded, word); found {
 				return slices.AppendSeq([]string{}, maps.Keys(terms(after)))
@@ -150,7 +143,7 @@ func negated(text string) []string {
 // Scripts without spaces give pairs of characters.
 func terms(text string) map[string]bool {
 	set := map[string]bool{}
-	for word := range strings.FieldsSeq(fold(text)) {
+	for word := range strings.FieldsSeq(wordlist.Fold(text)) {
 		runes := []rune(word)
 		if slices.ContainsFunc(runes, func(r rune) bool {
 			return unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul)
@@ -160,7 +153,7 @@ func terms(text string) map[string]bool {
 					set[string(pair)] = true
 				}
 			}
-		} else if len(runes) >= 3 && !strings.Contains(filler, " "+word+" ") {
+		} else if len(runes) >= 3 && !wordlist.Has(filler, word) {
 			set[strings.TrimSuffix(string(runes[:min(len(runes), 6)]), "s")] = true
 		}
 	}
@@ -184,12 +177,12 @@ func Passage(text, claim string, subject bool) (passage string, supports bool) {
 	for _, sentence := range Pieces(text) {
 		parts = append(parts, sentence)
 	}
-	folded := fold(claim)
+	folded := wordlist.Fold(claim)
 	if folded == "  " {
 		return "", false
 	}
 	for _, part := range parts {
-		if before, _, found := strings.Cut(fold(part), folded); found {
+		if before, _, found := strings.Cut(wordlist.Fold(part), folded); found {
 			before = strings.NewReplacer(" don't forget", "", " not forget", "", " never forget", "").Replace(strings.TrimPrefix(before, " no"))
 			return part, subject || !holdsAny(before+" ", negations)
 		}
@@ -203,7 +196,7 @@ func Passage(text, claim string, subject bool) (passage string, supports bool) {
 			}
 		}
 	}
-	return passage, best > 0 && best*2 >= len(want) && hasNames(fold(text), claim) && (subject || Agree(claim, passage))
+	return passage, best > 0 && best*2 >= len(want) && hasNames(wordlist.Fold(text), claim) && (subject || Agree(claim, passage))
 }
 
 func overlap(a, b map[string]bool) (shared int) {
@@ -221,7 +214,7 @@ func hasNames(folded, claim string) bool {
 	for i, word := range strings.Fields(claim) {
 		word = strings.TrimFunc(strings.TrimSuffix(word, "'s"), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) })
 		name := strings.ContainsAny(word, "0123456789-_./") || i > 0 && len(word) > 1 && word != "User" && strings.ContainsFunc(word, unicode.IsUpper)
-		if name && len(word) < 60 && !strings.Contains(folded, strings.TrimSpace(fold(word))) {
+		if name && len(word) < 60 && !strings.Contains(folded, strings.TrimSpace(wordlist.Fold(word))) {
 			return false
 		}
 	}
