@@ -10,6 +10,7 @@ import (
 	"engrim/hosts/internal/adapter"
 	"engrim/node"
 	"engrim/node/note"
+	"engrim/node/spoken"
 )
 
 // inPlay holds how many records the latest prompt with any brought up.
@@ -20,7 +21,6 @@ func (d *Driver) inPlay(p node.Project) note.File {
 // StatusLine returns the one line that hosts show below the prompt. Like
 // [Driver.Run], it can't fail.
 func (d *Driver) StatusLine(project string, stdin io.Reader) (line string) {
-	const title = "🧠 engrim · "
 	r := &run{Request: Request{Project: project}, kind: "statusline", driver: d}
 	o := r.within(promptLimit, func(r *run) (adapter.Outcome, error) {
 		payload, err := adapter.ReadPayload(stdin)
@@ -32,9 +32,9 @@ func (d *Driver) StatusLine(project string, stdin io.Reader) (line string) {
 		return adapter.Outcome{Context: strings.Join(parts, " · ")}, err
 	})
 	if o.Failed {
-		return title + "needs `engrim doctor`"
+		return spoken.Title + "needs `engrim doctor`"
 	}
-	return title + o.Context
+	return spoken.Title + o.Context
 }
 
 func (r *run) status() (parts []string, err error) {

@@ -59,10 +59,10 @@ func newExchange(api *dialect, project, here string, header http.Header, body []
 			x.news = i + 1
 		}
 		x.bound = x.bound || m.signed
-		x.hooked = x.hooked || m.role != "assistant" && strings.Contains(m.text, packTitle)
+		x.hooked = x.hooked || m.role != "assistant" && strings.Contains(m.text, spoken.Title)
 	}
 	x.bound = x.bound || x.continuesThread()
-	x.hooked = x.hooked || strings.Contains(textOf(top["system"])+top["instructions"].Str, packTitle)
+	x.hooked = x.hooked || strings.Contains(textOf(top["system"])+top["instructions"].Str, spoken.Title)
 	x.scope = cmp.Or(project, here)
 	x.name(header)
 	return x
@@ -82,9 +82,6 @@ func (x *exchange) takesSystem() bool {
 		return text != "" && !strings.HasPrefix(text, "x-anthropic-billing-header:")
 	})
 }
-
-// packTitle starts whatever engrim injects.
-const packTitle = "🧠 engrim ·"
 
 // typed returns what a person wrote in m. Agents send their instruction files and notices as the user's too.
 func (m message) typed() string {

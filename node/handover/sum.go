@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"engrim/node/excerpt"
+	"engrim/node/spoken"
 	"engrim/store"
 )
 
@@ -87,7 +88,7 @@ func divide(turns []store.Event) (exchanges []exchange) {
 		case "assistant":
 			end := strings.TrimSpace(t.Content)
 			end = end[strings.LastIndexByte(end, '\n')+1:]
-			x.reply, x.cutOff = t, strings.HasPrefix(end, changed) || strings.HasPrefix(end, "[ran] ")
+			x.reply, x.cutOff = t, strings.HasPrefix(end, spoken.Changed) || strings.HasPrefix(end, spoken.Ran)
 		}
 	}
 	return exchanges
@@ -147,9 +148,6 @@ func Shorten(text string, width int) string {
 	return text + excerpt.Cut
 }
 
-// changed starts the line by which a turn names a file that it edited.
-const changed = "[changed] "
-
 // listFiles goes by the edits that did not fail, or where no tool's events are kept, by the turns.
 func (h *Handover) listFiles(turns, tools []store.Event, root string, used map[int64]bool) {
 	var files []string
@@ -184,11 +182,11 @@ func (h *Handover) listFiles(turns, tools []store.Event, root string, used map[i
 		}
 	}
 	for _, t := range slices.Backward(turns) {
-		if t.Role != "assistant" || !strings.Contains(t.Content, changed) {
+		if t.Role != "assistant" || !strings.Contains(t.Content, spoken.Changed) {
 			continue
 		}
 		for line := range strings.Lines(t.Content) {
-			if path, ok := strings.CutPrefix(strings.TrimSpace(line), changed); ok && !edits {
+			if path, ok := strings.CutPrefix(strings.TrimSpace(line), spoken.Changed); ok && !edits {
 				add(t, path)
 			}
 		}

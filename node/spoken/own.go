@@ -88,7 +88,7 @@ func passedOn(line, bare string) bool {
 	if bare == "" {
 		return false
 	}
-	for _, start := range []string{">", "$ ", "❯", "⎿", "│", "//", "/*", "[ran] ", "[changed] ", "[thinking] ", "[engrim", "🧠", "npm ", "@@ ", "+++ ", "--- ", "E   "} {
+	for _, start := range []string{">", "$ ", "❯", "⎿", "│", "//", "/*", Ran, Changed, Thinking, "[engrim", "🧠", "npm ", "@@ ", "+++ ", "--- ", "E   "} {
 		if strings.HasPrefix(bare, start) && (start != "npm " || levelIn(bare[len(start):])) {
 			return true
 		}

@@ -5,11 +5,9 @@ import (
 	"strings"
 )
 
-const title = "🧠 engrim · "
-
 // landmarks open lines that only a pack has. They give away one that was pasted without its title.
 var landmarks = [...]string{
-	title, "↻ since you last looked", "[RECENT · ", "[▶ RESUME HERE]", "[REJECTED · ", "[OPEN LOOPS]", "[PINNED]", "[FEEDBACK]", "[DECISION]", "[FACT]",
+	Title, "↻ since you last looked", "[RECENT · ", "[▶ RESUME HERE]", "[REJECTED · ", "[OPEN LOOPS]", "[PINNED]", "[FEEDBACK]", "[DECISION]", "[FACT]",
 }
 
 // margin is what a terminal, an editor or a quotation puts before each line of what is pasted.
@@ -29,7 +27,7 @@ func withoutPacks(text string) string {
 		rest = after
 		next, _, _ := strings.Cut(after, "\n")
 		bare, leads := bared(line), unmistakable(bared(next))
-		switch before, _, titled := strings.Cut(line, title); {
+		switch before, _, titled := strings.Cut(line, Title); {
 		case opens(bare, leads):
 			inPack, parted, indent = true, false, line[:len(line)-len(strings.TrimLeft(line, margin))]
 		case inPack && bare == "":
@@ -52,7 +50,7 @@ func bared(line string) string { return strings.TrimSpace(strings.TrimLeft(line,
 // opens reports whether a pack, or what is left of one, starts at a line. leads says that one of a pack follows.
 func opens(line string, leads bool) bool {
 	news := strings.HasPrefix(line, "↻ ")
-	return strings.HasPrefix(line, title) || leads && (news || opensWith(line, landmarks[:])) ||
+	return strings.HasPrefix(line, Title) || leads && (news || opensWith(line, landmarks[:])) ||
 		news && (strings.Contains(line, "`engrim ") || countsRecords(line) || strings.Contains(line, " changed elsewhere"))
 }
 

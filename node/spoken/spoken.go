@@ -12,6 +12,16 @@ import (
 // Hosts store that message as if the user had typed it.
 const GateNotice = "engrim: this session made decisions that are not in memory yet."
 
+// Title starts whatever engrim tells an agent, and so gives that away wherever it comes back.
+const Title = "🧠 engrim · "
+
+// What starts the lines that the log adds to an agent's turn: a file that it edited, a command that changed something, its reasoning.
+const (
+	Changed  = "[changed] "
+	Ran      = "[ran] "
+	Thinking = "[thinking] "
+)
+
 // notices are the openings of messages that hosts write, from start to end, in the user's name.
 var notices = [...]string{
 	"# AGENTS.md instructions", "Stop hook feedback:", "This session is being continued from a previous conversation",

@@ -39,13 +39,13 @@ func TestOnlyWhatWasTypedIsTheUsers(t *testing.T) {
 func TestAPastedPackGoesAndTheUsersListStays(t *testing.T) {
 	const (
 		rest = "↻ since you last looked, ana changed 2 record(s)\n[RECENT · said lately, not recorded]\n- [2026-03-01T09:00] We chose Go.\n✎ 1 decision(s) not recorded\n"
-		pack = title + "shop\n2 of 9 active records. Each line is a stored note.\n[DECISION]\n- #a1b2c3d4 Orders live in Postgres\n" +
+		pack = Title + "shop\n2 of 9 active records. Each line is a stored note.\n[DECISION]\n- #a1b2c3d4 Orders live in Postgres\n" +
 			"  user: and nowhere else\n(+7 more left out: engrim recall -q WORDS)\n✓ done\n" + rest
 	)
 	for _, list := range []string{"- use tabs\n- #123 comes first", "- [ ] ship\n- [x] test", "1. ship", "2 things: ship", "[ ] ship", "(1) ship", "\n  - ship", "\n[urgent] ship", "\n(by the way) ship"} {
 		for name, pasted := range map[string]string{
 			"whole":         pack,
-			"two":           pack + "\n" + title + "stored notes that may apply:\n- #b1b2c3d4 [fact] Cents\n",
+			"two":           pack + "\n" + Title + "stored notes that may apply:\n- #b1b2c3d4 [fact] Cents\n",
 			"from Windows":  strings.ReplaceAll(pack, "\n", "\r\n"),
 			"quoted":        "> " + strings.TrimSuffix(strings.ReplaceAll(pack, "\n", "\n> "), "> "),
 			"without title": rest,
@@ -58,7 +58,7 @@ func TestAPastedPackGoesAndTheUsersListStays(t *testing.T) {
 	for _, news := range []string{"bob forgot 1 record", "bob forgot 2 record(s)", "since you last looked, bob changed 1,200 records", "bob forgot 50+ records"} {
 		assert.Equal(t, "Look:\n- ship", By("user", "Look:\n↻ "+news+"\n- ship"))
 	}
-	for _, own := range []string{"↻ retry the changed records", "Why does it say " + title + "12 curated?\n- and this", "- #a1b2c3d4 is wrong", "[DECISION]\n- use tabs", "↻ retry it"} {
+	for _, own := range []string{"↻ retry the changed records", "Why does it say " + Title + "12 curated?\n- and this", "- #a1b2c3d4 is wrong", "[DECISION]\n- use tabs", "↻ retry it"} {
 		assert.Equal(t, own, By("user", own))
 	}
 }

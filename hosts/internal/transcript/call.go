@@ -12,6 +12,7 @@ import (
 	"engrim/node/excerpt"
 	"engrim/node/journal"
 	"engrim/node/redact"
+	"engrim/node/spoken"
 )
 
 // A Call is one use of a tool by the agent.
@@ -174,7 +175,7 @@ func (c Call) actions() []string {
 	}
 	var lines []string
 	for _, path := range c.Edited {
-		lines = append(lines, "[changed] "+path)
+		lines = append(lines, spoken.Changed+path)
 	}
 	if changesState(c.Command) {
 		line := c.Command
@@ -182,7 +183,7 @@ func (c Call) actions() []string {
 			line = c.Description + " - " + line
 		}
 		line, _ = redact.Head(line, 4<<10) // before the cut, which could leave half a secret
-		lines = append(lines, "[ran] "+excerpt.Clip(strings.Join(strings.Fields(line), " "), 160))
+		lines = append(lines, spoken.Ran+excerpt.Clip(strings.Join(strings.Fields(line), " "), 160))
 	}
 	return lines
 }

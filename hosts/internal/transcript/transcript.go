@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"engrim/node/journal"
+	"engrim/node/spoken"
 )
 
 // The two speakers of a conversation.
@@ -62,7 +63,7 @@ func (t Turn) Settled() Turn {
 func (t Turn) Content(thinking bool) string {
 	var lines []string
 	if thinking && t.Thinking != "" {
-		lines = append(lines, "[thinking] "+t.Thinking)
+		lines = append(lines, spoken.Thinking+t.Thinking)
 	}
 	if t.Text != "" {
 		lines = append(lines, t.Text)

@@ -15,6 +15,7 @@ import (
 	"unicode/utf8"
 
 	"engrim/node/internal/likeness"
+	"engrim/node/spoken"
 	"engrim/store/wordlist"
 )
 
@@ -51,7 +52,7 @@ func Sentences(turn string) iter.Seq[string] {
 			if strings.HasPrefix(line, "```") {
 				code = !code
 			}
-			if code || strings.HasPrefix(line, "[ran] ") || strings.HasPrefix(line, "[changed] ") || strings.HasPrefix(line, "#") {
+			if code || strings.HasPrefix(line, spoken.Ran) || strings.HasPrefix(line, spoken.Changed) || strings.HasPrefix(line, "#") {
 				continue
 			}
 			for line != "" {
