@@ -230,7 +230,7 @@ func (n *Node) Retire(req Retire) (out Retired, err error) {
 	pointers, err := n.store.List(f, -1)
 	here := n.Projects.Checkout(p)
 	pointers = slices.DeleteFunc(pointers, func(r store.Record) bool {
-		return !r.Resumes() || f.Projects != nil && here.Root != "" && r.Head != "" && r.Branch != here.Desk
+		return !r.Resumes() || f.Projects != nil && here.Root != "" && !r.LeftAt(here.Desk)
 	})
 	if err == nil && !req.DryRun && len(pointers) > 0 {
 		err = n.home.Write(func(tx *store.Tx) error {

@@ -70,7 +70,12 @@ func (tx *Tx) SetLocal(key, value string) error {
 	return tx.run("INSERT OR REPLACE INTO local_state (key, value) VALUES (?, ?)", key, value)
 }
 
-// SetLocals is [Tx.SetLocal], in a transaction of its own, for values whose keys start with prefix, by the rest of their key.
+// SetLocal is [Tx.SetLocal] in a transaction of its own.
+func (s *Store) SetLocal(key, value string) error {
+	return s.Write(func(tx *Tx) error { return tx.SetLocal(key, value) })
+}
+
+// SetLocals is [Store.SetLocal] for values whose keys start with prefix, by the rest of their key.
 func (s *Store) SetLocals(prefix string, values map[string]string) error {
 	if len(values) == 0 {
 		return nil

@@ -17,6 +17,10 @@ func (r Record) IsPointer() bool { return slices.Contains(r.Tags, ResumeTag) }
 // Resumes reports whether r is one of the user's own resume pointers.
 func (r Record) Resumes() bool { return r.Author == "" && r.IsPointer() }
 
+// LeftAt reports whether a resume pointer was written at a desk: a branch, or a detached worktree.
+// One that was written outside Git is every desk's. [View.Pointer] asks the same in SQL.
+func (r Record) LeftAt(desk string) bool { return r.Branch == desk || r.Head == "" }
+
 // Rivals reports whether records of these types replace each other when they share a topic. An
 // open loop replaces only a loop, and a topic can have any number of rejected approaches.
 func Rivals(a, b string) bool { return a != Rejected && b != Rejected && (a == Loop) == (b == Loop) }

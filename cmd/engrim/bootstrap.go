@@ -14,6 +14,7 @@ import (
 	"engrim/hosts/bootstrap"
 	"engrim/node"
 	"engrim/node/agent"
+	"engrim/node/inert"
 	"engrim/node/transfer"
 )
 
@@ -175,8 +176,8 @@ func withYes(cmd *cobra.Command) string {
 		value := f.Value.String()
 		if list, ok := f.Value.(pflag.SliceValue); ok {
 			value = strings.Join(list.GetSlice(), ",")
-		} else if strings.ContainsAny(value, " \t\"'\\$`*?&|;<>()#!") {
-			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+		} else {
+			value = inert.Word(value)
 		}
 		if f.Name != "dry-run" && f.Name != "yes" {
 			words = append(words, strings.TrimSuffix("--"+f.Name+"="+value, "=true"))

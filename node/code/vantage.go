@@ -53,9 +53,9 @@ func (v *Vantage) Holding(r store.Record) (store.Record, error) {
 	return append(found, r)[0], err
 }
 
-// Resumes reports whether a resume pointer is this branch's. One that was written outside Git is every branch's.
+// Resumes reports whether a resume pointer is this branch's, and has work left to resume.
 func (v *Vantage) Resumes(r store.Record) bool {
-	return r.Branch == v.Desk && v.holds(r) || r.Head == ""
+	return r.LeftAt(v.Desk) && (r.Head == "" || v.holds(r))
 }
 
 // Label sets what the checkout says of each record.

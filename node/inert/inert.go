@@ -119,7 +119,7 @@ func ASCIIJSON(v any) ([]byte, error) {
 
 // Word quotes a name for a command line that the user may paste.
 func Word(name string) string {
-	if strings.ContainsAny(name, " '\"\\$`~&|;<>()*?[]{}#!") {
+	if strings.ContainsAny(name, " \t'\"\\$`~&|;<>()*?[]{}#!") {
 		return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 	}
 	return name

@@ -124,5 +124,5 @@ func (jn *Journal) Enforce() error {
 		return err
 	}
 	state, _ := json.Marshal(now) // plain data always marshals
-	return jn.store.SetLocals(enforcedKey, map[string]string{"": string(state)})
+	return jn.store.SetLocal(enforcedKey, string(state))
 }

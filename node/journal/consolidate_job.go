@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"time"
-
-	"engrim/store"
 )
 
 // settingsPause is how soon a job notices that its settings have changed.
@@ -26,7 +24,7 @@ func (jn *Journal) ConsolidateIfDue(ctx context.Context) (pause time.Duration, w
 		return min(every, settingsPause), true, err
 	}
 	failure := jn.consolidateUnasked(ctx, s)
-	err = jn.store.Write(func(tx *store.Tx) error { return tx.SetLocal(lastRun, jn.home.Now().Format(time.RFC3339Nano)) })
+	err = jn.store.SetLocal(lastRun, jn.home.Now().Format(time.RFC3339Nano))
 	return min(every, settingsPause), false, cmp.Or(failure, err)
 }
 

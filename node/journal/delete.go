@@ -201,7 +201,7 @@ func (jn *Journal) finishDeletions() error {
 		if err := jn.erase(d); err != nil {
 			return err
 		}
-		err = cmp.Or(err, jn.store.SetLocals(doomedPrefix, map[string]string{key: ""}))
+		err = cmp.Or(err, jn.store.SetLocal(doomedPrefix+key, ""))
 	}
 	return err
 }

@@ -41,7 +41,7 @@ func (jn *Journal) Cursors(prefix string) (map[string]string, error) {
 // SetCursor notes how far a source has been read. Call it after [Journal.Log] has
 // succeeded: a crash in between then repeats turns, which are skipped.
 func (jn *Journal) SetCursor(source, position string) error {
-	return jn.SetCursors("", map[string]string{source: position})
+	return jn.store.SetLocal(cursorPrefix+source, position)
 }
 
 // SetCursors is [Journal.SetCursor] for many sources that start with prefix, by the rest of their names.

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -116,18 +117,13 @@ func (jn *Journal) change(p project.Project, changes []change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	for batch := range store.Batches(changes, home.Batch) {
-		err := jn.store.Write(func(tx *store.Tx) error {
-			for _, c := range batch {
-				if err := c.apply(tx); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
+	if err := store.InBatches(jn.store, changes, home.Batch, func(tx *store.Tx, changes []change) (err error) {
+		for _, c := range changes {
+			err = cmp.Or(err, c.apply(tx))
 		}
+		return err
+	}); err != nil {
+		return err
 	}
 	jn.RefreshReview(p)
 	return jn.dropProposals(p, changes)

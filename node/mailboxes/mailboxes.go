@@ -71,12 +71,7 @@ func hints(s replica.Space) string {
 // Of lists a space's mailboxes, paths last. It touches none.
 func (b Book) Of(s replica.Space) ([]Mailbox, error) {
 	settings, err := b.Store.Settings(store.Personal, hints(s))
-	var hinted []mailbox.Address
-	for _, hint := range slices.Sorted(maps.Keys(settings)) {
-		if a, err := b.Expand(hint); err == nil {
-			hinted = append(hinted, a)
-		}
-	}
+	hinted := b.expandAll(slices.Sorted(maps.Keys(settings)))
 	shared, err1 := b.shared(s, hinted)
 	paths, err2 := b.paths(s, hinted)
 	if err := cmp.Or(err, err1, err2); err != nil {

@@ -112,7 +112,7 @@ func (b Book) paths(s replica.Space, hinted []mailbox.Address) (all []Mailbox, e
 }
 
 func (b Book) choose(s replica.Space, a mailbox.Address, choice string) error {
-	return b.Store.Write(func(tx *store.Tx) error { return tx.SetLocal(localChoice+owner(s)+a.Place, choice) })
+	return b.Store.SetLocal(localChoice+owner(s)+a.Place, choice)
 }
 
 const (

@@ -35,7 +35,7 @@ func (b Book) NoteCheckout(ctx context.Context, a mailbox.Address, folder string
 	if known, err := b.Store.Local(localCheckout + a.ID()); err != nil || known == folder || !git.CheckedOut(ctx, a, folder) {
 		return err
 	}
-	return b.Store.Write(func(tx *store.Tx) error { return tx.SetLocal(localCheckout+a.ID(), folder) })
+	return b.Store.SetLocal(localCheckout+a.ID(), folder)
 }
 
 // WorkIn is [Book.NoteCheckout] for each of a token's mailboxes, since a job's credentials are mostly its checkout's.

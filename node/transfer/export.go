@@ -27,6 +27,7 @@ import (
 	"engrim/store"
 	"engrim/store/decode"
 	"engrim/store/durable"
+	"engrim/store/infile"
 )
 
 // An exported record is an Object with what import needs besides.
@@ -242,7 +243,7 @@ func (pt *Porter) forgottenFiles(s *shelf) (map[string]crdt.UID, error) {
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(s.leftOut)), maps.Keys(s.PassedOver)) {
 		if match := uidInName().FindStringSubmatch(name); match != nil {
 			owners[name] = strings.ToLower(match[1])
-		} else if match := uidInText().FindSubmatch(headOf(filepath.Join(s.root, name))); match != nil && s.leftOut[name] != nil {
+		} else if match := uidInText().FindSubmatch(infile.Head(filepath.Join(s.root, name), 4096)); match != nil && s.leftOut[name] != nil {
 			owners[name] = string(match[1])
 		}
 	}
@@ -257,25 +258,10 @@ func (pt *Porter) forgottenFiles(s *shelf) (map[string]crdt.UID, error) {
 	return files, nil
 }
 
-// headOf returns the start of a regular file, or nothing.
-func headOf(path string) []byte {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	head := make([]byte, 4096)
-	size, _ := f.Read(head)
-	return head[:size]
-}
-
 // noteExport remembers a folder, for forget to look in. An export must also work where the store cannot be written.
 func (pt *Porter) noteExport(root string) {
 	if noted, _ := pt.store.Local(exportPrefix + root); noted == "" {
-		_ = pt.store.Write(func(tx *store.Tx) error { return tx.SetLocal(exportPrefix+root, "1") })
+		_ = pt.store.SetLocal(exportPrefix+root, "1")
 	}
 }
 

@@ -51,7 +51,7 @@ func (pt *Porter) Follow(p project.Project, dir string, opts MarkdownOptions, fo
 		}
 		done, failed := pt.MirrorMarkdown(p, folder, opts)
 		if !opts.DryRun && (failed == nil || errors.Is(failed, invalid.Err)) { // a file that is refused is named once
-			failed = cmp.Or(pt.store.SetLocals(followedPrefix+p.Name+"\n", map[string]string{folder: look}), failed)
+			failed = cmp.Or(pt.store.SetLocal(followedPrefix+p.Name+"\n"+folder, look), failed)
 		}
 		done.Added, done.Updated, done.Retired = append(sum.Added, done.Added...), append(sum.Updated, done.Updated...), append(sum.Retired, done.Retired...)
 		done.Skipped, done.Masked = sum.Skipped+done.Skipped, sum.Masked+done.Masked

@@ -57,7 +57,7 @@ func (pt *Porter) FindSecrets() (s Secrets, err error) {
 			if len(leaks) > 0 {
 				s.Files[path], s.leaks[path] = len(leaks), leaks
 			} else if err == nil && last != after {
-				err = pt.store.Write(func(tx *store.Tx) error { return tx.SetLocal(cleanKey, strconv.FormatInt(last, 10)) })
+				err = pt.store.SetLocal(cleanKey, strconv.FormatInt(last, 10))
 			}
 			return err
 		})

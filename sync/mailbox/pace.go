@@ -14,11 +14,3 @@ func (t Traits) Pause(quiet time.Duration, failures int) time.Duration {
 
 // Metered reports whether visits cost someone something, and so grow rare.
 func (t Traits) Metered() bool { return t.IdlePoll > t.Poll }
-
-// IdleVisits counts the visits in a span, such as a day, after the last thing that happened.
-func (t Traits) IdleVisits(span time.Duration) (visits int) {
-	for quiet := t.Pause(0, 0); quiet < span; quiet += t.Pause(quiet, 0) {
-		visits++
-	}
-	return visits
-}

@@ -9,11 +9,19 @@ import (
 	"engrim/sync/mailbox"
 )
 
+// idleVisits counts the visits in a span after the last thing that happened.
+func idleVisits(t mailbox.Traits, span time.Duration) (visits int) {
+	for quiet := t.Pause(0, 0); quiet < span; quiet += t.Pause(quiet, 0) {
+		visits++
+	}
+	return visits
+}
+
 func TestPausesGrowWhileIdleOrFailing(t *testing.T) {
 	const day = 24 * time.Hour
 	metered, free := mailbox.Traits{Poll: 30 * time.Second, IdlePoll: 10 * time.Minute}, mailbox.Traits{Poll: 5 * time.Second}
-	assert.InDelta(t, 205, metered.IdleVisits(day), 25)
-	assert.InDelta(t, 23040, free.IdleVisits(day), 500)
+	assert.InDelta(t, 205, idleVisits(metered, day), 25)
+	assert.InDelta(t, 23040, idleVisits(free, day), 500)
 	for _, c := range []struct {
 		traits   mailbox.Traits
 		quiet    time.Duration
