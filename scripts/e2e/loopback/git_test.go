@@ -2,9 +2,6 @@ package loopback
 
 import (
 	"encoding/base64"
-	"io"
-	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -33,16 +30,7 @@ func newGitRemote(t *testing.T, machines []*lab.Machine) gitRemote {
 	for _, m := range machines {
 		m.Env = append(m.Env, "PATH="+bin+string(filepath.ListSeparator)+filepath.Dir(program), "GIT_CONFIG_NOSYSTEM=1")
 	}
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard,
-		Env: []string{"GIT_PROJECT_ROOT=" + filepath.Dir(r.dir), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=me"}}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if user, password, _ := request.BasicAuth(); user == "me" && password == gitPassword {
-			backend.ServeHTTP(w, request)
-			return
-		}
-		w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
-		w.WriteHeader(http.StatusUnauthorized)
-	}))
+	server := httptest.NewServer(lab.GitHandler(program, filepath.Dir(r.dir), "me", gitPassword))
 	t.Cleanup(server.Close)
 	r.url = server.URL + "/shop.git"
 	return r

@@ -4,8 +4,6 @@ package realhosts
 
 import (
 	"encoding/json"
-	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -14,22 +12,17 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"engrim/scripts/internal/lab"
 )
 
-const gitLogin = "Basic am9iOm1hZGUtdXA="
+const gitLogin = "Basic am9iOm1hZGUtdXA=" // job:made-up
 
 // privateRemote serves an empty repository to those who send gitLogin, and returns its URL.
 func privateRemote(m *machine) string {
 	root := m.t.TempDir()
 	m.run("git", "init", "-q", "--bare", filepath.Join(root, "acme", "billing.git"))
-	backend := &cgi.Handler{Path: "/usr/bin/git", Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=job"}}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != gitLogin {
-			w.WriteHeader(http.StatusUnauthorized)
-			return
-		}
-		backend.ServeHTTP(w, r)
-	}))
+	server := httptest.NewServer(lab.GitHandler("/usr/bin/git", root, "job", "made-up"))
 	m.t.Cleanup(server.Close)
 	return server.URL + "/acme/billing.git"
 }

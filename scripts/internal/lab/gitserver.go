@@ -18,6 +18,7 @@ const login = "account7"
 
 // gitBackend is a bare repository behind `git http-backend`, with basic authentication.
 type gitBackend struct {
+	http.Handler
 	lab            *Lab
 	program        string
 	repo, endpoint string
@@ -31,9 +32,10 @@ func (l *Lab) gitServer(ip string) *Server {
 	l.check(err)
 	root := l.t.TempDir()
 	g := &gitBackend{lab: l, program: program, repo: filepath.Join(root, "repo.git"), endpoint: ip + ":8080", env: []string{
-		"PATH=" + filepath.Dir(program), "GIT_CONFIG_NOSYSTEM=1", "GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1",
+		"PATH=" + filepath.Dir(program), "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=operator", "GIT_AUTHOR_EMAIL=operator@example.com", "GIT_COMMITTER_NAME=operator", "GIT_COMMITTER_EMAIL=operator@example.com",
 	}}
+	g.Handler = GitHandler(program, root, login, Password)
 	g.git("init", "--bare", "--template=", "--initial-branch=main")
 	g.git("config", "receive.fsckObjects", "true") // as the large hosts have it
 	g.git("config", "receive.autogc", "false")     // so that every object that was ever pushed can be searched
@@ -62,18 +64,22 @@ func (g *gitBackend) git(args ...string) string {
 	return strings.TrimSpace(string(g.pipe(nil, nil, args...)))
 }
 
-func (g *gitBackend) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if user, password, _ := r.BasicAuth(); user != login || password != Password {
-		w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
-		w.WriteHeader(http.StatusUnauthorized)
-		return
-	}
-	// http-backend spins for ever on a body that is shorter than announced, so it is told what has arrived.
-	body, _ := io.ReadAll(r.Body)
-	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
-	backend := cgi.Handler{Path: g.program, Args: []string{"http-backend"}, Env: append([]string{"REMOTE_USER=" + login}, g.env...),
-		Stderr: io.Discard, Logger: log.New(io.Discard, "", 0)}
-	backend.ServeHTTP(w, r)
+// GitHandler serves the bare repositories under root, through the git at program, to one user with a password.
+func GitHandler(program, root, user, password string) http.Handler {
+	backend := cgi.Handler{Path: program, Args: []string{"http-backend"}, Stderr: io.Discard, Logger: log.New(io.Discard, "", 0), Env: []string{
+		"PATH=" + filepath.Dir(program), "GIT_CONFIG_NOSYSTEM=1", "GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + user,
+	}}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if who, given, _ := r.BasicAuth(); who != user || given != password {
+			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		// http-backend spins for ever on a body that is shorter than announced, so it is told what has arrived.
+		body, _ := io.ReadAll(r.Body)
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		backend.ServeHTTP(w, r)
+	})
 }
 
 // LogIn also puts git on the machine's PATH, and gives its user a name as an author.
