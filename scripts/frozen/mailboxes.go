@@ -65,6 +65,7 @@ func (r release) admitJobs(admin *lab.Machine, remote string) (s secrets) {
 	admin.Run("team", "remove", team, "withdrawn", "--yes")
 	s.Reader, s.Proposer = admin.Token(team, "reader", "read"), admin.Token(team, "proposer", "propose")
 	job := r.job("job", s.Proposer, remote)
+	job.Run("sync")
 	job.Add("A job proposed this")
 	job.Run("sync")
 	return s

@@ -124,6 +124,8 @@ func tokens(r release) any {
 	r.read("secrets.json", &s)
 	remote := r.remote()
 	reader, proposer, withdrawn := r.job("reader", s.Reader, remote), r.job("proposer", s.Proposer, remote), r.job("withdrawn", s.Withdrawn, remote)
+	reader.Run("sync") // which waits, as the first fetch of another command may not
+	proposer.Run("sync")
 	records := memory(r, reader)
 	proposer.Add("A later job proposed this")
 	proposer.Run("sync")
