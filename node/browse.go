@@ -22,7 +22,7 @@ type Browse struct {
 	Type   string `json:"type" of:"types" doc:"Only this type"`
 	Author string `json:"author" doc:"Only this author's"`
 	Status string `json:"status" doc:"active, superseded, done, archived, expired, pending, declined or any"`
-	Global bool   `json:"global" doc:"With a project: the global layer too"`
+	Global bool   `json:"global" doc:"With a project: the global records too"`
 	Limit  int    `json:"limit" also:"k" doc:"At most this many records"`
 	Cursor string `json:"cursor" doc:"The next of the page before"`
 	Clip   int    `json:"clip" doc:"Cut each summary and detail to this many characters"`

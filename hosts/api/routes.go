@@ -14,7 +14,7 @@ func (s *server) routes() {
 	// Those that a person looks through cover every project unless they name one.
 	every := node.Everywhere{Unless: true}
 
-	route(s, "recall", "POST /v1/recall", "Find the records of a project and of the global layer that match a query", node.UsualRecall(8), (*node.Node).Recall)
+	route(s, "recall", "POST /v1/recall", "Find the records of a project, and the global ones, that match a query", node.UsualRecall(8), (*node.Node).Recall)
 	route(s, "pack", "POST /v1/pack", "The text to give an agent: the start pack, then what bears on a prompt", node.UsualContext(), (*node.Node).Context)
 	route(s, "since", "GET /v1/since", "What changed, by when it was recorded", node.Since{Limit: 100}, (*node.Node).Since)
 	route(s, "where-left-off", "GET /v1/where-left-off", "Where the work stopped", node.Resume{}, (*node.Node).Resume)
@@ -27,7 +27,7 @@ func (s *server) routes() {
 	route(s, "supersede", "POST /v1/records/{id}/supersede", "Mark a record as no longer true, as done, or as active again", node.Supersede{Status: record.Superseded}, (*node.Node).Supersede)
 	route(s, "archive", "POST /v1/records/{id}/archive", "Take a record out of use, with a reason", node.Archive{}, (*node.Node).Archive)
 	route(s, "retire", "POST /v1/retire", "Mark the user's active resume pointers as done", node.Retire{}, (*node.Node).Retire)
-	route(s, "forget", "DELETE /v1/records/{id}", "Erase a record, here and on every replica", node.Forget{}, (*node.Node).Forget)
+	route(s, "forget", "DELETE /v1/records/{id}", "Erase a record, here and on every other machine", node.Forget{}, (*node.Node).Forget)
 	route(s, "bin", "GET /v1/bin", "What was forgotten and can be restored, in every project unless one is named", node.Bin{Everywhere: every}, (*node.Node).Bin)
 	route(s, "restore", "POST /v1/bin/{id}/restore", "Bring a forgotten record back", node.Restore{}, (*node.Node).Restore)
 
@@ -47,13 +47,13 @@ func (s *server) routes() {
 	route(s, "told", "GET /v1/told", "What agents on this machine were told lately and why, in every project unless one is named", node.Told{Limit: 50}, (*node.Node).Told)
 	route(s, "conversations", "GET /v1/conversations", "List or search past conversations, of every project unless one is named", node.Conversations{Limit: 50}, (*node.Node).Conversations)
 	route(s, "conversation", "GET /v1/conversations/{id}", "A page of a conversation's turns", node.Read{Limit: 100}, (*node.Node).Read)
-	route(s, "delete-conversation", "DELETE /v1/conversations/{id}", "Erase a conversation for good, here and on the user's other devices", node.DeleteConversation{}, (*node.Node).DeleteConversation)
+	route(s, "delete-conversation", "DELETE /v1/conversations/{id}", "Erase a conversation for good, here and on the user's other machines", node.DeleteConversation{}, (*node.Node).DeleteConversation)
 	route(s, "import-events", "POST /v1/events", "Add events to a project's log, all or none; repeats are skipped", eventImport{}, importEvents)
 	route(s, "events", "GET /v1/events", "Search a project's log word for word, newest first", eventSearch{Limit: 50}, searchEvents)
 	s.streamRoute()
 
 	route(s, "overview", "GET /v1/overview", "How many records there are of each project, status, type and author", node.Reading{}, (*node.Node).Overview)
-	route(s, "status", "GET /v1/status", "Devices, teammates and mailboxes, and how current each is", struct{}{},
+	route(s, "status", "GET /v1/status", "Machines, teammates and mailboxes, and how current each is", struct{}{},
 		func(n *node.Node, _ struct{}) (status.Report, error) { return n.SyncStatus() })
 	route(s, "health", "GET /v1/health", "Whether the server can read its store", struct{}{}, s.health)
 	route(s, "openapi", "GET /v1/openapi.json", "This description", struct{}{},
