@@ -20,6 +20,7 @@ import (
 type Browse struct {
 	Query  string `json:"q" also:"query" doc:"What to look for; empty for the newest first"`
 	Type   string `json:"type" of:"types" doc:"Only this type"`
+	Topic  string `json:"topic" doc:"Only those on this topic"`
 	Author string `json:"author" doc:"Only this author's"`
 	Status string `json:"status" doc:"active, superseded, done, archived, expired, pending, declined or any"`
 	Global bool   `json:"global" doc:"With a project: the global records too"`
@@ -80,7 +81,7 @@ func (n *Node) Browse(req Browse) (page RecordPage, err error) {
 }
 
 func (n *Node) facet(p Project, req Browse) (f store.Facet, err error) {
-	f = store.Facet{Projects: p.Names, Type: record.TypeName(req.Type), Status: cmp.Or(req.Status, store.Active)}
+	f = store.Facet{Projects: p.Names, Type: record.TypeName(req.Type), Topic: record.TopicName(req.Topic), Status: cmp.Or(req.Status, store.Active)}
 	if f.Status == "any" {
 		f.Status = ""
 	} else if !slices.Contains(append(record.Statuses(), store.Expired, store.Pending, store.Declined), f.Status) {
@@ -100,7 +101,7 @@ func (n *Node) facet(p Project, req Browse) (f store.Facet, err error) {
 
 func (n *Node) searchFacet(f store.Facet, text string, limit int) (records []store.Record, err error) {
 	q := search.Query{Text: text, Limit: limit, Model: n.home.ModelFor(f.Projects), Sense: n.home.Sense(text)}
-	if f.Type != "" || f.Authors != nil || f.Status != "" && f.Status != store.Active {
+	if f.Type+f.Topic != "" || f.Authors != nil || f.Status != "" && f.Status != store.Active {
 		if q.Allow, err = n.store.Members(f); err != nil {
 			return nil, err
 		}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"engrim/node/internal/invalid"
 	"engrim/node/record"
@@ -26,12 +26,20 @@ type Conflict struct {
 
 // A Side is what one machine had in the fields that are in conflict.
 type Side struct {
-	Op     string            `json:"op" doc:"What resolve takes"`
-	TS     string            `json:"ts"`
-	Author string            `json:"author"`
-	Device string            `json:"device"`
-	Fields map[string]string `json:"fields" doc:"All that taking it sets"`
-	InUse  bool              `json:"in_use"`
+	Op     string      `json:"op" doc:"What resolve takes"`
+	TS     string      `json:"ts"`
+	Author string      `json:"author"`
+	Device string      `json:"device"`
+	InUse  bool        `json:"in_use"`
+	Fields []SideField `json:"fields" doc:"Those in which the sides differ, which are all that taking it changes"`
+}
+
+// A SideField is one field as a side has it.
+type SideField struct {
+	Field string `json:"field"`
+	Value string `json:"value"`
+	Text  string `json:"text" doc:"The value, for a person"`
+	InUse bool   `json:"in_use"`
 }
 
 // A Loser is a value that a concurrent change replaced.
@@ -42,13 +50,6 @@ type Loser struct {
 	TS     string `json:"ts"`
 	Author string `json:"author"`
 	Device string `json:"device"`
-}
-
-// Differences returns, in order, the fields in which the side differs from the others, but for when its status was set.
-func (s Side) Differences(others []Side) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Fields)), func(field string) bool {
-		return field == store.FieldUntil || !slices.ContainsFunc(others, func(o Side) bool { return o.Fields[field] != s.Fields[field] })
-	})
 }
 
 // Conflicts asks for the records with concurrent changes that nobody has resolved.
@@ -147,13 +148,35 @@ func (n *Node) conflict(r store.Record) (c Conflict, err error) {
 		c.Losers = append(c.Losers, Loser{lost.Field, redact.Masked(lost.Value), v.Op, v.TS, v.Author, v.Device})
 	}
 	for _, s := range d.Sides {
-		for field, value := range s.Fields {
-			s.Fields[field] = redact.Masked(value)
-		}
 		v := byOp[s.Op.String()]
-		c.Sides = append(c.Sides, Side{v.Op, v.TS, v.Author, v.Device, s.Fields, s.InUse})
+		side := Side{v.Op, v.TS, v.Author, v.Device, s.InUse, []SideField{}}
+		for _, field := range d.Differing() {
+			value := redact.Masked(s.Fields[field])
+			side.Fields = append(side.Fields, SideField{field, value, n.worded(field, value), s.Fields[field] == d.Fields[field]})
+		}
+		c.Sides = append(c.Sides, side)
 	}
 	return c, nil
+}
+
+// worded spells a field's value, as an op has it, for a person.
+func (n *Node) worded(field, value string) string {
+	switch field {
+	case store.FieldStatus:
+		return cmp.Or(value, store.Active)
+	case store.FieldPinned:
+		return map[bool]string{true: "no", false: "yes"}[value == ""]
+	case store.FieldExpires:
+		if at, err := time.Parse(time.RFC3339, value); err == nil {
+			return at.In(n.home.Now().Location()).Format("2006-01-02 15:04")
+		}
+		return cmp.Or(value, "never")
+	case store.FieldSupersededBy:
+		if heir, err := n.records.Get(value); err == nil {
+			return fmt.Sprintf("#%d %s", heir.ID, heir.Summary)
+		}
+	}
+	return cmp.Or(value, "(nothing)")
 }
 
 // Resolve asks that a record's conflicts be ended.

@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"engrim/node/internal/jsonl"
@@ -53,8 +54,9 @@ type Reject struct {
 // Approve asks that it take effect.
 type Approve struct {
 	Reject
-	Private bool      `json:"private" doc:"Keep it out of the project's team"`
-	Edit    *Revision `json:"edit" doc:"Fields to change first, as a JSON object"`
+	Private  bool      `json:"private" doc:"Keep it out of the project's team"`
+	Edit     *Revision `json:"edit" doc:"Fields to change first, as a JSON object"`
+	Replaces *[]string `json:"replaces" max:"1000" note:"The uids of the records that it was shown to replace. If it would replace another, it is refused"`
 
 	// AsShown lets Version default to what this machine last showed, for a door that calls [Node.MarkShown].
 	AsShown bool `json:"-"`
@@ -140,6 +142,8 @@ func (n *Node) approval(req Approve) (approval, error) {
 	switch err := cmp.Or(err1, err2, checkReason(edit)); {
 	case err != nil:
 		return approval{}, err
+	case req.Replaces != nil && slices.ContainsFunc(p.Replaces, func(o record.Object) bool { return !slices.Contains(*req.Replaces, o.UID) }):
+		return approval{}, record.Changed(p.ID)
 	case version == "" && !req.AsShown:
 		return approval{}, request.Malformed("version is required; the inbox gives it")
 	}

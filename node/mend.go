@@ -59,8 +59,10 @@ func (n *Node) Mend(req Mend) (Mended, error) {
 
 // Apply does what a remedy's command would, unless one of its records has changed since it was found.
 func (n *Node) Apply(c Remedy, w Writing) error {
+	checked := map[int64]Seen{}
 	for _, seen := range c.seen {
-		now, err := n.records.Get(fmt.Sprint(seen.ID))
+		now, version, err := n.records.GetVersion(fmt.Sprint(seen.ID))
+		checked[seen.ID] = Seen{version}
 		if err != nil {
 			return err
 		} else if now.Status != seen.Status || now.Summary != seen.Summary || !sameWhereSet(now, seen, c.steps) {
@@ -75,8 +77,9 @@ func (n *Node) Apply(c Remedy, w Writing) error {
 			if s.Resolve {
 				_, err = n.Resolve(Resolve{One: one, Take: s.Take, Writing: w})
 			} else {
-				_, err = n.Edit(Edit{One: one, Edits: s.Change, Writing: w})
+				_, err = n.Edit(Edit{One: one, Seen: checked[id], Edits: s.Change, Writing: w})
 			}
+			delete(checked, id) // its next version is this remedy's own
 			if err != nil {
 				return err
 			}

@@ -16,6 +16,7 @@ type Overview struct {
 	Counts    []store.FacetCount `json:"counts" doc:"Of every project"`
 	Folders   map[string]string  `json:"folders" doc:"For each other project with a checkout on this machine, the folder to name it by where its code or branch matters"`
 	Inbox     int                `json:"inbox" doc:"Of the project asked for, or else of all"`
+	Team      string             `json:"team,omitempty" doc:"The one that new records of the project asked for go to"`
 	Conflicts int                `json:"conflicts" doc:"The same"`
 }
 
@@ -32,6 +33,9 @@ func (n *Node) Overview(req Reading) (o Overview, err error) {
 	} else if n.Projects.Checkout(own).Root != "" {
 		delete(o.Folders, own.Name)
 	}
+	if o.Team, err = n.teamOf(req); err != nil {
+		return o, err
+	}
 	conflicted, err1 := n.store.Conflicted(names)
 	o.Conflicts = len(conflicted)
 	// The inbox joins some of the records that wait. A long one is not worth reading for that.
@@ -42,6 +46,17 @@ func (n *Node) Overview(req Reading) (o Overview, err error) {
 	actions, err2 := n.Actions()
 	o.Inbox = waiting + len(actions)
 	return o, cmp.Or(err1, err2)
+}
+
+func (n *Node) teamOf(req Reading) (string, error) {
+	if req.Project == "" {
+		return "", nil
+	}
+	_, p, err := n.In(Writing(req))
+	if err != nil {
+		return "", err
+	}
+	return n.records.TeamOf(p)
 }
 
 // facets counts all records, under their projects' current names, and the user's under

@@ -80,3 +80,16 @@ func TestARestoredRecordKeepsTheReasonInItsHistory(t *testing.T) {
 	m.Change(r, node.Edits{Status: new("active")})
 	assert.Equal(t, "There are none", dossier(m, r).History[1].Reason)
 }
+
+func TestAnApprovalRetiresNoRecordThatWasNotShown(t *testing.T) {
+	m := nodetest.New(t)
+	r := m.Put(node.Add{Summary: "CI runs on Buildkite", Topic: "ci", Propose: true})
+	read, _, err := m.Proposal(node.Reject{One: nodetest.One(r)})
+	require.NoError(t, err)
+	older := m.Put(node.Add{Summary: "CI runs on Travis", Topic: "ci", At: nodetest.DaysAgo(3)})
+	req := node.Approve{Reject: node.Reject{One: nodetest.One(r), Version: read.Version}, Replaces: &[]string{}}
+	require.ErrorIs(t, second(m.Approve(req)), node.ErrChanged)
+	req.Replaces = &[]string{older.UID.String()}
+	require.NoError(t, second(m.Approve(req)))
+	m.Tells("CI runs on Buildkite")
+}

@@ -25,6 +25,13 @@ func apart(t *testing.T) (a, b nodetest.Machine, r store.Record) {
 	return a, b, r
 }
 
+func fieldsOf(s node.Side) (fields []string) {
+	for _, f := range s.Fields {
+		fields = append(fields, f.Field+": "+f.Text)
+	}
+	return fields
+}
+
 func TestEachSideIsAsItsMachineHadIt(t *testing.T) {
 	a, b, r := apart(t)
 	a.Change(r, node.Edits{Summary: new("a's summary")})
@@ -36,7 +43,7 @@ func TestEachSideIsAsItsMachineHadIt(t *testing.T) {
 	c := a.Disputed()[0]
 	require.Len(t, c.Sides, 2)
 	for i, who := range []string{"a", "b"} {
-		assert.Equal(t, map[string]string{"summary": who + "'s summary", "detail": who + "'s detail"}, c.Sides[i].Fields)
+		assert.Equal(t, []string{"summary: " + who + "'s summary", "detail: " + who + "'s detail"}, fieldsOf(c.Sides[i]))
 		assert.False(t, c.Sides[i].InUse, "each has won one field")
 	}
 	lost := c.Losers[slices.IndexFunc(c.Losers, func(l node.Loser) bool { return l.Field == "detail" })]
@@ -55,7 +62,7 @@ func TestTakingASideChangesOnlyWhatIsInConflict(t *testing.T) {
 	nodetest.Exchange(a, b)
 
 	c := b.Disputed()[0]
-	assert.Equal(t, map[string]string{"summary": "a's summary"}, c.Sides[1].Fields)
+	assert.Equal(t, []string{"summary: a's summary"}, fieldsOf(c.Sides[1]))
 	for _, repeated := range []bool{false, true} {
 		w, err := b.Resolve(node.Resolve{One: nodetest.One(r), Take: c.Sides[1].Op})
 		require.NoError(t, err)
@@ -66,11 +73,12 @@ func TestTakingASideChangesOnlyWhatIsInConflict(t *testing.T) {
 func TestAStatusIsTakenWithItsReason(t *testing.T) {
 	a, b, r := apart(t)
 	a.Change(r, node.Edits{Status: new("archived"), Reason: new("a's reason")})
-	b.Change(r, node.Edits{Status: new("done"), Reason: new("b's reason")})
+	b.Put(node.Add{Summary: "its successor", Supersedes: nodetest.ID(r)})
 	nodetest.Exchange(a, b)
+	assert.Equal(t, []string{"reason: (nothing)", "status: superseded", "superseded_by: #2 its successor"}, fieldsOf(b.Disputed()[0].Sides[0]))
 	w, err := b.Resolve(node.Resolve{One: nodetest.One(r), Take: b.Disputed()[0].Sides[1].Op})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"archived", "a's reason"}, []string{w.Record.Status, w.Record.Reason})
+	assert.Equal(t, []string{"archived", "a's reason", ""}, []string{w.Record.Status, w.Record.Reason, w.Record.SupersededBy})
 }
 
 func TestAConflictThatHasGrownIsNotResolvedUnseen(t *testing.T) {

@@ -125,8 +125,8 @@ func (n *Node) disputed(names []string) (found []tidy.Finding, _ error) {
 		var lost [][2]string
 		for _, s := range c.Sides {
 			var says []string
-			for _, field := range s.Differences(c.Sides) {
-				says = append(says, fmt.Sprintf("the %s %q", field, excerpt.Clip(s.Fields[field], 200)))
+			for _, f := range s.Fields {
+				says = append(says, fmt.Sprintf("the %s %q", f.Field, excerpt.Clip(f.Text, 200)))
 			}
 			if !s.InUse {
 				lost = append(lost, [2]string{s.Op, strings.Join(says, " and ")})

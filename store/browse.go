@@ -8,6 +8,7 @@ type Facet struct {
 	Authors  []string // nil for everyone; "" is the user
 	Type     string
 	Status   string
+	Topic    string
 }
 
 const (
@@ -21,6 +22,9 @@ func (f Facet) where() *where {
 	w.in("r.author", f.Authors)
 	if f.Type != "" {
 		w.add("r.type = ?", f.Type)
+	}
+	if f.Topic != "" {
+		w.add("r.id IN (SELECT id FROM records WHERE topic = ? AND topic != '')", f.Topic)
 	}
 	switch f.Status {
 	case "":

@@ -77,12 +77,21 @@ func (a *app) printConflicts(_ node.Conflicts, d node.Disputes) error {
 		for _, s := range c.Successors {
 			a.printf("  superseded by #%d [%s] %s\n", s.ID, oneLine(s.Status), oneLine(s.Summary))
 		}
+		if !slices.ContainsFunc(c.Sides, func(s node.Side) bool { return s.InUse }) {
+			a.printf("  as it stands, it mixes these versions:\n")
+		}
 		for _, s := range c.Sides {
 			if s.InUse {
 				continue
 			}
-			for _, field := range s.Differences(c.Sides) {
-				a.printf("  %s %s, by %s at %s: %s\n", a.paint(yellow, "lost"), field, writtenBy(s.Author, s.Device), minute(s.TS), gist(s.Fields[field], 400))
+			for _, f := range s.Fields {
+				fate := "had"
+				if f.InUse {
+					fate = "kept"
+				} else if slices.ContainsFunc(c.Losers, func(l node.Loser) bool { return l.Field == f.Field && l.Value == f.Value }) {
+					fate = a.paint(yellow, "lost")
+				}
+				a.printf("  %s %s, by %s at %s: %s\n", fate, f.Field, writtenBy(s.Author, s.Device), minute(s.TS), gist(f.Text, 400))
 			}
 			a.printf("    take it instead: engrim resolve %d --take %s\n", c.ID, s.Op[:8])
 		}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -23,6 +24,21 @@ func (bk *Book) SpaceOf(tx *store.Tx, p project.Project) (store.Space, string, e
 	f := &Fields{Set: map[string]string{store.FieldProject: p.Name}}
 	space, err := bk.Route(tx, p, f)
 	return space, f.Set[store.FieldProject], err
+}
+
+// TeamOf returns the name of the team that an ordinary new record of p goes to, or "".
+func (bk *Book) TeamOf(p project.Project) (team string, err error) {
+	err = bk.store.Read(func(tx *store.Tx) error {
+		space, _, err1 := bk.SpaceOf(tx, p)
+		spaces, err2 := tx.Spaces()
+		for _, s := range spaces {
+			if s.ID == space && space != store.Personal {
+				team = s.Name
+			}
+		}
+		return cmp.Or(err1, err2)
+	})
+	return team, err
 }
 
 // A destination is where a record belongs.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"engrim/crdt"
@@ -58,6 +59,22 @@ func DisputeOf(tx *store.Tx, r store.Record) (d Dispute, err error) {
 		d.Sides[i].Ops = append(d.Sides[i].Ops, step.ID)
 	}
 	return d, nil
+}
+
+// Differing returns the fields in which the sides differ, the summary first, but for when a status was set.
+func (d Dispute) Differing() (fields []string) {
+	for _, first := range d.Sides[:min(len(d.Sides), 1)] {
+		for _, field := range slices.Sorted(maps.Keys(first.Fields)) {
+			if field == store.FieldUntil || !slices.ContainsFunc(d.Sides, func(s Side) bool { return s.Fields[field] != first.Fields[field] }) {
+				continue
+			} else if field == store.FieldSummary {
+				fields = slices.Insert(fields, 0, field)
+			} else {
+				fields = append(fields, field)
+			}
+		}
+	}
+	return fields
 }
 
 func agree(a, b map[string]string, fields []string) bool {

@@ -47,6 +47,40 @@ describe("deciding", () => {
     assert.deepEqual([stored(uid).status, stored(uid).summary], ["active", "Logs are kept for ever"]);
   });
 
+  test("shows no card of the last visit while it reads the inbox again", async () => {
+    const uid = propose("returning", "Keys rotate yearly");
+    await d.visit(s.link, { view: "inbox", project: "returning" });
+    await sees(".decision", "yearly");
+    await press("1");
+    await sees(".split");
+    s.laptop.run("edit", uid, "-s", "Keys never rotate");
+    let answer;
+    const answered = new Promise((resolve) => (answer = resolve));
+    await d.page.route("**/v1/inbox?*", (route) => answered.then(() => route.continue()));
+    await press("2");
+    await sees(".looking");
+    assert.equal(await find(".decision").isVisible(), false);
+    answer();
+    await sees(".decision", "never");
+  });
+
+  test("names a proposed archival wherever it can be approved, and stops a bulk approval", async () => {
+    const uid = add("Deploys need review", "-p", "archival");
+    s.laptop.run("edit", uid, "--propose", "--status", "archived", "--reason", "Too slow");
+    const second = propose("archival", "Fridays are for deploys");
+    await d.visit(s.link, { view: "inbox", project: "archival" });
+    await button("Edit", ".decision", "Deploys need").click();
+    await sees("dialog .change", /Status.*archived/);
+    await press("Escape");
+    await d.page.getByLabel("Select all").check();
+    await button("Approve", ".bar").click();
+    await sees("dialog li", /Deploys need review.*Status becomes: archived/s);
+    await d.page.route("**/approve", (route) => button("Stop", "dialog").click().then(() => loses("dialog")).then(() => route.continue()));
+    await button("Approve", "dialog").click();
+    await sees(".notice", "Approved 1.");
+    assert.deepEqual([stored(uid).status, stored(second).status], ["archived", "pending"]);
+  });
+
   test("leaves a card that is decided elsewhere in its place", async () => {
     const [first, second] = ["Tea is free", "Deploys need no review"].map((summary) => propose("sliding", summary));
     await d.visit(s.link, { view: "inbox", project: "sliding" });

@@ -36,9 +36,8 @@ export function driver(prepare) {
     find,
     /** @param {string} link @param {Record<string, string>} place */
     async visit(link, place = {}) {
-      await page.goto(link);
+      await page.goto([link, ...Object.entries(place).map((pair) => new URLSearchParams([pair]))].join("&"));
       await find(".live.on").waitFor();
-      await page.evaluate((fragment) => fragment && (location.hash = fragment), String(new URLSearchParams(place)));
     },
     /** @param {string} key */
     press: (key) => page.keyboard.press(key),

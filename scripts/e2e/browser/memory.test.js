@@ -76,8 +76,8 @@ describe("records", () => {
     await sees(".record h2", "a week");
   });
 
-  test("keeps typed text through Esc, and when the record is forgotten meanwhile", async () => {
-    const uid = add("Receipts go out by post", "--private");
+  test("keeps typed text through Esc, and when the record is made private meanwhile", async () => {
+    const uid = add("Receipts go out by post");
     await open(uid);
     await press("e");
     await type("Summary", "Receipts go out by mail");
@@ -85,12 +85,53 @@ describe("records", () => {
     await press("Escape");
     await press("Escape");
     await sees("dialog .problem", "not saved");
-    s.laptop.run("forget", uid);
+    s.laptop.run("unshare", uid, "--yes");
     await button("Save", "dialog").click();
-    await sees("dialog .problem", "was forgotten elsewhere");
-    await button("Add as a new record", "dialog").click();
+    await sees("dialog .problem", "or made private elsewhere");
+    await button("Add as a private record", "dialog").click();
     await sees(".row", "by mail");
-    assert.equal(s.laptop.json("recall", "receipts mail")[0].space, "personal", "it must not reach the team");
+    assert.equal(s.laptop.json("recall", "receipts").some((r) => r.space !== "personal"), false, "it must not reach the team");
+  });
+
+  test("says so before it saves to a retired record, or retires one by its topic", async () => {
+    const [uid, rival] = [add("Gifts are wrapped"), add("Paper is recycled", "--topic", "wrapping")];
+    await open(uid);
+    await press("e");
+    await type("Summary", "Gifts are wrapped in red");
+    add("Gifts are never wrapped", "--supersedes", uid);
+    await press("Enter");
+    await sees("dialog", /Replaced by.*never wrapped.*is superseded now/);
+    assert.equal(stored(uid).summary, "Gifts are wrapped");
+    await button("Discard", "dialog").click();
+
+    await press("n");
+    await sees("dialog", "goes to the team acme");
+    await type("Summary", "Paper is glossy");
+    await type("Topic", "Wrapping");
+    await press("Enter");
+    await sees("dialog .related", "Paper is recycled");
+    assert.equal(stored(rival).status, "active");
+    await press("Enter");
+    await sees(".record h2", "glossy");
+    assert.equal(stored(rival).status, "superseded");
+  });
+
+  test("a slow answer acknowledges nothing of the record that is opened next", async () => {
+    const [next, uid] = [add("Pallets are blue"), add("Crates are wooden")];
+    await open(uid);
+    let answer;
+    const answered = new Promise((resolve) => (answer = resolve));
+    await d.page.route("**/v1/records/*", async (route) => {
+      if (route.request().method() === "PATCH") await answered;
+      await route.continue();
+    });
+    await press("p");
+    await find(".row", "Pallets").click();
+    await button("Pin", ".record", "Pallets").hover();
+    s.laptop.run("edit", next, "-s", "Pallets are red");
+    answer();
+    await sees(".ribbon", "has changed");
+    assert.equal(await find(".record h2").textContent(), "Pallets are blue");
   });
 
   test("adds one record when the first answer is lost", async () => {

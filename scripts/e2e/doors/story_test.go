@@ -174,6 +174,7 @@ func reading() []step {
 		{verb: "Context", args: args{"budget": 0, "prompt": "Do orders live in Postgres?", "session": "one"}, lacks: list("Orders live")},
 		{verb: "Browse", args: inBlog(args{"type": "fact", "author": "me", "status": "superseded", "limit": 1, "cursor": "0_0_0", "clip": 12, "global": true}),
 			has: list(`"summary":"Prices are`), lacks: list("dollars")},
+		{verb: "Browse", args: args{"topic": "Price Format"}, has: list("cents"), lacks: list("Postgres")},
 		{verb: "Overview", args: inBlog(nil), has: list(`"inbox":1`, `"conflicts":1`)},
 	}
 }
@@ -278,7 +279,7 @@ func seeing() []step {
 		{verb: "Add", name: "seen", args: args{"type": "fact", "summary": "Gift cards never expire", "key": "one"}},
 		{verb: "Propose", name: "offered", args: args{"type": "fact", "summary": "Vouchers are personal", "key": "two"}},
 		{verb: "Inbox"},
-		{verb: "Reject", args: args{"id": "$offered", "version": "${version offered}"}},
+		{verb: "Approve", args: args{"id": "$offered", "version": "${version offered}", "replaces": list("none")}},
 	}
 	for _, s := range []step{{verb: "Edit", args: args{"pin": true}}, {verb: "Supersede"}, {verb: "Archive", args: args{"reason": "They do"}}, {verb: "Forget"}} {
 		s.args = with(s.args, args{"id": "$seen", "version": "${version seen}"})

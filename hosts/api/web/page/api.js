@@ -85,6 +85,7 @@ export const find = (path, query) => get(path, query).catch((error) => (refused(
  * @returns {Promise<T>}
  */
 export async function write(method, path, args, patience) {
+  const from = location.hash;
   link.writes++;
   try {
     return await request(method, path, args, patience);
@@ -92,7 +93,7 @@ export async function write(method, path, args, patience) {
     throw refused(error, 0) ? new Refusal(0, "engrim did not answer, so this may or may not have been done. It is safe to try again.") : error;
   } finally {
     link.writes--;
-    changed(Cause.wrote);
+    changed(location.hash === from ? Cause.wrote : Cause.news); // what was opened meanwhile is not expected to change
   }
 }
 

@@ -1,15 +1,21 @@
 // What was forgotten lately, to restore.
 
-import { get, write } from "./api.js";
-import { cards } from "./cards.js";
+import { get, SLOW, write } from "./api.js";
+import { cards, countOf } from "./cards.js";
 import { report } from "./dialogs.js";
 import { button, h } from "./dom.js";
 import { badge, empty, facts, heading, projectName, prose, signer, typeMark, when } from "./parts.js";
-import { here, serial } from "./state.js";
+import { here } from "./state.js";
 
 /** @import { Binned, View, Written } from "./types.js" */
 
 const AT_ONCE = 200;
+
+async function read() {
+  /** @type {{records: Binned[]}} */
+  const { records } = await get("bin", { project: here().project }, SLOW);
+  return { items: records.slice(0, AT_ONCE), count: countOf(AT_ONCE, records.length, "record") };
+}
 
 /** @returns {View} */
 export function bin() {
@@ -22,7 +28,7 @@ export function bin() {
 
   /** @type {ReturnType<typeof cards<Binned>>} */
   const column = cards({
-    key: (r) => r.uid, gone: "This has left the bin.", shortcuts: ["r"],
+    read, key: (r) => r.uid, gone: "This has left the bin.", shortcuts: ["r"],
     build: (r) => [
       h("div", "eyebrow",
         facts(typeMark(r.type), projectName(r.project), [`forgotten by ${signer({ author: r.forgotten_by, device: r.device ?? "" }, r.space)} `, when(r.forgotten_at)], ["erased ", when(r.kept_until)]),
@@ -32,11 +38,6 @@ export function bin() {
     ],
     none: () => empty("bin", "The bin is empty", "A record that anyone forgets stays here for 14 days."),
   });
-  const refresh = serial(async (cause) => {
-    /** @type {{records: Binned[]}} */
-    const { records } = await get("bin", { project: here().project });
-    column.show(records.slice(0, AT_ONCE), cause, records.length > AT_ONCE ? `${records.length - AT_ONCE} more were forgotten earlier.` : "");
-  });
   const intro = heading("Bin", "Forgotten records lie here, encrypted, for 14 days. `engrim purge` erases them at once.");
-  return { el: h("div", "sheet", intro, column.el), refresh, keys: column.keys, costly: true };
+  return { el: h("div", "sheet", intro, column.el), refresh: column.refresh, keys: column.keys, costly: true };
 }

@@ -3,8 +3,8 @@
 
 import { ask, ifUnchanged } from "./dialogs.js";
 import { button, fill, h, press } from "./dom.js";
-import { prose } from "./parts.js";
-import { Cause } from "./state.js";
+import { plural, prose } from "./parts.js";
+import { Cause, serial } from "./state.js";
 
 /** @import { Child } from "./dom.js" */
 
@@ -12,13 +12,15 @@ import { Cause } from "./state.js";
  * @template T
  * @typedef {object} Bulk What can be done to all the cards that are ticked.
  * @property {string} verb
+ * @property {boolean} [stoppable]
  * @property {(item: T) => string} line What the question says of one.
- * @property {(items: T[]) => Promise<void>} run
+ * @property {(items: T[], stopped: AbortSignal) => Promise<void>} run
  */
 
 /**
  * @template T
  * @typedef {object} Column
+ * @property {() => Promise<{items: T[], count: string}>} read The count says how many there are, also beyond those.
  * @property {(item: T) => string} key
  * @property {(item: T, before?: T) => Child} build Before is what the card showed until now.
  * @property {() => Child} none
@@ -76,6 +78,9 @@ class Card {
   }
 }
 
+/** @param {number} shown @param {number} total @param {string} noun */
+export const countOf = (shown, total, noun) => (shown < total ? `The first ${shown} of ` : "") + plural(total, noun);
+
 /**
  * @template T
  * @param {Column<T>} column
@@ -85,7 +90,8 @@ export function cards(column) {
   let all = new Map();
   /** @type {T[]} */
   let items = [];
-  const [list, tail] = [h("div", "cards"), h("p", "muted")];
+  let counted = "";
+  const list = h("div", "cards");
   const tickable = () => [...all.values()].filter((c) => c.state === "open" && c.tick.isConnected);
   const ticked = () => tickable().filter((c) => c.tick.checked);
 
@@ -93,21 +99,21 @@ export function cards(column) {
   const inBulk = (column.bulk ?? []).map((bulk, i) => button(bulk.verb, () => confirm(bulk), { style: i === 0 ? "primary" : "" }));
   const [count, tidy] = [h("span", "muted"), button("Refresh", arrange, { style: "quiet" })];
   const bar = h("div", "bar", column.bulk && h("label", "tick", tickAll, "Select all"), inBulk, count, tidy);
-  const el = h("div", { class: "column", change: drawBar }, bar, list, tail);
+  const body = h("div", { class: "column", change: drawBar }, bar, list);
 
   function drawBar() {
     const [n, order] = [ticked().length, [...all.keys()]];
     bar.hidden = all.size === 0;
     tickAll.checked = n > 0 && n === tickable().length;
-    count.textContent = n > 0 ? `${n} selected` : `${items.length} in all`;
+    count.textContent = n > 0 ? `${n} selected` : counted;
     for (const one of inBulk) one.disabled = n === 0;
     tidy.disabled = order.length === items.length && items.every((item, i) => column.key(item) === order[i]);
   }
 
   /** @param {Bulk<T>} bulk */
-  function confirm({ verb, line, run }) {
+  function confirm({ verb, line, run, stoppable }) {
     const chosen = ticked().map((c) => c.item);
-    ask({ title: `${verb}: ${chosen.length} selected`, verb }, h("ul", "cited", chosen.map((item) => h("li", { dir: "auto" }, prose(line(item))))), () => run(chosen));
+    ask({ title: `${verb}: ${chosen.length} selected`, verb, stoppable }, h("ul", "cited", chosen.map((item) => h("li", { dir: "auto" }, prose(line(item))))), (stopped) => run(chosen, stopped));
   }
 
   /** Drops the cards that are finished, and puts the rest in the server's order. */
@@ -135,28 +141,31 @@ export function cards(column) {
     drawBar();
   }
 
+  const load = serial(async (cause) => {
+    ({ items, count: counted } = await column.read());
+    if (cause === Cause.entered) [all, body.hidden] = [new Map(), false];
+    if (cause === Cause.entered || (items.length === 0 ? cause === Cause.wrote : all.size === 0)) return arrange();
+    const byKey = new Map(items.map((item) => [column.key(item), item]));
+    for (const [key, item] of byKey) {
+      if (all.has(key)) continue;
+      const card = new Card(column, item);
+      all.set(key, card);
+      list.append(card.el);
+    }
+    for (const [key, card] of all) {
+      card.latest = byKey.get(key);
+      card.mark();
+    }
+    drawBar();
+  });
+
   const focused = () => [...all.values()].find((c) => c.el.contains(document.activeElement));
   return {
-    el, settle,
-    /** @param {T[]} now @param {number} cause @param {string} [more] Says what waits beyond these. */
-    show(now, cause, more = "") {
-      const byKey = new Map(now.map((item) => [column.key(item), item]));
-      items = now;
-      tail.textContent = more;
-      if (cause === Cause.entered) all.clear();
-      if (all.size === 0 && now.length === 0 && list.firstChild && cause !== Cause.entered) return;
-      if (all.size === 0 || (now.length === 0 && cause === Cause.wrote)) return arrange();
-      for (const [key, item] of byKey) {
-        if (all.has(key)) continue;
-        const card = new Card(column, item);
-        all.set(key, card);
-        list.append(card.el);
-      }
-      for (const [key, card] of all) {
-        card.latest = byKey.get(key);
-        card.mark();
-      }
-      drawBar();
+    el: h("div", "", body, h("p", "muted looking", "Looking…")), settle,
+    /** @param {number} cause On entering, the cards of the last visit are hidden, or they would be swapped in plain sight. */
+    refresh(cause) {
+      body.hidden ||= cause === Cause.entered;
+      return load(cause);
     },
     /**
      * @template R

@@ -76,7 +76,7 @@ function transcript({ conversation: c, turns, earlier, later }) {
 }
 
 const nothing = () => (here().q ? empty("search", "Nothing matches", "Try other words, or another project.")
-  : empty("conversations", "No conversations yet", "They are logged as your agents work. `engrim bootstrap` reads their earlier ones."));
+  : empty("conversations", "No conversations yet", "They are logged as your agents work, unless the project's capture is off. `engrim bootstrap` reads their earlier ones."));
 
 const gone = () => empty("conversations", "This conversation is gone", "It was deleted, or is not in this machine's log.", button("Back to the list", () => go({ id: "" })));
 
@@ -121,7 +121,7 @@ export function conversations() {
   return {
     el: view.el, costly: true,
     async refresh(cause) {
-      view.follow();
+      view.follow(cause);
       await loadList(cause);
       await loadOpen(cause);
     },

@@ -42,21 +42,33 @@ export function dialog(title, ...content) {
 }
 
 /**
- * Shows a form, which stays open with the reason if submitting it fails. Once something is typed in it, only its buttons close it.
- * @param {{title: string, verb: string, danger?: boolean, required?: boolean, aside?: Child}} words One that is required cannot be cancelled.
+ * Shows a form, which takes no typing while it is being submitted, and stays open with the reason if that fails.
+ * Once something is typed in it, only its buttons close it.
+ * @param {{title: string, verb: string, danger?: boolean, required?: boolean, stoppable?: boolean, aside?: Child}} words One that is required cannot be cancelled.
  * @param {Child} fields
- * @param {() => Promise<unknown>} submit
+ * @param {(closed: AbortSignal) => Promise<unknown>} submit Only a form that is stoppable can be closed before this ends.
  */
-export function ask({ title, verb, danger, required, aside }, fields, submit) {
+export function ask({ title, verb, danger, required, stoppable, aside }, fields, submit) {
   const problem = h("p", { class: "problem", role: "alert" });
   const cancel = button("Cancel", () => el.close());
   const proceed = h("button", `button ${danger ? "danger" : "primary"}`, verb);
-  const form = h("form", "", fields, h("div", "closing", problem, h("footer", "", aside, !required && cancel, proceed)));
+  const body = h("fieldset", "", fields);
+  const form = h("form", "", body, h("div", "closing", problem, h("footer", "", aside, !required && cancel, proceed)));
+  const open = new AbortController();
   let typed = false;
+
+  /** @param {boolean} busy */
+  function lock(busy) {
+    [body.disabled, proceed.disabled, cancel.disabled] = [busy, busy, busy && !stoppable];
+    if (stoppable) cancel.textContent = busy ? "Stop" : "Cancel";
+  }
   const attempt = once(async () => {
-    [form.ariaBusy, problem.textContent] = ["true", ""];
-    await submit().then(() => el.close(), (/** @type {Error} */ error) => fill(problem, prose(capital(error.message))));
-    form.ariaBusy = null;
+    const focused = document.activeElement;
+    lock(true);
+    fill(problem);
+    await submit(open.signal).then(() => el.close(), (/** @type {Error} */ error) => fill(problem, prose(capital(error.message))));
+    lock(false);
+    if (focused instanceof HTMLElement && el.open) focused.focus({ preventScroll: true });
   });
   form.addEventListener("input", () => ([typed, cancel.textContent] = [!required, "Discard"]));
   form.addEventListener("submit", (event) => {
@@ -67,8 +79,8 @@ export function ask({ title, verb, danger, required, aside }, fields, submit) {
 
   /** @param {Event} event */
   function hold(event) {
-    if (typed || required) event.preventDefault();
-    if (typed) problem.textContent = `What you typed is not saved. ${proceed.textContent}, or discard it.`;
+    if (typed || required || cancel.disabled) event.preventDefault();
+    if (typed && !cancel.disabled) problem.textContent = `What you typed is not saved. ${proceed.textContent}, or discard it.`;
   }
   // A browser lets a second Esc past "cancel", so the key itself is stopped.
   /** @param {KeyboardEvent} event */
@@ -79,7 +91,6 @@ export function ask({ title, verb, danger, required, aside }, fields, submit) {
     event.preventDefault();
     if (!event.repeat) form.requestSubmit();
   }
-  const open = new AbortController();
   addEventListener("keydown", key, { signal: open.signal, capture: true });
   addEventListener("beforeunload", (event) => typed && event.preventDefault(), { signal: open.signal });
   el.addEventListener("cancel", hold);

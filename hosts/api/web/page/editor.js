@@ -1,10 +1,10 @@
 // The form for a record's text. Whatever happens to the record or the connection meanwhile, it keeps what was typed.
 
-import { refused } from "./api.js";
+import { get, refused } from "./api.js";
 import { ask, field } from "./dialogs.js";
 import { button, fill, h } from "./dom.js";
-import { capital, difference, fieldOf, typeName } from "./parts.js";
-import { known } from "./state.js";
+import { capital, difference, fieldOf, recordLink, typeName } from "./parts.js";
+import { known, withCode } from "./state.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Memory } from "./types.js" */
@@ -14,6 +14,7 @@ import { known } from "./state.js";
 /**
  * @typedef {object} Subject What the form saves to, as it was last read.
  * @property {string} verb
+ * @property {() => string} project
  * @property {Values} [values] Absent for a record that does not exist yet.
  * @property {string} [version]
  * @property {(fields: object) => Promise<Subject | void>} save Gets the fields that differ from values. It may return the subject to go on with.
@@ -72,10 +73,10 @@ function controls(start) {
 /**
  * Only the fields that the user changed are saved, so what others change meanwhile in the rest stays.
  * If both changed a field, the user is shown both before either is overwritten.
- * @param {{title: string, start?: Values, above?: Child, below?: Child, aside?: Child}} look
+ * @param {{title: string, start?: Values, above?: Child, aside?: Child}} look
  * @param {Subject} subject
  */
-export function editor({ title, start, above, below, aside }, subject) {
+export function editor({ title, start, above, aside }, subject) {
   const form = controls({ type: "decision", ...subject.values, ...start });
   const news = h("div", "news");
 
@@ -107,8 +108,26 @@ export function editor({ title, start, above, below, aside }, subject) {
     return next;
   }
 
+  /** @type {Set<string>} */
+  const shownRivals = new Set();
+
+  /** A record that takes a topic retires the others on it, so those are shown first. */
+  async function showRivals() {
+    const { topic, summary } = form.get();
+    if (!topic.trim() || topic === subject.values?.topic) return;
+    /** @type {{records: Memory[]}} */
+    const { records } = await get("records", { project: withCode(subject.project()), topic, clip: 300 });
+    const rivals = records.filter((r) => ![summary, subject.values?.summary].includes(r.summary));
+    if (rivals.every((r) => shownRivals.has(r.uid))) return;
+    for (const r of rivals) shownRivals.add(r.uid);
+    fill(news, rivals.map((r) => recordLink(r, "On that topic")));
+    news.scrollIntoView({ block: "nearest" });
+    throw new Error(`Of the records on one topic, only the newest stays in use. ${subject.verb} all the same?`);
+  }
+
   /** @returns {Promise<void>} */
   async function submit() {
+    await showRivals();
     const changes = Object.entries(form.get()).filter(([name, value]) => value !== subject.values?.[name]);
     const next = await subject.save(Object.fromEntries(changes.map(([name, value]) => [name, argument(name, value)]))).catch(reread);
     if (!next) return;
@@ -120,6 +139,6 @@ export function editor({ title, start, above, below, aside }, subject) {
     throw new Error(next.news ?? "This was changed elsewhere while you were editing. Nothing of yours is saved yet.");
   }
 
-  const { el, proceed } = ask({ title, verb: subject.verb, aside }, [h("div", "above", above), news, form.fields, h("div", "below", below)], submit);
+  const { el, proceed } = ask({ title, verb: subject.verb, aside }, [h("div", "above", above), news, form.fields], submit);
   return el;
 }

@@ -1,12 +1,12 @@
 // What agents and teammates propose, to approve, edit or reject, and the calls that are held.
 
 import { get, Refusal, refused, write } from "./api.js";
-import { cards } from "./cards.js";
+import { cards, countOf } from "./cards.js";
 import { notify, report } from "./dialogs.js";
 import { button, h } from "./dom.js";
 import { editor, valuesOf } from "./editor.js";
 import { badge, citations, difference, empty, facts, fieldName, fieldOf, heading, listOf, plural, projectName, prose, recordLink, typeMark, when } from "./parts.js";
-import { here, serial } from "./state.js";
+import { here } from "./state.js";
 import { dossierOf, subjectOf } from "./writing.js";
 
 /** @import { Child } from "./dom.js" */
@@ -20,7 +20,7 @@ const isProposal = (item) => "uid" in item;
 
 /** @param {Proposal} p @param {"approve" | "reject"} verdict @param {object} [edit] @returns {Promise<Written>} */
 function judge(p, verdict, edit) {
-  return write("POST", `inbox/${p.uid}/${verdict}`, { version: p.version, edit }).catch(async (error) => {
+  return write("POST", `inbox/${p.uid}/${verdict}`, { version: p.version, ...(verdict === "approve" && { edit, replaces: p.replaces?.map((r) => r.uid) ?? [] }) }).catch(async (error) => {
     // To the page, one that has been decided is one that is no longer there.
     throw refused(error, 422) && !(await dossierOf(p.uid, ""))?.record.pending ? new Refusal(404, error.message) : error;
   });
@@ -51,7 +51,7 @@ function evidence(p) {
 /** @param {Proposal} p Who can read it once it is approved. */
 function audience(p) {
   if (p.shares) return `Goes to the team ${p.destination}, which sees it only once you approve it. The evidence stays with you.`;
-  if (p.destination !== "personal") return `Goes to the team ${p.destination}.`;
+  if (p.destination !== "personal") return `The team ${p.destination} can read it already, and its agents are told it once it is approved.`;
   return `Stays with you alone (${p.private ? "private" : "personal"}).`;
 }
 
@@ -76,6 +76,20 @@ function proposal(p, before) {
   ];
 }
 
+/** @param {Proposal} p What approving it does, beside what the editor's fields show. @returns {Child} */
+const effects = (p) => [
+  p.current ? changes(p, p.current, FIELDS.filter((name) => !["summary", "detail"].includes(name))) : h("p", "muted", audience(p)),
+  p.replaces?.map((r) => recordLink(r, "Would replace")),
+];
+
+/** @param {Proposal} p All that it proposes, in a few lines. */
+function inBrief(p) {
+  const { current } = p;
+  const changed = current ? FIELDS.filter((name) => fieldOf(p, name) !== fieldOf(current, name)).map((name) => `${fieldName(name)} becomes: ${fieldOf(p, name) || "(nothing)"}`) : [p.detail];
+  const replaced = p.replaces?.map((r) => `Replaces: ${r.summary}`) ?? [];
+  return [current ? `Change “${current.summary}”` : p.summary, ...changed, ...replaced, p.destination !== "personal" && `For the team ${p.destination}`].filter(Boolean).join("\n");
+}
+
 /** @param {Action} a Something that an agent or a tool is waiting to do. @returns {Child[]} */
 const action = (a) => [
   h("div", "eyebrow", facts(projectName(a.project), `from ${a.source}`, ["denied unless answered ", when(a.expires)]), badge("action", "warn")),
@@ -88,7 +102,7 @@ export function inbox() {
   /** @param {Proposal} p @param {Proposal} onCard @returns {Subject} */
   function waiting(p, onCard) {
     return {
-      verb: "Approve", values: valuesOf(p), version: p.version,
+      verb: "Approve", project: () => p.project, values: valuesOf(p), version: [p.version, p.replaces?.map((r) => r.uid)].join(),
       async save(edit) {
         report("Approved", await judge(p, "approve", edit));
         column.settle(onCard, "Approved");
@@ -107,7 +121,7 @@ export function inbox() {
   const verdicts = (p) => h("div", "actions",
     button("Approve", () => column.decide(p, "Approved", judge(p, "approve")), { style: "primary", shortcut: "a" }),
     p.shares && button("Approve as private", () => column.decide(p, "Approved as private", judge(p, "approve", { private: true }))),
-    button("Edit", () => editor({ title: "Edit and approve", above: !p.current && h("p", "muted", audience(p)) }, waiting(p, p)), { shortcut: "e" }),
+    button("Edit", () => editor({ title: "Edit and approve", above: effects(p) }, waiting(p, p)), { shortcut: "e" }),
     button("Reject", () => column.decide(p, "Rejected", judge(p, "reject")), { style: "quiet", shortcut: "r" }));
 
   /** @param {Action} a */
@@ -122,22 +136,36 @@ export function inbox() {
 
   /** @param {string} verb @param {"approve" | "reject"} verdict @param {string} outcome @returns {import("./cards.js").Bulk<Proposal | Action>} */
   const inBulk = (verb, verdict, outcome) => ({
-    verb,
-    line: (p) => (isProposal(p) && verdict === "approve" && p.destination !== "personal" ? `${p.summary} (to the team ${p.destination})` : p.summary),
-    async run(items) {
-      let done = 0;
+    verb, stoppable: true,
+    line: (p) => (isProposal(p) ? inBrief(p) : p.summary),
+    async run(items, stopped) {
+      let [done, left] = [0, 0];
       // One after another, since the order decides which of two on a topic stands.
       await items.filter(isProposal).reduce(async (before, p) => {
         await before;
+        if (stopped.aborted) return;
         if (await column.decide(p, outcome, judge(p, verdict))) done++;
+        else left++;
       }, Promise.resolve());
-      const left = items.length - done;
       notify(`${outcome} ${done}.${left > 0 ? ` ${plural(left, "other was", "others were")} changed or decided meanwhile.` : ""}`, left > 0 ? "bad" : "");
     },
   });
 
+  /** @type {Set<string>} */
+  const announced = new Set();
+
+  async function read() {
+    /** @type {Waiting} */
+    const { proposals, total, actions } = await get("inbox", { project: here().project });
+    const held = plural(actions.length, "held call");
+    if (actions.some((a) => !announced.has(a.id)) && total > 0) notify(`${held} to answer. Refresh puts ${actions.length === 1 ? "it" : "them"} first.`);
+    for (const a of actions) announced.add(a.id);
+    return { items: [...actions, ...proposals], count: (actions.length > 0 ? `${held} · ` : "") + countOf(proposals.length, total, "proposal") };
+  }
+
   /** @type {ReturnType<typeof cards<Proposal | Action>>} */
   const column = cards({
+    read,
     key: (item) => (isProposal(item) ? item.uid : item.id),
     build: (item, before) => (isProposal(item) ? [proposal(item, before && isProposal(before) ? before : undefined), verdicts(item)] : [action(item), answers(item)]),
     none: () => empty("check", "Nothing waits for you", "What agents propose, and what `engrim consolidate` distils from their conversations, arrives here."),
@@ -145,10 +173,5 @@ export function inbox() {
     bulk: [inBulk("Approve", "approve", "Approved"), inBulk("Reject", "reject", "Rejected")], alone: (item) => !isProposal(item),
   });
 
-  const refresh = serial(async (cause) => {
-    /** @type {Waiting} */
-    const { proposals, total, actions } = await get("inbox", { project: here().project });
-    column.show([...actions, ...proposals], cause, total > proposals.length ? `${plural(total - proposals.length, "more proposal")} will follow as you decide these.` : "");
-  });
-  return { el: h("div", "sheet", heading("Inbox", "No agent is told any of this until you approve it."), column.el), refresh, keys: column.keys };
+  return { el: h("div", "sheet", heading("Inbox", "No agent is told any of this until you approve it."), column.el), refresh: column.refresh, keys: column.keys };
 }

@@ -160,7 +160,7 @@ export function memory() {
   return {
     el: view.el,
     async refresh(cause) {
-      view.follow();
+      view.follow(cause);
       drawFilters(cause);
       await loadList(cause);
       await loadRecord(cause);

@@ -49,19 +49,20 @@ export function pack() {
   const prompt = h("textarea", { rows: 2, placeholder: "Type what you would ask your agent", dir: "auto" });
   const file = h("input", { placeholder: "A path from the project's root, such as src/cart.ts", spellcheck: "false" });
   /** @param {number} value */
-  const budgetField = (value) => h("input", { type: "number", min: 0, max: 1_000_000, value, required: true });
+  const budgetField = (value) => h("input", { type: "number", min: 0, max: 1_000_000, value, placeholder: value });
+  /** @param {HTMLInputElement} input */
+  const chars = (input) => Number(input.value && input.validity.valid ? input.value : input.placeholder);
   const [budget, promptBudget] = [budgetField(4000), budgetField(600)];
   const [intro, parts] = [h("div", ""), h("div", "cards")];
   let text = "";
 
   const refresh = serial(async (cause) => {
-    if (!budget.validity.valid || !promptBudget.validity.valid) return;
     const [asked, path] = [prompt.value.trim(), file.value.trim()];
     // One request for each hook, as an agent makes them.
     /** @param {object} part @returns {Promise<Pack>} */
     const hook = (part) => request("POST", "pack", { project: withCode(oneProject()), preview: true, hook: true, max_bytes: HOST_CAP, budget: 0, ...part });
     const [start, atPrompt, atFile] = await Promise.all([
-      hook({ budget: Number(budget.value) }), asked ? hook({ prompt: asked, prompt_budget: Number(promptBudget.value) }) : null, path ? hook({ files: [path] }) : null,
+      hook({ budget: chars(budget) }), asked ? hook({ prompt: asked, prompt_budget: chars(promptBudget) }) : null, path ? hook({ files: [path] }) : null,
     ]);
     text = [start, atPrompt, atFile].flatMap((p) => p?.text || []).join("\n\n");
     draw(intro, start.project, () => heading("Pack", `Exactly what an agent in \`${projectName(start.project)}\` would be told now.`));

@@ -42,6 +42,7 @@ export function split({ label, placeholder, tool, filters, loaded }) {
     }
     el.classList.toggle("open", Boolean(here().id));
     el.classList.toggle("bare", !cursor);
+    content.inert = opened !== cursor;
     if (wasOpen && !here().id && document.activeElement !== search) keyed(list, cursor)?.focus();
   }
   new MutationObserver(mark).observe(list, { childList: true });
@@ -70,9 +71,10 @@ export function split({ label, placeholder, tool, filters, loaded }) {
 
   return {
     el, scroller, end, pane, content, ribbon, current,
-    /** Follows the address. */
-    follow() {
+    /** @param {number} cause Follows the address. The pane takes no click until it has caught up. */
+    follow(cause) {
       if (search.value !== here().q) search.value = here().q;
+      if (cause === Cause.entered) opened = "";
       mark();
     },
     /** @param {{fresh: boolean, asked: boolean, nothing: () => Child}} how Fresh is for another search. @param {unknown} data @param {() => HTMLElement[]} build */
@@ -88,7 +90,7 @@ export function split({ label, placeholder, tool, filters, loaded }) {
       const other = key !== opened;
       drawCalmly(content, other || cause >= Cause.wrote, [key, data], build);
       if (other) pane.scrollTop = 0;
-      opened = key;
+      [opened, content.inert] = [key, false];
       return other;
     },
     /** The pane, if it is in sight and has caught up with the choice. Keys must not act on anything else. */

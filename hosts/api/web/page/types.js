@@ -38,7 +38,8 @@
 /** @typedef {{record: Memory, masked: number, repeated?: boolean}} Written */
 /** @typedef {Memory & {version: string, by: string[], destination: string, private?: boolean, shares?: boolean, current?: Memory, changed?: string[], replaces?: Memory[]}} Proposal */
 /** @typedef {{id: string, project: string, source: string, summary: string, detail: string, expires: string}} Action */
-/** @typedef {Signed & {fields: Record<string, string>, in_use: boolean}} Side */
+/** @typedef {{field: string, value: string, text: string, in_use: boolean}} SideField */
+/** @typedef {Signed & {fields: SideField[], in_use: boolean}} Side */
 /** @typedef {Memory & {version: string, sides: Side[], successors?: Memory[]}} Conflict */
 /** @typedef {{kind: string, cause: string, note: string, records: Memory[], remedies: {id: string, does: string}[]}} Finding */
 /** @typedef {{uid: string, space: string, project: string, type: string, status: string, summary: string, forgotten_at: string, forgotten_by: string, device?: string, kept_until: string}} Binned */

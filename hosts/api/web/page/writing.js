@@ -1,10 +1,10 @@
 // What a person can do to a record. Each write names the version that was shown.
 
-import { find, SLOW, write } from "./api.js";
+import { find, get, SLOW, write } from "./api.js";
 import { ask, field, ifUnchanged, notify, report } from "./dialogs.js";
 import { button, h } from "./dom.js";
 import { editor, valuesOf } from "./editor.js";
-import { plural } from "./parts.js";
+import { plural, projectName, recordLink } from "./parts.js";
 import { go, here, known, oneProject, withCode } from "./state.js";
 import { GLOBAL } from "./types.js";
 
@@ -58,20 +58,21 @@ export function forget({ record: r, version }) {
 }
 
 /**
+ * @param {() => string} project
  * @param {() => object} more The arguments beside the form's.
  * @param {(written: Written) => void} [done]
  * @returns {Subject} A record to add. However often that is tried, there is one.
  */
-function unwritten(more, done) {
+function unwritten(project, more, done) {
   const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
   /** @type {Set<string>} */
   const tried = new Set();
   return {
-    verb: "Add",
+    verb: "Add", project,
     async save(fields) {
       tried.add(JSON.stringify(fields));
       /** @type {Written} */
-      const written = await write("POST", "records", { ...fields, ...more(), key, all_branches: true });
+      const written = await write("POST", "records", { ...fields, ...more(), ...byUser(project()), key, all_branches: true });
       done?.(written);
       if (!written.repeated || tried.size === 1) return report("Added", written);
       // An earlier try got through, and it may have had other text.
@@ -80,23 +81,27 @@ function unwritten(more, done) {
   };
 }
 
-/** @param {Memory} r @param {string} fate @returns {Subject} A new record in the place of one that is gone, for no more readers than that had. */
-export function inPlaceOf(r, fate) {
-  const subject = unwritten(() => ({ ...byUser(r.project), private: r.space === "personal" }));
-  return { ...subject, verb: "Add as a new record", news: `This was ${fate} elsewhere while you were editing. Your text is still here.` };
+/** @param {Memory} r @param {string} fate @returns {Subject} A new record in the place of one that is gone. It is private, since that may be why. */
+function inPlaceOf(r, fate) {
+  return { ...unwritten(() => r.project, () => ({ private: true })), verb: "Add as a private record", news: `This was ${fate} elsewhere while you were editing. Your text is still here.` };
 }
 
 /** @param {Memory} r @returns {Promise<Subject>} That record as it stands now. */
 export async function subjectOf(r) {
   const now = await dossierOf(r.uid, r.project);
-  if (!now) return inPlaceOf(r, "forgotten");
-  return now.record.status === "declined" && r.status !== "declined" ? inPlaceOf(r, "rejected") : stored(now);
+  if (!now) return inPlaceOf(r, "forgotten or made private");
+  const { status, space } = now.record;
+  if (status === r.status && space === r.space) return stored(now);
+  if (status === "declined") return inPlaceOf(r, "rejected");
+  const effect = status === "active" ? `is in use now${space === "personal" ? "" : `, in the team ${space}`}` : `is ${status} now, so agents would not be told your change`;
+  const preview = now.edges.filter((edge) => edge.relation === "supersedes" && edge.incoming).map((edge) => recordLink(edge.record, "Replaced by"));
+  return { ...stored(now), preview, news: `This record ${effect}. Nothing of yours is saved yet.` };
 }
 
 /** @param {Dossier} shown @returns {Subject} */
 function stored(shown) {
   return {
-    verb: "Save", values: valuesOf(shown.record), version: shown.version,
+    verb: "Save", project: () => shown.record.project, values: valuesOf(shown.record), version: shown.version,
     save: async (fields) => void (Object.keys(fields).length > 0 && (await patch(shown, fields, "Saved"))),
     again: () => subjectOf(shown.record),
   };
@@ -118,14 +123,21 @@ export async function correct(r) {
  * @param {{title: string, project: string, start?: Values, above?: Child, from?: object, done?: (written: Written) => void}} draft From has the evidence and the date.
  */
 export function compose({ title, project, start, above, from, done }) {
-  const where = h("input", { value: project, required: true, list: "projects" });
-  const keep = h("input", { type: "checkbox" });
-  const names = [...new Set([GLOBAL, ...known.overview.counts.map((c) => c.project)])];
-  const inTeam = Object.keys(known.overview.me).length > 1;
-  const place = h("fieldset", "", inTeam && h("label", "tick", keep, "Keep it private, even if the project is shared with a team"),
-    field("Project", where), h("datalist", { id: "projects" }, names.map((name) => h("option", { value: name }))));
-  const subject = unwritten(() => ({ ...from, ...byUser(where.value), private: keep.checked }), done);
-  editor({ title, start, above, below: place }, {
+  const names = [...new Set([project, ...known.overview.counts.map((c) => c.project), GLOBAL])];
+  const where = h("select", { change: () => showAudience() }, names.map((name) => h("option", { value: name }, projectName(name))));
+  const [keep, audience] = [h("input", { type: "checkbox" }), h("span", "")];
+  const choice = h("label", { class: "tick", hidden: Object.keys(known.overview.me).length < 2 }, keep, audience);
+  async function showAudience() {
+    const asked = where.value;
+    audience.textContent = "Keep it private, even if the project is shared with a team.";
+    /** @type {{team?: string} | null} */
+    const about = await get("overview", { project: withCode(asked) }).catch(() => null);
+    if (about && asked === where.value) audience.textContent = about.team ? `Keep it private. Otherwise it goes to the team ${about.team}.` : "Keep it private, should the project be shared later.";
+  }
+  const place = h("fieldset", "", field("Project", where), choice);
+  const subject = unwritten(() => where.value, () => ({ ...from, private: keep.checked }), done);
+  showAudience();
+  editor({ title, start, above: [above, place] }, {
     ...subject,
     // A try that got no answer may have put it there already.
     save: (fields) => subject.save(fields).catch((error) => {
