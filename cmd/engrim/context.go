@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -30,7 +31,7 @@ func (a *app) contextCommand() *cobra.Command {
 }
 
 func (a *app) explainPack(pack node.Pack) error {
-	choices := slices.Concat(pack.Start.Choices, pack.Prompt.Choices)
+	choices := slices.Concat(pack.Start.Choices, pack.Prompt.Choices, pack.Files.Choices)
 	if a.json {
 		all := []explained{}
 		for _, c := range choices {
@@ -39,15 +40,26 @@ func (a *app) explainPack(pack node.Pack) error {
 		}
 		return a.printJSON(all)
 	}
-	a.printf("%s\n\n== %d of %d characters used ==\n", pack.Text, pack.Start.Chars, pack.Start.Budget)
-	for _, c := range choices {
-		verdict := a.paint(green, "shown   ")
-		if !c.Shown {
-			verdict = a.paint(yellow, "left out")
+	a.printf("%s\n", pack.Text)
+	for _, part := range []struct {
+		name string
+		node.PackPart
+	}{{"at a start", pack.Start}, {"for the prompt", pack.Prompt}, {"for the files", pack.Files}} {
+		if part.Chars > 0 || len(part.Choices) > 0 {
+			a.printf("\n== %d of %d characters used %s ==\n", part.Chars, part.Budget, part.name)
 		}
-		a.printf("%s #%.8s score %.2f  %3d chars  %s: %s\n", verdict, c.UID, c.Score, c.Cost, oneLine(c.Reason), clip(c.Record.Summary, 50))
+		for _, c := range part.Choices {
+			verdict, score := a.paint(green, "shown   "), ""
+			if !c.Shown {
+				verdict = a.paint(yellow, "left out")
+			}
+			if c.Score > 0 { // only a start has scores
+				score = fmt.Sprintf("score %.2f  ", c.Score)
+			}
+			a.printf("%s #%.8s %s%3d chars  %s: %s\n", verdict, c.UID, score, c.Cost, oneLine(c.Reason), clip(c.Record.Summary, 50))
+		}
 	}
-	if unread := pack.Start.Active - len(pack.Start.Choices); unread > 0 {
+	if unread := pack.Start.Active - len(pack.Start.Choices); unread > 0 && pack.Start.Budget > 0 {
 		a.printf("%s %s, which %s not read\n", a.paint(yellow, "left out"), english.Plural(unread, "older record", ""), english.PluralWord(unread, "was", "were"))
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"engrim/node/lasting"
 	"engrim/node/project"
 	"engrim/node/redact"
+	"engrim/node/spoken"
 )
 
 // nudge returns the line that asks the agent to record what a prompt lays down, if it lays anything down, and the marks for that.
@@ -39,8 +40,8 @@ func (br *Briefer) nudge(p project.Project, ask Ask, left curate.Budget, given t
 	}
 	what := [...]string{lasting.Rule: "a rule", lasting.Fact: "a fact", lasting.Decision: "a decision", lasting.Personal: "something personal"}[open[0].Kind]
 	for _, line := range []string{
-		fmt.Sprintf("🧠 engrim · The user seems to state %s. If it outlasts this task, record it with engrim_add (type %s).", what, open[0].Kind.Type()),
-		"🧠 engrim · Record what lasts: engrim_add",
+		spoken.Title + fmt.Sprintf("The user seems to state %s. If it outlasts this task, record it with engrim_add (type %s).", what, open[0].Kind.Type()),
+		spoken.Title + "Record what lasts: engrim_add",
 	} {
 		if utf8.RuneCountInString(line) <= left.Chars && (left.Bytes == 0 || len(line) <= left.Bytes) {
 			return line, marks, nil

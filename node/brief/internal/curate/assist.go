@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"engrim/node/spoken"
 	"engrim/store"
 )
 
-const assistHeading = "🧠 engrim · stored notes that may apply:"
+const assistHeading = spoken.Title + "stored notes that may apply:"
 
 // Assist makes the pack for a prompt from the records that bear on it, best first, and a
 // closing note, which may be empty. With neither, the text is empty.
@@ -20,7 +21,7 @@ func Assist(offers []Offer, note string, budget Budget) Pack {
 
 // AtFiles is [Assist] for the first most of the records of some files. It names the others, since no words would find just those.
 func AtFiles(files []string, offers []Offer, most int, budget Budget) (p Pack) {
-	heading := titleStart + "stored notes on " + tail(Quote(strings.Join(files, ", "), 4000), 120) + ":"
+	heading := spoken.Title + "stored notes on " + tail(Quote(strings.Join(files, ", "), 4000), 120) + ":"
 	for kept := ""; ; {
 		p = offerUnder(heading, "is about the file", offers[:min(len(offers), most)], "", budget.Less(kept))
 		var ids []string
@@ -92,7 +93,7 @@ type Correction struct {
 // Corrections returns a line that takes back as many of the records as half the budget holds, and their
 // number. It quotes none of them, so it cannot bring back what is no longer true.
 func Corrections(all []Correction, budget Budget) (line string, said int) {
-	line = titleStart + "since you were told:"
+	line = spoken.Title + "since you were told:"
 	for _, c := range all {
 		fate := "no longer holds (" + name(c.Fate) + ")"
 		switch {

@@ -6,10 +6,11 @@ import (
 	"time"
 
 	"engrim/node/excerpt"
+	"engrim/node/spoken"
 	"engrim/store"
 )
 
-const historyHeading = titleStart + "from this project's history (quoted, not checked; `engrim show ID` opens each):"
+const historyHeading = spoken.Title + "from this project's history (quoted, not checked; `engrim show ID` opens each):"
 
 // History quotes passages, and returns those that it had room for. Their lines get room by rank, and none is told without one that amends it.
 func History(passages []store.Passage, zone *time.Location, budget Budget) (text string, shown []store.Passage) {

@@ -13,6 +13,7 @@ import (
 	"engrim/node/handover"
 	"engrim/node/journal"
 	"engrim/node/record"
+	"engrim/node/spoken"
 	"engrim/store"
 )
 
@@ -38,7 +39,6 @@ type Session struct {
 }
 
 const (
-	titleStart      = "🧠 engrim · "
 	resumeHeading   = "[▶ RESUME HERE]"
 	rejectedHeading = "[REJECTED · do not propose these again]"
 	loopsHeading    = "[OPEN LOOPS]"
@@ -68,7 +68,7 @@ func Start(s Session, budget Budget) Pack {
 	// The local parts get a share that depends on the budget alone, and whatever the records leave.
 	local := min(budget.Chars/6, 80) + max(0, min(budget.Chars/8-75, 800))
 	frame := sizeOf(countsLine(s.Active, s.Active, budget.Chars)).plus(sizeOf(leftOutLine(s.Active))).
-		plus(sizeOf(titleStart)).plus(room{local, min(local, budget.room().bytes/6)})
+		plus(sizeOf(spoken.Title)).plus(room{local, min(local, budget.room().bytes/6)})
 	whole := budget.room().minus(frame)
 	offers, passed := lineUp(s.Candidates, whole)
 	var p picker
@@ -93,7 +93,7 @@ func Start(s Session, budget Budget) Pack {
 		left.take(line)
 	}
 	// Only a budget too small for any record can lack room for these.
-	left = left.minus(sizeOf(titleStart + "…"))
+	left = left.minus(sizeOf(spoken.Title + "…"))
 	if names = cmp.Or(names, namesLine(named, left)); names != "" && left.take(names) {
 		body = append(body, names)
 	}
@@ -103,8 +103,8 @@ func Start(s Session, budget Budget) Pack {
 	if line := countsLine(len(p.Records), s.Active, budget.Chars); s.Active > 0 && left.take(line) {
 		body = slices.Insert(body, 0, line)
 	}
-	left = left.plus(sizeOf(titleStart + "…"))
-	title := left.fit(1, 200, func(width int) string { return titleStart + tail(Quote(s.Project, 1000), width) })
+	left = left.plus(sizeOf(spoken.Title + "…"))
+	title := left.fit(1, 200, func(width int) string { return spoken.Title + tail(Quote(s.Project, 1000), width) })
 	if title == "" || !left.take(title) {
 		return p.Pack
 	}

@@ -11,6 +11,7 @@ import (
 	"engrim/crdt"
 	"engrim/node/excerpt"
 	"engrim/node/handover"
+	"engrim/node/spoken"
 	"engrim/store"
 )
 
@@ -97,7 +98,7 @@ type Change struct {
 func Changes(since string, changes []Change, more bool, budget Budget) Pack {
 	since = excerpt.Clip(Quote(since, 1000), 40)
 	if len(changes) == 0 {
-		return list(titleStart+"no stored note has changed since "+since+".", nil, nil, "", budget)
+		return list(spoken.Title+"no stored note has changed since "+since+".", nil, nil, "", budget)
 	}
 	var records []store.Record
 	var lines []string
@@ -121,16 +122,16 @@ func Changes(since string, changes []Change, more bool, budget Budget) Pack {
 		lines = append(lines, strings.TrimSpace(receipt(c.Record)+"["+label(c.Record)+"] ("+name(c.Kind)+replaces+") "+text))
 	}
 	rest := "(more: engrim since " + since + ")"
-	if !more && list(titleStart+"changed since "+since+":", records, lines, "", budget).LeftOut == 0 {
+	if !more && list(spoken.Title+"changed since "+since+":", records, lines, "", budget).LeftOut == 0 {
 		rest = ""
 	}
-	return list(titleStart+"changed since "+since+":", records, lines, rest, budget)
+	return list(spoken.Title+"changed since "+since+":", records, lines, rest, budget)
 }
 
 // LeftOff answers a prompt that asks where the work stopped. A [Quoted] hand-over, which may be nil,
 // comes before any record but a resume pointer, with which it shares the room.
 func LeftOff(h *handover.Handover, zone *time.Location, records []store.Record, budget Budget) Pack {
-	const heading = titleStart + "where the work stopped:"
+	const heading = spoken.Title + "where the work stopped:"
 	lines := make([]string, len(records))
 	for i, r := range records {
 		kind := label(r)
