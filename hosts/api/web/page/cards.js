@@ -141,8 +141,11 @@ export function cards(column) {
     drawBar();
   }
 
+  let visits = 0;
   const load = serial(async (cause) => {
+    const visit = visits;
     ({ items, count: counted } = await column.read());
+    if (visit !== visits) return;
     if (cause === Cause.entered) [all, body.hidden] = [new Map(), false];
     if (cause === Cause.entered || (items.length === 0 ? cause === Cause.wrote : all.size === 0)) return arrange();
     const byKey = new Map(items.map((item) => [column.key(item), item]));
@@ -164,7 +167,7 @@ export function cards(column) {
     el: h("div", "", body, h("p", "muted looking", "Looking…")), settle,
     /** @param {number} cause On entering, the cards of the last visit are hidden, or they would be swapped in plain sight. */
     refresh(cause) {
-      body.hidden ||= cause === Cause.entered;
+      if (cause === Cause.entered) [visits, body.hidden] = [visits + 1, true];
       return load(cause);
     },
     /**

@@ -1,6 +1,6 @@
 // What a person can do to a record. Each write names the version that was shown.
 
-import { find, get, SLOW, write } from "./api.js";
+import { find, get, refused, SLOW, write } from "./api.js";
 import { ask, field, ifUnchanged, notify, report } from "./dialogs.js";
 import { button, h } from "./dom.js";
 import { editor, valuesOf } from "./editor.js";
@@ -33,9 +33,9 @@ export function archive(shown, done) {
   const note = h("p", "muted", "Agents will no longer be told this. You can restore it.");
   ask({ title: "Archive this record", verb: "Archive" }, [cited, note, field("Reason", reason)], async () => {
     await patch(shown, { status: "archived", reason: reason.value }, "Archived").catch(async (error) => {
+      if (!refused(error, 404, 409)) throw error;
       const now = await dossierOf(shown.record.uid, shown.record.project);
       if (!now) throw new Error("This record has been forgotten meanwhile.");
-      if (now.version === shown.version) throw error;
       [shown, cited.textContent] = [now, [now.record.summary, now.record.detail].join("\n").trim()];
       throw new Error(`This record has changed meanwhile. It is ${now.record.status}, and reads as above. Archive it all the same?`);
     });
@@ -141,7 +141,7 @@ export function compose({ title, project, start, above, from, done }) {
     ...subject,
     // A try that got no answer may have put it there already.
     save: (fields) => subject.save(fields).catch((error) => {
-      place.disabled ||= error.status === 0;
+      place.disabled ||= refused(error, 0);
       throw error;
     }),
   });
