@@ -64,8 +64,7 @@ func (tx *Tx) Discard(uid crdt.UID) error {
 	keep := tx.keep
 	defer func() { tx.keep = keep }()
 	tx.keep = nil
-	_, err := tx.Apply(Personal, crdt.Tombstone(uid).Encode(), Origin{})
-	return err
+	return tx.Forget(Personal, uid)
 }
 
 // ReceivedAfter reports whether an op of the user's other devices has a Seq above seq.

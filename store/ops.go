@@ -131,6 +131,12 @@ func (tx *Tx) Apply(space Space, body []byte, from Origin) (bool, error) {
 	return true, err
 }
 
+// Forget applies a tombstone of this machine's. Follow the transaction with [Store.Scrub].
+func (tx *Tx) Forget(space Space, uid crdt.UID) error {
+	_, err := tx.Apply(space, crdt.Tombstone(uid).Encode(), Origin{})
+	return err
+}
+
 func (tx *Tx) insertOp(op *StoredOp) (err error) {
 	op.Received = time.Now().UnixMilli()
 	op.Seq, err = tx.insert("INSERT INTO ops (space, uid, id, body, author, device, received) VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -42,7 +42,7 @@ func (tx *Tx) forgetRestored(r Record) error {
 	}
 	_, behind, err := tx.behindOriginal(r.Space, ops)
 	if behind {
-		_, err = tx.Apply(r.Space, crdt.Tombstone(uid).Encode(), Origin{})
+		err = tx.Forget(r.Space, uid)
 	}
 	return err
 }

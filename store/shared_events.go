@@ -80,8 +80,7 @@ func (tx *Tx) unshare(uid crdt.UID) error {
 	if len(ops) == 0 || forgotten(ops) {
 		return err
 	}
-	_, err = tx.Apply(Personal, crdt.Tombstone(uid).Encode(), Origin{})
-	return err
+	return tx.Forget(Personal, uid)
 }
 
 func (tx *Tx) deriveEvent(space Space, uid crdt.UID, f map[string]string) error {

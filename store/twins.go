@@ -33,7 +33,7 @@ func (tx *Tx) ForgetTwins(r Record) error {
 		}
 		fields, err := tx.Fields(space, r.UID)
 		if err == nil && (space == Personal || len(rows) == 0 && fields[FieldProject] == r.Project) {
-			_, err = tx.Apply(space, crdt.Tombstone(r.UID).Encode(), Origin{})
+			err = tx.Forget(space, r.UID)
 		}
 		if err != nil {
 			return err
@@ -147,8 +147,7 @@ func (tx *Tx) yield(mine twin, teams []twin, names Renames, forgot bool) error {
 	switch worded := slices.ContainsFunc(mine.ops, words); {
 	case gone && (forgot && (parted || !worded) || fromTeam && !worded):
 		// A teammate's forget takes my copy of the team's words along, and never words of my own.
-		_, err = tx.Apply(Personal, crdt.Tombstone(r.UID).Encode(), Origin{})
-		return err
+		return tx.Forget(Personal, r.UID)
 	case !mine.behind(teams, names):
 		return nil
 	case worded && !slices.ContainsFunc(teams, func(t twin) bool { return t.said(r) }):

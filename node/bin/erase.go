@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"engrim/crdt"
 	"engrim/node/record"
 	"engrim/node/redact"
 	"engrim/store"
@@ -18,7 +17,7 @@ func (bn *Bin) Erase(tx *store.Tx, r store.Record) (store.Remnant, error) {
 	}
 	was, _, err := tx.Remnant(r.Space, ops)
 	if err = cmp.Or(err, record.KeepReplaced(tx, r, bn.home.Now()), noteSaid(tx, was, bn.home.Now()), tx.ForgetTwins(r)); err == nil {
-		_, err = tx.Apply(r.Space, crdt.Tombstone(r.UID).Encode(), store.Origin{})
+		err = tx.Forget(r.Space, r.UID)
 	}
 	return was, err
 }

@@ -307,6 +307,5 @@ func (bk *Book) takeBack(tx *store.Tx, plan Move) error {
 			return err
 		}
 	}
-	_, err = tx.Apply(r.Space, crdt.Tombstone(r.UID).Encode(), store.Origin{})
-	return err
+	return tx.Forget(r.Space, r.UID)
 }
