@@ -50,9 +50,7 @@ func (tx *Tx) catchUp() error {
 	if err := tx.settleAll(); err != nil {
 		return err
 	}
-	tx.bulk = false
-	defer tx.InBulk()
-	err := tx.deriveStandings()
+	err := tx.Stand()
 	tx.flushDocs()
 	return err
 }

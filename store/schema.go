@@ -83,7 +83,7 @@ func (v View) Upgrading() (earlier, unfinished bool, err error) {
 }
 
 // EndUpgrade notes that it has been done.
-func (s *Store) EndUpgrade() error { return s.SetLocals(migratedKey, map[string]string{"": ""}) }
+func (s *Store) EndUpgrade() error { return s.SetLocal(migratedKey, "") }
 
 func (tx *Tx) runScripts(pattern string) error {
 	files, err := fs.Glob(schemaFiles, pattern)

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"engrim/store/embed"
@@ -67,12 +66,9 @@ func (s *Store) Embed(ctx context.Context, model *embed.Model, e Embedding) (int
 		e.Wait = s.wait
 	}
 	done := 0
-	for batch := range slices.Chunk(keys, search.BlockSize) {
+	for batch := range Batches(keys, search.BlockSize) {
 		if err := ctx.Err(); err != nil {
 			return done, err
-		}
-		if done > 0 {
-			LetOthersWrite()
 		}
 		if err := s.WriteWithin(e.Wait, func(tx *Tx) error { return tx.embed(model, batch) }); err != nil {
 			return done, err

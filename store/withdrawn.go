@@ -61,9 +61,7 @@ func (tx *Tx) RefileEvent(id int64, session, key string) error {
 
 // amend changes what is said about an event, here and on the devices that have it.
 func (tx *Tx) amend(id int64, change func(*Event)) error {
-	unmasked := tx.View
-	unmasked.mask = nil
-	found, err := unmasked.Events(id)
+	found, err := tx.Events(id)
 	if len(found) == 0 {
 		return err
 	}
