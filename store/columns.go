@@ -54,8 +54,14 @@ const (
 )
 
 // Notable reports whether a conflict over field is worth a person's time.
-func Notable(field string) bool {
-	return slices.ContainsFunc(recordColumns, func(c recordColumn) bool { return c.from == field && c.is&notable != 0 })
+func Notable(field string) bool { return notable.of(field) }
+
+// IsFreeText reports whether a field, or the set of that name, holds what people write.
+func IsFreeText(field string) bool { return freeText.of(field) }
+
+// of reports whether the column that copies a field has the trait.
+func (t trait) of(field string) bool {
+	return slices.ContainsFunc(recordColumns, func(c recordColumn) bool { return c.from == field && c.is&t != 0 })
 }
 
 // copyFields sets the parts of r that copy a field.

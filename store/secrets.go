@@ -84,13 +84,3 @@ func (tx *Tx) Plug(leaks []Leak) error {
 	}
 	return errors.Join(err, tx.rebuildPythonIndex())
 }
-
-// IsFreeText reports whether a field, or the set of that name, holds what people write.
-func IsFreeText(field string) bool {
-	for _, c := range recordColumns {
-		if c.from == field && c.is&freeText != 0 {
-			return true
-		}
-	}
-	return false
-}
