@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash"
-	"io"
 	"math"
 	"path/filepath"
 	"slices"
@@ -53,20 +52,7 @@ func readOriginal(folder string) (*original, error) {
 func (o *original) id() uint32 { return max(1, binary.LittleEndian.Uint32(o.digest.Sum(nil))) }
 
 // readFile is [os.ReadFile] for a file that anyone may have made.
-func readFile(path string) ([]byte, error) {
-	const most = 1<<31 - 1
-	f, size, err := infile.OpenSized(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	if size > most {
-		return nil, fmt.Errorf("%s is larger than 2 GB", path)
-	}
-	data := make([]byte, size)
-	_, err = io.ReadFull(f, data)
-	return data, err
-}
+func readFile(path string) ([]byte, error) { return infile.ReadUpTo(path, 2047<<20) }
 
 // compile writes the model2vec model in folder as a table at path.
 func compile(folder, stamp, path string) error {
