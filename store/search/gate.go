@@ -69,10 +69,10 @@ func newGate(c *corpus, query string, terms []term, rarity float64) gate {
 // isQuestion is false for a request that is only put as one.
 func isQuestion(words []string) bool {
 	first, _, _ := strings.Cut(fold(strings.ToLower(words[0])), "'")
-	if len(words) > 1 && strings.Contains(" can could would will ", " "+first+" ") && strings.Contains(" you u ", " "+strings.ToLower(words[1])+" ") {
+	if len(words) > 1 && among(" can could would will ", first) && among(" you u ", strings.ToLower(words[1])) {
 		return false
 	}
-	return strings.HasSuffix(fold(words[len(words)-1]), "?") || strings.Contains(questionWords, " "+first+" ")
+	return strings.HasSuffix(fold(words[len(words)-1]), "?") || among(questionWords, first)
 }
 
 // relevance is the evidence for a doc, as a multiple of what is needed.

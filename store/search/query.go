@@ -136,7 +136,7 @@ func meaningOf(terms []term, model *embed.Model) []float32 {
 
 // knows is false for a word that the model can only spell out. To an English model any two
 // Korean sentences are much the same string of letters, with a cosine near 1.
-func knows(model interface{ Tokens(string) []int32 }, word string) bool {
+func knows(model *embed.Model, word string) bool {
 	tokens := len(model.Tokens(word))
 	return tokens > 0 && tokens < utf8.RuneCountInString(word)
 }
