@@ -58,7 +58,7 @@ func (s *Store) DropEncodings(projects []string) error {
 const saveEvery = time.Second
 
 // Encode works through the backlog on every core until it is empty or ctx is done, and returns how many
-// records that was. It takes the write lock only to save, and waits for it as long as wait. It calls saved after each time.
+// texts that was. It takes the write lock only to save, and waits for it as long as wait. It calls saved after each time.
 func (s *Store) Encode(ctx context.Context, encoder *embed.Encoder, wait time.Duration, saved func()) (done int, err error) {
 	for ctx.Err() == nil {
 		ids, err := s.Backlog(encoder.ID(), search.BlockSize)
@@ -78,7 +78,7 @@ func (s *Store) Encode(ctx context.Context, encoder *embed.Encoder, wait time.Du
 	return done, ctx.Err()
 }
 
-// encodeSome begins no record after saveEvery.
+// encodeSome begins no text after saveEvery.
 func (s *Store) encodeSome(ctx context.Context, encoder *embed.Encoder, ids []int64) (map[int64]search.Encoding, error) {
 	var (
 		next      atomic.Int64

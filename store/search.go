@@ -113,7 +113,8 @@ func hitIDs(hits []search.Hit) ([]int64, map[int64]search.Hit) {
 // idArray spells ids for json_each.
 func idArray(ids []int64) string { return strings.ReplaceAll(fmt.Sprint(ids), " ", ",") }
 
-// shelves is the [search.Index] of some shelves of records, or of some shelves of turns.
+// shelves is the [search.Index] of some shelves of records, of turns or of passages. [shelves.Texts] knows no
+// passages, which have no static vector: search them without a Model.
 type shelves struct {
 	View
 	ids          []int64

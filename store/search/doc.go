@@ -1,7 +1,7 @@
-// Package search ranks records and transcript turns by keyword and by meaning.
+// Package search ranks records, transcript turns and passages by keyword and by meaning.
 //
-// [Analyze] turns a text into a [Doc], which the store keeps. [Rank] and [RankTurns] answer a
-// query from an [Index] of such docs. Nothing here does I/O of its own.
+// [Analyze] turns a text into a [Doc], which the store keeps. [Rank], [RankTurns] and [RankPassages]
+// answer a query from an [Index] of such docs. Nothing here does I/O of its own.
 package search
 
 import (
@@ -15,11 +15,11 @@ import (
 // titleWeight is how many mentions in the body one in the title is worth.
 const titleWeight = 3
 
-// Text is what there is to search in a record or a turn.
+// Text is what there is to search in a record, a turn or a passage.
 type Text struct {
 	Title  string // a record's summary
 	Tags   string // count like the title, but not towards the meaning
-	Body   string // a record's detail, or a turn's content
+	Body   string // a record's detail, or all of a turn or a passage
 	Facets []string
 	Thread string // a turn's session
 }
@@ -45,7 +45,7 @@ type Doc struct {
 	Terms  Terms
 	Vector []byte // quantized; empty if there was no model, or it knew none of the words
 	Card   Card
-	// Encoding comes later, and only for a record.
+	// Encoding comes later, and only for a record or a passage.
 	Encoding Encoding
 }
 

@@ -11,7 +11,7 @@ import (
 	"engrim/store/embed"
 )
 
-// An Encoding is what a sentence encoder makes of a record:
+// An Encoding is what a sentence encoder makes of a record or a passage:
 //
 //	0   the encoder's id (uint32)
 //	4   a hash of the text (uint64)
