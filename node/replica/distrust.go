@@ -44,7 +44,7 @@ func (r *Replica) weigh(from store.View) error {
 			continue
 		}
 		me, _ := c.roster.SeatOf(r.Device())
-		state, err := from.Setting(store.Personal, settingTeam+c.id().String())
+		state, err := from.Setting(store.Personal, teamKey(c))
 		c.leaving = r.hasLeft(c, me) || state == leftState(me)
 		if err := errors.Join(err, r.distrustUnpaired(from, c, me)); err != nil {
 			return err

@@ -110,7 +110,7 @@ func (w change) inherit(old, c *circle) error {
 	for project, mode := range shares {
 		err = errors.Join(err, w.set(shareKey(c, project), mode))
 	}
-	return errors.Join(err, w.set(settingTeam+old.id().String(), ""), w.set(settingTeam+c.id().String(), inTeam))
+	return errors.Join(err, w.set(teamKey(old), ""), w.set(teamKey(c), inTeam))
 }
 
 // Settings of the personal space, through which the user's devices act as one.
@@ -127,5 +127,7 @@ const (
 	shareRead  = "read"
 	shareOff   = "off" // as shareRead, but by the user's word, so that joining no team undoes it
 )
+
+func teamKey(c *circle) string { return settingTeam + c.id().String() }
 
 func (w change) set(key, value string) error { return w.tx.Set(store.Personal, key, value, w.now()) }

@@ -56,7 +56,7 @@ func (r *Replica) Leave(team entry.SpaceID) error {
 		if others := c.others(w.Device()); me.Admin && len(others) > 0 && !others[0].Admin && len(c.roster.Moves()) == 0 && !c.leaving {
 			return errors.New("you are the team's only admin; first make someone else one with `engrim team promote`")
 		}
-		return errors.Join(w.set(settingTeam+c.id().String(), leftState(me)), w.tx.SetLocal(leaverMark(me), "1"), w.heed(), w.bind())
+		return errors.Join(w.set(teamKey(c), leftState(me)), w.tx.SetLocal(leaverMark(me), "1"), w.heed(), w.bind())
 	})
 }
 

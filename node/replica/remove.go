@@ -118,7 +118,7 @@ func (r *Replica) Expel(team entry.SpaceID, person string, opts RemoveOptions) (
 		}
 		if removal, _, err = w.remove(c, seats, opts.Since); err == nil && removal.Seated {
 			return fmt.Errorf("%s outranks you; ask %s to remove them", person, removal.Senior)
-		} else if slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can != 0 && !s.Removed }) {
+		} else if slices.ContainsFunc(seats, isLiveToken) {
 			removal.Behind = w.behind(c)
 		}
 		return err

@@ -75,7 +75,7 @@ func (r *Replica) measure(c *circle, s *Status) error {
 		s.Trouble = "a machine that you unpaired is still in this team, and what it writes is set aside here only; " +
 			"sync from your oldest machine, or ask an admin to remove you and invite you again"
 	}
-	standing, err := r.store.Setting(store.Personal, settingTeam+c.id().String())
+	standing, err := r.store.Setting(store.Personal, teamKey(c))
 	if err != nil {
 		return err
 	}

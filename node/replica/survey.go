@@ -105,7 +105,7 @@ func (s *survey) conclude(after *roster.Roster) (r Removal, gone []identity.ID) 
 		}
 	}
 	for _, seat := range s.before.roster.Seats() {
-		if seat.Can != 0 && !seat.Removed && !isTarget(seat.ID) && (r.Refounded || after.Access(seat.Card.ID) != roster.Guest) {
+		if isLiveToken(seat) && !isTarget(seat.ID) && (r.Refounded || after.Access(seat.Card.ID) != roster.Guest) {
 			name(&r.Tokens, seat)
 		}
 		now, in := after.SeatOf(seat.Card.ID)

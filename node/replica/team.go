@@ -95,7 +95,7 @@ func (r *Replica) team(c *circle, info store.SpaceInfo) (Team, error) {
 	}
 	seats := c.roster.Seats()
 	for _, s := range seats {
-		if s.Can != 0 && !s.Removed {
+		if isLiveToken(s) {
 			maker := seats[slices.IndexFunc(seats, func(m roster.Seat) bool { return m.ID == s.Sponsor })]
 			t.Tokens = append(t.Tokens, Grant{c.nameOf(s), s.Can, c.nameOf(maker)})
 		} else if s.Ticket && !s.Removed && r.now().Before(s.Expires) {
@@ -147,7 +147,7 @@ func (r *Replica) CreateTeam(name, me string) error {
 		if err != nil {
 			return err
 		}
-		if err := w.set(settingTeam+c.id().String(), inTeam); err != nil {
+		if err := w.set(teamKey(c), inTeam); err != nil {
 			return err
 		}
 		return w.followTeams()
@@ -173,6 +173,8 @@ func (r *Replica) inside(team entry.SpaceID, do func(change, *circle) error) err
 }
 
 func holdsDevice(s roster.Seat) bool { return !s.Removed && !s.Ticket }
+
+func isLiveToken(s roster.Seat) bool { return s.Can != 0 && !s.Removed }
 
 // Promote makes a member an admin.
 func (r *Replica) Promote(team entry.SpaceID, person string) error {

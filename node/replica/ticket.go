@@ -57,7 +57,7 @@ func (r *Replica) Invite(team entry.SpaceID, person string) (secret []byte, err 
 		seats := c.called(person)
 		if slices.ContainsFunc(seats, holdsDevice) {
 			return fmt.Errorf("%s is in the team already; their other machines follow by `engrim pair`, and someone else needs another name", person)
-		} else if slices.ContainsFunc(seats, func(s roster.Seat) bool { return s.Can != 0 && !s.Removed }) {
+		} else if slices.ContainsFunc(seats, isLiveToken) {
 			return errNameTaken(c, person)
 		}
 		if err := w.unseat(c, slices.DeleteFunc(seats, func(s roster.Seat) bool { return s.Removed }), time.Time{}); err != nil {
@@ -136,7 +136,7 @@ func (w change) redeem(c *circle) error {
 		return err
 	}
 	c.Ticket = ""
-	return errors.Join(w.set(settingTeam+c.id().String(), inTeam), w.enter(c))
+	return errors.Join(w.set(teamKey(c), inTeam), w.enter(c))
 }
 
 // ErrNotJoined means that no member or mailbox took the ticket.
