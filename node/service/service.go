@@ -91,7 +91,7 @@ func remember(home, storePath string) error {
 		return err
 	}
 	// The default store is not named, so that a copied home uses its own.
-	if s.Env["ENGRIM_DB"] = storePath; config.SameFile(filepath.Join(home, "memory.db"), storePath) {
+	if s.Env["ENGRIM_DB"] = storePath; config.SameFile(config.Config{Home: home}.StorePath(), storePath) {
 		delete(s.Env, "ENGRIM_DB")
 	}
 	return s.save(home)
@@ -207,7 +207,7 @@ func Install(ctx context.Context, home, storePath string) (manager string, err e
 			return "", err
 		}
 	}
-	return manager, Start(ctx, home, storePath)
+	return manager, start(ctx, home)
 }
 
 // Stop ends the node, however it was started, until the next [Start] or, if it
