@@ -106,7 +106,7 @@ func (d *daemon) dismissClients() {
 }
 
 func (d *daemon) handle(ctx context.Context, c *client, request control.Request) (done control.Event, err error) {
-	// These two work across versions, so that a new engrim can stop an old node.
+	// These work across versions, so that a new engrim can stop an old node.
 	switch request.Op {
 	case control.OpStop:
 		d.stop()
@@ -114,8 +114,7 @@ func (d *daemon) handle(ctx context.Context, c *client, request control.Request)
 	case control.OpState:
 		done.State = new(d.state())
 		return done, nil
-	}
-	if request.Op == control.OpStir {
+	case control.OpStir:
 		d.stirMailboxes()
 		return done, nil
 	}
