@@ -39,7 +39,7 @@ func After(before, text string) (string, int) {
 	return maskFrom(before+text, len(before))
 }
 
-// JSON masks the strings of a JSON value, each in the light of its key, and
+// JSON masks the strings and numbers of a JSON value, each in the light of its key, and
 // keeps the value well-formed. It returns nil for what is not JSON.
 func JSON(data []byte) (masked []byte, count int) {
 	var value any
@@ -83,6 +83,12 @@ func maskValue(key string, value any, count *int) any {
 		}
 		*count += n
 		return text
+	case json.Number:
+		// Masked where it stands, it would leave no JSON, and what else [JSON] finds in the whole would stay too.
+		if _, n := Recognised(`{"` + key + `":` + string(v) + `}`); n > 0 {
+			*count++
+			return Mask
+		}
 	}
 	return value
 }

@@ -214,6 +214,12 @@ func TestJSONReadsAStringInTheLightOfItsNeighbours(t *testing.T) {
 	require.Equal(t, 2, n)
 }
 
+func TestJSONMasksASecretThatIsANumber(t *testing.T) {
+	got, n := redact.JSON([]byte(`{"args":["curl","-u","me:Made1upPw"],"max_tokens":4096,"password":48151623421089}`))
+	require.JSONEq(t, `{"args":["curl","-u","me:[redacted]"],"max_tokens":4096,"password":"[redacted]"}`, string(got))
+	require.Equal(t, 2, n)
+}
+
 func TestAfterFindsASecretWhoseNameCameBefore(t *testing.T) {
 	got, n := redact.After("API_TOKEN="+made(mixed, 20)+", and the password is", made(mixed, 24)+"\nAsk the admin.")
 	require.Equal(t, redact.Mask+"\nAsk the admin.", got)
