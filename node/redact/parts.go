@@ -1,10 +1,6 @@
 package redact
 
-import (
-	"bytes"
-	"encoding/json"
-	"strings"
-)
+import "strings"
 
 // Head is [Text] for the first limit bytes of text. It looks well past the
 // cut, so that no secret is left there by half, and marks the cut with an ellipsis.
@@ -37,58 +33,4 @@ func After(before, text string) (string, int) {
 	}
 	before += "\n"
 	return maskFrom(before+text, len(before))
-}
-
-// JSON masks the strings and numbers of a JSON value, each in the light of its key, and
-// keeps the value well-formed. It returns nil for what is not JSON.
-func JSON(data []byte) (masked []byte, count int) {
-	var value any
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	if len(data) == 0 || dec.Decode(&value) != nil {
-		return nil, 0
-	}
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(maskValue("", value, &count)) // what was decoded encodes
-	masked = bytes.TrimSpace(out.Bytes())
-	// What marks a secret may be another string: a flag in a list of arguments, or the name beside a value.
-	if text, n := Recognised(string(masked)); n > 0 && json.Valid([]byte(text)) {
-		return []byte(text), count + n
-	}
-	return masked, count
-}
-
-func maskValue(key string, value any, count *int) any {
-	switch v := value.(type) {
-	case map[string]any:
-		masked := make(map[string]any, len(v))
-		for k, member := range v {
-			clean, n := Text(k)
-			*count += n
-			masked[clean] = maskValue(k, member, count)
-		}
-		return masked
-	case []any:
-		for i := range v {
-			v[i] = maskValue(key, v[i], count)
-		}
-	case string:
-		text, n := Text(v)
-		if n == 0 && key != "" {
-			if _, n = Recognised(`"` + key + `": "` + v + `"`); n > 0 {
-				text = Mask
-			}
-		}
-		*count += n
-		return text
-	case json.Number:
-		// Masked where it stands, it would leave no JSON, and what else [JSON] finds in the whole would stay too.
-		if _, n := Recognised(`{"` + key + `":` + string(v) + `}`); n > 0 {
-			*count++
-			return Mask
-		}
-	}
-	return value
 }

@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -218,6 +219,15 @@ func TestJSONMasksASecretThatIsANumber(t *testing.T) {
 	got, n := redact.JSON([]byte(`{"args":["curl","-u","me:Made1upPw"],"max_tokens":4096,"password":48151623421089}`))
 	require.JSONEq(t, `{"args":["curl","-u","me:[redacted]"],"max_tokens":4096,"password":"[redacted]"}`, string(got))
 	require.Equal(t, 2, n)
+}
+
+func TestJSONMasksASecretBesideAMatchThatRunsOverItsPunctuation(t *testing.T) {
+	got, n := redact.JSON([]byte(`{"args":["curl","-u","me:Made1upPw"],"flags":{"mode":"--password","quoted":"a\"b"}}`))
+	require.True(t, json.Valid(got), "%s", got)
+	require.NotContains(t, string(got), "Made1upPw")
+	require.Positive(t, n)
+	again, n := redact.JSON(got)
+	require.Equal(t, []any{string(got), 0}, []any{string(again), n})
 }
 
 func TestAfterFindsASecretWhoseNameCameBefore(t *testing.T) {
