@@ -10,6 +10,7 @@ import (
 	"engrim/node"
 	"engrim/node/internal/nodetest"
 	"engrim/node/journal"
+	"engrim/store"
 )
 
 func converse(m nodetest.Machine, project, session string, texts ...string) {
@@ -75,4 +76,14 @@ func TestAConversationThatWentOnIsNotDeletedUnseen(t *testing.T) {
 	require.NoError(t, second(m.DeleteConversation(req)))
 	assert.Empty(t, conversations(m, "", ""))
 	require.ErrorIs(t, second(m.DeleteConversation(req)), node.ErrNotFound)
+}
+
+func TestATurnThatIsRefiledMovesOnTheOtherMachineToo(t *testing.T) {
+	a, b := nodetest.New(t), nodetest.New(t)
+	require.NoError(t, second(a.Journal.ShareEvents(true)))
+	converse(a, "shop", "parent", "Keep prices in cents.")
+	nodetest.Exchange(a, b)
+	require.NoError(t, a.Store.Write(func(tx *store.Tx) error { return tx.RefileEvent(1, "fork", "1") }))
+	nodetest.Exchange(a, b)
+	assert.Equal(t, "fork", conversations(b, "", "")[0].ID)
 }

@@ -99,6 +99,11 @@ func (tx *Tx) deriveEvent(space Space, uid crdt.UID, f map[string]string) error 
 	case len(held) == 0:
 		_, err = tx.insertEvent(e)
 		return err
+	case held[0].Session != e.Session:
+		if err := tx.relabel(held[0], e); err != nil {
+			return err
+		}
+		held[0].Session, held[0].Key = e.Session, e.Key
 	case held[0].Content == e.Content && held[0].Data == e.Data && held[0].Outside == e.Outside:
 		return nil
 	}

@@ -67,11 +67,7 @@ func (tx *Tx) amend(id int64, change func(*Event)) error {
 	}
 	e := found[0]
 	change(&e)
-	if err := tx.unindexTurn(id); err != nil {
-		return err
-	}
-	tx.do("UPDATE turns SET session = ?, key = ?, outside = ?, data = ? WHERE id = ?", e.Session, e.Key, e.Outside, e.Data, id)
-	if err := tx.indexTurn(e); err != nil {
+	if err := tx.relabel(found[0], e); err != nil {
 		return err
 	}
 	if ops, err := tx.Ops(Personal, e.UID); len(ops) == 0 {
@@ -86,4 +82,14 @@ func (tx *Tx) DropEvent(e Event) error {
 		return err
 	}
 	return tx.unshare(e.UID)
+}
+
+// relabel gives a stored event the session, the key, the data and the outside mark of another.
+func (tx *Tx) relabel(held, as Event) error {
+	if err := tx.unindexTurn(held.ID); err != nil {
+		return err
+	}
+	held.Session, held.Key, held.Outside, held.Data = as.Session, as.Key, as.Outside, as.Data
+	tx.do("UPDATE turns SET session = ?, key = ?, outside = ?, data = ? WHERE id = ?", held.Session, held.Key, held.Outside, held.Data, held.ID)
+	return tx.indexTurn(held)
 }
