@@ -50,11 +50,13 @@ func (u UID) String() string { return hex.EncodeToString(u[:]) }
 
 // Short returns the form that people cite: eight digits, or more when an
 // imported UID needs more to stop looking like a number.
-func (u UID) Short() string {
-	s := u.String()
-	letter := strings.IndexAny(s, "abcdef")
+func (u UID) Short() string { return Short(u.String()) }
+
+// Short is [UID.Short] for a UID's text.
+func Short(uid string) string {
+	letter := strings.IndexAny(uid, "abcdef")
 	if letter < 0 {
-		return s
+		return uid
 	}
-	return s[:max(8, letter+1)]
+	return uid[:min(len(uid), max(8, letter+1))]
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"engrim/crdt"
 	"engrim/node/internal/invalid"
 	"engrim/node/record"
 	"engrim/node/redact"
@@ -236,7 +237,7 @@ func (n *Node) resolve(tx *store.Tx, r store.Record, req Resolve) (w record.Writ
 	}
 	for _, other := range d.successors {
 		if req.Only && other.Status == store.Active && other.UID.String() != r.SupersededBy {
-			archived := Edits{Status: new(record.Archived), Reason: new(fmt.Sprintf("#%.8s was kept instead", r.SupersededBy))}
+			archived := Edits{Status: new(record.Archived), Reason: new("#" + crdt.Short(r.SupersededBy) + " was kept instead")}
 			if _, err := n.records.EditIn(tx, other, archived, false); err != nil {
 				return w, err
 			}

@@ -56,7 +56,7 @@ func (a *app) explainPack(pack node.Pack) error {
 			if c.Score > 0 { // only a start has scores
 				score = fmt.Sprintf("score %.2f  ", c.Score)
 			}
-			a.printf("%s #%.8s %s%3d chars  %s: %s\n", verdict, c.UID, score, c.Cost, oneLine(c.Reason), clip(c.Record.Summary, 50))
+			a.printf("%s #%s %s%3d chars  %s: %s\n", verdict, c.Record.Short(), score, c.Cost, oneLine(c.Reason), clip(c.Record.Summary, 50))
 		}
 	}
 	if unread := pack.Start.Active - len(pack.Start.Choices); unread > 0 && pack.Start.Budget > 0 {

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"engrim/crdt"
 	"engrim/node"
 	"engrim/node/bin"
 	"engrim/node/record"
@@ -42,9 +43,9 @@ func (a *app) printForgotten(all []node.Forgotten, many bool) error {
 		return a.printJSON(all[0])
 	}
 	for _, f := range all {
-		a.printf("forgot #%d (%.8s)\n", f.ID, f.UID)
+		a.printf("forgot #%d (%s)\n", f.ID, crdt.Short(f.UID))
 		for _, o := range f.Originals {
-			a.printf("forgot #%d (%.8s), the personal record that it was copied from\n", o.ID, o.UID)
+			a.printf("forgot #%d (%s), the personal record that it was copied from\n", o.ID, crdt.Short(o.UID))
 		}
 	}
 	switch {
@@ -53,7 +54,7 @@ func (a *app) printForgotten(all []node.Forgotten, many bool) error {
 	case many:
 		a.printf("They stay encrypted in the bin for %d days: `engrim bin restore ID` brings one back, and `engrim purge` empties the bin.\n", bin.Days)
 	default:
-		a.printf("It stays encrypted in the bin for %d days: `engrim bin restore %.8s` brings it back, and `engrim purge` empties the bin.\n", bin.Days, all[0].UID)
+		a.printf("It stays encrypted in the bin for %d days: `engrim bin restore %s` brings it back, and `engrim purge` empties the bin.\n", bin.Days, crdt.Short(all[0].UID))
 	}
 	return nil
 }
@@ -64,7 +65,7 @@ func (a *app) noteLeftBehind(f node.Forgotten, many bool) {
 		notef = func(format string, args ...any) { a.notef("#%d: %s", f.ID, fmt.Sprintf(format, args...)) }
 	}
 	if f.Events > 0 {
-		notef("%s it; `engrim prune --quoting %.8s` deletes %s", english.Plural(f.Events, "logged turn quotes", "logged turns quote"), f.UID, english.PluralWord(f.Events, "that turn", "them"))
+		notef("%s it; `engrim prune --quoting %s` deletes %s", english.Plural(f.Events, "logged turn quotes", "logged turns quote"), crdt.Short(f.UID), english.PluralWord(f.Events, "that turn", "them"))
 	}
 	for _, c := range f.Copies {
 		notef("#%d in %s may hold the same text, as sharing with a team makes a copy; `engrim forget %[1]d` erases that too", c.ID, c.Space)
@@ -115,7 +116,7 @@ func (a *app) printBin(_ node.Bin, b node.Binned) error {
 		return a.printJSON(b.Records)
 	}
 	for _, item := range b.Records {
-		a.printf("%.8s [%s] %s\n", item.UID, oneLine(item.Type), clip(item.Summary, 200))
+		a.printf("%s [%s] %s\n", crdt.Short(item.UID), oneLine(item.Type), clip(item.Summary, 200))
 		a.printf("         %s\n", a.paint(dim, oneLine("forgotten "+clock(item.ForgottenAt)+" by "+item.Who+" · "+item.Space+" · project="+item.Project)))
 	}
 	if len(b.Records) == 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"engrim/crdt"
 	"engrim/node"
 	"engrim/node/status"
 )
@@ -53,7 +54,7 @@ func (a *app) printStatus(s status.Report) error {
 	if s.Conflicts != nil {
 		var ids []string
 		for _, c := range s.Conflicts[:min(len(s.Conflicts), maxProblemsShown)] {
-			ids = append(ids, fmt.Sprintf("#%d (%.8s)", c.ID, c.UID))
+			ids = append(ids, fmt.Sprintf("#%d (%s)", c.ID, crdt.Short(c.UID)))
 		}
 		if len(ids) < len(s.Conflicts) {
 			ids = append(ids, "…")

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"engrim/crdt"
 	"engrim/node/inert"
 	"engrim/node/replica"
 	"engrim/node/team"
@@ -127,7 +128,7 @@ unless you adopt them. With no ID, --adopt takes all but those that forget a rec
 			a.printf("Nothing is set aside.\n")
 		}
 		for _, x := range all {
-			a.printf("%s %s  %s in %s, %.8s: %s\n", a.paint(bold, x.Entry), x.Received.Format("2006-01-02T15:04"), x.Signer, x.Space, x.UID, clip(x.Gist(), 200))
+			a.printf("%s %s  %s in %s, %s: %s\n", a.paint(bold, x.Entry), x.Received.Format("2006-01-02T15:04"), x.Signer, x.Space, crdt.Short(x.UID), clip(x.Gist(), 200))
 		}
 		return nil
 	})

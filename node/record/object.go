@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"engrim/crdt"
 	"engrim/node/excerpt"
 	"engrim/node/inert"
 	"engrim/store"
@@ -56,7 +57,7 @@ type Object struct {
 }
 
 // Short returns the start of the uid, by which packs name the record.
-func (o Object) Short() string { return o.UID[:min(len(o.UID), 8)] }
+func (o Object) Short() string { return crdt.Short(o.UID) }
 
 // DetailText returns the detail, or "" if there is none.
 func (o Object) DetailText() string { return *cmp.Or(o.Detail, new(string)) }

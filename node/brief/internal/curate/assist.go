@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"engrim/crdt"
 	"engrim/node/spoken"
 	"engrim/store"
 )
@@ -106,7 +107,7 @@ func Corrections(all []Correction, budget Budget) (line string, said int) {
 		case c.Now.ID != 0:
 			fate = strings.TrimSuffix(fate, ")") + " by #" + c.Now.UID.Short() + ")"
 		}
-		longer := fmt.Sprintf("%s%s #%.8s %s", line, map[bool]string{true: ","}[said > 0], c.UID, fate)
+		longer := fmt.Sprintf("%s%s #%s %s", line, map[bool]string{true: ","}[said > 0], crdt.Short(c.UID), fate)
 		if size := sizeOf(longer); !budget.room().holds(size) || said > 0 && !budget.room().holds(size.plus(size)) {
 			break
 		}
