@@ -66,7 +66,7 @@ func (g *Gate) Ask(ctx context.Context, p node.Project, a node.Action) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	log := func(kind, text string) error {
-		_, err := g.Node.Journal.Append(p, journal.Event{Source: a.Source, Session: a.Session, Kind: kind, Content: text[:min(len(text), journal.MaxEventSize)]})
+		_, err := g.Node.Journal.Append(p, journal.Event{Source: a.Source, Session: a.Session, Kind: kind, Content: journal.FitEvent(text)})
 		return err
 	}
 	why := "nobody is at a terminal, and --wait was not given"

@@ -15,6 +15,7 @@ import (
 	"engrim/hosts/delegate/approval"
 	"engrim/node"
 	"engrim/node/journal"
+	"engrim/node/redact"
 )
 
 // A Call is one use of a tool.
@@ -39,7 +40,7 @@ type Result struct {
 func (g *Gateway) Call(ctx context.Context, c Call) (res Result, err error) {
 	s, name, session := g.servers[c.Server], c.Server+"."+c.Tool, "tools-"+rand.Text()[:16]
 	log := func(kind, text string) ([]string, error) {
-		text = s.mask(name + " " + text[:min(len(text), journal.MaxEventSize/2)])
+		text, _ = redact.Head(s.maskKeys(name+" "+text), journal.MaxEventSize/2)
 		logged, err := c.Gate.Node.Journal.Append(c.Project, journal.Event{Source: source, Session: session, Kind: kind, Role: "tool", Content: text, Outside: kind != journal.KindToolCall})
 		return logged.UIDs, err
 	}

@@ -231,6 +231,17 @@ func TestKeyInTheAddressIsMasked(t *testing.T) {
 	require.NotContains(t, r.log(), key)
 }
 
+func TestALongCallLeavesNoHalfOfAKeyInTheLog(t *testing.T) {
+	r := newRig(t, tools.Server{TrustAnnotations: true})
+	c := r.request("lookup")
+	c.Arguments = fmt.Appendf(nil, `{"note": %q}`, strings.Repeat("a ", journal.MaxEventSize/4-10)+key)
+	_, err := r.Call(t.Context(), c)
+	require.NoError(t, err)
+	logged := strings.ReplaceAll(r.log(), " a", "")
+	require.Contains(t, logged, "tool.call false web.lookup")
+	require.NotContains(t, logged, key[:5])
+}
+
 func TestTheTerminalIsShownTheWholeCall(t *testing.T) {
 	r := newRig(t, tools.Server{})
 	var shown strings.Builder
