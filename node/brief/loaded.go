@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"engrim/node/record"
 	"engrim/store"
 )
 
@@ -26,8 +27,7 @@ func flat(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // has reports whether the agent has all that a record says.
 func (l Loaded) has(r store.Record) bool {
-	fromFile := strings.HasPrefix(r.Source, "md:") || strings.HasPrefix(r.Source, "import:")
-	return l.Text != nil && fromFile && strings.Contains(l.Text(), flat(cmp.Or(r.Detail, r.Summary)))
+	return l.Text != nil && record.FromFile(r.Source) && strings.Contains(l.Text(), flat(cmp.Or(r.Detail, r.Summary)))
 }
 
 // lists reports whether it has that, or a link to the note that the record was mirrored from, which it reads when it needs to.

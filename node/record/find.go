@@ -22,7 +22,7 @@ func ImportedUID(id string) crdt.UID {
 
 // Imported reports whether a record came from a file: only an import takes the lowest stamp.
 func Imported(r store.Remnant) bool {
-	return fromFile(r.Source) ||
+	return FromFile(r.Source) ||
 		slices.ContainsFunc(r.Ops, func(op store.StoredOp) bool { return op.Stamp == 0 })
 }
 

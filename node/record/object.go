@@ -145,7 +145,7 @@ func (l *List) UnmarshalText(text []byte) error { return json.Unmarshal(text, (*
 // summary is only the start of its first line, so the rest of the line and of the sentence is added.
 func Statement(r store.Record) string {
 	rest, starts := strings.CutPrefix(r.Detail, r.Summary)
-	if !fromFile(r.Source) || !starts || r.Summary == "" || rest == " "+excerpt.Cut {
+	if !FromFile(r.Source) || !starts || r.Summary == "" || rest == " "+excerpt.Cut {
 		return r.Summary
 	}
 	line, _, _ := strings.Cut(r.Detail, "\n")
@@ -166,9 +166,10 @@ func CutSection(source string) (file, slug string) {
 // IsSection reports whether r is one section of a rules file. Its summary is only a heading.
 func IsSection(r store.Record) bool {
 	_, slug := CutSection(r.Source)
-	return slug != "" && fromFile(r.Source)
+	return slug != "" && FromFile(r.Source)
 }
 
-func fromFile(source string) bool {
+// FromFile reports whether a record with this source was imported or mirrored from a document.
+func FromFile(source string) bool {
 	return strings.HasPrefix(source, "import:") || strings.HasPrefix(source, "md:")
 }
