@@ -54,7 +54,7 @@ func count(is bool) int {
 }
 
 // binds reports whether r's type makes it a rule.
-func binds(r store.Record) bool { return r.Type == "feedback" || r.Type == "user" }
+func binds(r store.Record) bool { return store.Record{Type: r.Type}.IsRule() }
 
 // absorb returns keep with all that spare has besides, or false if archiving spare would still lose something.
 // wordier says that spare's summary has more in it.

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"engrim/node/record"
 )
 
 const decision = "decision"
@@ -64,7 +66,7 @@ func (p *Paper) readDecision(file string, meta front, doc outline, now time.Time
 	if m := titleMark().FindStringSubmatch(p.Summary); m != nil {
 		status.add(judge(m[1]+m[2]+m[3], now))
 	}
-	if !among("decision|fact|feedback|state|reference|user|rejected|loop", p.Type) && p.looksDecided(file, doc, status) {
+	if !slices.Contains(record.Types(), p.Type) && p.looksDecided(file, doc, status) {
 		p.Type = decision
 	}
 	if folder := path.Dir(file); status.words == "" && (p.Type == decision || IsDecisionFolder(path.Base(path.Dir(folder))) && !indexName().MatchString(path.Base(file))) &&
