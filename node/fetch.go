@@ -31,8 +31,7 @@ func (n *Node) Fetch(dir string) error {
 	if cfg.Token == "" || cfg.Program == nil {
 		return nil
 	}
-	a, err := n.home.Acting()
-	if err = cmp.Or(err, a.BadToken); err != nil {
+	if err := n.BadToken(); err != nil {
 		return err
 	}
 	limit := refreshLimit

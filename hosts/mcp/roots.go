@@ -95,10 +95,7 @@ func choose(roots []*sdk.Root, cwd string, nowhere bool) string { //nolint:stati
 			folders = append(folders, path)
 		}
 	}
-	if len(folders) == 0 || !nowhere && slices.ContainsFunc(folders, func(folder string) bool {
-		rel, err := filepath.Rel(config.Physical(folder), cwd)
-		return err == nil && filepath.IsLocal(rel)
-	}) {
+	if len(folders) == 0 || !nowhere && slices.ContainsFunc(folders, func(folder string) bool { return config.Within(folder, cwd) }) {
 		return ""
 	}
 	return folders[0]

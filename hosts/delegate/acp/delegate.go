@@ -69,7 +69,7 @@ func (t *Task) Run(ctx context.Context) (node.Written, error) {
 		if err == nil {
 			return t.propose(r, asked)
 		}
-		failure, _ := redact.Text(fmt.Sprintf("%s: %v", agent.name(), err))
+		failure := redact.Masked(fmt.Sprintf("%s: %v", agent.name(), err))
 		if ctx.Err() != nil {
 			failure = "cancelled"
 		}
@@ -113,8 +113,7 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 		return node.Written{}, err
 	}
 	// Masked before they are cut, since half a secret is no longer recognised.
-	task, _ := redact.Text(t.Text)
-	answer, _ := redact.Text(r.answer)
+	task, answer := redact.Masked(t.Text), redact.Masked(r.answer)
 	summary := "Delegated: " + opening(task)
 	if answer != "" {
 		summary, ended = opening(answer), r.answerUID
@@ -132,15 +131,14 @@ func (t *Task) propose(r *run, asked []string) (node.Written, error) {
 // opening is the first line of text as a summary, which never ends within a sentence.
 func opening(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if part := excerpt.Of(line, 400); part != "…" {
+	if part := excerpt.Of(line, 400); part != excerpt.Cut {
 		return part
 	}
 	return excerpt.Whole(line, 1000)
 }
 
 func firstLine(text string, limit int) string {
-	text, _ = redact.Text(text)
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, _, _ := strings.Cut(strings.TrimSpace(redact.Masked(text)), "\n")
 	return excerpt.Clip(line, limit)
 }
 

@@ -145,10 +145,7 @@ func expand(text string) (string, error) {
 }
 
 // mask takes the server's own keys out of text, and then any other secret.
-func (s Server) mask(text string) string {
-	text, _ = redact.Text(s.maskKeys(text))
-	return text
-}
+func (s Server) mask(text string) string { return redact.Masked(s.maskKeys(text)) }
 
 // maskKeys takes the server's own keys out of text, whatever their shape.
 func (s Server) maskKeys(text string) string {

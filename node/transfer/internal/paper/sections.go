@@ -104,7 +104,7 @@ func Hub(text string, all bool) (notes []Note, slight []string) {
 		}
 		short := utf8.RuneCountInString(own) < minHubText
 		if short && all && own != "" {
-			w.Summary, short = summary(title+": "+strings.Join(strings.Fields(strings.TrimLeft(own, "-* ")), " ")), false
+			w.Summary, short = summary(title+": "+oneLine(strings.TrimLeft(own, "-* "))), false
 		}
 		if title == "" || short {
 			slight = append(slight, w.Summary)
