@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"time"
 
 	"engrim/store/durable"
@@ -308,7 +310,8 @@ func repoint(home, program string) error {
 	}
 	program, _ = control.Lasting(program, "engrimd")
 	old, err := infile.ReadSmall(m.file)
-	if err != nil || bytes.Equal(old, m.render(program)) || bytes.Contains(old, []byte(program)) {
+	starts := regexp.MustCompile(`[\s"'=>]` + regexp.QuoteMeta(strings.ToValidUTF8(program, ""))) // and not a longer path that ends alike
+	if err != nil || bytes.Equal(old, m.render(program)) || starts.Match(old) {
 		return err
 	}
 	if err := durable.WriteFile(m.file, m.render(program)); err != nil {

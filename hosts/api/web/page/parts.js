@@ -13,6 +13,9 @@ export const plural = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n =
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** @param {string} uid @returns {string} Eight digits, or as many as keep it from passing for a number. */
+export const shortUid = (uid) => uid.slice(0, Math.max(8, uid.search(/[a-f]|$/) + 1));
+
 /** @param {string} json @returns {string[]} */
 export const listOf = (json) => JSON.parse(json);
 

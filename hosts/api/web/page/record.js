@@ -1,7 +1,7 @@
 // One record: its text, what can be done to it, its code, its evidence, its links and its timeline.
 
 import { button, h } from "./dom.js";
-import { agentOf, authorOf, badge, capital, citations, codeBadge, difference, facts, fieldName, listOf, projectName, prose, recordLink, section, signer, typeMark, when } from "./parts.js";
+import { agentOf, authorOf, badge, capital, citations, codeBadge, difference, facts, fieldName, listOf, projectName, prose, recordLink, section, shortUid, signer, typeMark, when } from "./parts.js";
 import { topBar } from "./split.js";
 import { href } from "./state.js";
 import { archive, change, edit, forget } from "./writing.js";
@@ -97,7 +97,7 @@ export function record(shown) {
   const { record: r, history, evidence, edges, conflicted } = shown;
   return h("article", "record",
     actions(shown),
-    h("div", "eyebrow", typeMark(r.type), r.status !== "active" && badge(r.status, "warn"), r.pinned && badge("pinned"), h("code", { class: "uid", title: r.uid }, `#${r.uid.slice(0, 8)}`)),
+    h("div", "eyebrow", typeMark(r.type), r.status !== "active" && badge(r.status, "warn"), r.pinned && badge("pinned"), h("code", { class: "uid", title: r.uid }, `#${shortUid(r.uid)}`)),
     h("h2", { dir: "auto" }, prose(r.summary)),
     r.detail && h("p", { class: "detail", dir: "auto" }, prose(r.detail)),
     conflicted && h("a", { class: "callout", href: href({ view: "conflicts" }) }, "Two machines changed this at once. Compare the versions."),

@@ -4,7 +4,7 @@ import { find, get, refused, SLOW, write } from "./api.js";
 import { ask, field, ifUnchanged, notify, report } from "./dialogs.js";
 import { button, h } from "./dom.js";
 import { editor, valuesOf } from "./editor.js";
-import { plural, projectName, recordLink } from "./parts.js";
+import { plural, projectName, recordLink, shortUid } from "./parts.js";
 import { go, here, known, oneProject, withCode } from "./state.js";
 import { GLOBAL } from "./types.js";
 
@@ -51,7 +51,7 @@ export function forget({ record: r, version }) {
     /** @type {{events: number, backups: string[], copies: string[], exports: string[]} | null} */
     const left = await ifUnchanged(write("DELETE", `records/${r.uid}`, { version, agent: "user" }, SLOW));
     if (!left) return;
-    const copies = left.copies.map((uid) => `record ${uid.slice(0, 8)}`);
+    const copies = left.copies.map((uid) => `record ${shortUid(uid)}`);
     const holders = [left.events > 0 && `${plural(left.events, "turn")} of the log`, ...copies, ...left.backups, ...left.exports].filter(Boolean);
     notify(holders.length > 0 ? `Forgotten. Its text is still in ${holders.join(", ")}.` : "Forgotten.");
   });
