@@ -209,19 +209,23 @@ func (n *Node) Resolve(req Resolve) (Written, error) {
 }
 
 func (n *Node) resolve(tx *store.Tx, r store.Record, req Resolve) (w record.Written, _ error) {
+	if r.Conflicted || req.Take != "" {
+		if err := cmp.Or(record.NeedMember(tx, r.Space, "change"), n.by.Certain().NeedPerson(tx, "resolving a conflict", r.Project)); err != nil {
+			return w, err
+		}
+	}
 	d, err := disputeOf(tx, r)
 	if err != nil {
 		return w, err
 	}
 	set, err := taken(tx, r, d, req.Take)
 	switch {
-	case !r.Conflicted && len(set) == 0 && err == nil:
+	case err != nil:
+		return w, err
+	case !r.Conflicted && len(set) == 0:
 		return record.Written{Record: r, Repeated: true}, nil
 	case req.Version != "" && req.Version != d.version:
 		return w, record.Changed(r.ID)
-	}
-	if err := cmp.Or(record.NeedMember(tx, r.Space, "change"), n.by.Certain().NeedPerson(tx, "resolving a conflict", r.Project), err); err != nil {
-		return w, err
 	}
 	// An op that sets nothing ends the conflicts of the fields that stay as they are.
 	for _, set := range []map[string]string{set, {}} {
