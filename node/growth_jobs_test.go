@@ -224,6 +224,8 @@ func lined(kind lining) job {
 		ok(m.Transfer.ExportMarkdown(m.Path("export"), nil))
 		travel(m, peer, measure)
 		measure("rebuild", m, func() error { return second(m.Rebuild()) })
+		// A rebuild leaves the passages to be made again in the background, which would count towards the next step.
+		ok(0, m.History.Digest(m.T.Context(), nil))
 		measure("one add", m, func() error { m.Put(node.Add{Summary: "The last word", Topic: "queues"}); return nil })
 		other, lines := nodetest.New(m.T), m.Export(nil)
 		measure("import", other, func() error { other.Import(other.Named("shop"), lines); return nil })
