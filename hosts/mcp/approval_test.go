@@ -73,7 +73,7 @@ func TestTopicsHintsAndTime(t *testing.T) {
 		use("add", `{"type":"fact","summary":"CI runs on Travis","topic":"ci","at":"2020-01-10"}`),
 		use("add", `{"type":"fact","summary":"CI runs on Buildkite","topic":"ci","at":"3 days ago","expires":"30d"}`),
 		use("add", `{"type":"fact","summary":"CI runs on Jenkins"}`),
-		use("recall", `{"query":"CI","as_of":"last month"}`),
+		use("recall", `{"query":"CI","as_of":"2 weeks ago"}`),
 		use("since", `{"when":"whenever"}`))
 	require.Contains(t, got[1].text(), `{"kind":"replaced","id":1,`)
 	require.Contains(t, got[2].text(), `{"kind":"replaces","id":2,`)
