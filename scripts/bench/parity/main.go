@@ -94,6 +94,7 @@ func run(name string) error {
 		return err
 	}
 	defer e.Close()
+	fmt.Printf("cosine of unrelated sentences: %.2f\n", e.Floor())
 	chosen := kernel.Available()
 	if names := strings.Split(*kernels, ","); *kernels != "" {
 		chosen = slices.DeleteFunc(chosen, func(k *kernel.Kernel) bool { return !slices.Contains(names, k.Name) })
