@@ -101,7 +101,7 @@ func firstByte(url string, body []byte) (time.Duration, error) {
 }
 
 // measureProxy times the real proxy against the same requests sent straight to its upstream.
-func measureProxy(dir string) error {
+func measureProxy(dir string) (err error) {
 	text, err := prose.Read()
 	if err != nil {
 		return err
@@ -127,7 +127,11 @@ func measureProxy(dir string) error {
 	if err := errors.Join(err, cmd.Start()); err != nil {
 		return err
 	}
-	defer func() { _ = cmd.Process.Signal(os.Interrupt); _ = cmd.Wait() }()
+	defer func() {
+		_ = cmd.Process.Signal(os.Interrupt)
+		_ = cmd.Wait()
+		err = errors.Join(err, drain(home))
+	}()
 	var url string
 	if _, err := fmt.Fscanf(out, "Listening on %s", &url); err != nil {
 		return fmt.Errorf("the proxy did not start: %w", err)
@@ -151,6 +155,15 @@ func measureProxy(dir string) error {
 	_, err = fmt.Sscan(line, &peak)
 	fmt.Printf("\nPeak resident memory with %d streams open: %d MB\n", conversations, peak*1024/1e6)
 	return err
+}
+
+// drain waits for the process that indexes the logged turns, which outlives the proxy.
+func drain(home string) error {
+	n, _, err := open(home, prose.Text{}, 0, 0)
+	if err != nil {
+		return err
+	}
+	return n.Close()
 }
 
 func timeProxy(text prose.Text, proxy, direct string) error {
