@@ -36,14 +36,18 @@ const (
 )
 
 const (
-	// stretch is how many new events of a session are read at a time.
-	stretch = 400
+	// stretch is how many new events of a session are read at a time. One is always finished, so it is short while an agent waits.
+	stretch, hurriedStretch = 400, 50
 	// step is how long passages are made before they are stored, which bounds the time under the write lock too.
 	step = 40 * time.Millisecond
 )
 
 // Digest brings the passages up to date, the latest conversations first, until ctx is done. It calls stored, if set, after each write.
 func (hs *History) Digest(ctx context.Context, stored func()) error {
+	events := stretch
+	if hs.home.Hurried() {
+		events = hurriedStretch
+	}
 	for first := true; first || ctx.Err() == nil; first = false {
 		unread, err := hs.store.Unread(home.Batch)
 		if len(unread) == 0 {
@@ -52,7 +56,7 @@ func (hs *History) Digest(ctx context.Context, stored func()) error {
 		var stretches []store.Stretch
 		var made [][]store.Passage
 		for i, until := 0, time.Now().Add(step); i < len(unread) && (i == 0 || time.Now().Before(until) && ctx.Err() == nil); i++ {
-			s, err := hs.store.Stretch(unread[i], openThreads, stretch)
+			s, err := hs.store.Stretch(unread[i], openThreads, events)
 			if err != nil {
 				return err
 			}
