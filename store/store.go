@@ -111,8 +111,9 @@ func connect(path string, wait time.Duration, options string) *Store {
 	s.readers = s.source.pool
 	// The writer has no busy timeout: SQLite's own backs off for so long that a
 	// busy process starves the others. It polls instead. sql.Open fails only for an unknown driver.
+	// A full cache takes twice its size, since the driver's allocator rounds each page with its header up to two.
 	s.writer, _ = sql.Open("sqlite", dsn(path,
-		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-16384)&_pragma=journal_size_limit(8388608)"+options))
+		"_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=cache_size(-12288)&_pragma=journal_size_limit(8388608)"+options))
 	s.writer.SetMaxOpenConns(1)
 	s.View = View{db: s.readers}
 	return s

@@ -59,7 +59,11 @@ func (p *port) Queue(items [][]byte) error {
 	if p.gathered == nil {
 		p.r.gathering.Add(1)
 	}
-	for i, a := range seen.inspect(items) {
+	writing := 0
+	if p.frozen.Load() != nil {
+		writing = 1 // the whole round waits for that core
+	}
+	for i, a := range seen.inspect(items, writing) {
 		p.gathered, p.size = append(p.gathered, dated{&a, a.date()}), p.size+len(items[i])
 		if !a.submitted {
 			a.op.Set = nil // a third of a lot's memory, and the store decodes the op itself

@@ -34,11 +34,11 @@ type arrival struct {
 	op        crdt.Op
 }
 
-// inspect verifies and opens items on every core.
-func (c *circle) inspect(items [][]byte) []arrival {
+// inspect verifies and opens items, on all cores but those that are busy.
+func (c *circle) inspect(items [][]byte, busy int) []arrival {
 	arrivals := make([]arrival, len(items))
 	tags := c.tagKey()
-	parallel(len(items), func(i int) {
+	parallel(len(items), busy, func(i int) {
 		a := &arrivals[i]
 		if a.Entry, a.refusal = entry.Parse(items[i]); a.refusal != nil {
 			a.ID = sha256.Sum256(items[i])
@@ -58,7 +58,7 @@ func (c *circle) reopen(from store.View, place store.Place, entries []store.Entr
 		ids[i] = e.ID
 	}
 	bodies, err := from.EntryBodies(c.Num, place, ids)
-	return c.inspect(bodies), err
+	return c.inspect(bodies, 0), err
 }
 
 func (a *arrival) open(c *circle, tags entry.TagKey) (err error) {
@@ -82,8 +82,8 @@ func (a *arrival) open(c *circle, tags entry.TagKey) (err error) {
 	return nil
 }
 
-// parallel calls do for each index below n.
-func parallel(n int, do func(i int)) {
+// parallel calls do for each index below n, and leaves busy cores alone, but for the caller's.
+func parallel(n, busy int, do func(i int)) {
 	var next atomic.Int64
 	work := func() {
 		for i := next.Add(1) - 1; i < int64(n); i = next.Add(1) - 1 {
@@ -92,7 +92,7 @@ func parallel(n int, do func(i int)) {
 	}
 	var wg sync.WaitGroup
 	const worthAGoroutine = 32
-	for range min(runtime.GOMAXPROCS(0)-1, n/worthAGoroutine) {
+	for range min(runtime.GOMAXPROCS(0)-1-busy, n/worthAGoroutine) {
 		wg.Go(work)
 	}
 	work()

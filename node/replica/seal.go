@@ -171,7 +171,7 @@ func (r *Replica) seal(c *circle, key *entry.Key, ops []store.StoredOp) ([]seale
 	sealed := make([]sealedOp, len(ops))
 	errs := make([]error, len(ops))
 	tags := c.tagKey()
-	parallel(len(ops), func(i int) {
+	parallel(len(ops), 0, func(i int) {
 		op := ops[i]
 		header := entry.Header{Space: c.id(), Tag: tags.Tag(op.UID), Tombstone: op.Forget}
 		sealed[i] = sealedOp{seq: op.Seq, uid: op.UID, op: op.ID}

@@ -188,6 +188,7 @@ func readRange(prefix, description []byte) (split bool, ids []ID, err error) {
 	return true, ids, nil
 }
 
+// fetch reorders ids in place, since a first sync has megabytes of them.
 func (r *round) fetch(kind Kind, ids []ID) error {
 	var roster heldRoster
 	// Other rounds may be bringing the same entries, as on a first sync with several
@@ -195,7 +196,9 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 	long := kind == Entries && len(ids) > maxBatch
 	if long {
 		start := rand.N(len(ids))
-		ids = slices.Concat(ids[start:], ids[:start])
+		slices.Reverse(ids[:start])
+		slices.Reverse(ids[start:])
+		slices.Reverse(ids)
 	}
 	for len(ids) > 0 {
 		batch := ids[:min(len(ids), maxBatch)]
@@ -204,10 +207,9 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 			if err != nil {
 				return err
 			}
-			if lacking := slices.DeleteFunc(slices.Clone(batch), held.Has); len(lacking) < len(batch) {
-				ids = ids[len(batch)-len(lacking):]
-				copy(ids, lacking)
-				r.advance(len(batch) - len(lacking))
+			if come := toFront(batch, held); come > 0 {
+				ids = ids[come:]
+				r.advance(come)
 				continue
 			}
 		}
@@ -232,6 +234,17 @@ func (r *round) fetch(kind Kind, ids []ID) error {
 		r.advance(reply.n)
 	}
 	return roster.release(r.store)
+}
+
+// toFront moves the ids that are in set to the front, and counts them.
+func toFront(ids []ID, set Set) (n int) {
+	for i, id := range ids {
+		if set.Has(id) {
+			ids[i], ids[n] = ids[n], id
+			n++
+		}
+	}
+	return n
 }
 
 func (r *round) send(kind Kind, ids []ID) error {
