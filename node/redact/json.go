@@ -23,31 +23,51 @@ func JSON(data []byte) (_ []byte, count int) {
 	_ = enc.Encode(maskValue("", value, &count)) // what was decoded encodes
 	// What marks a secret may be another string: a flag in a list of arguments, or the name beside a value.
 	text := strings.TrimSpace(out.String())
-	text, more := inStrings(text, secrets(text, nil))
+	text, more := inValues(text, secrets(quoteNumbers(text), nil))
 	return []byte(text), count + more
 }
 
-// inStrings masks as much of each secret as lies in the values of compact JSON. Keys and punctuation stay, so it is JSON still.
-func inStrings(text string, found []span) (_ string, count int) {
+// quoteNumbers shows the rules where a number ends, which they would take for the start of a bare value.
+func quoteNumbers(text string) string {
+	var out strings.Builder
+	done := 0
+	for value, quoted := range values(text) {
+		if !quoted {
+			out.WriteString(text[done:value.from] + `"` + text[value.from:value.to] + `"`)
+			done = value.to
+		}
+	}
+	return out.String() + text[done:]
+}
+
+// inValues masks as much of each secret as lies in the values of compact JSON. Keys and punctuation stay, so it is JSON still.
+// The secrets were found with its numbers in quotes.
+func inValues(text string, found []span) (_ string, count int) {
 	if len(found) == 0 {
 		return text, 0
 	}
 	slices.SortFunc(found, byStart)
 	var out strings.Builder
-	done := 0
-	for value := range stringValues(text) {
-		for len(found) > 0 && found[0].to <= value.from {
+	done, quotes := 0, 0
+	for value, quoted := range values(text) {
+		from, to := value.from+quotes, value.to+quotes
+		if !quoted {
+			from, to, quotes = from+1, to+1, quotes+2
+		}
+		for len(found) > 0 && found[0].to <= from {
 			found = found[1:]
 		}
 		var within []span
-		for i := 0; i < len(found) && found[i].from < value.to; i++ {
-			if s := (span{max(found[i].from, value.from) - value.from, min(found[i].to, value.to) - value.from}); s.from < s.to {
+		for i := 0; i < len(found) && found[i].from < to; i++ {
+			if s := (span{max(found[i].from, from) - from, min(found[i].to, to) - from}); s.from < s.to {
 				within = append(within, s)
 			}
 		}
 		was := text[value.from:value.to]
 		if now, n := masked(was, 0, within); now != was {
-			if !json.Valid([]byte(`"` + now + `"`)) { // it has cut an escape in two
+			if !quoted {
+				now = `"` + Mask + `"`
+			} else if !json.Valid([]byte(`"` + now + `"`)) { // it has cut an escape in two
 				now = Mask
 			}
 			out.WriteString(text[done:value.from] + now)
@@ -57,18 +77,24 @@ func inStrings(text string, found []span) (_ string, count int) {
 	return out.String() + text[done:], count
 }
 
-// stringValues gives what stands between the quotes of each string of compact JSON that is no key.
-func stringValues(text string) iter.Seq[span] {
-	return func(yield func(span) bool) {
+// values gives each number of compact JSON, and what stands between the quotes of each string that is no key.
+func values(text string) iter.Seq2[span, bool] {
+	return func(yield func(_ span, quoted bool) bool) {
 		for i, from := 0, -1; i < len(text); i++ {
 			switch {
 			case text[i] == '\\':
 				i++
+			case from < 0 && (text[i] == '-' || isDigit(text[i])):
+				end := len(text) - len(strings.TrimLeft(text[i:], "0123456789+-.eE"))
+				if !yield(span{i, end}, false) {
+					return
+				}
+				i = end
 			case text[i] != '"':
 			case from < 0:
 				from = i + 1
 			default:
-				if !strings.HasPrefix(text[i+1:], ":") && !yield(span{from, i}) {
+				if !strings.HasPrefix(text[i+1:], ":") && !yield(span{from, i}, true) {
 					return
 				}
 				from = -1

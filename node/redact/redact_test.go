@@ -219,6 +219,16 @@ func TestJSONMasksASecretThatIsANumber(t *testing.T) {
 	got, n := redact.JSON([]byte(`{"args":["curl","-u","me:Made1upPw"],"max_tokens":4096,"password":48151623421089}`))
 	require.JSONEq(t, `{"args":["curl","-u","me:[redacted]"],"max_tokens":4096,"password":"[redacted]"}`, string(got))
 	require.Equal(t, 2, n)
+
+	got, n = redact.JSON([]byte(`{"args":["db","--port",5432,"--password",48151623421089],"env":[{"name":"DB_PASSWORD","value":90817263544536},{"name":"RETRIES","value":-1.5e3}]}`))
+	require.JSONEq(t, `{"args":["db","--port",5432,"--password","[redacted]"],"env":[{"name":"DB_PASSWORD","value":"[redacted]"},{"name":"RETRIES","value":-1.5e3}]}`, string(got))
+	require.Equal(t, 2, n)
+}
+
+func TestJSONKeepsNumbersThatOnlyStandNearASecretsName(t *testing.T) {
+	const counts = `{"auth":2,"input_tokens":123456789,"key":1700000000000,"password_min_length":12,"secret_id":987654321,"token":4096,"token_expires":1700000000,"tokens":[15496,11,995]}`
+	got, n := redact.JSON([]byte(counts))
+	require.Equal(t, []any{counts, 0}, []any{string(got), n})
 }
 
 func TestJSONMasksASecretBesideAMatchThatRunsOverItsPunctuation(t *testing.T) {
