@@ -13,6 +13,8 @@ const (
 	maxQueued = 4096
 	// maxBacklog bounds the bytes of one project's events that wait for the store.
 	maxBacklog = 64 << 20
+	// lockWait is how long turns wait for the store in memory alone, where a kill would lose them.
+	lockWait   = time.Second
 	retryAfter = time.Second
 	// reviewAfter spaces out the searches for unrecorded decisions, which would compete with the next request.
 	reviewAfter = 10 * time.Second

@@ -31,7 +31,7 @@ type memory struct {
 }
 
 func newMemory(opts Options) *memory {
-	opts.Config.LateReview = true
+	opts.Config.LateReview, opts.Config.Wait = true, cmp.Or(opts.Config.Wait, lockWait)
 	dir, _ := os.Getwd() // without one, no project is found either
 	m := &memory{
 		Options: opts, conversations: newConversations(opts.Config.Home, opts.Log), here: cmp.Or(opts.Config.Project, dir),

@@ -199,8 +199,6 @@ func (r *rig) lock() (release func()) {
 func TestTurnsWaitOutALockButNotCaptureOff(t *testing.T) {
 	r := newRig(t)
 	r.remember("shop", "Orders live in Postgres")
-	r.cfg.Wait = 10 * time.Millisecond
-	r.restart()
 	p, err := r.node.Project("shop", "")
 	require.NoError(t, err)
 	require.NoError(t, r.node.Journal.SetCapture(p, false))
