@@ -39,6 +39,10 @@ type Config struct {
 	Now func() time.Time
 }
 
+// ServerVariables are those that an MCP server needs, to work on the store as the hooks do. The token is apart, since it is a secret.
+var ServerVariables = strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
+	ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_ENCODER ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY`)
+
 // FromEnv reads the ENGRIM_ variables.
 func FromEnv() (Config, error) {
 	home, err := os.UserHomeDir()

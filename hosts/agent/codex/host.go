@@ -4,12 +4,12 @@ package codex
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"engrim/hosts/internal/adapter"
 	"engrim/hosts/internal/moment"
 	"engrim/hosts/internal/transcript"
 	"engrim/hosts/internal/wiring"
+	"engrim/node/config"
 )
 
 // Host is the Codex CLI.
@@ -69,12 +69,11 @@ func rules(env wiring.Env) []wiring.Part {
 	return wiring.Rules(true, read, override, filepath.Join(configDir(env), "AGENTS.md"))
 }
 
-func server(env wiring.Env, config string) wiring.Part {
-	return wiring.MCPTOML(env, config, wiring.Object{
+func server(env wiring.Env, file string) wiring.Part {
+	return wiring.MCPTOML(env, file, wiring.Object{
 		"default_tools_approval_mode": "approve",
-		// Codex passes on only what is listed, and the server must open the same store as the hooks.
-		"env_vars": strings.Fields(`ENGRIM_HOME ENGRIM_DB ENGRIM_PROJECT CLAUDE_PROJECT_TAG ENGRIM_NO_GLOBAL
-			ENGRIM_EMBED ENGRIM_EMBED_MODEL ENGRIM_ENCODER ENGRIM_SERVICE ENGRIM_LISTEN ENGRIM_DISCOVERY ENGRIM_TOKEN`),
+		// Codex passes on only what is listed.
+		"env_vars": append(slices.Clip(config.ServerVariables), "ENGRIM_TOKEN"),
 	})
 }
 

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"engrim/hosts/internal/child"
+	"engrim/node/config"
 	"engrim/node/version"
 )
 
@@ -161,12 +163,12 @@ func (r *run) converse(ctx context.Context, conn *sdk.ClientSideConnection, brie
 }
 
 // mcpServer is engrim's own, on this store and project. Some agents give a server none of their environment.
+// It gets no token, since an agent may put these values on a command line or in its own files.
 func (r *run) mcpServer() *sdk.McpServerStdio {
-	env := []sdk.EnvVariable{
-		{Name: "ENGRIM_HOME", Value: r.Node.Config().Home}, {Name: "ENGRIM_DB", Value: r.Node.Config().StorePath()}, {Name: "ENGRIM_PROJECT", Value: r.Project.Name},
-	}
-	for _, name := range []string{"ENGRIM_EMBED", "ENGRIM_EMBED_MODEL", "ENGRIM_ENCODER", "ENGRIM_NO_GLOBAL"} {
-		if value := os.Getenv(name); value != "" {
+	own := map[string]string{"ENGRIM_HOME": r.Node.Config().Home, "ENGRIM_DB": r.Node.Config().StorePath(), "ENGRIM_PROJECT": r.Project.Name}
+	var env []sdk.EnvVariable
+	for _, name := range config.ServerVariables {
+		if value := cmp.Or(own[name], os.Getenv(name)); value != "" {
 			env = append(env, sdk.EnvVariable{Name: name, Value: value})
 		}
 	}
