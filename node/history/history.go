@@ -36,7 +36,7 @@ const (
 )
 
 const (
-	// stretch is how many new events of a session are read at a time. One is always finished, so it is short while an agent waits.
+	// stretch is how many new events of a session are read at a time. One is always finished, so an agent waits for a short one, and no more.
 	stretch, hurriedStretch = 400, 50
 	// step is how long passages are made before they are stored, which bounds the time under the write lock too.
 	step = 40 * time.Millisecond

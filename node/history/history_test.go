@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -353,4 +354,26 @@ func TestALongSessionIsReadInSteps(t *testing.T) {
 	left, err := s.Store.CountUnread()
 	require.NoError(t, err)
 	assert.Zero(t, left)
+}
+
+func TestAHookDigestsItsOwnExchangeAndLeavesALongBacklog(t *testing.T) {
+	s := newPast(t)
+	hook := func(session string, turns int) (left int) {
+		cfg := s.Config()
+		cfg.Wait = 100 * time.Millisecond
+		n, err := node.Open(cfg)
+		require.NoError(t, err)
+		events := make([]journal.Event, turns)
+		for i := range events {
+			at := time.Now().Add(time.Duration(i-turns) * time.Second).Format(time.RFC3339)
+			events[i] = journal.Event{ID: fmt.Sprint(session, i), Source: "claude", Session: session, Role: "user", Content: fmt.Sprint("run test ", i), TS: at}
+		}
+		_, err = n.Journal.Log(s.p, events)
+		require.NoError(t, errors.Join(err, n.Close()))
+		left, err = s.Store.CountUnread()
+		require.NoError(t, err)
+		return left
+	}
+	assert.Zero(t, hook("short", 2))
+	assert.Equal(t, 1, hook("long", 200))
 }

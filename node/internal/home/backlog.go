@@ -52,7 +52,11 @@ func (h *Home) attendToBacklog() {
 	defer h.backlog.running.Unlock()
 	if due, own := h.backlog.take(); due {
 		if own {
-			h.DigestFor(writePatience)
+			patience := writePatience
+			if h.Hurried() {
+				patience = 0 // which still takes in the latest exchange
+			}
+			h.DigestFor(patience)
 			h.backlog.take() // what that added is seen to next
 		}
 		h.workOnBacklog(writePatience)
