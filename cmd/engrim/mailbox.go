@@ -42,7 +42,10 @@ func (a *app) mailboxCommand() *cobra.Command {
 		}))
 		return sub
 	}
-	sub(&cobra.Command{Use: "add PATH|ADDRESS", Short: "Use a Git remote, a bucket, a folder or a relay", Example: "  engrim mailbox add /media/stick/engrim", Args: cobra.ExactArgs(1)}, a.addMailbox)
+	sub(&cobra.Command{
+		Use: "add PATH|ADDRESS", Short: "Use a Git remote, a bucket, a folder or a relay", Args: cobra.ExactArgs(1),
+		Example: "  engrim mailbox add git+https://example.com/acme/shop.git --team acme\n  engrim mailbox add s3://acme-memory/engrim\n  engrim mailbox add /media/stick/engrim",
+	}, a.addMailbox)
 	a.jsonFlag(sub(&cobra.Command{Use: "list", Short: "Show the mailboxes and how they stand", Example: "  engrim mailbox list"}, a.listMailboxes))
 	sub(&cobra.Command{
 		Use: "remove [PATH|ADDRESS]", Short: "Stop using a mailbox; what it holds stays there",
