@@ -115,6 +115,8 @@ type Told struct {
 	Text                 string // all parts, ready to inject
 	Start, Prompt, Files Pack
 	History              string // the passages for the prompt and the files
+
+	quoted []store.Passage // with the lines that History has
 }
 
 // Owe has a conversation's next prompt bring the start pack. emptied says that the agent's context has
@@ -210,10 +212,8 @@ func (br *Briefer) Tell(p project.Project, ask Ask) (t Told, err error) {
 		}
 	}
 	if withPrompt {
-		var marks []string
 		shown = append(shown, told.Prompt(past.Near), told.Spent(utf8.RuneCountInString(t.Prompt.Text)))
-		t.History, marks = br.quote(past.Passages, ask, t.Text+gap, promptShare(ask, t.Prompt.Text))
-		tell(t.History, marks)
+		tell(br.quote(&t, past.Passages, ask, promptShare(ask, t.Prompt.Text)))
 	}
 	if ask.Files != nil {
 		var marks []string
@@ -222,12 +222,10 @@ func (br *Briefer) Tell(p project.Project, ask Ask) (t Told, err error) {
 		}
 		tell(t.Files.Text, marks)
 		_, _, spent := slices.Concat(given, shown).SincePrompt()
-		text, marks := br.quote(past.Passages, ask, t.Text+gap, min(promptShare(ask, ""), ask.HistoryBudget-spent-len(gap)))
-		t.History = strings.TrimSpace(t.History + gap + text)
-		tell(text, marks)
+		tell(br.quote(&t, past.Passages, ask, min(promptShare(ask, ""), ask.HistoryBudget-spent-len(gap))))
 	}
 	if conversation.Add(shown...); ask.To != "" {
-		br.note(p, ask, t, shown)
+		br.note(p, ask, t)
 	}
 	return t, nil
 }

@@ -2,6 +2,7 @@ package brief
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"engrim/node/brief/internal/curate"
@@ -15,10 +16,11 @@ func (br *Briefer) asker(p project.Project, ask Ask, given told.Marks) history.A
 	return history.Asker{Project: p, From: br.from, Session: ask.Session, Sense: ask.sense, Told: func(p store.Passage) bool { return slices.Contains(given, told.Quoted(p)) }}
 }
 
-// quote words passages to follow a text, within chars, and returns the marks for that.
-func (br *Briefer) quote(passages []store.Passage, ask Ask, before string, chars int) (text string, marks []string) {
-	room := curate.Budget{Chars: chars, Bytes: bytesLeft(ask, before)}
+// quote words passages to follow t, within chars, adds them to its history, and returns the marks for that.
+func (br *Briefer) quote(t *Told, passages []store.Passage, ask Ask, chars int) (text string, marks []string) {
+	room := curate.Budget{Chars: chars, Bytes: bytesLeft(ask, t.Text+gap)}
 	text, shown := curate.History(passages, br.home.Now().Location(), room)
+	t.History, t.quoted = strings.TrimSpace(t.History+gap+text), append(t.quoted, shown...)
 	for _, p := range shown {
 		marks = append(marks, told.Quoted(p))
 	}

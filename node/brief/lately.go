@@ -15,11 +15,17 @@ import (
 )
 
 // note logs what an agent was told, unless that was no record and no passage.
-func (br *Briefer) note(p project.Project, ask Ask, t Told, marks told.Marks) {
-	e := told.Entry{At: br.home.Now().UnixMilli(), Project: p.Name, To: ask.To, Session: ask.Session, Subagent: ask.Subagent, Start: t.Start.Text != "", Passages: marks.Receipts()}
+func (br *Briefer) note(p project.Project, ask Ask, t Told) {
+	e := told.Entry{At: br.home.Now().UnixMilli(), Project: p.Name, To: ask.To, Session: ask.Session, Subagent: ask.Subagent, Start: t.Start.Text != ""}
+	for _, passage := range t.quoted {
+		e.Passages = append(e.Passages, passage.Receipt)
+		for _, l := range passage.Lines {
+			e.Lines = append(e.Lines, told.TextHash(l.Text))
+		}
+	}
 	for _, c := range slices.Concat(t.Prompt.Choices, t.Files.Choices, t.Start.Choices) {
 		if uid := c.Record.UID.String(); c.Shown && !slices.ContainsFunc(e.Records, func(g told.Given) bool { return g.UID == uid }) {
-			e.Records = append(e.Records, told.Given{UID: uid, Summary: told.SummaryHash(c.Record.Summary), Reason: c.Reason})
+			e.Records = append(e.Records, told.Given{UID: uid, Summary: told.TextHash(c.Record.Summary), Reason: c.Reason})
 		}
 	}
 	if len(e.Records)+len(e.Passages) == 0 {
@@ -102,12 +108,12 @@ func (br *Briefer) telling(p project.Project, e told.Entry) (t Telling, err erro
 	var ids []int64
 	for _, g := range e.Records {
 		if i := slices.IndexFunc(records, func(r store.Record) bool { return r.UID.String() == g.UID }); i >= 0 {
-			said := func(summary string) bool { return told.SummaryHash(summary) == g.Summary }
+			said := func(summary string) bool { return told.TextHash(summary) == g.Summary }
 			t.Records, ids = append(t.Records, Given{records[i], g.Reason, said}), append(ids, records[i].ID)
 		}
 	}
 	for _, receipt := range e.Passages {
-		passage, err := br.history.Quoted(receipt)
+		passage, err := br.history.Quoted(receipt, func(l store.Line) bool { return slices.Contains(e.Lines, told.TextHash(l.Text)) })
 		if err != nil && !errors.Is(err, invalid.ErrNotFound) {
 			return t, err
 		} else if len(passage.Quotes) > 0 {

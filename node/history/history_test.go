@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -317,6 +318,26 @@ func TestAPromptAndItsFilesShareOneBudget(t *testing.T) {
 	}
 	assert.Contains(t, told, "press0")
 	assert.LessOrEqual(t, utf8.RuneCountInString(told), 4000)
+}
+
+func TestToldListsTheVeryLinesThatAnAgentGot(t *testing.T) {
+	for _, budget := range []int{900, 4000} {
+		s := newPast(t)
+		var long string
+		for i := range 40 {
+			long += fmt.Sprintf("The courier webhook must retry parcel kind%d with its own backoff, as the depot agreed. ", i)
+		}
+		s.chat("old", 40, settled[0], proposal, "No. "+long)
+		ask := brief.Usual()
+		ask.Budget, ask.HistoryBudget, ask.Prompt, ask.To = 0, budget, prompt, "codex"
+		got, err := s.Brief.Tell(s.p, ask)
+		require.NoError(t, err)
+		listed, err := s.Told(node.Told{Limit: 1})
+		require.NoError(t, err)
+		kinds := regexp.MustCompile(`kind\d+`)
+		require.NotEmpty(t, kinds.FindAllString(got.Text, -1))
+		assert.Equal(t, kinds.FindAllString(got.Text, -1), kinds.FindAllString(fmt.Sprint(listed.Tellings[0].Passages), -1), budget)
+	}
 }
 
 func TestAReceiptOpensAndBecomesARecord(t *testing.T) {

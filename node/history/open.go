@@ -118,13 +118,14 @@ func (hs *History) find(receipt string) (p store.Passage, turns []store.Event, e
 	return p, turns, err
 }
 
-// Quoted returns a passage with its best lines, or [invalid.ErrNotFound].
-func (hs *History) Quoted(receipt string) (Passage, error) {
+// Quoted returns a passage with those of its lines that were told, or [invalid.ErrNotFound].
+func (hs *History) Quoted(receipt string, told func(store.Line) bool) (Passage, error) {
 	p, _, err := hs.find(receipt)
 	if err != nil {
 		return Passage{}, err
 	}
-	return hs.objectOf(p, quoteRoom), nil
+	p.Lines = slices.DeleteFunc(p.Lines, func(l store.Line) bool { return !told(l) })
+	return hs.objectOf(p, maxQuoted), nil
 }
 
 // Open returns a passage with all its turns, or [invalid.ErrNotFound].

@@ -12,7 +12,7 @@ import (
 
 const historyHeading = spoken.Title + "from this project's history (quoted, not checked; `engrim show ID` opens each):"
 
-// History quotes passages, and returns those that it had room for. Their lines get room by rank, and none is told without one that amends it.
+// History quotes passages, and returns what of them it had room for. Their lines get room by rank, and none is told without one that amends it.
 func History(passages []store.Passage, zone *time.Location, budget Budget) (text string, shown []store.Passage) {
 	type offer struct{ passage, line, rank int }
 	var offers []offer
@@ -54,7 +54,8 @@ func History(passages []store.Passage, zone *time.Location, budget Budget) (text
 		if quotes[i] == nil {
 			continue
 		}
-		lines, shown = append(lines, heads[i]), append(shown, p)
+		lines = append(lines, heads[i])
+		var said []store.Line
 		for j, before := 0, -1; j < len(p.Lines); j++ {
 			switch quote, told := quotes[i][j]; {
 			case !told:
@@ -66,8 +67,10 @@ func History(passages []store.Passage, zone *time.Location, budget Budget) (text
 			default:
 				lines[len(lines)-1] = excerpt.Join(lines[len(lines)-1], quote)
 			}
-			before = j
+			before, said = j, append(said, p.Lines[j])
 		}
+		p.Lines = said
+		shown = append(shown, p)
 	}
 	if shown == nil {
 		return "", nil

@@ -33,20 +33,21 @@ type Entry struct {
 	Start    bool     `json:"start,omitempty"`
 	Records  []Given  `json:"records,omitempty"`
 	Passages []string `json:"passages,omitempty"` // receipts
+	Lines    []string `json:"lines,omitempty"`    // those of theirs that were quoted; see [TextHash]
 }
 
 // Given is a record in an [Entry].
 type Given struct {
 	UID     string `json:"u"`
-	Summary string `json:"s"` // see [SummaryHash]
+	Summary string `json:"s"` // see [TextHash]
 	Reason  string `json:"r"`
 }
 
 // PromptHash tells a prompt from the others of its conversation. It goes by the start, which is least likely to be masked or cut in the log.
 func PromptHash(prompt string) string { return hash(prompt[:min(len(prompt), 48)]) }
 
-// SummaryHash tells a record's summary from those that it has had before or since.
-func SummaryHash(summary string) string { return hash(summary) }
+// TextHash tells a record's summary from those that it has had before or since, and a passage's line from its others.
+func TextHash(text string) string { return hash(text) }
 
 func (l Log) file(day time.Time) note.File {
 	return note.In(l.folder, l.store, day.UTC().Format(time.DateOnly))
@@ -72,14 +73,4 @@ func (l Log) Entries(now time.Time) iter.Seq[Entry] {
 			}
 		}
 	}
-}
-
-// Receipts returns those of the passages that were quoted.
-func (m Marks) Receipts() (receipts []string) {
-	for _, mark := range m {
-		if receipt, ok := strings.CutPrefix(mark, quotedMark); ok {
-			receipts = append(receipts, receipt)
-		}
-	}
-	return receipts
 }
