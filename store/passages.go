@@ -144,13 +144,37 @@ type Stretch struct {
 // The events that passages are made of.
 const passageKinds = "kind IN ('" + KindTurn + "', '" + KindEdit + "', '" + KindCommit + "')"
 
+const inSession = " WHERE session = ?1 AND project = ?2"
+
+// fullPassage is the number of events from which a passage takes no more of the same speaker.
+// Otherwise an agent that works alone for days would have all of that read again for each new turn.
+const fullPassage = 1000
+
+type passageSpan struct{ id, first, events int64 }
+
+// reopened returns the passages that unread events may change: those that they fall in, and up to open before them.
+func (v View) reopened(u Unread, open int) ([]passageSpan, error) {
+	const spans = "SELECT id, first, (SELECT count(*) FROM passage_events WHERE passage = passages.id) FROM passages" + inSession
+	fields := func(s *passageSpan) []any { return []any{&s.id, &s.first, &s.events} }
+	among, err1 := Collect(v, fields, spans+" AND last >= ?3", u.Session, u.Project, u.since)
+	before, err2 := Collect(v, fields, spans+" AND last < ?3 ORDER BY last DESC LIMIT CAST(?4 AS INTEGER)", u.Session, u.Project, u.since, open)
+	full := slices.IndexFunc(before, func(s passageSpan) bool { return s.events >= fullPassage })
+	if err := cmp.Or(err1, err2); full < 0 || err != nil {
+		return append(among, before...), err
+	}
+	// A reply may turn down its last words.
+	const speaker = "SELECT role FROM turns INDEXED BY turns_session" + inSession + " AND kind = '" + KindTurn + "'"
+	replied, err := scalar[bool](v, "SELECT ifnull(("+speaker+" AND at < ?3 ORDER BY at DESC LIMIT 1) != ("+speaker+" AND at >= ?3 ORDER BY at LIMIT 1), 0)", u.Session, u.Project, u.since)
+	if full == 0 && replied {
+		full++
+	}
+	return append(among, before[:full]...), err
+}
+
 // Stretch returns about limit of the unread events, after those of the open passages that came last before them.
 func (v View) Stretch(u Unread, open, limit int) (s Stretch, err error) {
 	s.unread = u
-	const ours = " WHERE session = ?1 AND project = ?2"
-	type span struct{ id, first int64 }
-	spans, err := Collect(v, func(s *span) []any { return []any{&s.id, &s.first} }, "SELECT id, first FROM passages"+ours+" AND last >= ?3"+
-		" UNION ALL SELECT * FROM (SELECT id, first FROM passages"+ours+" AND last < ?3 ORDER BY last DESC LIMIT CAST(?4 AS INTEGER))", u.Session, u.Project, u.since, open)
+	spans, err := v.reopened(u, open)
 	if err != nil {
 		return s, err
 	}
@@ -158,7 +182,7 @@ func (v View) Stretch(u Unread, open, limit int) (s Stretch, err error) {
 	for _, p := range spans {
 		from, s.replaces = min(from, p.first), append(s.replaces, p.id)
 	}
-	const events = " FROM turns INDEXED BY turns_session" + ours + " AND " + passageKinds
+	const events = " FROM turns INDEXED BY turns_session" + inSession + " AND " + passageKinds
 	last, err := column[int64](v, "SELECT at"+events+" AND at >= ?3 ORDER BY at LIMIT 1 OFFSET CAST(?4 AS INTEGER)", u.Session, u.Project, u.since, limit)
 	if err != nil {
 		return s, err

@@ -398,3 +398,27 @@ func TestAHookDigestsItsOwnExchangeAndLeavesALongBacklog(t *testing.T) {
 	assert.Zero(t, hook("short", 2))
 	assert.Equal(t, 1, hook("long", 200))
 }
+
+func TestAnAgentThatWorksAloneIsNotReadAgainFromItsStart(t *testing.T) {
+	s := newPast(t)
+	work := func(turns int, last string) {
+		events := make([]journal.Event, turns)
+		for i := range events {
+			s.events++
+			at := time.Now().AddDate(0, 0, -40).Add(time.Duration(s.events-5000) * time.Second).Format(time.RFC3339)
+			events[i] = journal.Event{ID: fmt.Sprint(s.events), Source: "claude", Session: "old", Role: "assistant", Content: fmt.Sprint("Let me run test ", s.events), TS: at}
+		}
+		events[turns-1].Content = last
+		s.log(events...)
+	}
+	s.chat("old", 40, settled[0])
+	work(3500, "We always retry the courier webhook forever, with exponential backoff, so that it drops no parcels.")
+	s.chat("old", 40, rule, "Understood.")
+	told := s.tell("new", prompt)
+	assert.Contains(t, told, rule)
+	assert.NotContains(t, told, "forever")
+
+	sizes, err := store.Collect(s.Store.View, func(n *int) []any { return []any{n} }, "SELECT count(*) FROM passage_events GROUP BY passage ORDER BY 1 DESC")
+	require.NoError(t, err)
+	assert.Less(t, sizes[0], 1500)
+}
