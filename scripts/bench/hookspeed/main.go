@@ -61,7 +61,8 @@ func main() {
 		err = bench(dir)
 	default:
 		if dir, err = os.MkdirTemp("", "hookspeed"); err == nil {
-			err = errors.Join(bench(dir), os.RemoveAll(dir))
+			// Once moved, it gets no more files from a background process that is just ending.
+			err = errors.Join(bench(dir), os.Rename(dir, dir+"-done"), os.RemoveAll(dir+"-done"))
 		}
 	}
 	if err != nil {
