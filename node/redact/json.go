@@ -22,52 +22,63 @@ func JSON(data []byte) (_ []byte, count int) {
 	enc.SetEscapeHTML(false)
 	_ = enc.Encode(maskValue("", value, &count)) // what was decoded encodes
 	// What marks a secret may be another string: a flag in a list of arguments, or the name beside a value.
-	text := strings.TrimSpace(out.String())
-	text, more := inValues(text, secrets(quoteNumbers(text), nil))
-	return []byte(text), count + more
+	text, numbers := inNumbers(strings.TrimSpace(out.String()))
+	text, more := inStrings(text, secrets(text, nil))
+	return []byte(text), count + numbers + more
 }
 
-// quoteNumbers shows the rules where a number ends, which they would take for the start of a bare value.
-func quoteNumbers(text string) string {
-	var out strings.Builder
+// inNumbers masks each number of compact JSON that would be a secret as a string.
+func inNumbers(text string) (_ string, count int) {
+	var numbers []span
+	var quoted, out strings.Builder
 	done := 0
-	for value, quoted := range values(text) {
-		if !quoted {
-			out.WriteString(text[done:value.from] + `"` + text[value.from:value.to] + `"`)
-			done = value.to
+	for value, isString := range values(text) {
+		if !isString {
+			quoted.WriteString(text[done:value.from] + `"` + text[value.from:value.to] + `"`)
+			numbers, done = append(numbers, value), value.to
 		}
 	}
-	return out.String() + text[done:]
+	if numbers == nil {
+		return text, 0
+	}
+	starts := map[int]bool{}
+	for _, s := range secrets(quoted.String()+text[done:], nil) {
+		starts[s.from] = true
+	}
+	done = 0
+	for i, number := range numbers {
+		if starts[number.from+2*i+1] {
+			out.WriteString(text[done:number.from] + `"` + Mask + `"`)
+			done, count = number.to, count+1
+		}
+	}
+	return out.String() + text[done:], count
 }
 
-// inValues masks as much of each secret as lies in the values of compact JSON. Keys and punctuation stay, so it is JSON still.
-// The secrets were found with its numbers in quotes.
-func inValues(text string, found []span) (_ string, count int) {
+// inStrings masks as much of each secret as lies in the values of compact JSON. Keys and punctuation stay, so it is JSON still.
+func inStrings(text string, found []span) (_ string, count int) {
 	if len(found) == 0 {
 		return text, 0
 	}
 	slices.SortFunc(found, byStart)
 	var out strings.Builder
-	done, quotes := 0, 0
-	for value, quoted := range values(text) {
-		from, to := value.from+quotes, value.to+quotes
-		if !quoted {
-			from, to, quotes = from+1, to+1, quotes+2
+	done := 0
+	for value, isString := range values(text) {
+		if !isString {
+			continue
 		}
-		for len(found) > 0 && found[0].to <= from {
+		for len(found) > 0 && found[0].to <= value.from {
 			found = found[1:]
 		}
 		var within []span
-		for i := 0; i < len(found) && found[i].from < to; i++ {
-			if s := (span{max(found[i].from, from) - from, min(found[i].to, to) - from}); s.from < s.to {
+		for i := 0; i < len(found) && found[i].from < value.to; i++ {
+			if s := (span{max(found[i].from, value.from) - value.from, min(found[i].to, value.to) - value.from}); s.from < s.to {
 				within = append(within, s)
 			}
 		}
 		was := text[value.from:value.to]
 		if now, n := masked(was, 0, within); now != was {
-			if !quoted {
-				now = `"` + Mask + `"`
-			} else if !json.Valid([]byte(`"` + now + `"`)) { // it has cut an escape in two
+			if !json.Valid([]byte(`"` + now + `"`)) { // it has cut an escape in two
 				now = Mask
 			}
 			out.WriteString(text[done:value.from] + now)
@@ -79,7 +90,7 @@ func inValues(text string, found []span) (_ string, count int) {
 
 // values gives each number of compact JSON, and what stands between the quotes of each string that is no key.
 func values(text string) iter.Seq2[span, bool] {
-	return func(yield func(_ span, quoted bool) bool) {
+	return func(yield func(_ span, isString bool) bool) {
 		for i, from := 0, -1; i < len(text); i++ {
 			switch {
 			case text[i] == '\\':

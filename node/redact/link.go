@@ -144,7 +144,10 @@ func (s *scan) pairedValue(n name, closed int) int {
 		}
 		end := skip(rest, i, isLetter)
 		if !listed(" value parametervalue type description ", rest[i:end]) {
-			return 0
+			if i = pastMember(rest, i); i == 0 {
+				return 0
+			}
+			continue
 		}
 		start := skip(rest, end, oneOf(`\" `))
 		if size := prefixOf(rest[start:], ":", "="); size > 0 {
@@ -158,6 +161,23 @@ func (s *scan) pairedValue(n name, closed int) int {
 		// What else is said of the setting may come first.
 		i = valueIn(rest, skip(rest, start, isBlank), 0).to
 	}
+}
+
+// pastMember returns the end of the JSON member whose key starts at i, if it holds no object or list and another follows it. Otherwise it returns 0.
+func pastMember(text string, i int) int {
+	key := skip(text, i, isWord)
+	if byteAt(text, i-1) != '"' || !strings.HasPrefix(text[key:], `":`) || listed(" name key ", text[i:key]) {
+		return 0
+	}
+	start := skip(text, key+2, isBlank)
+	end := skip(text, start, func(c byte) bool { return isWord(c) || c == '.' || c == '-' })
+	if byteAt(text, start) == '"' {
+		end = start + 2 + strings.IndexByte(text[start+1:], '"')
+	}
+	if byteAt(text, end) != ',' {
+		return 0
+	}
+	return end
 }
 
 // pastGap skips blanks and a shell's line continuation.

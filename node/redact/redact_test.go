@@ -225,6 +225,19 @@ func TestJSONMasksASecretThatIsANumber(t *testing.T) {
 	require.Equal(t, 2, n)
 }
 
+func TestAValueIsMaskedWhateverStandsBetweenItAndItsName(t *testing.T) {
+	for _, between := range []string{`"project_id":42`, `"type":1,"uid":12`, `"order":"a"`, `"protected":true,"scope":null,"ttl":3600`} {
+		in, want := `{"key":"DB_PASSWORD",`+between+`,"value":"Made3upPw"}`, `{"key":"DB_PASSWORD",`+between+`,"value":"[redacted]"}`
+		got, _ := redact.JSON([]byte(in))
+		require.Equal(t, want, string(got))
+		require.Equal(t, want, redact.Masked(in))
+	}
+	const others = `[{"name":"DB_PASSWORD","version":3},{"name":"REGION","value":"Frankfurt7"}]`
+	got, _ := redact.JSON([]byte(others))
+	require.Contains(t, string(got), `"version":3}`)
+	require.Contains(t, string(got), "Frankfurt7")
+}
+
 func TestJSONKeepsNumbersThatOnlyStandNearASecretsName(t *testing.T) {
 	const counts = `{"auth":2,"input_tokens":123456789,"key":1700000000000,"password_min_length":12,"secret_id":987654321,"token":4096,"token_expires":1700000000,"tokens":[15496,11,995]}`
 	got, n := redact.JSON([]byte(counts))
