@@ -3,6 +3,7 @@ package brief
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -18,10 +19,11 @@ import (
 func (br *Briefer) note(p project.Project, ask Ask, t Told) {
 	e := told.Entry{At: br.home.Now().UnixMilli(), Project: p.Name, To: ask.To, Session: ask.Session, Subagent: ask.Subagent, Start: t.Start.Text != ""}
 	for _, passage := range t.quoted {
-		e.Passages = append(e.Passages, passage.Receipt)
+		lines := map[int64][]string{}
 		for _, l := range passage.Lines {
-			e.Lines = append(e.Lines, told.TextHash(l.Text))
+			lines[l.Event] = append(lines[l.Event], told.TextHash(l.Text))
 		}
+		e.Passages = append(e.Passages, told.Passage{Receipt: passage.Receipt, Lines: lines})
 	}
 	for _, c := range slices.Concat(t.Prompt.Choices, t.Files.Choices, t.Start.Choices) {
 		if uid := c.Record.UID.String(); c.Shown && !slices.ContainsFunc(e.Records, func(g told.Given) bool { return g.UID == uid }) {
@@ -112,8 +114,10 @@ func (br *Briefer) telling(p project.Project, e told.Entry) (t Telling, err erro
 			t.Records, ids = append(t.Records, Given{records[i], g.Reason, said}), append(ids, records[i].ID)
 		}
 	}
-	for _, receipt := range e.Passages {
-		passage, err := br.history.Quoted(receipt, func(l store.Line) bool { return slices.Contains(e.Lines, told.TextHash(l.Text)) })
+	for _, q := range e.Passages {
+		passage, err := br.history.Quoted(q.Receipt, slices.Collect(maps.Keys(q.Lines)), func(l store.Line) bool {
+			return slices.Contains(q.Lines[l.Event], told.TextHash(l.Text))
+		})
 		if err != nil && !errors.Is(err, invalid.ErrNotFound) {
 			return t, err
 		} else if len(passage.Quotes) > 0 {

@@ -12,6 +12,7 @@ import (
 	"engrim/node/internal/invalid"
 	"engrim/node/project"
 	"engrim/node/redact"
+	"engrim/node/spoken"
 	"engrim/store"
 	"engrim/store/search"
 )
@@ -104,28 +105,48 @@ func (hs *History) find(receipt string) (p store.Passage, turns []store.Event, e
 		return p, nil, cmp.Or(err, invalid.ErrNotFound)
 	}
 	p = found[0]
-	names, err := hs.projects.Naming()
-	if err == nil {
-		turns, err = hs.store.Events(p.Events...)
-	}
-	if err != nil {
-		return p, nil, err
-	}
-	turns = slices.DeleteFunc(turns, func(e store.Event) bool { return e.Kind == store.KindEdit })
-	slices.SortFunc(turns, func(a, b store.Event) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.ID, b.ID)) })
-	_, err = hs.bin.Hush(names.Project(p.Project, ""), turns, false)
+	turns, err = hs.turnsOf(p, p.Events)
 	p.Lines = slices.DeleteFunc(p.Lines, func(l store.Line) bool { return !saidIn(turns, l) })
 	return p, turns, err
 }
 
-// Quoted returns a passage with those of its lines that were told, or [invalid.ErrNotFound].
-func (hs *History) Quoted(receipt string, told func(store.Line) bool) (Passage, error) {
+// turnsOf returns those of the events that were said in a passage's conversation, in order, less what was forgotten.
+func (hs *History) turnsOf(p store.Passage, events []int64) (turns []store.Event, err error) {
+	names, err := hs.projects.Naming()
+	if err == nil {
+		turns, err = hs.store.Events(events...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	turns = slices.DeleteFunc(turns, func(e store.Event) bool { return e.Kind == store.KindEdit || e.Session != p.Session })
+	slices.SortFunc(turns, func(a, b store.Event) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.ID, b.ID)) })
+	_, err = hs.bin.Hush(names.Project(p.Project, ""), turns, false)
+	return turns, err
+}
+
+// speakerOf says who wrote an event.
+func speakerOf(e store.Event) string {
+	return cmp.Or(map[string]string{"assistant": Agent, "author": Commit}[e.Role], e.Role)
+}
+
+// Quoted returns a passage with the lines of these events that were told, even if they no longer stand, or [invalid.ErrNotFound].
+func (hs *History) Quoted(receipt string, events []int64, told func(store.Line) bool) (Passage, error) {
 	p, _, err := hs.find(receipt)
 	if err != nil {
 		return Passage{}, err
 	}
-	p.Lines = slices.DeleteFunc(p.Lines, func(l store.Line) bool { return !told(l) })
-	return hs.objectOf(p, maxQuoted), nil
+	turns, err := hs.turnsOf(p, events)
+	p.Lines = nil
+	for _, e := range turns {
+		t := turn{e, spoken.Own(e.Content, e.Role == User)}
+		for _, s := range append([]sentence{newSentence(e.ID, Agent, t.question())}, sentencesOf(t, speakerOf(e))...) {
+			if s.Text != "" && told(s.Line) && !slices.Contains(p.Lines, s.Line) {
+				p.Lines = append(p.Lines, s.Line)
+			}
+		}
+	}
+	return hs.objectOf(p, maxQuoted), err
 }
 
 // Open returns a passage with all its turns, or [invalid.ErrNotFound].
@@ -137,9 +158,8 @@ func (hs *History) Open(receipt string) (Passage, error) {
 	}
 	o := hs.objectOf(p, maxQuoted)
 	for _, t := range turns {
-		by := map[string]string{"assistant": Agent, "author": Commit}[t.Role]
 		if text := strings.TrimSpace(redact.Masked(inert.Text(t.Content))); text != "" {
-			o.Turns = append(o.Turns, Saying{t.UID.Short(), cmp.Or(by, t.Role), text})
+			o.Turns = append(o.Turns, Saying{t.UID.Short(), speakerOf(t), text})
 		}
 	}
 	return o, nil

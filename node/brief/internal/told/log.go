@@ -23,17 +23,23 @@ func LogOf(home, store string) Log { return Log{filepath.Join(home, "told"), sto
 
 // An Entry is one answer to an agent.
 type Entry struct {
-	At       int64    `json:"at"` // Unix milliseconds
-	Project  string   `json:"project"`
-	To       string   `json:"to"`
-	Session  string   `json:"session,omitempty"`
-	Subagent bool     `json:"subagent,omitempty"`
-	Prompt   string   `json:"prompt,omitempty"` // see [PromptHash]
-	Files    []string `json:"files,omitempty"`  // see [LookedAt]
-	Start    bool     `json:"start,omitempty"`
-	Records  []Given  `json:"records,omitempty"`
-	Passages []string `json:"passages,omitempty"` // receipts
-	Lines    []string `json:"lines,omitempty"`    // those of theirs that were quoted; see [TextHash]
+	At       int64     `json:"at"` // Unix milliseconds
+	Project  string    `json:"project"`
+	To       string    `json:"to"`
+	Session  string    `json:"session,omitempty"`
+	Subagent bool      `json:"subagent,omitempty"`
+	Prompt   string    `json:"prompt,omitempty"` // see [PromptHash]
+	Files    []string  `json:"files,omitempty"`  // see [LookedAt]
+	Start    bool      `json:"start,omitempty"`
+	Records  []Given   `json:"records,omitempty"`
+	Passages []Passage `json:"passages,omitempty"`
+}
+
+// A Passage is one in an [Entry].
+type Passage struct {
+	Receipt string `json:"r"`
+	// Lines has, by event, the [TextHash] of each line that was quoted.
+	Lines map[int64][]string `json:"l"`
 }
 
 // Given is a record in an [Entry].
@@ -46,7 +52,7 @@ type Given struct {
 // PromptHash tells a prompt from the others of its conversation. It goes by the start, which is least likely to be masked or cut in the log.
 func PromptHash(prompt string) string { return hash(prompt[:min(len(prompt), 48)]) }
 
-// TextHash tells a record's summary from those that it has had before or since, and a passage's line from its others.
+// TextHash tells a record's summary from those that it has had before or since, and a line from the others of its turn.
 func TextHash(text string) string { return hash(text) }
 
 func (l Log) file(day time.Time) note.File {
