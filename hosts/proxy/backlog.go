@@ -14,6 +14,7 @@ const (
 	// maxBacklog bounds the bytes of one project's events that wait for the store.
 	maxBacklog = 64 << 20
 	// lockWait is how long turns wait for the store in memory alone, where a kill would lose them.
+	// With any less, the node would take the proxy for a hook.
 	lockWait   = time.Second
 	retryAfter = time.Second
 	// reviewAfter spaces out the searches for unrecorded decisions, which would compete with the next request.
