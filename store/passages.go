@@ -144,46 +144,18 @@ type Stretch struct {
 // The events that passages are made of.
 const passageKinds = "kind IN ('" + KindTurn + "', '" + KindEdit + "', '" + KindCommit + "')"
 
-const inSession = " WHERE session = ?1 AND project = ?2"
-
-// fullPassage is the number of events from which a passage takes no more of the same speaker.
-// Otherwise an agent that works alone for days would have all of that read again for each new turn.
-const fullPassage = 1000
-
-type passageSpan struct{ id, first, events int64 }
-
-// reopened returns the passages that unread events may change: those that they fall in, and up to open before them.
-func (v View) reopened(u Unread, open int) ([]passageSpan, error) {
-	const spans = "SELECT id, first, (SELECT count(*) FROM passage_events WHERE passage = passages.id) FROM passages" + inSession
-	fields := func(s *passageSpan) []any { return []any{&s.id, &s.first, &s.events} }
-	among, err1 := Collect(v, fields, spans+" AND last >= ?3", u.Session, u.Project, u.since)
-	before, err2 := Collect(v, fields, spans+" AND last < ?3 ORDER BY last DESC LIMIT CAST(?4 AS INTEGER)", u.Session, u.Project, u.since, open)
-	full := slices.IndexFunc(before, func(s passageSpan) bool { return s.events >= fullPassage })
-	if err := cmp.Or(err1, err2); full < 0 || err != nil {
-		return append(among, before...), err
-	}
-	// A reply may turn down its last words.
-	const speaker = "SELECT role FROM turns INDEXED BY turns_session" + inSession + " AND kind = '" + KindTurn + "'"
-	replied, err := scalar[bool](v, "SELECT ifnull(("+speaker+" AND at < ?3 ORDER BY at DESC LIMIT 1) != ("+speaker+" AND at >= ?3 ORDER BY at LIMIT 1), 0)", u.Session, u.Project, u.since)
-	if full == 0 && replied {
-		full++
-	}
-	return append(among, before[:full]...), err
-}
-
 // Stretch returns about limit of the unread events, after those of the open passages that came last before them.
 func (v View) Stretch(u Unread, open, limit int) (s Stretch, err error) {
 	s.unread = u
-	spans, err := v.reopened(u, open)
+	const ours = " WHERE session = ?1 AND project = ?2"
+	s.replaces, err = column[int64](v, "SELECT id FROM passages"+ours+" AND last >= ?3"+
+		" UNION ALL SELECT * FROM (SELECT id FROM passages"+ours+" AND last < ?3 ORDER BY last DESC LIMIT CAST(?4 AS INTEGER))", u.Session, u.Project, u.since, open)
 	if err != nil {
 		return s, err
 	}
-	from, until := u.since, int64(math.MaxInt64)
-	for _, p := range spans {
-		from, s.replaces = min(from, p.first), append(s.replaces, p.id)
-	}
-	const events = " FROM turns INDEXED BY turns_session" + inSession + " AND " + passageKinds
-	last, err := column[int64](v, "SELECT at"+events+" AND at >= ?3 ORDER BY at LIMIT 1 OFFSET CAST(?4 AS INTEGER)", u.Session, u.Project, u.since, limit)
+	until := int64(math.MaxInt64)
+	const unread = " FROM turns INDEXED BY turns_session" + ours + " AND " + passageKinds + " AND at >= ?3"
+	last, err := column[int64](v, "SELECT at"+unread+" ORDER BY at LIMIT 1 OFFSET CAST(?4 AS INTEGER)", u.Session, u.Project, u.since, limit)
 	if err != nil {
 		return s, err
 	} else if len(last) > 0 {
@@ -191,9 +163,10 @@ func (v View) Stretch(u Unread, open, limit int) (s Stretch, err error) {
 	}
 	s.Events, err = Collect(v, func(e *Event) []any {
 		return []any{&e.ID, fixed(e.UID[:]), &e.Project, &e.Session, &e.Kind, &e.Source, &e.Role, &e.At, &e.Data, &e.Content}
-	}, "SELECT id, uid, project, session, kind, source, role, at, data, CASE kind WHEN '"+KindEdit+"' THEN '' ELSE substr(content, 1, 32768) END"+events+
-		" AND at BETWEEN ?3 AND ?4 AND NOT outside AND NOT EXISTS (SELECT 1 FROM passage_events WHERE event = turns.id AND passage NOT IN (SELECT value FROM json_each(?5)))"+
-		" ORDER BY at, id", u.Session, u.Project, from, until, idArray(s.replaces))
+	}, "SELECT id, uid, project, session, kind, source, role, at, data, CASE kind WHEN '"+KindEdit+"' THEN '' ELSE substr(content, 1, 32768) END"+
+		" FROM turns NOT INDEXED"+ours+" AND at <= ?4 AND NOT outside AND id IN (SELECT event FROM json_each(?5) CROSS JOIN passage_events ON passage = value"+
+		" UNION ALL SELECT id"+unread+" AND at <= ?4 AND NOT EXISTS (SELECT 1 FROM passage_events WHERE event = turns.id))"+
+		" ORDER BY at, id", u.Session, u.Project, u.since, until, idArray(s.replaces))
 	return s, err
 }
 

@@ -31,7 +31,7 @@ func (t turn) question() string {
 type exchange struct {
 	asked, answered []turn
 	spoken          []turn // those of answered that are [telling]
-	edits           []store.Event
+	edits           []turn
 	response        folded // the start of the agent's
 	opening         folded // of the user's words
 	words           bag
@@ -89,7 +89,7 @@ func exchangesOf(events []store.Event) (all []*exchange) {
 				x.opening = fold(t.own[:min(len(t.own), 300)])
 			}
 		case e.Kind == store.KindEdit:
-			x.edits = append(x.edits, e)
+			x.edits = append(x.edits, t)
 		case e.Role == "assistant":
 			x.answered = append(x.answered, t)
 		}
@@ -98,10 +98,11 @@ func exchangesOf(events []store.Event) (all []*exchange) {
 		if i > 0 {
 			all[i-1].next = x
 		}
+		x.spoken = telling(x.answered)
+		x.asked, x.answered, x.edits = ends(x.asked, nil), ends(x.answered, x.spoken), ends(x.edits, nil)
 		for _, t := range x.asked {
 			x.words.read(t.question()+"\n"+t.own, 1)
 		}
-		x.spoken = telling(x.answered)
 		for _, t := range x.spoken {
 			// The agent may look at the code before it answers.
 			if x.words.read(t.own, 0.7); !x.response.opens(heeds + "|" + concedes) {
@@ -111,6 +112,19 @@ func exchangesOf(events []store.Event) (all []*exchange) {
 		x.stems = slices.DeleteFunc(slices.Sorted(maps.Keys(x.words)), func(stem string) bool { return x.words[stem] <= 0.3 })
 	}
 	return all
+}
+
+// ends leaves out the middle of a very long run, but for the turns to keep. A passage is read again
+// whenever it grows, which for an agent that works alone for days would cost the square of its length.
+func ends(run, keep []turn) []turn {
+	const each = 200
+	if len(run) <= 2*each {
+		return run
+	}
+	middle := slices.DeleteFunc(slices.Clone(run[each:len(run)-each]), func(t turn) bool {
+		return !slices.ContainsFunc(keep, func(k turn) bool { return k.ID == t.ID })
+	})
+	return slices.Concat(run[:each], middle, run[len(run)-each:])
 }
 
 // telling returns the agent's first and last turns that say more than what it is about to do, as those between them seldom do.
@@ -179,10 +193,10 @@ func (x *exchange) times() (first, last int64) {
 }
 
 func (x *exchange) events() (all []store.Event) {
-	for _, turns := range [][]turn{x.asked, x.answered} {
+	for _, turns := range [][]turn{x.asked, x.answered, x.edits} {
 		for _, t := range turns {
 			all = append(all, t.Event)
 		}
 	}
-	return append(all, x.edits...)
+	return all
 }

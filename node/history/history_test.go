@@ -401,24 +401,37 @@ func TestAHookDigestsItsOwnExchangeAndLeavesALongBacklog(t *testing.T) {
 
 func TestAnAgentThatWorksAloneIsNotReadAgainFromItsStart(t *testing.T) {
 	s := newPast(t)
-	work := func(turns int, last string) {
+	s.chat("old", 40, settled[0], "Found it.", "The courier webhook must always retry forever with backoff, and never drop parcels.", "Got it.")
+	for _, turns := range []int{1500, 1} {
 		events := make([]journal.Event, turns)
 		for i := range events {
 			s.events++
 			at := time.Now().AddDate(0, 0, -40).Add(time.Duration(s.events-5000) * time.Second).Format(time.RFC3339)
 			events[i] = journal.Event{ID: fmt.Sprint(s.events), Source: "claude", Session: "old", Role: "assistant", Content: fmt.Sprint("Let me run test ", s.events), TS: at}
 		}
-		events[turns-1].Content = last
 		s.log(events...)
 	}
-	s.chat("old", 40, settled[0])
-	work(3500, "We always retry the courier webhook forever, with exponential backoff, so that it drops no parcels.")
-	s.chat("old", 40, rule, "Understood.")
-	told := s.tell("new", prompt)
-	assert.Contains(t, told, rule)
+	require.Contains(t, s.tell("before", prompt), "forever")
+	s.chat("old", 40, "Scratch that, three attempts at most.", "Done.")
+	told := s.tell("after", prompt)
+	assert.Contains(t, told, "three attempts")
 	assert.NotContains(t, told, "forever")
 
-	sizes, err := store.Collect(s.Store.View, func(n *int) []any { return []any{n} }, "SELECT count(*) FROM passage_events GROUP BY passage ORDER BY 1 DESC")
+	held, err := store.Collect(s.Store.View, func(id *int) []any { return []any{id} }, "SELECT event FROM passage_events")
 	require.NoError(t, err)
-	assert.Less(t, sizes[0], 1500)
+	assert.Less(t, len(held), 420)
+}
+
+func TestToldKeepsALineThatWasTakenBackSince(t *testing.T) {
+	s := newPast(t)
+	s.chat("old", 40, settled[0], "Found it.", "The courier webhook must retry forever with backoff.", "Got it.")
+	ask := brief.Usual()
+	ask.Budget, ask.Prompt, ask.To = 0, prompt, "codex"
+	_, err := s.Brief.Tell(s.p, ask)
+	require.NoError(t, err)
+	s.chat("old", 40, "Scratch that, the webhook retries 3 times with backoff.", "Done.")
+	listed, err := s.Told(node.Told{Limit: 1})
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(listed.Tellings[0].Passages), "forever")
+	assert.NotContains(t, fmt.Sprint(listed.Tellings[0].Passages), "3 times")
 }
