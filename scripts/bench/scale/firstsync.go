@@ -15,7 +15,11 @@ import (
 	"engrim/store"
 )
 
-const team = "bench"
+const (
+	team = "bench"
+	// joins is how often a mailbox is read. One reading varies by a tenth, which is more than its bound leaves.
+	joins = 3
+)
 
 // The jobs that bounds.go has a rule for.
 var (
@@ -60,12 +64,19 @@ func (r *run) throughMailboxes() {
 	filled := r.process(node).spent()
 	filled.wall = time.Since(began)
 	r.results.add(filling, r.size, filled)
-	tickets := []string{founder.Ticket(team, "member"), founder.Ticket(team, "writer")}
+	var tickets []string
+	for i := range 1 + joins {
+		tickets = append(tickets, founder.Ticket(team, fmt.Sprint("member", i)))
+	}
 	founder.Run("sync")
 	node.Stop()
 
-	r.join(tickets[0], folder)
-	r.joinWhileWriting(tickets[1], folder)
+	var joined []usage
+	for i, ticket := range tickets[:joins] {
+		joined = append(joined, r.join(fmt.Sprint("member", i), ticket, folder))
+	}
+	r.results.add(joining, r.size, typical(joined))
+	r.joinWhileWriting(tickets[joins], folder)
 	if r.size <= small { // the hook does not wait for many more
 		founder.Run("mailbox", "remove", folder, "--team", team)
 		r.visit(founder)
@@ -102,8 +113,8 @@ func (r *run) visit(founder *lab.Machine) {
 	m.Run("sync") // so that nothing is left running
 }
 
-func (r *run) join(ticket, folder string) {
-	m := r.machine("member")
+func (r *run) join(name, ticket, folder string) usage {
+	m := r.machine(name)
 	defer os.RemoveAll(m.Home)
 	node, _ := r.start(m)
 	defer node.Stop()
@@ -111,8 +122,8 @@ func (r *run) join(ticket, folder string) {
 	command, _ := spend(r.t, m.Command(context.Background(), "team", "join", ticket, "--mailbox", folder))
 	u := received() // the node fetches, and then the command binds the projects
 	u.cpu, u.moved, u.peak = u.cpu+command.cpu, u.moved+command.moved, max(u.peak, command.peak)
-	r.results.add(joining, r.size, u)
 	r.holdsAll(m)
+	return u
 }
 
 // joinWhileWriting is a sync of its own, since each write makes it commit early.
