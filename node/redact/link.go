@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // A link is what joins a name to its value, from the surest to the loosest.
 type link int
@@ -163,18 +166,16 @@ func (s *scan) pairedValue(n name, closed int) int {
 	}
 }
 
-// pastMember returns the end of the JSON member whose key starts at i, if it holds no object or list and another follows it. Otherwise it returns 0.
+// pastMember returns the end of the JSON member whose key starts at i, if another follows it. Otherwise it returns 0.
 func pastMember(text string, i int) int {
 	key := skip(text, i, isWord)
 	if byteAt(text, i-1) != '"' || !strings.HasPrefix(text[key:], `":`) || listed(" name key ", text[i:key]) {
 		return 0
 	}
-	start := skip(text, key+2, isBlank)
-	end := skip(text, start, func(c byte) bool { return isWord(c) || c == '.' || c == '-' })
-	if byteAt(text, start) == '"' {
-		end = start + 2 + strings.IndexByte(text[start+1:], '"')
-	}
-	if byteAt(text, end) != ',' {
+	value := json.NewDecoder(strings.NewReader(text[key+2:]))
+	err := value.Decode(new(json.RawMessage))
+	end := key + 2 + int(value.InputOffset())
+	if err != nil || byteAt(text, end) != ',' {
 		return 0
 	}
 	return end

@@ -226,7 +226,8 @@ func TestJSONMasksASecretThatIsANumber(t *testing.T) {
 }
 
 func TestAValueIsMaskedWhateverStandsBetweenItAndItsName(t *testing.T) {
-	for _, between := range []string{`"project_id":42`, `"type":1,"uid":12`, `"order":"a"`, `"protected":true,"scope":null,"ttl":3600`} {
+	for _, between := range []string{`"project_id":42`, `"type":1,"uid":12`, `"order":"a"`, `"protected":true,"scope":null,"ttl":3600`,
+		`"scopes":["prod","test"]`, `"meta":{"owner":"ops"}`, `"note":"the \"main\" one"`} {
 		in, want := `{"key":"DB_PASSWORD",`+between+`,"value":"Made3upPw"}`, `{"key":"DB_PASSWORD",`+between+`,"value":"[redacted]"}`
 		got, _ := redact.JSON([]byte(in))
 		require.Equal(t, want, string(got))
