@@ -18,6 +18,10 @@ type turn struct {
 	own string // its content with blanks for the rest
 }
 
+func turnOf(e store.Event) turn { return turn{e, spoken.Own(e.Content, byUser(e))} }
+
+func byUser(e store.Event) bool { return e.Kind == store.KindTurn && e.Role == User }
+
 // question returns the agent's, if the turn is a [spoken.Answer] to one.
 func (t turn) question() string {
 	line, answer, _ := strings.Cut(t.Content, "\n")
@@ -75,9 +79,8 @@ func (b bag) likeness(o bag) float64 {
 
 func exchangesOf(events []store.Event) (all []*exchange) {
 	for _, e := range events {
-		t := turn{Event: e}
-		user := e.Kind == store.KindTurn && e.Role == User
-		if t.own = spoken.Own(e.Content, user); user && spoken.By(User, e.Content) == "" {
+		t, user := turnOf(e), byUser(e)
+		if user && spoken.By(User, e.Content) == "" {
 			continue // a host's notice that an earlier release took for the user's
 		}
 		if len(all) == 0 || user && len(all[len(all)-1].answered) > 0 {

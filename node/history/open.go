@@ -12,7 +12,6 @@ import (
 	"engrim/node/internal/invalid"
 	"engrim/node/project"
 	"engrim/node/redact"
-	"engrim/node/spoken"
 	"engrim/store"
 	"engrim/store/search"
 )
@@ -94,17 +93,24 @@ func (hs *History) Search(p project.Project, query string, sense func() *search.
 	return objects, err
 }
 
-// find returns the passage that has the event whose uid starts with a receipt, and its turns less what was forgotten.
-func (hs *History) find(receipt string) (p store.Passage, turns []store.Event, err error) {
+// named returns the passage that has the event whose uid starts with a receipt. Its lines may say what was forgotten.
+func (hs *History) named(receipt string) (p store.Passage, err error) {
 	events, err := hs.store.EventsByUID(strings.TrimPrefix(strings.TrimSpace(receipt), "#"))
 	if err != nil || len(events) != 1 {
-		return p, nil, cmp.Or(err, invalid.ErrNotFound)
+		return p, cmp.Or(err, invalid.ErrNotFound)
 	}
 	found, err := hs.store.PassageOf(events[0].ID)
 	if err != nil || len(found) == 0 {
-		return p, nil, cmp.Or(err, invalid.ErrNotFound)
+		return p, cmp.Or(err, invalid.ErrNotFound)
 	}
-	p = found[0]
+	return found[0], nil
+}
+
+// find returns a receipt's passage and its turns, less what was forgotten.
+func (hs *History) find(receipt string) (p store.Passage, turns []store.Event, err error) {
+	if p, err = hs.named(receipt); err != nil {
+		return p, nil, err
+	}
 	turns, err = hs.turnsOf(p, p.Events)
 	p.Lines = slices.DeleteFunc(p.Lines, func(l store.Line) bool { return !saidIn(turns, l) })
 	return p, turns, err
@@ -132,14 +138,14 @@ func speakerOf(e store.Event) string {
 
 // Quoted returns a passage with the lines of these events that were told, even if they no longer stand, or [invalid.ErrNotFound].
 func (hs *History) Quoted(receipt string, events []int64, told func(store.Line) bool) (Passage, error) {
-	p, _, err := hs.find(receipt)
+	p, err := hs.named(receipt)
 	if err != nil {
 		return Passage{}, err
 	}
 	turns, err := hs.turnsOf(p, events)
 	p.Lines = nil
 	for _, e := range turns {
-		t := turn{e, spoken.Own(e.Content, e.Role == User)}
+		t := turnOf(e)
 		for _, s := range append([]sentence{newSentence(e.ID, Agent, t.question())}, sentencesOf(t, speakerOf(e))...) {
 			if s.Text != "" && told(s.Line) && !slices.Contains(p.Lines, s.Line) {
 				p.Lines = append(p.Lines, s.Line)

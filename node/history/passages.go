@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"engrim/node/code/anchor"
-	"engrim/node/spoken"
 	"engrim/store"
 	"engrim/store/search"
 )
@@ -150,7 +149,7 @@ func (t *thread) passage() store.Passage {
 }
 
 func commitPassage(e store.Event) store.Passage {
-	t := turn{e, spoken.Own(e.Content, false)}
+	t := turnOf(e)
 	lines, weight := sentencesOf(t, Commit), leaning
 	texts := make([]string, len(lines))
 	for i := range lines {
